@@ -1,0 +1,16 @@
+from .arrays import Codes, Counts, Floats
+
+def confusion_pass(
+    starts: Counts,
+    cell: Codes,
+    gold: Codes,
+    table: Floats,
+    prior: Floats,
+    safe: int,
+    posterior: Floats,
+    counts: Floats,
+    totals: Floats,
+    worker: Codes | None = None,
+    weight: Floats | None = None,
+) -> tuple[float, float]: ...
+def count_pass(starts: Counts, cell: Codes, posterior: Floats, counts: Floats) -> None: ...

@@ -1,0 +1,6 @@
+from .arrays import Codes, Counts
+
+def group_by_task(
+    task: Codes, worker: Codes, n_tasks: int, last_only: bool
+) -> tuple[Counts, Codes, Codes]: ...
+def rank_integers(values: Counts, lowest: int, span: int) -> tuple[Codes, Counts]: ...

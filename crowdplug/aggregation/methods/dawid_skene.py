@@ -1,0 +1,52 @@
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from ...votes import Votes
+from .. import parameters as p
+from ..confusion_models import ConfusionModel, confusion_fit, normalise_answers, one_coin_matrix
+from ..loop import Round
+from ..passes import Passes
+from ..runtime import Runtime
+
+START_ACCURACY = 0.7
+
+
+class DawidSkene(ConfusionModel):
+    """A confusion matrix per worker, fitted by EM.
+
+    Dawid and Skene 1979. Smoothing adds imagined answers, 70% of them right, to every row of every matrix,
+    so that a worker with few votes neither vetoes a class nor goes unheard.
+    """
+
+    name = "dawid_skene"
+
+    n_iter: int = p.n_iter(100)
+    tol: float = p.tol(1e-4)
+    smoothing: float = p.number(
+        1.0,
+        "Imagined answers per worker and true class. 0 is the textbook form.",
+        low=0,
+        high=1e9,
+        usual=(0, 10),
+    )
+    n_jobs: int = p.n_jobs()
+    verbose: int = p.verbose()
+
+    def rounds(self, votes: Votes, rng: np.random.Generator, runtime: Runtime) -> Iterator[Round]:
+        start = one_coin_matrix(START_ACCURACY, votes.n_classes)
+        table = np.tile(start, (votes.n_workers, 1, 1))
+        # Without smoothing, the trace that is left gives a row with no votes the starting matrix.
+        imagined = max(self.smoothing, 1e-200) * table
+        prior = np.full(votes.n_classes, 1 / votes.n_classes)
+        passes = Passes(votes, runtime)
+        first = True
+        while True:
+            found = passes.confusion(table, prior)
+            objective = found.log_likelihood + float(np.einsum("wkc,wkc->", imagined, np.log(table)))
+            change = np.inf if first else found.change
+            yield Round(change, objective, partial(confusion_fit, votes, passes.posterior, table, prior))
+            table = normalise_answers(found.counts + imagined)
+            prior = found.totals / votes.n_tasks
+            first = False

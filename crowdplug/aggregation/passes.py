@@ -1,0 +1,143 @@
+"""The fused passes over the votes, as methods use them: in fixed chunks, merged in a fixed order."""
+
+import math
+from collections.abc import Callable
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from .._core import confusion_pass, count_pass
+from .._core.arrays import Floats
+from .._core.boost import boost_pass
+from ..votes import Votes
+from .runtime import Runtime
+
+FLOOR = 1e-150
+"""No factor is smaller, so that a task whose votes contradict each other still has a posterior."""
+PRIOR_FLOOR = 1e-30
+LOG_RANGE = 170 * math.log(10)
+"""How far a product of factors may stray from 1."""
+
+CHUNK_VOTES = 2**18
+MAX_CHUNKS = 8
+
+
+class Statistics(NamedTuple):
+    """What a pass leaves for the M-step. `totals` is the expected number of tasks in each class."""
+
+    counts: Floats
+    totals: Floats
+    log_likelihood: float
+    change: float
+
+
+def task_chunks(votes: Votes, table_rows: int = 0) -> list[slice]:
+    """Ranges of tasks with about as many votes each. They depend on the data alone, never on the threads.
+
+    Each chunk fills a table of its own, so there are few enough for merging to cost little.
+    """
+    wanted = min(MAX_CHUNKS, len(votes) // max(CHUNK_VOTES, 64 * table_rows))
+    count = 1 << max(wanted.bit_length() - 1, 0)
+    cuts = np.searchsorted(votes.starts, np.arange(count) * len(votes) // count)
+    return [slice(a, b) for a, b in pairwise([*cuts.tolist(), votes.n_tasks]) if b > a]
+
+
+def safe_length(smallest: float, largest: float = 1.0) -> int:
+    """How many factors in this range can be multiplied before logarithms are needed."""
+    return max(1, int(LOG_RANGE / max(-math.log(smallest), math.log(largest), 1e-3)))
+
+
+class Passes:
+    """Keeps the posterior, tasks x classes, and updates it in place. Gold tasks stay certain."""
+
+    def __init__(self, votes: Votes, runtime: Runtime, posterior: Floats | None = None) -> None:
+        self.votes = votes
+        self.runtime = runtime
+        self.posterior = votes.soft_vote() if posterior is None else posterior
+        self.chunks = task_chunks(votes, votes.n_workers * votes.n_classes)
+
+    def count(self) -> Statistics:
+        """The counts of `confusion`, for the posterior as it stands."""
+        votes, width = self.votes, self.posterior.shape[1]
+        counts = np.zeros((votes.n_workers, votes.n_classes, width))
+        count_pass(votes.starts, votes.cell, self.posterior, counts.reshape(-1, width))
+        return Statistics(counts, np.einsum("jc->c", self.posterior), math.nan, math.inf)
+
+    def confusion(self, table: Floats, prior: Floats) -> Statistics:
+        """An E-step in which `table[worker, answer, class]`, at most 1, is the chance of each vote.
+
+        The counts have the table's shape: the expected votes of each worker, by answer and true class.
+        """
+        if (smallest := float(table.min())) < FLOOR:
+            table, smallest = np.maximum(table, FLOOR), FLOOR
+        return self._confusion(table, np.maximum(prior, PRIOR_FLOOR), smallest, None)
+
+    def collapsed(self, beta: Floats, alpha: Floats | float, seen: Statistics) -> Statistics:
+        """An E-step under Dirichlet priors that judges each task's workers by their other tasks alone.
+
+        `beta[worker, answer, class]` may leave the worker axis out. `seen` must belong to the current
+        posterior. The log likelihood is that of each task's votes given all other tasks.
+        """
+        table = seen.counts + beta
+        weight = 1 / np.einsum("wkc->wc", table)
+        table *= weight[:, None, :]
+        prior = seen.totals + alpha
+        found = self._confusion(table, prior, float(beta.min() * weight.min()), weight.ravel())
+        return found._replace(
+            log_likelihood=found.log_likelihood - self.votes.n_tasks * math.log(prior.sum() - 1)
+        )
+
+    def boost(self, boost: Floats, prior: Floats) -> Statistics:
+        """An E-step in which a vote multiplies its own class by `boost[worker, answer]`.
+
+        The counts are the expected right votes of each worker, by answer. The log likelihood lacks the
+        factors that a task's classes share.
+        """
+        votes, flat, prior = self.votes, boost.ravel(), np.maximum(prior, PRIOR_FLOOR)
+        safe = safe_length(float(flat.min()), float(flat.max()))
+
+        def run(tasks: slice, counts: Floats, totals: Floats) -> tuple[float, float]:
+            starts, gold = votes.starts[tasks.start : tasks.stop + 1], votes.gold_class[tasks]
+            return boost_pass(
+                starts,
+                votes.cell,
+                votes.label,
+                gold,
+                flat,
+                prior,
+                safe,
+                self.posterior[tasks],
+                counts,
+                totals,
+            )
+
+        return self._merge(run, boost.shape)
+
+    def _confusion(self, table: Floats, prior: Floats, smallest: float, weight: Floats | None) -> Statistics:
+        votes, flat, safe = self.votes, table.ravel(), safe_length(smallest)
+
+        def run(tasks: slice, counts: Floats, totals: Floats) -> tuple[float, float]:
+            starts, gold = votes.starts[tasks.start : tasks.stop + 1], votes.gold_class[tasks]
+            posterior = self.posterior[tasks].reshape(-1)
+            return confusion_pass(
+                starts, votes.cell, gold, flat, prior, safe, posterior, counts, totals, votes.worker, weight
+            )
+
+        return self._merge(run, table.shape)
+
+    def _merge(
+        self, run: Callable[[slice, Floats, Floats], tuple[float, float]], shape: tuple[int, ...]
+    ) -> Statistics:
+        def chunk(tasks: slice) -> Statistics:
+            counts, totals = np.zeros(shape), np.zeros(self.posterior.shape[1])
+            return Statistics(counts, totals, *run(tasks, counts.reshape(-1), totals))
+
+        parts = self.runtime.map(chunk, self.chunks)
+        counts, totals, log_likelihood, change = next(parts)
+        for part in parts:
+            counts += part.counts
+            totals += part.totals
+            log_likelihood += part.log_likelihood
+            change = max(change, part.change)
+        return Statistics(counts, totals, log_likelihood, change)

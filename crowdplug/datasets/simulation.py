@@ -1,0 +1,119 @@
+"""Simulated crowds, whose truth and workers are known."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from .._core.arrays import Counts, Floats
+from ..errors import InputError
+
+
+class Crowd(NamedTuple):
+    """Votes, the truth by task, each worker's role and accuracy, and confusions[worker, true class, answer]."""
+
+    frame: pd.DataFrame
+    truth: pd.Series
+    workers: pd.DataFrame
+    confusions: Floats
+
+
+def simulate(n_tasks: int = 500, n_workers: int = 20, **options: Any) -> tuple[pd.DataFrame, pd.Series]:
+    """A frame of task, worker and label, and the truth by task. The options are those of `simulate_crowd`."""
+    crowd = simulate_crowd(n_tasks, n_workers, **options)
+    return crowd.frame, crowd.truth
+
+
+def simulate_crowd(
+    n_tasks: int = 500,
+    n_workers: int = 20,
+    *,
+    votes_per_task: int = 5,
+    classes: int | Sequence[Any] = 3,
+    class_shares: Sequence[float] | None = None,
+    accuracy: tuple[float, float] = (0.6, 0.9),
+    spammers: float = 0.0,
+    biased: float = 0.0,
+    workload_skew: float = 0.0,
+    random_state: int = 0,
+) -> Crowd:
+    """Simulate a crowd, and tell what was planted in it.
+
+    Parameters
+    ----------
+    votes_per_task
+        Distinct workers on each task; all of them if there are fewer.
+    classes
+        How many, or their names.
+    class_shares
+        How common each class is. Even by default.
+    accuracy
+        The range from which honest workers' accuracies are drawn. Their errors fall evenly.
+    spammers
+        The share of workers who ignore the task and guess, each by a habit of their own.
+    biased
+        The share who give their favourite class half of the time, and otherwise answer honestly.
+    workload_skew
+        0 gives even workloads. With s, the i-th busiest worker is picked in proportion to 1 / i**s.
+    """
+    names = pd.Index(range(classes) if isinstance(classes, int) else list(classes))
+    shares = np.ones(len(names)) if class_shares is None else np.asarray(class_shares, np.float64)
+    if min(n_tasks, n_workers, votes_per_task) < 1 or len(names) < 2:
+        raise InputError("A crowd needs at least one task, one worker, one vote per task and two classes.")
+    if shares.shape != (len(names),) or shares.min() < 0 or shares.sum() == 0:
+        raise InputError(f"class_shares needs a share for each of the {len(names)} classes.")
+    if min(spammers, biased) < 0 or spammers + biased > 1 or not 0 <= accuracy[0] <= accuracy[1] <= 1:
+        raise InputError("spammers and biased are shares of the workers, and accuracy a range within 0 to 1.")
+    shares = shares / shares.sum()
+    rng = np.random.default_rng(random_state)
+    roles = np.full(n_workers, "honest", object)
+    n_spammers = round(spammers * n_workers)
+    roles[:n_spammers] = "spammer"
+    roles[n_spammers : n_spammers + round(biased * n_workers)] = "biased"
+    rng.shuffle(roles)
+    confusions = np.stack([_confusion(role, rng.uniform(*accuracy), len(names), rng) for role in roles])
+
+    truth = rng.choice(len(names), n_tasks, p=shares)
+    worker = _assign(n_tasks, n_workers, min(votes_per_task, n_workers), workload_skew, rng)
+    task = np.repeat(np.arange(n_tasks), worker.shape[1])
+    label = _draw(confusions.reshape(-1, len(names)), worker.ravel() * len(names) + truth[task], rng)
+    workers = pd.DataFrame({"role": roles, "accuracy": np.einsum("wcc,c->w", confusions, shares)})
+    return Crowd(
+        pd.DataFrame({"task": task, "worker": worker.ravel(), "label": names[label]}),
+        pd.Series(names[truth], name="label").rename_axis("task"),
+        workers.rename_axis("worker"),
+        confusions,
+    )
+
+
+def _confusion(role: str, accuracy: float, n_classes: int, rng: np.random.Generator) -> Floats:
+    if role == "spammer":
+        return np.tile(rng.dirichlet(np.full(n_classes, 3.0)), (n_classes, 1))
+    matrix = np.where(np.eye(n_classes), accuracy, (1 - accuracy) / (n_classes - 1))
+    if role == "biased":
+        matrix /= 2
+        matrix[:, rng.integers(n_classes)] += 0.5
+    return matrix
+
+
+def _assign(n_tasks: int, n_workers: int, per_task: int, skew: float, rng: np.random.Generator) -> Counts:
+    """Tasks x votes: distinct workers, drawn in proportion to their appetite."""
+    appetite = rng.permutation(np.arange(1.0, n_workers + 1) ** -skew)
+    appetite /= appetite.sum()
+    chosen = rng.choice(n_workers, (n_tasks, per_task), p=appetite)
+    chosen.sort(axis=1)
+    # Tasks that drew somebody twice draw again by a race, which is exact but costs a number per worker.
+    clashes = np.flatnonzero((np.diff(chosen, axis=1) == 0).any(axis=1))
+    for tasks in np.array_split(clashes, 1 + len(clashes) * n_workers // 2**22):
+        arrival = rng.exponential(size=(len(tasks), n_workers)) / appetite
+        chosen[tasks] = np.sort(np.argpartition(arrival, per_task - 1, axis=1)[:, :per_task], axis=1)
+    return chosen
+
+
+def _draw(distributions: Floats, rows: Counts, rng: np.random.Generator) -> Counts:
+    """One outcome from each of the given rows, without an array of rows x outcomes."""
+    uniform, outcome = rng.random(len(rows)), np.zeros(len(rows), np.int64)
+    for threshold in distributions.cumsum(axis=1).T[:-1]:
+        outcome += uniform >= threshold[rows]
+    return outcome

@@ -1,0 +1,1 @@
+"""Agreement, worker diagnostics and review order: functions of Votes and Fit."""

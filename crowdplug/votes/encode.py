@@ -1,0 +1,231 @@
+"""From a table of task, worker and label to Votes."""
+
+import warnings
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Literal, TypedDict, Unpack, get_args
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .._core.arrays import Codes, Counts
+from .._core.grouping import group_by_task
+from ..errors import CrowdplugWarning, InputError, plural, some, unknown
+from .codes import code_column, drop_unused, index_of, look_up, lookalikes
+from .gold import GoldInput, with_gold
+from .kinds import CLASS_KINDS, KINDS, Kind, infer_kind, is_blank
+from .labels import class_codes, read_labels, refuse_fractions
+from .votes import Votes, find_workers
+
+Duplicates = Literal["last", "keep", "error"]
+COLUMNS = ("task", "worker", "label")
+
+
+class VoteOptions(TypedDict, total=False):
+    """How to read a table of votes. None means the same as leaving an option out.
+
+    kind
+        What a label is. Without it, sets are `sets` and plain values are `classes`.
+    classes
+        Every class, in order. A tie takes the first.
+    gold
+        Known answers by task. They keep their label and inform the workers' skills.
+    exclude
+        Workers to leave out.
+    duplicates
+        For a worker who answered a task again: use the "last" row, "keep" all, or raise an "error".
+    blank
+        The class that a blank label stands for. Without it, blanks do not vote.
+    texts
+        Each task's text, for spans.
+    options
+        The classes that each task offers, where they differ from task to task.
+    """
+
+    kind: Kind | None
+    classes: Sequence[Any] | None
+    gold: GoldInput | None
+    exclude: Iterable[Any] | None
+    duplicates: Duplicates | None
+    blank: Hashable | None
+    texts: Mapping[Any, str] | pd.Series | None
+    options: Mapping[Any, Sequence[Any]] | pd.Series | None
+
+
+def encode(data: pd.DataFrame | Votes, **options: Unpack[VoteOptions]) -> Votes:
+    """Check and encode a frame with the columns task, worker, label and optionally seconds.
+
+    Votes that are already encoded take only `gold` and `exclude`, which cost no new encoding.
+    """
+    for name in options.keys() - VoteOptions.__optional_keys__:
+        raise unknown("option", name, sorted(VoteOptions.__optional_keys__))
+    if isinstance(data, Votes):
+        given = {name for name, value in options.items() if value is not None} - {"gold", "exclude"}
+        if given - ({"kind"} if options.get("kind") == data.kind else set()):
+            raise InputError(f"These votes are already encoded, so it is too late for {some(sorted(given))}.")
+        exclude = options.get("exclude")
+        votes, known = data if exclude is None else data.without(exclude), len(data.notes)
+    else:
+        votes, known = _from_frame(data, options), 0
+    if (gold := options.get("gold")) is not None:
+        votes = with_gold(votes, gold)
+    for note in votes.notes[known:]:
+        warnings.warn(note, CrowdplugWarning, stacklevel=3)
+    return votes
+
+
+def _from_frame(frame: pd.DataFrame, options: VoteOptions) -> Votes:
+    _check_columns(frame)
+    column = frame["label"]
+    if (blank := options.get("blank")) is not None:
+        column = column.astype(object).mask(column.map(is_blank).astype(bool), blank)  # type: ignore[arg-type]
+    kind = options.get("kind") or infer_kind(column)
+    if kind not in KINDS:
+        raise unknown("kind", kind, KINDS)
+    offered = options.get("options")
+    classes = options.get("classes")
+    if classes is None and offered is not None:
+        offers = pd.Series([name for _, names in offered.items() for name in names], dtype=object)
+        classes = list(code_column(offers)[1])
+    labels = read_labels(column, kind, classes)
+    if kind == "classes" and options.get("kind") is None and not labels.declared:
+        refuse_fractions(labels.classes)
+
+    task, tasks = _code_ids(frame["task"])
+    worker, workers = _code_ids(frame["worker"])
+    if (nameless := ((task < 0) | (worker < 0)) & ~labels.blank).any():
+        raise InputError(
+            f"The task or the worker is missing in {plural(int(nameless.sum()), 'row')} with a label "
+            f"(index {some(frame.index[nameless])}). Fill them in or drop those rows."
+        )
+    left_out = {"blank": int(labels.blank.sum())}
+    task[task < 0], worker[labels.blank] = 0, -1
+    if (exclude := options.get("exclude")) is not None:
+        excluded = np.isin(worker, find_workers(exclude, workers))
+        left_out["excluded"], worker[excluded] = int(excluded.sum()), -1
+    if (usable := len(frame) - sum(left_out.values())) == 0:
+        reasons = "".join(f", {count:,} {reason}" for reason, count in left_out.items() if count)
+        raise InputError(f"There is no usable vote: {plural(len(frame), 'row')} read{reasons}.")
+
+    starts, voter, rows = _group(task, worker, labels.values, len(tasks), options.get("duplicates"))
+    left_out["repeated"] = usable - len(rows)
+    if left_out["repeated"]:
+        _check_repeats(task, worker, rows, tasks, workers, options.get("duplicates"))
+    voter, workers = drop_unused(voter, workers)
+    votes = Votes(
+        kind,
+        tasks,
+        workers,
+        labels.classes,
+        starts,
+        voter,
+        labels.values[rows],
+        labels.declared,
+        seconds=_seconds(frame, rows),
+        texts=_by_task(options.get("texts"), tasks),
+        left_out={reason: count for reason, count in left_out.items() if count},
+        notes=_lookalike_notes(tasks=tasks, workers=workers, labels=labels.classes),
+    )
+    if offered is not None:
+        votes = _with_options(votes, _by_task(offered, tasks))
+    return votes.without_unused_classes() if votes.left_out else votes
+
+
+def _check_columns(frame: pd.DataFrame) -> None:
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"Votes must be a DataFrame, not {type(frame).__name__}. For a file, use cp.read.")
+    names = list(frame.columns)
+    if missing := [name for name in COLUMNS if name not in names]:
+        raise InputError(
+            f"Missing column {some(missing)}: votes need task, worker and label, and this table has "
+            f"{some(names, 10) or 'none'}. Rename its columns."
+        )
+    if repeated := [name for name in COLUMNS if names.count(name) > 1]:
+        raise InputError(f"The column {some(repeated)} appears more than once. Keep one.")
+    if len(frame) >= 2**31:
+        raise InputError(f"{len(frame):,} rows are more than the limit of {2**31 - 1:,}.")
+
+
+def _code_ids(column: pd.Series) -> tuple[Codes, pd.Index]:
+    try:
+        codes, index = code_column(column)
+    except TypeError:
+        raise InputError(f"The {column.name} column must hold plain ids, not lists or the like.") from None
+    return codes, index.rename(column.name)
+
+
+def _group(
+    task: Codes, worker: Codes, labels: NDArray[Any], n_tasks: int, duplicates: Duplicates | None
+) -> tuple[Counts, Codes, Codes]:
+    if duplicates is not None and duplicates not in get_args(Duplicates):
+        raise unknown("duplicates policy", duplicates, get_args(Duplicates))
+    if duplicates != "keep":
+        return group_by_task(task, worker, n_tasks, True)
+    # A worker's repeats are ordered by label, so that the order of the rows leaves no trace.
+    if labels.dtype == object:
+        labels = np.array(
+            [repr(sorted(map(repr, v)) if isinstance(v, frozenset) else v) for v in labels], object
+        )
+    order = np.argsort(labels, kind="stable").astype(np.int32)
+    starts, voter, rows = group_by_task(task[order], worker[order], n_tasks, False)
+    return starts, voter, order[rows]
+
+
+def _check_repeats(
+    task: Codes, worker: Codes, rows: Codes, tasks: pd.Index, workers: pd.Index, duplicates: Duplicates | None
+) -> None:
+    repeated = worker >= 0
+    repeated[rows] = False
+    count, first = int(repeated.sum()), int(repeated.argmax())
+    example = f"such as {some([workers[worker[first]]])} on task {some([tasks[task[first]]])}"
+    if duplicates == "error":
+        raise InputError(f"{plural(count, 'vote')} repeat a worker's answer to a task, {example}.")
+    if duplicates is None and count > len(rows):
+        raise InputError(
+            f"Most votes ({count:,} of {count + len(rows):,}) repeat a worker's answer to a task, {example}. "
+            "If people shared a login, count them all with duplicates='keep'. "
+            "If they are corrections, use duplicates='last'."
+        )
+
+
+def _seconds(frame: pd.DataFrame, rows: Codes) -> NDArray[np.float64] | None:
+    if "seconds" not in frame:
+        return None
+    return pd.to_numeric(frame["seconds"], errors="coerce").to_numpy(np.float64, na_value=np.nan)[rows]
+
+
+def _by_task(values: Mapping[Any, Any] | pd.Series | None, tasks: pd.Index) -> Any:
+    if values is None:
+        return None
+    by_task = np.full(len(tasks), None, object)
+    for code, (_, value) in zip(look_up(values.keys(), tasks), values.items(), strict=True):
+        if code >= 0 and not is_blank(value):
+            by_task[code] = value
+    return by_task
+
+
+def _with_options(votes: Votes, offered: NDArray[np.object_]) -> Votes:
+    if votes.kind not in (*CLASS_KINDS, "sets"):
+        raise InputError(f"options are for classes and sets, not for {votes.kind}.")
+    if missing := [name for name, names in zip(votes.tasks, offered, strict=True) if names is None]:
+        raise InputError(f"options must cover every task; they lack {some(missing)}.")
+    codes = class_codes(index_of(name for names in offered for name in names), votes.classes)
+    pieces = np.split(codes, np.cumsum([len(names) for names in offered])[:-1])
+    options = np.fromiter((tuple(dict.fromkeys(piece.tolist())) for piece in pieces), dtype=object)
+    code_of = {name: code for code, name in enumerate(votes.classes)}
+    for task, label in zip(votes.task, votes.label, strict=True):
+        chosen = {code_of[name] for name in label} if votes.kind == "sets" else {label}
+        if strangers := sorted(chosen - set(options[task])):
+            raise InputError(
+                f"Task {some([votes.tasks[task]])} does not offer {some(votes.classes[strangers])}."
+            )
+    return replace(votes, options=options)
+
+
+def _lookalike_notes(**columns: pd.Index) -> tuple[str, ...]:
+    return tuple(
+        f"Some {name} differ only in type and are kept apart: {some(found)}. Convert them if they are the same."
+        for name, index in columns.items()
+        if (found := lookalikes(index))
+    )

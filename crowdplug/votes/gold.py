@@ -1,0 +1,81 @@
+"""Matching known answers to the votes."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..errors import InputError, plural, some
+from .codes import index_of, look_up, sort_order
+from .kinds import CLASS_KINDS, is_blank, read_numbers, read_structures
+from .labels import class_codes, classes_in, undeclared
+from .votes import Gold, Votes
+
+GoldInput = Mapping[Any, Any] | pd.Series | pd.DataFrame
+
+
+def with_gold(votes: Votes, gold: GoldInput) -> Votes:
+    """The votes with these known answers, in place of any that they had.
+
+    `gold` maps tasks to labels, or is a table with `task`, `label` and optionally `reviewed`, which is true
+    for answers that came from reviewing hard tasks.
+    """
+    table = _as_table(gold)
+    table = table[~np.array([is_blank(label) for label in table["label"]], dtype=bool)]
+    task = look_up(table["task"], votes.tasks)
+    votes = replace(votes, gold=Gold())
+    if (task < 0).any():
+        strangers = table["task"][task < 0]
+        note = (
+            f"Gold for {plural(len(strangers), 'task')} matches no task and is not used: {some(strangers)}."
+        )
+        votes = replace(votes, notes=(*votes.notes, note))
+    table, task = table[task >= 0], task[task >= 0]
+    votes, label = _read_labels(votes, table["label"])
+    distinct, first, position = np.unique(task, return_index=True, return_inverse=True)
+    if (conflict := label != label[first][position]).any():
+        names = votes.tasks[np.unique(task[conflict])]
+        raise InputError(f"Gold gives different labels for the same task: {some(names)}. Keep one for each.")
+    reviewed = np.zeros(len(distinct), bool)
+    if "reviewed" in table:
+        reviewed[position[table["reviewed"].astype(str).str.lower().isin(["true", "1", "1.0", "yes"])]] = True
+    return replace(votes, gold=Gold(distinct, label[first], reviewed))
+
+
+def _as_table(gold: GoldInput) -> pd.DataFrame:
+    if isinstance(gold, pd.DataFrame):
+        if not {"task", "label"} <= set(gold.columns):
+            raise InputError(f"Gold needs the columns task and label; it has {some(gold.columns)}.")
+        return gold
+    if not isinstance(gold, Mapping | pd.Series):
+        raise InputError(f"Gold must be a dict, a Series by task or a DataFrame, not {type(gold).__name__}.")
+    return pd.DataFrame(list(gold.items()), columns=["task", "label"], dtype=object)
+
+
+def _read_labels(votes: Votes, column: pd.Series) -> tuple[Votes, NDArray[Any]]:
+    if votes.kind == "numbers":
+        return votes, read_numbers(column)
+    if votes.kind in CLASS_KINDS:
+        if any(isinstance(label, list | set | frozenset | dict) for label in column):
+            raise InputError(f"Gold holds lists or sets, but the votes are of kind {votes.kind!r}.")
+        names = index_of(column)
+        votes = _with_classes(votes, names[look_up(names, votes.classes) < 0].unique())
+        return votes, class_codes(names, votes.classes)
+    labels = read_structures(column, votes.kind)
+    used = classes_in(labels, votes.kind)
+    return _with_classes(votes, used[~used.isin(votes.classes)]), labels
+
+
+def _with_classes(votes: Votes, new: pd.Index) -> Votes:
+    if new.empty:
+        return votes
+    if votes.declared or (votes.kind == "ordinal" and pd.isna(pd.to_numeric(new, errors="coerce")).any()):
+        raise undeclared(new, votes.classes)
+    classes = index_of([*votes.classes, *new])
+    classes = classes[sort_order(classes)]
+    label = look_up(votes.classes, classes)[votes.label] if votes.kind in CLASS_KINDS else votes.label
+    note = f"Gold uses a class that no worker did: {some(new)}. Check its spelling."
+    return replace(votes, classes=classes, label=label, notes=(*votes.notes, note))

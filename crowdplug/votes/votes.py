@@ -1,0 +1,214 @@
+"""The encoded votes."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .._core.arrays import Codes, Counts, Floats, Mask
+from .._core.tally import vote_shares
+from ..errors import InputError, some
+from .codes import drop_unused, look_up
+from .kinds import CLASS_KINDS, REGION_KINDS, Kind, members
+
+
+@dataclass(frozen=True, eq=False)
+class Gold:
+    """Known answers: task codes in rising order, and labels held as `Votes.label` holds them.
+
+    `reviewed` marks answers that came from reviewing hard tasks, which are no fair sample of all tasks.
+    """
+
+    task: Codes = field(default_factory=lambda: np.empty(0, np.int32))
+    label: NDArray[Any] = field(default_factory=lambda: np.empty(0, np.int32))
+    reviewed: Mask = field(default_factory=lambda: np.empty(0, bool))
+
+    def __len__(self) -> int:
+        return len(self.task)
+
+    def __getitem__(self, which: Any) -> "Gold":
+        return Gold(self.task[which], self.label[which], self.reviewed[which])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Votes:
+    """Votes sorted by task, then worker. Build them with `encode`.
+
+    Every worker has a vote; a task may have none.
+
+    Attributes
+    ----------
+    tasks, workers, classes
+        What the codes stand for. For sets, paths and regions, `classes` are those that they use.
+    starts : (tasks + 1,)
+        The votes of task j are `starts[j]:starts[j + 1]`.
+    worker : (votes,)
+    label : (votes,)
+        Class codes; floats for numbers; frozensets for sets; tuples for paths; tuples of tuples for regions.
+    declared
+        Whether the classes were given, rather than found in the labels.
+    seconds : (votes,) or None
+        Time spent on each vote, NaN where unknown.
+    texts, options : (tasks,) or None
+        Each task's text, and the class codes that it offers, or None where not given.
+    left_out
+        Counts of the rows that are not among the votes, by reason.
+    notes
+        Sentences on what in the input deserves a look.
+    """
+
+    kind: Kind
+    tasks: pd.Index
+    workers: pd.Index
+    classes: pd.Index
+    starts: Counts
+    worker: Codes
+    label: NDArray[Any]
+    declared: bool = False
+    gold: Gold = field(default_factory=Gold)
+    seconds: Floats | None = None
+    texts: NDArray[np.object_] | None = None
+    options: NDArray[np.object_] | None = None
+    left_out: Mapping[str, int] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.worker)
+
+    def __repr__(self) -> str:
+        return (
+            f"<Votes: {len(self):,} of kind {self.kind}, {self.n_tasks:,} tasks, {self.n_workers:,} workers>"
+        )
+
+    @property
+    def n_tasks(self) -> int:
+        return len(self.tasks)
+
+    @property
+    def n_workers(self) -> int:
+        return len(self.workers)
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.classes)
+
+    @cached_property
+    def per_task(self) -> Counts:
+        return np.diff(self.starts)
+
+    @cached_property
+    def per_worker(self) -> Counts:
+        return np.bincount(self.worker, minlength=self.n_workers)
+
+    @cached_property
+    def task(self) -> Codes:
+        """Each vote's task code."""
+        return np.repeat(np.arange(self.n_tasks, dtype=np.int32), self.per_task)
+
+    @cached_property
+    def cell(self) -> Codes:
+        """Each vote's place in a flat table of workers x classes."""
+        return self.worker * np.int32(self.n_classes) + self.label
+
+    @cached_property
+    def answer_counts(self) -> Counts:
+        """Workers x classes: how often each gave each answer."""
+        size = self.n_workers * self.n_classes
+        return np.bincount(self.cell, minlength=size).reshape(self.n_workers, self.n_classes)
+
+    @cached_property
+    def gold_class(self) -> Codes:
+        """Each task's known class, or -1."""
+        known = np.full(self.n_tasks, -1, np.int32)
+        known[self.gold.task] = self.gold.label
+        return known
+
+    def shares(self) -> Floats:
+        """Tasks x classes: each class's share of the votes."""
+        return vote_shares(self.starts, self.label, self.n_classes)
+
+    def soft_vote(self) -> Floats:
+        """The shares, with gold tasks certain of their class: where most methods start."""
+        beliefs = self.shares()
+        beliefs[self.gold.task] = 0
+        beliefs[self.gold.task, self.gold.label] = 1
+        return beliefs
+
+    def select(self, which: Any) -> "Votes":
+        """Only these votes (a mask, or rising positions), on the same tasks and classes."""
+        worker, workers = drop_unused(self.worker[which], self.workers)
+        return replace(
+            self,
+            workers=workers,
+            starts=np.concatenate([[0], np.bincount(self.task[which], minlength=self.n_tasks).cumsum()]),
+            worker=worker,
+            label=self.label[which],
+            seconds=None if self.seconds is None else self.seconds[which],
+        )
+
+    def answered(self) -> "Votes":
+        """The same votes, without the tasks that have none."""
+        kept = self.per_task > 0
+        if kept.all():
+            return self
+        gold = self.gold[kept[self.gold.task]]
+        return replace(
+            self,
+            tasks=self.tasks[kept],
+            starts=np.append(self.starts[:-1][kept], len(self)),
+            gold=replace(gold, task=(np.cumsum(kept, dtype=np.int32) - 1)[gold.task]),
+            texts=None if self.texts is None else self.texts[kept],
+            options=None if self.options is None else self.options[kept],
+        )
+
+    def without(self, workers: Iterable[Any]) -> "Votes":
+        """As if these workers had left every task blank."""
+        kept = ~np.isin(self.worker, find_workers(workers, self.workers))
+        if kept.all():
+            return self
+        if not kept.any():
+            raise InputError("Every worker is excluded, so no vote is left.")
+        excluded = self.left_out.get("excluded", 0) + int((~kept).sum())
+        votes = replace(self.select(kept), left_out={**self.left_out, "excluded": excluded})
+        return votes.without_unused_classes()
+
+    def without_unused_classes(self) -> "Votes":
+        """Drop classes that only left-out rows used, unless they were declared."""
+        if self.declared or self.kind == "numbers":
+            return self
+        labels = np.concatenate([self.label, self.gold.label]) if len(self.gold) else self.label
+        if self.kind not in CLASS_KINDS:
+            used = {name for label in set(labels) for name in members(label, self.kind)}
+            return replace(self, classes=self.classes[[name in used for name in self.classes]])
+        codes, classes = drop_unused(labels, self.classes)
+        gold = replace(self.gold, label=codes[len(self) :])
+        return replace(self, classes=classes, label=codes[: len(self)], gold=gold)
+
+    def decode(self, labels: NDArray[Any]) -> Any:
+        """Labels held as `label` holds them, in the caller's own types, for a column of a table."""
+        if self.kind in REGION_KINDS:
+            return np.fromiter((None if label is None else list(label) for label in labels), dtype=object)
+        if self.kind not in CLASS_KINDS:
+            return labels.copy()
+        values = self.classes.array
+        if self.classes.dtype.kind in "iub" and (labels < 0).any():
+            values = pd.array(self.classes.to_numpy())  # a nullable type, so that 1 does not become 1.0
+        return values.take(labels, allow_fill=True)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The votes in use: task, worker, label."""
+        task, worker = self.tasks[self.task], self.workers[self.worker]
+        return pd.DataFrame({"task": task, "worker": worker, "label": self.decode(self.label)})
+
+
+def find_workers(names: Iterable[Any], workers: pd.Index) -> Codes:
+    """The codes of these workers. A name that matches nobody is refused, since it is likely a typing slip."""
+    names = [names] if isinstance(names, str) or not isinstance(names, Iterable) else list(names)
+    codes = look_up(names, workers)
+    if missing := [name for name, code in zip(names, codes, strict=True) if code < 0]:
+        raise InputError(f"No worker is called {some(missing)}. The workers are {some(workers)}.")
+    return codes

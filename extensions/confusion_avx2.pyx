@@ -1,0 +1,2 @@
+# The same passes, compiled with wider vectors.
+include "confusion.pyx"

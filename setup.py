@@ -1,0 +1,38 @@
+"""Builds extensions/*.pyx as crowdplug._core.*. CROWDPLUG_BOUNDS_CHECKS=1 turns index checks on."""
+
+import os
+import sys
+import sysconfig
+from pathlib import Path
+
+from Cython.Build import cythonize
+from setuptools import Extension, setup
+
+CHECKED = os.environ.get("CROWDPLUG_BOUNDS_CHECKS") == "1"
+MSVC = sys.platform == "win32"
+X86 = sysconfig.get_platform().endswith(("x86_64", "amd64"))
+
+
+def extension(source: Path) -> Extension:
+    # No fused multiply-add, so that the portable and the vector build give the same bits.
+    flags = ["/O2"] if MSVC else ["-O3", "-g0", "-ffp-contract=off"]
+    if source.stem.endswith("_avx2") and X86:
+        flags.append("/arch:AVX2" if MSVC else "-mavx2")
+    return Extension(f"crowdplug._core.{source.stem}", [source.as_posix()], extra_compile_args=flags)
+
+
+setup(
+    ext_modules=cythonize(
+        [extension(source) for source in sorted(Path("extensions").glob("*.pyx"))],
+        build_dir="build/checked" if CHECKED else "build/cython",
+        include_path=["extensions"],
+        compiler_directives={
+            "language_level": 3,
+            "boundscheck": CHECKED,
+            "initializedcheck": CHECKED,
+            "wraparound": False,
+            "cdivision": True,
+        },
+    ),
+    options={"build_ext": {"parallel": os.cpu_count(), "force": CHECKED}},
+)

@@ -1,0 +1,50 @@
+import os
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"In CI a skip is a failure: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def data_dir():
+    if not os.environ.get("CROWDPLUG_DATA"):
+        pytest.skip("set CROWDPLUG_DATA to a folder with the public data sets")
+    return Path(os.environ["CROWDPLUG_DATA"])
+
+
+@pytest.fixture(scope="session")
+def public_set(data_dir):
+    """public_set(name) gives the votes and the truth by task."""
+
+    def read(name):
+        truth = pd.read_csv(data_dir / name / "truth.csv", index_col="task")["label"]
+        return pd.read_csv(data_dir / name / "labels.csv"), truth
+
+    return read
+
+
+@pytest.fixture(scope="session")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        pytest.skip("install Chromium to run the browser tests")
+    from playwright.sync_api import sync_playwright
+
+    quiet = ["gpu", "quic", "background-networking", "component-update", "sync"]
+    with sync_playwright() as playwright:
+        args = ["--no-first-run", *(f"--disable-{feature}" for feature in quiet)]
+        yield playwright.chromium.launch(executable_path=chromium, args=args)
