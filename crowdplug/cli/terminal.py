@@ -1,0 +1,150 @@
+"""What people and scripts see. Users' text is only ever shown: it is no markup and no terminal command."""
+
+import json
+import math
+import re
+import sys
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..aggregation import Progress
+from .remedies import as_typed
+
+# Control characters but for the line end, and the marks that reorder the text after them.
+_UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_WIDEST_CELL = 60
+_LOG_SECONDS = 10
+
+_notes: list[str] = []
+
+
+def plain(text: str) -> str:
+    """The text with its control characters spelt out."""
+    return _UNSAFE.sub(lambda match: repr(match[0])[1:-1], text)
+
+
+def say(message: str) -> None:
+    """Write a message or a summary to standard error, with its remedies as command-line options."""
+    unsaid = [f"Note: {note}" for note in _notes if note not in message]
+    _notes.clear()
+    print(plain(as_typed("\n".join([*unsaid, message]))), file=sys.stderr, flush=True)
+
+
+def show(text: str) -> None:
+    """Write a result to standard output."""
+    encoding = sys.stdout.encoding or "utf-8"
+    print(plain(text).encode(encoding, "backslashreplace").decode(encoding), flush=True)
+
+
+def finish(summary: str, figures: Mapping[str, Any], as_json: bool) -> None:
+    """End a run: the summary for people, or with --json one line of figures on standard output."""
+    if as_json:
+        print(json.dumps(_json_ready(figures), allow_nan=False), flush=True)
+    else:
+        say(summary)
+
+
+def _json_ready(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {str(key): _json_ready(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | np.ndarray):
+        return [_json_ready(item) for item in value]
+    if isinstance(value, np.generic):
+        value = value.item()
+    if value is None or value is pd.NA or (isinstance(value, float) and not math.isfinite(value)):
+        return None
+    return value if isinstance(value, str | int | float) else str(value)
+
+
+@contextmanager
+def pending(notes: list[str]) -> Iterator[None]:
+    """Notes that are added to this list go out with the next message that lacks them, or at the end."""
+    global _notes
+    _notes = notes
+    try:
+        yield
+    finally:
+        if notes:
+            say(f"Note: {notes.pop()}")
+
+
+def tabulate(table: pd.DataFrame) -> str:
+    """A small table in aligned columns, without its index."""
+    from rich.cells import cell_len
+
+    columns = []
+    for name, column in table.items():
+        cells = [_cell(name), *map(_cell, column)]
+        width = max(map(cell_len, cells))
+        padding = [" " * (width - cell_len(cell)) for cell in cells]
+        pieces = (padding, cells) if column.dtype.kind in "iuf" else (cells, padding)
+        columns.append([left + right for left, right in zip(*pieces, strict=True)])
+    return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
+
+
+def _cell(value: Any) -> str:
+    from ..files import as_cell
+
+    if isinstance(value, float) and not math.isnan(value):
+        return f"{value:.3f}" if value == 0 or 0.001 <= abs(value) < 1e9 else f"{value:.3g}"
+    text = plain(as_cell(value)).replace("\n", "\\n")
+    return text if len(text) <= _WIDEST_CELL else f"{text[: _WIDEST_CELL - 3]}..."
+
+
+class Status:
+    """The step that a long run is at."""
+
+    def __init__(self, display: Callable[[str, float | None, float | None], None]) -> None:
+        self._display = display
+
+    def step(self, what: str, done: float | None = None, total: float | None = None) -> None:
+        self._display(plain(what), done, total)
+
+    def fitting(self, now: Progress) -> None:
+        """For `progress=` of a fit."""
+        restart = f", start {now.restart} of {now.n_restarts}" if now.n_restarts > 1 else ""
+        self.step(f"Fitting {now.method}{restart}, round {now.round}")
+
+
+@contextmanager
+def progress() -> Iterator[Status]:
+    """Progress on standard error: a line that vanishes on a terminal, else a line every ten seconds."""
+    if not sys.stderr.isatty():
+        yield Status(_log_now_and_then())
+        return
+    from rich import console
+    from rich import progress as bars
+
+    columns = bars.TextColumn("{task.description}", markup=False), bars.BarColumn(), bars.TimeElapsedColumn()
+    screen = console.Console(stderr=True)
+    with bars.Progress(*columns, console=screen, transient=True, redirect_stdout=False) as bar:
+        line = bar.add_task("Starting", total=None)
+
+        def display(what: str, done: float | None, total: float | None) -> None:
+            bar.tasks[0].total = total  # update() can't go back to an unknown total
+            bar.update(line, description=_counted(what, done, total), completed=done or 0)
+
+        yield Status(display)
+
+
+def _log_now_and_then() -> Callable[[str, float | None, float | None], None]:
+    last = time.monotonic()
+
+    def display(what: str, done: float | None, total: float | None) -> None:
+        nonlocal last
+        if time.monotonic() - last >= _LOG_SECONDS:
+            last = time.monotonic()
+            print(_counted(what, done, total), file=sys.stderr, flush=True)
+
+    return display
+
+
+def _counted(what: str, done: float | None, total: float | None) -> str:
+    if done is None:
+        return what
+    return f"{what}: {done:,.0f}" if total is None else f"{what}: {done:,.0f} of {total:,.0f}"

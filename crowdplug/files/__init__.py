@@ -1,0 +1,5 @@
+"""Tables in and out."""
+
+from .whole import whole
+
+__all__ = ["whole"]

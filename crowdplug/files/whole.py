@@ -1,0 +1,99 @@
+"""Output files that appear whole and together, or not at all."""
+
+import os
+import secrets
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+
+Location = str | os.PathLike[str]
+STANDARD = "-"
+"""Stands for standard input or output."""
+
+
+@contextmanager
+def whole(*targets: Location | None, inputs: Iterable[Location | None] = ()) -> Iterator[list[Any]]:
+    """A draft's path for each target, or None for None. The drafts replace the targets if the block succeeds.
+
+    The targets are checked at once, so enter the block before any long work. None of them may be one of the
+    `inputs`. A draft has its target's extension, and one that was never written leaves its target as it is.
+    """
+    paths = [None if target is None else Path(target).expanduser() for target in targets]
+    _check([path for path in paths if path], [Path(path).expanduser() for path in inputs if path])
+    with ExitStack() as cleanup:
+        drafts = [path and _draft(path, cleanup) for path in paths]
+        yield drafts
+        done = [(draft, path) for draft, path in zip(drafts, paths, strict=True) if draft and path]
+        done = [(draft, path) for draft, path in done if draft.exists()]
+        for draft, path in done:
+            if not _is_stream(path):
+                _settle(draft, path)
+        for draft, path in sorted(done, key=lambda pair: _is_stream(pair[1])):
+            _publish(draft, path)
+
+
+def _is_stream(path: Path) -> bool:
+    """Standard output, a pipe or a device, which is written to and never replaced."""
+    return (
+        str(path) == STANDARD
+        or str(path).startswith(("/dev/std", "/dev/fd/"))
+        or (path.exists() and not path.is_file())
+    )
+
+
+def _same(one: Path, other: Path) -> bool:
+    return one.samefile(other) if one.exists() and other.exists() else one.resolve() == other.resolve()
+
+
+def _check(targets: list[Path], inputs: list[Path]) -> None:
+    if sum(str(path) == STANDARD for path in targets) > 1:
+        raise InputError("Only one output can go to standard output. Give the others a file name.")
+    for position, path in enumerate(targets):
+        if path.is_dir() and str(path) != STANDARD:
+            raise InputError(f"{path} is a folder. Name a file to write.")
+        if _is_stream(path):
+            continue
+        if any(_same(path, source) for source in inputs):
+            raise InputError(f"{path} is an input, and would be overwritten. Choose another name.")
+        if any(_same(path, other) for other in targets[:position]):
+            raise InputError(f"Two outputs would both go to {path}. Give each a name of its own.")
+        folder = path.resolve().parent
+        if not folder.is_dir():
+            raise InputError(f"Can't write {path}: there is no folder {folder}. Create it first.")
+        if not os.access(folder, os.W_OK) or (path.exists() and not os.access(path, os.W_OK)):
+            raise InputError(f"Can't write {path}: it or its folder is read-only. Choose another place.")
+
+
+def _draft(path: Path, cleanup: ExitStack) -> Path:
+    if _is_stream(path):
+        return Path(cleanup.enter_context(tempfile.TemporaryDirectory())) / f"output{path.suffix}"
+    # Only a rename within one folder is sure to be atomic.
+    draft = path.resolve().with_name(f".crowdplug-{secrets.token_hex(6)}{path.suffix}")
+    cleanup.callback(draft.unlink, missing_ok=True)
+    return draft
+
+
+def _settle(draft: Path, path: Path) -> None:
+    """All that can fail, before the first target is touched."""
+    with draft.open("rb+") as file:
+        os.fsync(file.fileno())
+    if path.exists():
+        path.open("ab").close()  # Windows refuses here if the file is open in Excel
+        shutil.copymode(path, draft)
+
+
+def _publish(draft: Path, path: Path) -> None:
+    if not _is_stream(path):
+        draft.replace(path.resolve())
+        return
+    with draft.open("rb") as source, ExitStack() as stack:
+        sys.stdout.flush()
+        stream = sys.stdout.buffer if str(path) == STANDARD else stack.enter_context(path.open("ab"))
+        shutil.copyfileobj(source, stream)
+        stream.flush()
