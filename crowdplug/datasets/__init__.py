@@ -1,5 +1,5 @@
 """Simulated crowds and public data."""
 
-from .simulation import simulate
+from .simulation import simulate, simulate_crowd, simulate_numbers
 
-__all__ = ["simulate"]
+__all__ = ["simulate", "simulate_crowd", "simulate_numbers"]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .._core.arrays import Counts, Floats
-from ..errors import InputError
+from ..errors import InputError, unknown
 
 
 class Crowd(NamedTuple):
@@ -19,9 +19,24 @@ class Crowd(NamedTuple):
     confusions: Floats
 
 
-def simulate(n_tasks: int = 500, n_workers: int = 20, **options: Any) -> tuple[pd.DataFrame, pd.Series]:
-    """A frame of task, worker and label, and the truth by task. The options are those of `simulate_crowd`."""
-    crowd = simulate_crowd(n_tasks, n_workers, **options)
+class NumberCrowd(NamedTuple):
+    """Votes, the truth by task, and each worker's role, bias and noise."""
+
+    frame: pd.DataFrame
+    truth: pd.Series
+    workers: pd.DataFrame
+
+
+def simulate(
+    n_tasks: int = 500, n_workers: int = 20, *, kind: str = "classes", **options: Any
+) -> tuple[pd.DataFrame, pd.Series]:
+    """A frame of task, worker and label, and the truth by task.
+
+    The options are those of `simulate_crowd` or, with kind="numbers", of `simulate_numbers`.
+    """
+    if kind not in ("classes", "numbers"):
+        raise unknown("kind of simulated crowd", kind, ("classes", "numbers"))
+    crowd = (simulate_numbers if kind == "numbers" else simulate_crowd)(n_tasks, n_workers, **options)
     return crowd.frame, crowd.truth
 
 
@@ -84,6 +99,52 @@ def simulate_crowd(
         pd.Series(names[truth], name="label").rename_axis("task"),
         workers.rename_axis("worker"),
         confusions,
+    )
+
+
+def simulate_numbers(
+    n_tasks: int = 500,
+    n_workers: int = 20,
+    *,
+    votes_per_task: int = 5,
+    bias: float = 0.5,
+    noise: tuple[float, float] = (0.2, 1.0),
+    spammers: float = 0.0,
+    workload_skew: float = 0.0,
+    random_state: int = 0,
+) -> NumberCrowd:
+    """Simulate a crowd that measures numbers. The truth is standard normal.
+
+    Parameters
+    ----------
+    bias
+        The standard deviation of the workers' constant offsets.
+    noise
+        The range from which the standard deviations of the workers' errors are drawn.
+    spammers
+        The share of workers who ignore the task and draw a number of twice the truth's deviation.
+    """
+    if min(n_tasks, n_workers, votes_per_task) < 1:
+        raise InputError("A crowd needs at least one task, one worker and one vote per task.")
+    if bias < 0 or not 0 <= noise[0] <= noise[1] or not 0 <= spammers <= 1:
+        raise InputError(
+            "bias must be at least 0, noise a range from 0 up, and spammers a share of the workers."
+        )
+    rng = np.random.default_rng(random_state)
+    honest = rng.permutation(n_workers) >= round(spammers * n_workers)
+    offsets = np.where(honest, rng.normal(0, bias, n_workers), 0)
+    deviations = np.where(honest, rng.uniform(*noise, n_workers), 2)
+    truth = rng.normal(size=n_tasks)
+    worker = _assign(n_tasks, n_workers, min(votes_per_task, n_workers), workload_skew, rng).ravel()
+    task = np.repeat(np.arange(n_tasks), len(worker) // n_tasks)
+    label = rng.normal(honest[worker] * truth[task] + offsets[worker], deviations[worker])
+    workers = pd.DataFrame(
+        {"role": np.where(honest, "honest", "spammer"), "bias": offsets, "noise": deviations}
+    )
+    return NumberCrowd(
+        pd.DataFrame({"task": task, "worker": worker, "label": label}),
+        pd.Series(truth, name="label").rename_axis("task"),
+        workers.rename_axis("worker"),
     )
 
 

@@ -1,0 +1,114 @@
+"""What the methods for numbers share. Nothing here depends on the unit of the answers."""
+
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._core.arrays import Codes, Floats
+from .._core.weighting import residual_sums, sort_answers, weighted_means, weighted_medians
+from ..votes import Kind, Votes
+from .base import Aggregator
+from .fit import Fit
+
+
+class ForNumbers(Aggregator):
+    kinds: ClassVar[tuple[Kind, ...]] = ("numbers",)
+    probabilistic = False
+
+
+class Measurements:
+    """Averages by task under positive weights by worker. Gold tasks keep their value."""
+
+    def __init__(self, votes: Votes) -> None:
+        self.votes = votes
+
+    @cached_property
+    def unit(self) -> float:
+        """How far a vote typically lies from its task's mean, or 1 if none does."""
+        return _root_mean_square(self.votes.label - self.mean()[self.votes.task]) or 1.0
+
+    def mean(self, weights: Floats | None = None) -> Floats:
+        return self.mean_and_weight(weights)[0]
+
+    def mean_and_weight(self, weights: Floats | None) -> tuple[Floats, Floats]:
+        """Also each task's total weight, which is infinite for gold."""
+        votes = self.votes
+        means, totals = weighted_means(votes.starts, votes.worker, votes.label, self._or_even(weights))
+        means[votes.gold.task], totals[votes.gold.task] = votes.gold.label, np.inf
+        return means, totals
+
+    def median(self, weights: Floats | None = None) -> Floats:
+        medians = weighted_medians(self.votes.starts, *self._sorted, self._or_even(weights))
+        medians[self.votes.gold.task] = self.votes.gold.label
+        return medians
+
+    def losses(self, truth: Floats, units: Floats | None = None, squared: bool = True) -> Floats:
+        """Each worker's total error, measured in each task's own unit or else in `unit`."""
+        votes = self.votes
+        units = np.full(votes.n_tasks, self.unit) if units is None else units
+        return residual_sums(votes.starts, votes.worker, votes.label, truth, units, squared, votes.n_workers)
+
+    def change(self, before: Floats, after: Floats) -> float:
+        return float(np.abs(after - before).max()) / self.unit
+
+    def _or_even(self, weights: Floats | None) -> Floats:
+        return np.ones(self.votes.n_workers) if weights is None else weights
+
+    @cached_property
+    def _sorted(self) -> tuple[Codes, Floats]:
+        return sort_answers(self.votes.starts, self.votes.worker, self.votes.label)
+
+
+def number_fit(votes: Votes, labels: Floats, /, **worker_columns: NDArray[Any]) -> Fit:
+    """The fit for these answers, with a `spread` per task and each worker's `bias` and `noise`.
+
+    The spread is the root mean square distance of the votes from the answer. Bias and noise are the mean and
+    the deviation of a worker's distances. Further worker columns join or replace those two.
+    """
+    labels = labels.copy()
+    labels[votes.gold.task] = votes.gold.label
+    residuals = votes.label - labels[votes.task]
+    unit = _root_mean_square(residuals) or 1.0
+    residuals /= unit
+    spread = np.sqrt(np.add.reduceat(residuals**2, votes.starts[:-1]) / votes.per_task)
+    bias, noise = _bias_and_noise(votes, residuals)
+    return Fit(
+        labels,
+        spread_confidence(spread, votes.per_task),
+        np.zeros(votes.n_tasks, bool),
+        probabilistic=False,
+        task_columns={"spread": unit * spread},
+        worker_columns={"bias": unit * bias, "noise": unit * noise, **worker_columns},
+    )
+
+
+def spread_confidence(spread: Floats, n_votes: NDArray[Any]) -> Floats:
+    """1 / (1 + e), for e the squared standard error of a task in units of all tasks' pooled variance.
+
+    A task's variance counts one imagined vote of the pooled variance, so that a lone vote gets 0.5 and not 1.
+    """
+    squares = n_votes * (spread / (spread.max() or 1.0)) ** 2
+    pooled = squares.sum() / max(n_votes.sum() - len(n_votes), 1)
+    return 1 / (1 + (1 + squares / (pooled or 1.0)) / n_votes**2.0)
+
+
+def _bias_and_noise(votes: Votes, residuals: Floats) -> tuple[Floats, Floats]:
+    # A lone vote is its task's answer, and says nothing of its worker.
+    telling = votes.per_task > 1
+    telling[votes.gold.task] = True
+    rows = telling[votes.task]
+    worker, residuals = votes.worker[rows], residuals[rows]
+    count = np.bincount(worker, minlength=votes.n_workers)
+    bias = np.bincount(worker, residuals, votes.n_workers) / np.maximum(count, 1)
+    squares = np.bincount(worker, (residuals - bias[worker]) ** 2, votes.n_workers)
+    # Under two votes have no deviation of their own; the crowd's stands in.
+    return bias, np.where(
+        count > 1, np.sqrt(squares / np.maximum(count - 1, 1)), _root_mean_square(residuals)
+    )
+
+
+def _root_mean_square(values: Floats) -> float:
+    largest = float(np.abs(values).max(initial=0))
+    return largest and largest * float(np.sqrt(np.mean((values / largest) ** 2)))
