@@ -6,7 +6,7 @@ import sysconfig
 from pathlib import Path
 
 from Cython.Build import cythonize
-from setuptools import Extension, setup
+from setuptools import Extension, find_packages, setup
 
 CHECKED = os.environ.get("CROWDPLUG_BOUNDS_CHECKS") == "1"
 MSVC = sys.platform == "win32"
@@ -22,6 +22,7 @@ def extension(source: Path) -> Extension:
 
 
 setup(
+    packages=[*find_packages(include=["crowdplug*"]), "crowdplug.widgets"],
     ext_modules=cythonize(
         [extension(source) for source in sorted(Path("extensions").glob("*.pyx"))],
         build_dir="build/checked" if CHECKED else "build/cython",

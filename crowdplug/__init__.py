@@ -1,17 +1,23 @@
 """Consensus, confidence and annotator reliability from labels that disagree."""
 
 from . import datasets
-from .api import aggregate, methods
+from .api import aggregate, agreement, methods
+from .comparison import Comparison, compare
 from .consensus import Consensus
 from .errors import CrowdplugError, CrowdplugWarning, InputError
+from .quality import Agreement
 
 __version__ = "0.1.0"
 __all__ = [
+    "Agreement",
+    "Comparison",
     "Consensus",
     "CrowdplugError",
     "CrowdplugWarning",
     "InputError",
     "aggregate",
+    "agreement",
+    "compare",
     "datasets",
     "methods",
 ]

@@ -8,18 +8,37 @@ import pandas as pd
 
 from .aggregation import Aggregator, Fit
 from .aggregation.fit import labelled_labels, labelled_probas
-from .errors import InputError, plural
+from .errors import InputError
+from .quality import Agreement, summary, tasks, workers
+from .quality.answers import ratio
 from .votes import CLASS_KINDS, Votes
 from .votes.votes import find_workers
 
+TARGET_ACCURACY = 0.95
+
 
 class Consensus:
-    """The likely answers, how sure they are, and whom to trust."""
+    """The likely answers, how sure they are, whom to trust and what to review.
 
-    def __init__(self, votes: Votes, fit: Fit, method: Aggregator) -> None:
+    Attributes
+    ----------
+    votes
+        The encoded votes. Pass them to `aggregate` to refit without encoding again.
+    fit
+        The method's answer, as plain arrays.
+    method
+        The estimator, with its parameters.
+    target_accuracy
+        The confidence at which a task's action is "accept".
+    """
+
+    def __init__(
+        self, votes: Votes, fit: Fit, method: Aggregator, target_accuracy: float = TARGET_ACCURACY
+    ) -> None:
         self.votes = votes
         self.fit = fit
         self.method = method
+        self.target_accuracy = target_accuracy
 
     @cached_property
     def labels(self) -> pd.Series:
@@ -44,66 +63,74 @@ class Consensus:
 
     @cached_property
     def regions(self) -> pd.DataFrame | None:
-        """For spans and boxes, a row per region with its confidence."""
-        if self.fit.regions is None:
-            return None
-        return pd.DataFrame({**self.fit.regions, "task": self.votes.tasks[self.fit.regions["task"]]})
+        """For spans and boxes, a row per region of the labels, with its confidence."""
+        return self._regions(kept=True)
+
+    @cached_property
+    def dropped_regions(self) -> pd.DataFrame | None:
+        """The regions that somebody marked and the labels lack. Confidence is that in dropping them."""
+        return self._regions(kept=False)
 
     @cached_property
     def tasks(self) -> pd.DataFrame:
-        """By task: label, confidence, n_votes, tied, gold, and the method's own columns."""
-        votes, fit = self.votes, self.fit
-        gold = np.isin(np.arange(votes.n_tasks), votes.gold.task)
-        columns = {"confidence": fit.confidence, "n_votes": votes.per_task, "tied": fit.tied, "gold": gold}
-        return pd.DataFrame({"label": self.labels, **columns, **fit.task_columns}, index=votes.tasks)
+        """By task: label, confidence, n_votes, tied, gold, entropy, agreement, action, and the method's own."""
+        return tasks.task_table(self.votes, self.fit, self.target_accuracy)
+
+    @cached_property
+    def review(self) -> pd.DataFrame:
+        """The rows of `tasks` that have votes and no gold, least sure first."""
+        table = self.tasks
+        return table[(table["n_votes"] > 0) & ~table["gold"]].sort_values("confidence", kind="stable")
 
     @cached_property
     def workers(self) -> pd.DataFrame:
-        """By worker: n_votes, accuracy, and the method's own columns."""
-        votes = self.votes
-        right = np.bincount(votes.worker, votes.label == self.fit.labels[votes.task])
-        columns = {"n_votes": votes.per_worker, "accuracy": right / votes.per_worker}
-        return pd.DataFrame({**columns, **self.fit.worker_columns}, index=votes.workers)
+        """By worker: n_votes, accuracy with its 90% interval, a flag in plain words, and more."""
+        return workers.worker_table(self.votes, self.fit)
 
-    def confusion(self, worker: Any) -> pd.DataFrame:
-        """True class x answer given, for one worker."""
+    @cached_property
+    def agreement(self) -> Agreement:
+        return Agreement(self.votes)
+
+    def confusion(self, worker: Any, *, counts: bool = False) -> pd.DataFrame:
+        """True class x answer given: chances whose rows sum to 1, or expected counts.
+
+        A row is missing where the worker met no such task that somebody else also answered.
+        """
         self._require_classes("Confusion matrices")
-        votes = self.votes
-        theirs = votes.worker == find_workers([worker], votes.workers)[0]
-        counts = np.zeros((votes.n_classes, votes.n_classes))
-        np.add.at(counts, (self.fit.labels[votes.task[theirs]], votes.label[theirs]), 1)
-        return pd.DataFrame(
-            counts, index=votes.classes.rename("true"), columns=votes.classes.rename("answer")
+        table, classes = (
+            workers.confusion_counts(self.votes, self.fit, self._code(worker)),
+            self.votes.classes,
         )
+        if not counts:
+            table = ratio(table, table.sum(axis=1, keepdims=True))
+        return pd.DataFrame(table, index=classes.rename("true"), columns=classes.rename("answer"))
 
-    def summary(self) -> str:
-        """A few lines for people."""
-        votes = self.votes
-        lines = [
-            f"{plural(votes.n_tasks, 'task')}, {plural(len(votes), 'vote')} from "
-            f"{plural(votes.n_workers, 'worker')}, aggregated with {self.method.name}."
-        ]
-        if votes.left_out:
-            lines.append(
-                "Left out: " + ", ".join(f"{n:,} {reason}" for reason, n in votes.left_out.items()) + "."
-            )
-        return "\n".join([*lines, *votes.notes])
+    def disagreements(self, worker: Any) -> pd.DataFrame:
+        """Where this worker differs from the label, clearest first: task, answer, label, confidence."""
+        return workers.disagreements(self.votes, self.fit, self._code(worker))
 
     def figures(self) -> dict[str, Any]:
         """The summary as plain data, for scripts."""
-        votes = self.votes
-        return {
-            "method": self.method.name,
-            "kind": votes.kind,
-            "tasks": votes.n_tasks,
-            "votes": len(votes),
-            "workers": votes.n_workers,
-            "left_out": dict(votes.left_out),
-            "notes": list(votes.notes),
-        }
+        figures = summary.fit_figures(self.votes, self.fit, self.method.name, self.target_accuracy)
+        if summary.is_quick_to_diagnose(self.votes):
+            figures |= summary.crowd_figures(self.workers, self.agreement)
+        return figures
+
+    def summary(self) -> str:
+        """A few lines for people."""
+        return summary.in_words(self.figures())
 
     def __repr__(self) -> str:
         return self.summary()
+
+    def _regions(self, kept: bool) -> pd.DataFrame | None:
+        if (columns := self.fit.regions) is None:
+            return None
+        table = pd.DataFrame({**columns, "task": self.votes.tasks[columns["task"]]})
+        return table[np.asarray(table.pop("kept")) == kept].reset_index(drop=True)
+
+    def _code(self, worker: Any) -> int:
+        return int(find_workers([worker], self.votes.workers)[0])
 
     def _require_classes(self, what: str) -> None:
         if self.votes.kind not in CLASS_KINDS:

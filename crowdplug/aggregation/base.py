@@ -67,7 +67,7 @@ class Aggregator(ABC):
         """Why this method can't do this job, with one that can; None if it can."""
         if votes.kind not in CLASS_KINDS or (needed := self.working_bytes(votes)) <= MAX_BYTES:
             return None
-        remedy = "Use auto or mace, which need less."
+        remedy = "Use method='auto' or 'mace', which need less."
         if Aggregator.working_bytes(self, votes) > MAX_BYTES:
             remedy = (
                 "If the labels are numbers, use kind='numbers'; otherwise aggregate fewer tasks at a time."
@@ -135,7 +135,7 @@ class Aggregator(ABC):
         if votes.kind not in self.kinds:
             raise InputError(
                 f"{self.name} takes {', '.join(self.kinds)}, but these answers are {votes.kind}. "
-                "Use auto, which takes every kind, or give the right kind."
+                "Use method='auto', which takes every kind, or give the right kind=."
             )
         fit = self._answer_voted(votes.answered(), runtime).spread_over(votes.per_task > 0)
         fit.honour_gold(votes)

@@ -73,7 +73,7 @@ def _by_member(votes: Votes, ask: Ask) -> Fit:
     chances = np.zeros((votes.n_tasks, votes.n_classes))
     confidence, tied = np.ones(votes.n_tasks), np.zeros(votes.n_tasks, bool)
     chosen: list[list[Hashable]] = [[] for _ in range(votes.n_tasks)]
-    offered_in = defaultdict(list)
+    offered_in: dict[int, list[int]] = defaultdict(list)
     for task, codes in enumerate(() if votes.options is None else votes.options):
         for code in codes:
             offered_in[code].extend(range(votes.starts[task], votes.starts[task + 1]))

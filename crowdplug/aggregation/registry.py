@@ -11,9 +11,16 @@ from ..votes import VoteOptions
 from . import methods
 from .base import Aggregator
 
-DEFAULT_METHOD = "bcc"
+DEFAULT_METHOD = "auto"
 ENTRY_POINTS = "crowdplug.aggregators"
-RESERVED = VoteOptions.__optional_keys__ | {"data", "progress", "url", "model_version", "control"}
+RESERVED = VoteOptions.__optional_keys__ | {
+    "data",
+    "progress",
+    "target_accuracy",
+    "url",
+    "model_version",
+    "control",
+}
 """Names that mean something else beside a method's parameters."""
 
 Method = str | Aggregator

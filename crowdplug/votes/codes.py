@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from numbers import Real
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
-from .._core.arrays import Codes
+from .._core.arrays import Codes, Floats
 from .._core.grouping import rank_integers
 
 
@@ -21,7 +21,8 @@ def code_column(column: pd.Series) -> tuple[Codes, pd.Index]:
         if span <= 4 * len(values):
             codes, distinct = rank_integers(values, lowest, span)
             return codes, pd.Index(distinct, dtype=column.dtype)
-    first_seen, index = column.factorize()
+    first_seen, distinct_values = column.factorize()
+    index = cast(pd.Index, distinct_values)
     if isinstance(index, pd.CategoricalIndex):
         index = index.astype(index.categories.dtype)
     order = sort_order(index)
@@ -67,6 +68,11 @@ def as_text(value: Any) -> str:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return str(value)
+
+
+def as_numbers(index: pd.Index) -> Floats:
+    """NaN for a value that is not a number, nor one written as text."""
+    return pd.to_numeric(pd.Series(index), errors="coerce").to_numpy(np.float64, na_value=np.nan)
 
 
 def look_up(values: Iterable[Any], known: pd.Index) -> Codes:

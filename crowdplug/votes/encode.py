@@ -79,7 +79,7 @@ def _from_frame(frame: pd.DataFrame, options: VoteOptions) -> Votes:
     _check_columns(frame)
     column = frame["label"]
     if (blank := options.get("blank")) is not None:
-        column = column.astype(object).mask(column.map(is_blank).astype(bool), blank)  # type: ignore[arg-type]
+        column = column.astype(object).mask(column.map(is_blank).astype(bool), blank)
     kind = options.get("kind") or infer_kind(column)
     if kind not in KINDS:
         raise unknown("kind", kind, KINDS)
@@ -225,7 +225,8 @@ def _with_options(votes: Votes, offered: NDArray[np.object_]) -> Votes:
 
 def _lookalike_notes(**columns: pd.Index) -> tuple[str, ...]:
     return tuple(
-        f"Some {name} differ only in type and are kept apart: {some(found)}. Convert them if they are the same."
+        f"Some {name} differ only in type and are kept apart: {some(found)}. "
+        "If they are the same, convert them."
         for name, index in columns.items()
         if (found := lookalikes(index))
     )

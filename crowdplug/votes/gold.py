@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ..errors import InputError, plural, some
-from .codes import index_of, look_up, sort_order
+from .codes import as_numbers, index_of, look_up, sort_order
 from .kinds import CLASS_KINDS, is_blank, read_numbers, read_structures
 from .labels import class_codes, classes_in, undeclared
 from .votes import Gold, Votes
@@ -72,7 +72,7 @@ def _read_labels(votes: Votes, column: pd.Series) -> tuple[Votes, NDArray[Any]]:
 def _with_classes(votes: Votes, new: pd.Index) -> Votes:
     if new.empty:
         return votes
-    if votes.declared or (votes.kind == "ordinal" and pd.isna(pd.to_numeric(new, errors="coerce")).any()):
+    if votes.declared or (votes.kind == "ordinal" and np.isnan(as_numbers(new)).any()):
         raise undeclared(new, votes.classes)
     classes = index_of([*votes.classes, *new])
     classes = classes[sort_order(classes)]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .._core.arrays import Codes, Mask
 from ..errors import InputError, some
-from .codes import code_column, index_of, look_up, sort_order
+from .codes import as_numbers, code_column, index_of, look_up, sort_order
 from .kinds import CLASS_KINDS, Kind, infer_kind, members, read_numbers, read_structures
 
 
@@ -52,14 +52,14 @@ def class_codes(values: pd.Index, classes: pd.Index) -> Codes:
 
 def undeclared(labels: pd.Index, classes: pd.Index) -> InputError:
     return InputError(
-        f"Not among the classes ({some(classes, 10)}): {some(labels)}. Add them to classes, or correct them."
+        f"Not among the classes ({some(classes, 10)}): {some(labels)}. Add them to classes=, or correct them."
     )
 
 
 def refuse_fractions(classes: pd.Index) -> None:
     """Fractions are likely measurements, which a vote would treat as unrelated names."""
-    numbers = pd.Index(pd.to_numeric(classes.to_numpy(), errors="coerce"))
-    if numbers.dtype.kind == "f" and not numbers.hasnans and (fractional := numbers % 1 != 0).any():
+    numbers = as_numbers(classes)
+    if np.isfinite(numbers).all() and (fractional := numbers % 1 != 0).any():
         raise InputError(
             f"Some labels are fractional ({some(classes[fractional], 3)}). Say what they are with "
             "kind='numbers' for measurements, or kind='classes' or 'ordinal' for codes."
@@ -85,8 +85,10 @@ def _read_classes(column: pd.Series, kind: Kind, classes: pd.Index | None) -> La
         classes = column.dtype.categories
         classes = classes[np.asarray(code_column(classes.to_series())[0] >= 0)]
     if classes is None:
-        if kind == "ordinal" and pd.isna(pd.to_numeric(used.to_numpy(), errors="coerce")).any():
-            raise InputError(f"Ordinal text has no order of its own. List {some(used)} in order, in classes.")
+        if kind == "ordinal" and np.isnan(as_numbers(used)).any():
+            raise InputError(
+                f"Ordinal text has no order of its own. List {some(used)} in order, with classes=."
+            )
         return Labels(codes, codes < 0, used, False)
     recode = np.append(class_codes(used, classes), np.int32(-1))
     return Labels(recode[codes], codes < 0, classes, True)

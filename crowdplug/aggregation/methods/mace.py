@@ -71,7 +71,8 @@ class MACE(Iterative):
         if self.method == "em":
             smoothing = max(self.smoothing, FLOOR)
             return _normalised(counts + smoothing), _normalised(guessed + smoothing)
-        return _geometric_mean(counts + (self.alpha, self.beta)), _geometric_mean(guessed + GUESS_PRIOR)
+        counts += self.alpha, self.beta
+        return _geometric_mean(counts), _geometric_mean(guessed + GUESS_PRIOR)
 
 
 def _rank(values: np.ndarray) -> np.ndarray:

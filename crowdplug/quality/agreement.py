@@ -1,0 +1,216 @@
+"""How much the workers agree: overall, by class, by task and by pair."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from .._core.arrays import Floats
+from ..votes import CLASS_KINDS, REGION_KINDS, Votes
+from ..votes.codes import as_numbers
+from . import coefficients as c
+from .answers import answer_codes, likeness, mean_by, ratio, vote_pairs
+
+NOMINAL = {
+    "raw": c.raw_agreement,
+    "alpha": c.krippendorff_alpha,
+    "fleiss_kappa": c.fleiss_kappa,
+    "ac1": c.gwet_ac1,
+}
+TITLES = {
+    "raw": "raw",
+    "f1": "pairwise F1",
+    "alpha": "Krippendorff's alpha",
+    "alpha_ordinal": "ordinal alpha",
+    "alpha_interval": "interval alpha",
+    "fleiss_kappa": "Fleiss' kappa",
+    "ac1": "Gwet's AC1",
+}
+NO_OVERLAP = "undefined: no task has two votes"
+NO_VARIETY = "undefined: all the compared votes are the same, so chance alone would agree"
+SKEWED = "one class dominates, which keeps this low even when workers mostly agree; see raw agreement and AC1"
+
+
+class Agreement:
+    """Agreement on the tasks that have two votes or more. Intervals are 95%, by jackknife over tasks."""
+
+    def __init__(self, votes: Votes) -> None:
+        self.votes = votes
+
+    @cached_property
+    def _shared(self) -> Votes:
+        votes = self.votes
+        return (
+            votes.select(votes.per_task[votes.task] > 1) if (votes.per_task == 1).any() else votes
+        ).answered()
+
+    @cached_property
+    def _class_sums(self) -> c.ClassSums:
+        return c.class_sums(_tally(self._shared), self._shared.per_task)
+
+    @cached_property
+    def overall(self) -> pd.DataFrame:
+        """By coefficient: value, low, high, and a note where it is undefined or would mislead."""
+        names = {"numbers": ["alpha_interval"], "ordinal": [*NOMINAL, "alpha_ordinal", "alpha_interval"]}.get(
+            self.votes.kind, ["f1"] if self.votes.kind in REGION_KINDS else list(NOMINAL)
+        )
+        found = [self._estimate(name) if len(self._shared) else (np.nan,) * 3 for name in names]
+        table = pd.DataFrame(np.array(found), pd.Index(names, name="coefficient"), ["value", "low", "high"])
+        table["note"] = np.where(table["value"].isna(), NO_VARIETY if len(self._shared) else NO_OVERLAP, "")
+        if "ac1" in names and table["value"]["ac1"] - table["value"]["alpha"] > 0.2 and self._is_skewed():
+            table.loc[["alpha", "fleiss_kappa"], "note"] = SKEWED
+        return table
+
+    def _is_skewed(self) -> bool:
+        return bool(self._class_sums.count.sum(axis=0).max() > 0.7 * len(self._shared))
+
+    def _estimate(self, name: str) -> c.Estimate:
+        votes = self._shared
+        if name in NOMINAL:
+            return c.jackknife(NOMINAL[name], self._class_sums)
+        if name == "f1":
+            return c.jackknife(
+                ratio, (c.group_sums(task_agreement(votes)), c.group_sums(np.ones(votes.n_tasks)))
+            )
+        values = _midranks(votes) if name == "alpha_ordinal" else _as_numbers(votes)
+        return c.jackknife(c.interval_alpha, c.interval_sums(values, votes.task, votes.per_task))
+
+    @cached_property
+    def by_class(self) -> pd.DataFrame:
+        """By class and coefficient, for that class against the rest. Empty for numbers and regions."""
+        votes, columns = self._shared, ["value", "low", "high"]
+        classes = votes.classes if len(votes) and votes.kind not in REGION_KINDS else votes.classes[:0]
+        index = pd.MultiIndex.from_product([classes, list(NOMINAL)], names=["class", "coefficient"])
+        table = pd.DataFrame(np.nan, index, columns)
+        if len(classes):
+            sums = (
+                self._class_sums
+                if votes.kind in CLASS_KINDS
+                else c.class_sums(_members(votes), votes.per_task)
+            )
+            found = np.array([c.jackknife(each, c.one_against_rest(sums)) for each in NOMINAL.values()])
+            table[columns] = found.transpose(2, 0, 1).reshape(-1, 3)
+        return table.assign(note=np.where(table["value"].isna(), "undefined: given always or never", ""))
+
+    @cached_property
+    def pairs(self) -> pd.DataFrame:
+        """A row per two workers who share a task: n_tasks, agreement, Cohen's kappa, and a note.
+
+        For numbers, kappa has quadratic weights. For regions, agreement is F1 and there is no kappa.
+        """
+        votes = self._shared
+        first, second = vote_pairs(votes)
+        distinct = votes.worker[first] != votes.worker[second]
+        first, second = first[distinct], second[distinct]
+        keys = votes.worker[first] * np.int64(votes.n_workers) + votes.worker[second]
+        keys, pair, count = np.unique(keys, return_inverse=True, return_counts=True)
+        same = mean_by(pair, likeness(votes.label[first], votes.label[second], votes.kind), len(keys))
+        kappa = _kappa(votes, first, second, pair, count, same)
+        why = (
+            "undefined for regions"
+            if votes.kind in REGION_KINDS
+            else "undefined: both always gave the same answer"
+        )
+        worker, other = (votes.workers[codes] for codes in np.divmod(keys, max(votes.n_workers, 1)))
+        columns = {
+            "n_tasks": count,
+            "agreement": same,
+            "kappa": kappa,
+            "note": np.where(np.isnan(kappa), why, ""),
+        }
+        return pd.DataFrame({"worker": worker, "other": other, **columns})
+
+    def figures(self) -> dict[str, dict[str, Any]]:
+        """`overall` as plain data, with None where a number is undefined."""
+        table = self.overall.astype(object)
+        return {str(name): row.where(row.notna(), None).to_dict() for name, row in table.iterrows()}  # type: ignore[misc]
+
+    def summary(self) -> str:
+        """The main figures, in a line or two."""
+        return agreement_in_words(self.figures())
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+
+def task_agreement(votes: Votes) -> Floats:
+    """By task, the share of pairs of votes that agree, or their mean F1. NaN without two votes."""
+    if votes.kind in REGION_KINDS:
+        first, second = vote_pairs(votes)
+        return mean_by(
+            votes.task[first], likeness(votes.label[first], votes.label[second], votes.kind), votes.n_tasks
+        )
+    tally = _tally(votes)
+    tally.data *= tally.data - 1
+    return ratio(np.asarray(tally.sum(axis=1)).ravel(), votes.per_task * (votes.per_task - 1))
+
+
+def _tally(votes: Votes) -> Any:
+    """Sparse counts, tasks x whole answers."""
+    codes, size = answer_codes(votes)
+    ones = np.ones(len(votes), np.int32 if votes.per_task.max(initial=0) < 2**15 else np.int64)
+    tally = scipy.sparse.csr_array((ones, codes.copy(), votes.starts.copy()), (votes.n_tasks, size))
+    tally.sum_duplicates()
+    return tally
+
+
+def _members(votes: Votes) -> Any:
+    """Sparse counts, tasks x classes, of the sets or paths that hold each class."""
+    code = {name: position for position, name in enumerate(votes.classes)}
+    held = [
+        (task, code[name]) for task, label in zip(votes.task, votes.label, strict=True) for name in set(label)
+    ]
+    tasks, classes = np.array(held, np.int64).reshape(-1, 2).T
+    return scipy.sparse.csr_array((np.ones(len(held)), (tasks, classes)), (votes.n_tasks, votes.n_classes))
+
+
+def _midranks(votes: Votes) -> Floats:
+    """Krippendorff's ordinal distance is the interval distance between these."""
+    counts = np.bincount(votes.label)
+    return (counts.cumsum() - counts / 2)[votes.label]
+
+
+def _as_numbers(votes: Votes) -> Floats:
+    """Ordinal classes count by their values where they are numbers, and otherwise by their places."""
+    if votes.kind == "numbers":
+        return votes.label
+    values = as_numbers(votes.classes)
+    return votes.label * 1.0 if np.isnan(values).any() else values[votes.label]
+
+
+def _kappa(votes: Votes, first: Any, second: Any, pair: Any, count: Any, same: Floats) -> Floats:
+    size = len(count)
+    if votes.kind in REGION_KINDS or not size:
+        return np.full(size, np.nan)
+    if votes.kind == "numbers":
+        a, b = votes.label[first], votes.label[second]
+        mean_a, mean_b = mean_by(pair, a, size), mean_by(pair, b, size)
+        spread = mean_by(pair, (a - mean_a[pair]) ** 2 + (b - mean_b[pair]) ** 2, size)
+        return 1 - ratio(mean_by(pair, (a - b) ** 2, size), spread + (mean_a - mean_b) ** 2)
+    codes, width = answer_codes(votes)
+    a, b = (
+        scipy.sparse.csr_array((np.ones(len(pair)), (pair, codes[x])), (size, width)) for x in (first, second)
+    )
+    chance = np.asarray(a.multiply(b).sum(axis=1)).ravel() / count**2
+    return ratio(same - chance, 1 - chance)
+
+
+def agreement_in_words(figures: dict[str, dict[str, Any]]) -> str:
+    if any(figure["note"] == NO_OVERLAP for figure in figures.values()):
+        return f"Agreement is {NO_OVERLAP}."
+    main = [name for name in figures if name != "fleiss_kappa"]
+    if "alpha_ordinal" in main:
+        main = ["raw", "alpha_ordinal"]
+    parts = [f"{TITLES[name]} {_show(name, **figures[name])}" for name in main]
+    notes = [f"{TITLES[name]}: {figures[name]['note']}." for name in main if figures[name]["note"]]
+    return "\n".join([f"Agreement: {', '.join(parts)}.", *dict.fromkeys(notes)])
+
+
+def _show(name: str, value: float | None, low: float | None, high: float | None, note: str) -> str:
+    if value is None:
+        return "undefined"
+    if name == "raw":
+        return f"{value:.0%}"
+    return f"{value:.2f}" + (f" ({low:.2f} to {high:.2f})" if name != "ac1" and low is not None else "")

@@ -1,0 +1,159 @@
+"""What the rest of the crowd shows about each worker, for each kind of answer."""
+
+from typing import NamedTuple
+
+import numpy as np
+import scipy
+
+from .._core import count_pass
+from .._core.arrays import Floats, Mask
+from ..aggregation import Fit, Runtime
+from ..aggregation.passes import Passes
+from ..votes import Votes
+from .answers import answer_codes, likeness, mean_by, ratio
+
+ROUNDS = 30
+ROW_PRIOR = 4.0
+"""Imagined votes that pull a worker's record on one class towards their overall accuracy."""
+CROWD_PRIOR = 2.0
+"""Imagined votes that pull a worker's accuracy towards the crowd's."""
+SKILLS = np.linspace(0.1, 0.9, 9)
+"""The skills that a worker who does not guess may have. 0 is guessing, 1 is always right."""
+SKILL_PRIOR = 0.5
+"""Imagined workers of each of those skills."""
+
+
+class Evidence(NamedTuple):
+    """By worker. Skill is how strongly their answers follow the truth, from 0 for guessing to 1.
+
+    `trials` is the number of votes with a known truth that would tell as much about accuracy.
+    `information` is one over the variance of the skill found for somebody who guesses.
+    """
+
+    accuracy: Floats
+    trials: Floats
+    skill: Floats
+    information: Floats
+    log_odds_of_guessing: Floats
+
+
+def weigh_classes(votes: Votes, start: Floats) -> Evidence:
+    """Judge by a small model of its own, started from the fit, so that no method's overconfidence gets in."""
+    posterior, boost = _reference(votes, start)
+    right = posterior[votes.task, votes.label]
+    size, count = votes.n_workers, votes.per_worker
+    accuracy = np.bincount(votes.worker, right) / count
+    # Where the truth is in doubt, a vote is only part of a trial (Louis 1982).
+    centre = (accuracy * count + 0.5) / (count + 1)
+    doubt = np.bincount(votes.worker, right * (1 - right)) / (count * centre * (1 - centre))
+    trials = count * np.clip(1 - doubt, 0.1, 1) ** 1.5
+
+    surprise = _surprise(votes, posterior, right, boost)
+    likelihoods = [
+        np.bincount(votes.worker, np.log(np.maximum(1 + s * surprise, 0.05)), size) for s in SKILLS
+    ]
+    information = np.bincount(votes.worker, surprise**2)
+    skill = ratio(np.bincount(votes.worker, surprise), information)
+    return Evidence(accuracy, trials, skill, information, _against(likelihoods))
+
+
+def _surprise(votes: Votes, posterior: Floats, right: Floats, boost: Floats) -> Floats:
+    """For each vote: how much likelier the other votes make its class here than on the worker's average task.
+
+    A worker of skill s gives the vote 1 + s * surprise times as often as one who guesses with the same habits.
+    """
+    without = right / boost.ravel()[votes.cell]
+    scale = 1 / (without + 1 - right)
+    scaled = scipy.sparse.csc_array((scale, votes.worker, votes.starts), (votes.n_workers, votes.n_tasks))
+    usual = (scaled @ posterior).ravel() + np.bincount(votes.cell, (without - right) * scale, boost.size)
+    count = votes.per_worker[votes.worker]
+    return (without * scale * count - usual[votes.cell]) / votes.answer_counts.ravel()[votes.cell]
+
+
+def _reference(votes: Votes, start: Floats) -> tuple[Floats, Floats]:
+    """Each worker has a hit rate and a false-alarm rate per class, which takes no classes x classes table.
+
+    Returns the posterior, and each worker's likelihood ratio for each answer.
+    """
+    passes = Passes(votes, Runtime(), np.array(start))
+    count, answers = votes.per_worker[:, None], votes.answer_counts
+    hits = np.bincount(votes.cell, start[votes.task, votes.label], answers.size).reshape(answers.shape)
+    totals = start.sum(axis=0)
+    for _ in range(ROUNDS):
+        met = np.zeros(answers.shape)
+        count_pass(votes.starts, votes.worker, passes.posterior, met)
+        crowd = (hits.sum() + 1.4) / (len(votes) + 2)
+        accuracy = (hits.sum(axis=1, keepdims=True) + CROWD_PRIOR * crowd) / (count + CROWD_PRIOR)
+        spread = ROW_PRIOR * (votes.n_classes - 1)
+        hit_rate = (hits + ROW_PRIOR * accuracy) / (met + ROW_PRIOR)
+        false_alarms = (answers - hits + ROW_PRIOR * (1 - accuracy)) / (count - met + spread)
+        boost = hit_rate / false_alarms
+        hits, totals, _, change = passes.boost(boost, totals + 1)
+        if change < 1e-3:
+            break
+    return passes.posterior, boost
+
+
+def weigh_numbers(votes: Votes) -> Evidence:
+    """Skill is the correlation with gold, or with the mean of the others."""
+    others = ratio(
+        np.bincount(votes.task, votes.label)[votes.task] - votes.label, votes.per_task[votes.task] - 1
+    )
+    truth = np.full(votes.n_tasks, np.nan)
+    truth[votes.gold.task] = votes.gold.label
+    others = np.where(np.isnan(truth[votes.task]), others, truth[votes.task])
+    own, others = (x - mean_by(votes.worker, x, votes.n_workers)[votes.worker] for x in (votes.label, others))
+    scale = np.sqrt(np.bincount(votes.worker, own**2)) * np.sqrt(np.bincount(votes.worker, others**2))
+    skill = np.nan_to_num(ratio(np.bincount(votes.worker, own * others), scale))
+    nothing = np.full(votes.n_workers, np.nan)
+    return _from_skill(nothing, nothing, skill, votes.per_worker - 1.0)
+
+
+def weigh_structures(votes: Votes, fit: Fit, judged: Mask) -> Evidence:
+    """Accuracy is likeness to the consensus. Skill is its gain over likeness to the worker's next task's."""
+    rows = np.flatnonzero(judged)
+    rows = rows[np.argsort(votes.worker[rows], kind="stable")]
+    worker, size = votes.worker[rows], votes.n_workers
+    count = np.bincount(worker, minlength=size)
+    first = (count.cumsum() - count)[worker]
+    truth = fit.labels[votes.task[rows]]
+    score = likeness(votes.label[rows], truth, votes.kind)
+    chance = likeness(
+        votes.label[rows], truth[first + (np.arange(len(rows)) - first + 1) % count[worker]], votes.kind
+    )
+    gain = score - chance
+    # Whole answers seldom match even for good workers, so skill is measured against the crowd's gain.
+    unit = max(float(gain.mean()), 1e-9) / SKILLS.mean() if len(rows) else 1.0
+    skill = mean_by(worker, gain, size)
+    variance = (np.bincount(worker, (gain - skill[worker]) ** 2, size) + 1) / (count + 1)
+    return _from_skill(
+        mean_by(worker, score, size), count * 1.0, np.nan_to_num(skill) / unit, count * unit**2 / variance
+    )
+
+
+def made_by_others(votes: Votes, fit: Fit) -> Mask:
+    """Leave out votes on tied tasks, and those that are the only vote for their task's label."""
+    codes, size = answer_codes(votes)
+    _, group, support = np.unique(
+        votes.task * np.int64(size) + codes, return_inverse=True, return_counts=True
+    )
+    sole = (support[group] == 1) & (votes.label == fit.labels[votes.task])
+    return np.isin(votes.task, votes.gold.task) | ~(sole | fit.tied[votes.task])
+
+
+def _from_skill(accuracy: Floats, trials: Floats, skill: Floats, information: Floats) -> Evidence:
+    likelihoods = [information * (skill**2 - (skill - s) ** 2) / 2 for s in SKILLS]
+    return Evidence(accuracy, trials, skill, information, _against(likelihoods))
+
+
+def _against(log_likelihoods: list[Floats]) -> Floats:
+    """The log odds of guessing, from the log likelihood of each of SKILLS over that of guessing.
+
+    How common each skill is comes from the crowd, so weak workers get more benefit of the doubt on a hard job.
+    """
+    table = np.stack([np.zeros_like(log_likelihoods[0]), *log_likelihoods], axis=1)
+    shares = np.full(len(SKILLS), 1 / len(SKILLS))
+    for _ in range(10):
+        found = scipy.special.softmax(table + np.log([1, *shares]), axis=1)[:, 1:].sum(axis=0) + SKILL_PRIOR
+        shares = found / found.sum()
+    return -scipy.special.logsumexp(table[:, 1:] + np.log(shares), axis=1)

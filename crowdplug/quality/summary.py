@@ -1,0 +1,108 @@
+"""A result in brief: as plain data, and in words."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..aggregation import Fit
+from ..errors import plural, some
+from ..votes import CLASS_KINDS, REGION_KINDS, Votes
+from .agreement import Agreement, agreement_in_words
+from .answers import count_pairs
+from .flags import TOO_FEW
+from .tasks import ACCEPT, ASK, REVIEW, actions, expected_errors
+
+Figures = dict[str, Any]
+
+
+def is_quick_to_diagnose(votes: Votes) -> bool:
+    """A summary should not take much longer than the fit did."""
+    return count_pairs(votes) <= 1_000_000 if votes.kind in REGION_KINDS else len(votes) <= 10_000_000
+
+
+def fit_figures(votes: Votes, fit: Fit, method: str, target: float) -> Figures:
+    unlabelled = votes.per_task == 0
+    unlabelled[votes.gold.task] = False
+    never_chosen = []
+    if votes.kind in CLASS_KINDS and votes.declared and votes.options is None:
+        never_chosen = list(
+            map(str, votes.classes[np.bincount(fit.labels + 1, minlength=votes.n_classes + 1)[1:] == 0])
+        )
+    return {
+        "method": method,
+        "kind": votes.kind,
+        "tasks": votes.n_tasks,
+        "votes": len(votes),
+        "workers": votes.n_workers,
+        "gold": len(votes.gold),
+        "left_out": dict(votes.left_out),
+        "unlabelled": int(unlabelled.sum()),
+        "tied": int(fit.tied.sum()),
+        "never_chosen": never_chosen,
+        "converged": fit.converged,
+        "expected_errors": expected_errors(fit),
+        "target_accuracy": target,
+        "actions": {
+            str(name): int(n)
+            for name, n in pd.Series(actions(votes, fit, target)).value_counts(sort=False).items()
+        },
+        "notes": list(votes.notes),
+    }
+
+
+def crowd_figures(workers: pd.DataFrame, agreement: Agreement) -> Figures:
+    flags = workers["flag"][workers["flag"] != ""]
+    return {
+        "agreement": agreement.figures(),
+        "flagged": {str(flag): list(map(str, group.index)) for flag, group in flags.groupby(flags)},
+    }
+
+
+def in_words(figures: Figures) -> str:
+    return "\n".join(
+        [*_input_lines(figures), *_task_lines(figures), *_crowd_lines(figures), *figures["notes"]]
+    )
+
+
+def _input_lines(f: Figures) -> Iterator[str]:
+    gold = f" ({f['gold']:,} with gold)" if f["gold"] else ""
+    yield (
+        f"{plural(f['tasks'], 'task')}{gold}, {plural(f['votes'], 'vote')} from {plural(f['workers'], 'worker')}, "
+        f"aggregated with {f['method']}."
+    )
+    if f["left_out"]:
+        yield "Left out: " + ", ".join(f"{count:,} {reason}" for reason, count in f["left_out"].items()) + "."
+    if not f["converged"]:
+        yield "The fit was still changing when it reached its limit of rounds."
+
+
+def _task_lines(f: Figures) -> Iterator[str]:
+    if f["expected_errors"] is not None:
+        # A set or a list of regions is as sure as its weakest part, and can be wrong in the others too.
+        about = "At least" if f["kind"] in ("sets", *REGION_KINDS) else "About"
+        wrong, labels = round(f["expected_errors"]), plural(f["tasks"] - f["unlabelled"], "label")
+        yield f"{about} {wrong:,} of {labels} {'is' if wrong == 1 else 'are'} likely wrong."
+        yield (
+            f"For {100 * f['target_accuracy']:g}% accuracy: accept {f['actions'][ACCEPT]:,}, "
+            f"ask for another vote on {f['actions'][ASK]:,}, review {f['actions'][REVIEW]:,}."
+        )
+    if f["tied"]:
+        yield f"Tied: {plural(f['tied'], 'task')}."
+    if f["unlabelled"]:
+        yield f"No vote, and so no label: {plural(f['unlabelled'], 'task')}."
+    if f["never_chosen"]:
+        yield f"No task's label is {some(f['never_chosen'])}."
+
+
+def _crowd_lines(f: Figures) -> Iterator[str]:
+    if "agreement" not in f:
+        yield "With this many votes, agreement and workers are worked out only when you ask for them."
+        return
+    yield agreement_in_words(f["agreement"])
+    for flag, names in f["flagged"].items():
+        if flag != TOO_FEW:
+            yield f"Flagged, {flag}: {some(names)}."
+    if few := f["flagged"].get(TOO_FEW):
+        yield f"Too few votes to judge: {plural(len(few), 'worker')}."

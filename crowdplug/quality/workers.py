@@ -1,0 +1,120 @@
+"""Whom to trust: the table of workers, and one worker's record."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from .._core.arrays import Floats
+from ..aggregation import Fit
+from ..votes import CLASS_KINDS, REGION_KINDS, Votes
+from .answers import checkable, describe, likeness, mean_by
+from .evidence import made_by_others, weigh_classes, weigh_numbers, weigh_structures
+from .flags import TOO_FEW, flag_workers
+
+
+def worker_table(votes: Votes, fit: Fit) -> pd.DataFrame:
+    table = pd.DataFrame({"n_votes": votes.per_worker}, index=votes.workers)
+    judged = _judge(votes, fit).reindex(votes.workers)
+    table = table.join(judged.drop(columns="flag")).assign(**_on_gold(votes))
+    if votes.kind not in ("numbers", *REGION_KINDS):
+        table["confusion"] = _commonest_confusion(votes, fit)
+    seconds = np.full(len(votes), np.nan) if votes.seconds is None else votes.seconds
+    table["median_seconds"] = pd.Series(seconds).groupby(votes.worker).median().to_numpy()
+    table["flag"] = judged["flag"].fillna(TOO_FEW)
+    return table.assign(**fit.worker_columns)
+
+
+def _judge(everybody: Votes, whole: Fit) -> pd.DataFrame:
+    """Accuracy, its interval and the flag, for the workers whose votes somebody else can check."""
+    columns = (
+        ["flag"] if everybody.kind == "numbers" else ["accuracy", "accuracy_low", "accuracy_high", "flag"]
+    )
+    checked = everybody.select(checkable(everybody))
+    if not len(checked):
+        return pd.DataFrame(columns=columns, dtype=float).astype({"flag": object})
+    votes, kept = checked.answered(), checked.per_task > 0
+    fit = Fit(whole.labels[kept], whole.confidence[kept], whole.tied[kept])
+    if votes.kind == "numbers":
+        evidence = weigh_numbers(votes)
+    elif votes.kind in CLASS_KINDS and votes.n_classes > 1 and votes.options is None:
+        evidence = weigh_classes(votes, votes.soft_vote() if whole.probas is None else whole.probas[kept])
+    else:
+        evidence = weigh_structures(votes, fit, made_by_others(votes, fit))
+    right, wrong = evidence.trials * evidence.accuracy + 0.5, evidence.trials * (1 - evidence.accuracy) + 0.5
+    low, high = (scipy.special.betaincinv(right, wrong, tail) for tail in (0.05, 0.95))
+    judged = {
+        "accuracy": evidence.accuracy,
+        "accuracy_low": np.minimum(low, evidence.accuracy),
+        "accuracy_high": np.maximum(high, evidence.accuracy),
+        "flag": flag_workers(votes, evidence, fit.labels[votes.task]),
+    }
+    return pd.DataFrame(judged, index=votes.workers)[columns]
+
+
+def _on_gold(votes: Votes) -> dict[str, Any]:
+    """Gold that came from reviewing hard tasks is no fair sample, so it is left out."""
+    gold = votes.gold[~votes.gold.reviewed]
+    rows = np.flatnonzero(np.isin(votes.task, gold.task))
+    worker, given = votes.worker[rows], votes.label[rows]
+    truth = gold.label[np.searchsorted(gold.task, votes.task[rows])]
+    name, scores = "gold_accuracy", likeness(given, truth, votes.kind)
+    if votes.kind == "numbers":
+        name, scores = "gold_error", np.abs(given - truth)
+    return {
+        "n_gold": np.bincount(worker, minlength=votes.n_workers),
+        name: mean_by(worker, scores, votes.n_workers),
+    }
+
+
+def _commonest_confusion(votes: Votes, fit: Fit) -> list[str]:
+    rows = np.flatnonzero((votes.label != fit.labels[votes.task]) & ~fit.tied[votes.task])
+    truth, answer = fit.labels[votes.task[rows]], votes.label[rows]
+    mistakes = pd.DataFrame({"worker": votes.worker[rows], "truth": truth, "answer": answer, "row": rows})
+    counted = mistakes.groupby(["worker", "truth", "answer"], sort=False)["row"].agg(["size", "first"])
+    best = (
+        counted.sort_values("size", ascending=False, kind="stable")
+        .groupby("worker")
+        .head(1)["first"]
+        .to_numpy()
+    )
+    texts = [""] * votes.n_workers
+    truths, answers = votes.decode(fit.labels[votes.task[best]]), votes.decode(votes.label[best])
+    for worker, right, given in zip(votes.worker[best], truths, answers, strict=True):
+        texts[worker] = f"says {describe(given)} for {describe(right)}"
+    return texts
+
+
+def confusion_counts(votes: Votes, fit: Fit, worker: int) -> Floats:
+    """Expected counts, true class x answer, on the tasks where somebody else can check this worker."""
+    rows = np.flatnonzero((votes.worker == worker) & checkable(votes))
+    tasks, counts = votes.task[rows], np.zeros((votes.n_classes, votes.n_classes))
+    if fit.probas is None:
+        np.add.at(counts, (fit.labels[tasks], votes.label[rows]), 1)
+    else:
+        np.add.at(counts.T, votes.label[rows], fit.probas[tasks])
+    return counts
+
+
+def disagreements(votes: Votes, fit: Fit, worker: int) -> pd.DataFrame:
+    """The worker's votes that differ from the label: the surest labels, or for numbers the widest gaps, first."""
+    rows = np.flatnonzero(votes.worker == worker)
+    rows = rows[votes.label[rows] != fit.labels[votes.task[rows]]]
+    answer, label = votes.label[rows], fit.labels[votes.task[rows]]
+    confidence = fit.confidence[votes.task[rows]]
+    weight = (
+        np.abs(answer - label)
+        if votes.kind == "numbers"
+        else confidence * (1 - likeness(answer, label, votes.kind))
+    )
+    table = pd.DataFrame(
+        {
+            "task": votes.tasks[votes.task[rows]],
+            "answer": votes.decode(answer),
+            "label": votes.decode(label),
+            "confidence": confidence,
+        }
+    )
+    order = np.argsort(-weight, kind="stable")
+    return table.iloc[order[weight[order] > 0]].reset_index(drop=True)
