@@ -1,5 +1,24 @@
 """Tables in and out."""
 
+from .cells import as_cell, as_data
+from .gold import read_gold, spelt_like
+from .reading import read, read_cells
+from .sources import STANDARD, on_disk, read_text
 from .whole import whole
+from .writing import to_csv, write, writer_for
 
-__all__ = ["whole"]
+__all__ = [
+    "STANDARD",
+    "as_cell",
+    "as_data",
+    "on_disk",
+    "read",
+    "read_cells",
+    "read_gold",
+    "read_text",
+    "spelt_like",
+    "to_csv",
+    "whole",
+    "write",
+    "writer_for",
+]

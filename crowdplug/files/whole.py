@@ -11,10 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-
-Location = str | os.PathLike[str]
-STANDARD = "-"
-"""Stands for standard input or output."""
+from .sources import STANDARD, Location
 
 
 @contextmanager

@@ -1,0 +1,155 @@
+"""Cells as text: how a value is written, the spreadsheet escape, and cleaning.
+
+A column here is an Arrow array in which null is blank. Text is dictionary-encoded, so that all work on it
+is done once per distinct value.
+"""
+
+import datetime
+import json
+import unicodedata
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+TEXT = pa.large_string()
+_SPACE = " \t\r\n\v\f\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
+_FORMULA = r"(?s)^'*\s*[-+=@]."
+_NUMBER = r"^[-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+
+
+def is_nested(value: Any) -> bool:
+    return isinstance(value, list | tuple | set | frozenset | np.ndarray | Mapping)
+
+
+def is_missing(value: Any) -> bool:
+    return value is None or (not is_nested(value) and bool(pd.isna(value)))
+
+
+def as_data(value: Any) -> Any:
+    """A value in JSON's types. Sets become sorted lists."""
+    if isinstance(value, Mapping):
+        return {str(key): as_data(item) for key, item in value.items()}
+    if isinstance(value, set | frozenset):
+        return sorted(map(as_data, value), key=lambda item: (type(item).__name__, str(item)))
+    if is_nested(value):
+        return [as_data(item) for item in value]
+    if is_missing(value) or (isinstance(value, float) and np.isinf(value)):
+        return None
+    if isinstance(value, np.number | np.bool_):
+        return value.item()
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time() and not value.tzinfo:
+        return str(value.date())
+    return value if isinstance(value, str | int | float) else str(value)
+
+
+def as_cell(value: Any) -> str:
+    """A value as a cell of text holds it. Sets, paths and regions are JSON."""
+    if isinstance(value, str):
+        return value
+    data = as_data(value)
+    return "" if data is None else json.dumps(data, ensure_ascii=False) if is_nested(data) else str(data)
+
+
+def _needs_escape(text: pa.Array) -> pa.Array:
+    return pc.and_not(pc.match_substring_regex(text, _FORMULA), pc.match_substring_regex(text, _NUMBER))
+
+
+def escape(text: pa.Array) -> pa.Array:
+    """An apostrophe before what a spreadsheet would run, and before what already looks escaped."""
+    return pc.if_else(_needs_escape(text), pc.utf8_replace_slice(text, 0, 0, "'"), text)
+
+
+def unescape(text: pa.Array) -> pa.Array:
+    marked = pc.starts_with(text, "'")
+    if not pc.any(marked).as_py():
+        return text
+    rest = pc.utf8_slice_codeunits(text, 1)
+    return pc.if_else(pc.and_(marked, _needs_escape(rest)), rest, text)
+
+
+def tidy(text: str) -> str:
+    """Without spaces round it, and with its accents in one Unicode form."""
+    return unicodedata.normalize("NFC", text.strip(_SPACE))
+
+
+def is_text(column: pa.Array) -> bool:
+    return pa.types.is_dictionary(column.type)
+
+
+def clean(raw: pa.ChunkedArray, escaped: bool) -> pa.Array:
+    """A column from a file's cells. Numbers and truth values of a typed file stay as they are."""
+    if pa.types.is_dictionary(raw.type):
+        raw = raw.cast(raw.type.value_type)
+    if pa.types.is_integer(raw.type) or pa.types.is_boolean(raw.type):
+        return _in_one_piece(raw)
+    if pa.types.is_floating(raw.type):
+        return _in_one_piece(pc.if_else(pc.is_nan(raw), None, raw))
+    if not (pa.types.is_string(raw.type) or raw.type == TEXT):
+        raw = pa.chunked_array([[_decoded(value) for value in raw.to_pylist()]], TEXT)
+    column = map_distinct(_encode(raw), _tidy_all)
+    return map_distinct(column, unescape) if escaped else column
+
+
+def _decoded(value: Any) -> str:
+    return value.decode(errors="backslashreplace") if isinstance(value, bytes) else as_cell(value)
+
+
+def _in_one_piece(raw: pa.ChunkedArray) -> pa.Array:
+    return raw.chunk(0) if raw.num_chunks == 1 else pa.concat_arrays([pa.array([], raw.type), *raw.chunks])
+
+
+def _encode(raw: pa.ChunkedArray) -> pa.Array:
+    chunks = raw.cast(TEXT).dictionary_encode().chunks
+    if not chunks:
+        return pa.array([], TEXT).dictionary_encode()
+    # Chunks that were encoded together share one dictionary.
+    codes = pa.concat_arrays([chunk.indices for chunk in chunks])
+    return pa.DictionaryArray.from_arrays(codes, chunks[-1].dictionary, safe=False)
+
+
+def _tidy_all(values: pa.Array) -> pa.Array:
+    values = pc.utf8_trim(values, _SPACE)
+    accented = pc.invert(pc.string_is_ascii(values))
+    if pc.any(accented).as_py():
+        composed = pa.array([tidy(value) for value in values.filter(accented).to_pylist()], TEXT)
+        values = pc.replace_with_mask(values, accented, composed)
+    return pc.if_else(pc.equal(values, ""), None, values)
+
+
+def map_distinct(column: pa.Array, change: Callable[[pa.Array], pa.Array]) -> pa.Array:
+    """Change a text column's distinct values. Those that become equal merge, and null becomes blank."""
+    values = change(column.dictionary)
+    if values.equals(column.dictionary):
+        return column
+    merged = values.dictionary_encode()
+    return pa.DictionaryArray.from_arrays(merged.indices.take(column.indices), merged.dictionary, safe=False)
+
+
+def keep_rows(column: pa.Array, kept: pa.Array) -> pa.Array:
+    """These rows, without the distinct values that only other rows had."""
+    column = column.filter(kept)
+    if not is_text(column):
+        return column
+    used = column.indices.dictionary_encode()
+    return pa.DictionaryArray.from_arrays(used.indices, column.dictionary.take(used.dictionary), safe=False)
+
+
+def as_text(column: pa.Array) -> pa.Array:
+    if is_text(column):
+        return column
+    encoded = column.dictionary_encode()
+    values = pa.array([as_cell(value) for value in encoded.dictionary.to_pylist()], TEXT)
+    return pa.DictionaryArray.from_arrays(encoded.indices, values)
+
+
+def join(columns: list[pa.Array]) -> pa.Array:
+    """One column after another. Where their types differ, all become text."""
+    if len(columns) == 1:
+        return columns[0]
+    if len({column.type for column in columns}) > 1:
+        columns = [as_text(column) for column in columns]
+    return pa.concat_arrays(columns)

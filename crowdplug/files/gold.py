@@ -1,0 +1,124 @@
+"""Reading known answers."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from decimal import Decimal, InvalidOperation
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError, some
+from ..votes import CLASS_KINDS, Kind
+from . import cells, headers, values
+from .formats import open_grid
+from .grid import Grid
+from .long import read_body
+from .sources import Source, on_disk
+
+_REQUIRED = ("task", "label")
+_YES = {"true", "yes", "y", "1", "1.0", "x"}
+_NO = {"false", "no", "n", "0", "0.0", ""}
+
+
+def read_gold(
+    source: Source,
+    *,
+    columns: Mapping[str, Any] | None = None,
+    kind: Kind | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+) -> pd.DataFrame:
+    """Read known answers, or labels that we wrote, as task and label, with control and reviewed if it has them.
+
+    `columns` are names to try before the usual ones. The other options are those of `read`.
+    """
+    own = {role: headers.key(name) for role, name in (columns or {}).items() if isinstance(name, str)}
+    names = {role: [own.get(role, ""), *usual] for role, usual in headers.GOLD.items()}
+
+    def fits(grid: Grid) -> int:
+        """Of a workbook's sheets, the gold is the one with tasks and labels but no workers."""
+        rows = headers.possible_headers(grid)
+        has_workers = any(headers.candidates(row, headers.VOTES["worker"]) for row in rows)
+        return (
+            2 * max(headers.count_roles(row, {r: names[r] for r in _REQUIRED}) for row in rows) - has_workers
+        )
+
+    with on_disk(source) as path:
+        grid = open_grid(path, fits, encoding=encoding)
+        header = _find_header(grid, names)
+        found = read_body(grid, header)
+    if not len(found["task"]):
+        raise InputError(f"{grid.name} has a header but no gold. Check that it is the right file.")
+    task, label = found["task"], found["label"]
+    if not grid.typed:
+        task = values.with_whole_numbers(task)
+        if kind == "numbers" or (kind is None and "control" not in found):
+            label = values.with_decimal_points(label, decimal, surely_numbers=kind == "numbers")
+        label = values.with_plain_values(label, kind)
+    gold = pd.DataFrame({"task": values.as_series(task), "label": values.as_labels(label, kind)})
+    if "control" in found:
+        gold["control"] = values.as_series(cells.as_text(found["control"]))
+    if "reviewed" in found:
+        marks = [cells.as_cell(mark).lower() for mark in found["reviewed"].to_pylist()]
+        if strange := sorted(set(marks) - _YES - _NO):
+            raise InputError(
+                f"The reviewed column of {grid.name} must be true or false; it has {some(strange)}."
+            )
+        gold["reviewed"] = [mark in _YES for mark in marks]
+    return gold
+
+
+def _find_header(grid: Grid, names: headers.Names) -> headers.Header:
+    if any(headers.count_roles(row, {"": ["confidence"], "n": ["nvotes"]}) == 2 for row in grid.head[:1]):
+        names = {**names, "label": ["label"]}  # in our own output, `gold` is a flag
+    header = headers.find_header(grid, names, _REQUIRED, {}, None)
+    if not header.roles.keys() >= set(_REQUIRED):
+        shown = some([name[:40] for name in header.names], 10)
+        raise InputError(
+            f"Gold needs a header with task and label, but {grid.name} has {shown}. Rename them."
+        )
+    return header
+
+
+def spelt_like(gold: pd.DataFrame, votes: pd.DataFrame, kind: Kind | None) -> pd.DataFrame:
+    """The gold, with each task and label as the votes spell it.
+
+    Programs respell what they save: 7 as 7.0, 1.10 as 1.1, True as TRUE. A value that the votes lack is taken
+    for the only one of theirs that differs in no other way.
+    """
+    gold = gold.assign(task=_respelt(gold["task"], votes["task"]))
+    plain = kind in (None, *CLASS_KINDS) and not any(map(cells.is_nested, gold["label"]))
+    if plain and not any(map(cells.is_nested, votes["label"].iloc[:1000])):
+        gold["label"] = _respelt(gold["label"], votes["label"])
+    return gold
+
+
+def _respelt(wanted: pd.Series, column: pd.Series) -> pd.Series:
+    try:
+        known = pd.Index(column.factorize()[1])
+    except TypeError:
+        return wanted  # lists, which have no spelling
+    texts = pd.Index([cells.as_cell(value) for value in wanted], dtype=object)
+    known_texts = known.astype(str)
+    missing = ~texts.isin(known_texts[known_texts.isin(texts)]) & (texts != "")
+    if not missing.any():
+        return wanted
+    spellings = defaultdict(list)
+    sought = {_meaning(text) for text in texts[missing]}
+    for value, text in zip(known, known_texts, strict=True):
+        if (meaning := _meaning(text)) in sought:
+            spellings[meaning].append(value)
+    respelt = wanted.to_numpy(object, copy=True)
+    for at in np.flatnonzero(missing):
+        if len(matches := spellings[_meaning(texts[at])]) == 1:
+            respelt[at] = matches[0]
+    return pd.Series(respelt, index=wanted.index, dtype=object)
+
+
+def _meaning(text: str) -> Decimal | str:
+    try:
+        number = Decimal(text) if "_" not in text and "e" not in text.lower() else None
+    except InvalidOperation:
+        number = None
+    return number if number is not None and number.is_finite() else text.casefold()

@@ -1,0 +1,128 @@
+"""Finding the header, and the columns that hold tasks, workers and labels."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from ..errors import InputError, some
+from .cells import tidy
+from .grid import Grid, Row
+
+Names = Mapping[str, Sequence[str]]
+"""For each role, its usual names from the surest down. Names that are equally sure share a string."""
+
+_TASK = (
+    "task",
+    "taskid",
+    "itemid questionid hitid exampleid sampleid instanceid docid documentid imageid",
+    "item question example instance",
+    "id",
+)
+_LABEL = ("label", "answer", "annotation response vote rating judgment judgement choice class category")
+VOTES: Names = {
+    "task": _TASK,
+    "worker": (
+        "worker",
+        "workerid annotatorid raterid performerid coderid assignmentworkerid",
+        "annotator rater performer coder labeler labeller judge",
+        "userid",
+        "user",
+    ),
+    "label": _LABEL,
+    "seconds": ("seconds", "leadtime worktimeinseconds"),
+}
+GOLD: Names = {
+    "task": _TASK,
+    "label": ("gold goldlabel truth truelabel groundtruth", *_LABEL),
+    "control": ("control",),
+    "reviewed": ("reviewed",),
+}
+TITLE_ROWS = 50
+"""The header is among this many first rows."""
+
+
+class Header(NamedTuple):
+    """Where a table's body starts, what its columns are called, and which of them has each role."""
+
+    first_row: int
+    names: Row
+    roles: dict[str, int]
+
+
+def key(name: str) -> str:
+    """Worker ID, worker_id and WorkerId are one name."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+def candidates(row: Row, usual: Sequence[str]) -> list[int]:
+    """The positions of the surest of these names that the row has."""
+    keys = [key(cell) for cell in row]
+    for equals in map(str.split, usual):
+        if found := [position for position, each in enumerate(keys) if each in equals]:
+            return found
+    return []
+
+
+def count_roles(row: Row, names: Names = VOTES) -> int:
+    return sum(bool(candidates(row, usual)) for usual in names.values())
+
+
+def named(row: Row, name: str) -> list[int]:
+    """The positions of a column that the user named: as spelt, or else in any case and spacing."""
+    exact = [position for position, cell in enumerate(row) if cell == tidy(name)]
+    return exact or [position for position, cell in enumerate(row) if key(cell) == key(name) != ""]
+
+
+def possible_headers(grid: Grid) -> list[Row]:
+    return grid.head[: 1 if grid.typed else TITLE_ROWS]
+
+
+def usual_width(grid: Grid) -> int:
+    """How wide the table is: as its widest row, but for titles and stray delimiters."""
+    filled = max(position for row in grid.head for position, cell in enumerate(row) if cell) + 1
+    return max(filled, Counter(len(row) for row in grid.head).most_common(1)[0][0])
+
+
+def numbered(grid: Grid) -> Row:
+    return [str(number + 1) for number in range(usual_width(grid))]
+
+
+def find_header(
+    grid: Grid, names: Names, required: Sequence[str], chosen: Mapping[str, str], header: bool | None
+) -> Header:
+    """The first row that has every required role, or else the one that has most."""
+    if header is False and not grid.typed:
+        row = numbered(grid)
+        in_order = {role: str(number + 1) for number, role in enumerate(required)}
+        return Header(0, row, _only(grid, row, _locate(row, names, {**in_order, **chosen})))
+    rows = possible_headers(grid)
+    located = [_locate(row, names, chosen) for row in rows]
+    best = max(range(len(rows)), key=lambda at: (len(located[at].keys() & set(required)), -at))
+    if len(located[best].keys() & set(required)) < len(required) and not located[best]:
+        best = max(range(len(rows)), key=lambda at: (sum(map(bool, rows[at])), -at))
+    return Header(best + 1, rows[best], _only(grid, rows[best], located[best]))
+
+
+def _locate(row: Row, names: Names, chosen: Mapping[str, str]) -> dict[str, list[int]]:
+    found = {role: named(row, name) for role, name in chosen.items()}
+    taken = {position for positions in found.values() for position in positions}
+    free = ["" if position in taken else cell for position, cell in enumerate(row)]
+    found = {role: found[role] if role in found else candidates(free, usual) for role, usual in names.items()}
+    return {role: positions for role, positions in found.items() if positions}
+
+
+def _only(grid: Grid, row: Row, located: Mapping[str, list[int]]) -> dict[str, int]:
+    for role, positions in located.items():
+        if len(positions) > 1 and role != "seconds":
+            rivals = [row[position] for position in positions]
+            remedy = f"Choose with columns={ {role: rivals[0]} }" if len(set(rivals)) > 1 else "Keep one"
+            if role == "worker":
+                remedy += " or, if each column is an annotator, give wide=True"
+            raise InputError(
+                f"{grid.name} has several columns that could be the {role}: {some(rivals)}. {remedy}."
+            )
+    roles = {role: positions[0] for role, positions in located.items()}
+    if len(set(roles.values())) < len(roles):
+        raise InputError("One column can't have two roles. Name a different column for each in columns=.")
+    return roles

@@ -1,0 +1,70 @@
+"""From what a user names to a file on disk, and from its bytes to text."""
+
+import codecs
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from ..errors import InputError
+from . import limits
+
+Location = str | os.PathLike[str]
+Source = Location | IO[Any]
+STANDARD = "-"
+"""Stands for standard input or output."""
+
+
+@contextmanager
+def on_disk(source: Source) -> Iterator[Path]:
+    """A file that can be read more than once. Standard input, a pipe or an open file is copied to one."""
+    with ExitStack() as stack:
+        stream: Any
+        if not isinstance(source, str | os.PathLike):
+            if not hasattr(source, "read"):
+                raise InputError(f"Give a file's path or an open file, not {type(source).__name__}.")
+            stream, name = source, "the open file"
+        elif str(source) == STANDARD:
+            if sys.stdin is None or sys.stdin.isatty():
+                raise InputError("Nothing is piped to standard input. Pipe a table in, or name a file.")
+            stream, name = getattr(sys.stdin, "buffer", sys.stdin), "standard input"
+        elif (path := Path(source).expanduser()).is_file():
+            yield path
+            return
+        elif path.is_dir():
+            raise InputError(f"{path} is a folder. Name the files in it.")
+        elif not path.exists():
+            raise InputError(f"There is no file {path}. Check its name and folder.")
+        else:
+            stream, name = stack.enter_context(path.open("rb")), "the pipe"
+        copy = Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))) / name
+        with copy.open("wb") as file:
+            shutil.copyfileobj(stream, codecs.getwriter("utf-8")(file) if stream.read(0) == "" else file)
+        yield copy
+
+
+def read_text(path: Location, encoding: str | None = None) -> str:
+    """A file's text: UTF-8, UTF-16 or UTF-32 with a byte-order mark, or Western Windows, unless told."""
+    from bs4.dammit import UnicodeDammit
+
+    path = Path(path)
+    size = path.stat().st_size
+    limits.check(size, limits.TEXT_BYTES, f"{path.name} has {{}} bytes of text", "Save it as Parquet.")
+    data = path.read_bytes()
+    if encoding is None:
+        text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup if data else ""
+    else:
+        try:
+            text = data.decode(encoding)
+        except (LookupError, UnicodeError) as error:
+            raise InputError(f"Can't read {path.name} as {encoding}: {error}. Check encoding=.") from None
+    if text is None or "\0" in text:
+        raise InputError(
+            f"{path.name} is not text, or is UTF-16 without a byte-order mark. "
+            "Save it as CSV in UTF-8, or give encoding='utf-16-le'."
+        )
+    return text.removeprefix("\ufeff")

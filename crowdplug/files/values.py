@@ -1,0 +1,149 @@
+"""What a column's text stands for. Nothing becomes a number unless it can be written back as it was typed."""
+
+import re
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..errors import InputError, some
+from ..votes import CLASS_KINDS
+from .cells import TEXT, is_text, map_distinct
+from .records import parse_json
+
+_WHOLE = r"^(0|-?[1-9]\d{0,17})$"
+_GAPS = " '\u2019\u00a0\u202f"
+_WITH_COMMA = rf"^[-+]?(\d*|[1-9]\d{{0,2}}([.{_GAPS}]\d{{3}})+)(,\d+)?([eE][-+]?\d+)?$"
+_WITH_POINT = rf"^[-+]?(\d*|[1-9]\d{{0,2}}([,{_GAPS}]\d{{3}})+)(\.\d+)?([eE][-+]?\d+)?$"
+
+
+def _all(values: pa.Array, pattern: str) -> bool:
+    # Most text fails on its first value, before a pass over them all.
+    return all(pc.all(pc.match_substring_regex(part, pattern)).as_py() for part in (values[:1], values))
+
+
+def with_whole_numbers(column: pa.Array) -> pa.Array:
+    """Integers, if every value is a plain one: 7 and -7, but not 007 or +7."""
+    if is_text(column) and _all(column.dictionary, _WHOLE):
+        return column.dictionary.cast(pa.int64()).take(column.indices)
+    return column
+
+
+def with_plain_values(column: pa.Array, kind: str | None) -> pa.Array:
+    """Integers, fractions such as 2.5 but not 1.10, or True and False, if every value is one."""
+    column = with_whole_numbers(column)
+    if not is_text(column):
+        return column
+    values = column.dictionary
+    if _all(values, "^(True|False)$"):
+        return pc.equal(values, "True").take(column.indices)
+    if _all(values, r"^-?\d+(\.\d+)?$"):
+        # Among fractions a class typed 2 would be written back as 2.0.
+        endings = [""] if kind in CLASS_KINDS else ["", ".0"]
+        if all(str(float(text)) in [text + end for end in endings] for text in values.to_pylist()):
+            return values.cast(pa.float64()).take(column.indices)
+    return column
+
+
+def with_decimal_points(column: pa.Array, decimal: str | None, surely_numbers: bool) -> pa.Array:
+    """2,5 as 2.5 and 1,234.5 as 1234.5, if the column is numbers in one of the two styles."""
+    if not is_text(column):
+        return column
+    values = column.dictionary
+    fits = {
+        ",": pc.match_substring_regex(values, _WITH_COMMA),
+        ".": pc.match_substring_regex(values, _WITH_POINT),
+    }
+    numeric = pc.and_(pc.or_(*fits.values()), pc.match_substring_regex(values, r"\d"))
+    marked = values.filter(pc.and_(numeric, pc.match_substring_regex(values, f"[,{_GAPS}]")))
+    if not (surely_numbers or pc.all(numeric).as_py()) or not (len(marked) or decimal):
+        return column
+    styles = [mark for mark, fit in fits.items() if pc.all(fit.filter(numeric)).as_py()]
+    if decimal is None and len(styles) == 2 and (commas := [v for v in marked.to_pylist() if "," in v]):
+        raise InputError(
+            f"In the labels {some(commas, 3)} the comma could mark decimals or thousands. "
+            "Give decimal=',' or decimal='.' for the decimal mark, or kind='classes' if they are codes."
+        )
+    if decimal is None and not styles:
+        if surely_numbers:
+            raise InputError(
+                f"The labels mix decimal points with commas ({some(marked.to_pylist(), 3)}). Use one."
+            )
+        return column
+    mark = decimal or styles[-1]
+    plain = pc.replace_substring(pc.replace_substring_regex(values, rf"[^-+\deE{mark}]", ""), ",", ".")
+    return map_distinct(column, lambda _: pc.if_else(pc.and_(numeric, fits[mark]), plain, values))
+
+
+def with_one_case(column: pa.Array, what: str, case: str | None) -> pa.Array:
+    """Spellings that differ only in letter case are kept, merged into the commonest, or refused."""
+    if case == "keep" or not (groups := case_groups(column)):
+        return column
+    if case is None:
+        shown = "; ".join(" and ".join(map(repr, group[:3])) for group in groups[:3])
+        raise InputError(
+            f"Some {what} differ only in letter case: {shown}. "
+            "Give case='merge' if they are the same, or case='keep' if they are not."
+        )
+    texts = column.dictionary.to_pylist()
+    uses = dict(
+        zip(texts, np.bincount(column.indices.drop_null().to_numpy(), minlength=len(texts)), strict=True)
+    )
+    commonest = {text: max(group, key=uses.__getitem__) for group in groups for text in group}
+    return map_distinct(column, lambda _: pa.array([commonest.get(text, text) for text in texts], TEXT))
+
+
+def case_groups(column: pa.Array) -> list[list[str]]:
+    if not is_text(column):
+        return []
+    spellings = defaultdict(list)
+    for text in column.dictionary.to_pylist():
+        spellings[text.casefold()].append(text)
+    return sorted(sorted(group) for group in spellings.values() if len(group) > 1)
+
+
+def as_series(column: pa.Array, compact: bool = False) -> pd.Series:
+    """With `compact`, text stays dictionary-encoded."""
+    if is_text(column):
+        if compact:
+            return pd.Series(pd.arrays.ArrowExtensionArray(column), copy=False)
+        return column.dictionary_decode().to_pandas()
+    if column.null_count and not pa.types.is_floating(column.type):
+        nullable = pd.array(np.empty(0, column.type.to_pandas_dtype())).dtype  # so that 1 is not 1.0
+        return column.to_pandas(types_mapper=lambda _: nullable)
+    return pd.Series(column.to_numpy(zero_copy_only=False, writable=not compact), copy=False)
+
+
+def as_labels(column: pa.Array, kind: str | None) -> pd.Series:
+    """Cells that hold a JSON list become lists, so that nobody takes sets or regions for class names."""
+    if is_text(column) and kind not in CLASS_KINDS and pc.any(pc.starts_with(column.dictionary, "[")).as_py():
+        labels = [_list_or_text(text) for text in column.dictionary.to_pylist()]
+        if any(isinstance(label, list) for label in labels):
+            distinct = np.fromiter([*labels, None], dtype=object)
+            return pd.Series(distinct[column.indices.fill_null(-1).to_numpy()], dtype=object)
+    return as_series(column)
+
+
+def _list_or_text(text: str) -> Any:
+    try:
+        return parse_json(text, "A label") if text.startswith("[") else text
+    except InputError:
+        raise
+    except ValueError:
+        if re.match(r"""\[\s*['"\[].*,""", text):
+            raise InputError(
+                f'The label {text!r:.80} looks like a list but is not JSON. Write it like ["cat", "dog"], '
+                "or give kind='classes' if it is a name."
+            ) from None
+        return text
+
+
+def as_seconds(column: pa.Array) -> pd.Series:
+    """Times are a side matter, so one that is no number is unknown."""
+    if not is_text(column):
+        return column.cast(pa.float64(), safe=False).to_pandas()
+    numbers = pd.to_numeric(pc.replace_substring(column.dictionary, ",", ".").to_pandas(), errors="coerce")
+    return pa.array(numbers.to_numpy(np.float64, na_value=np.nan)).take(column.indices).to_pandas()
