@@ -43,7 +43,7 @@ def aggregate(
 
 
 def agreement(data: pd.DataFrame | Votes, **options: Unpack[VoteOptions]) -> Agreement:
-    """How much the workers agree: `overall`, `by_class` and by `pairs`. The options are those of `aggregate`."""
+    """How much workers agree: `overall`, `by_class` and by `pairs`. Options are as in `aggregate`."""
     return Agreement(encode(data, **options))
 
 

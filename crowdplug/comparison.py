@@ -130,7 +130,7 @@ def _verdict(votes: Votes, fits: dict[str, Fit], plain: Fit, gold: Gold) -> str:
     wins, losses = int((right[best] & ~plain_right).sum()), int((~right[best] & plain_right).sum())
     # A sign test, made stricter by the number of methods from which the best was picked.
     if wins > losses and scipy.special.bdtr(losses, wins + losses, 0.5) < 0.05 / len(models):
-        return f"Majority vote is not enough: on the gold, {best} mends {wins:,} of its labels and spoils {losses:,}."
+        return f"Majority vote is not enough: on gold, {best} mends {wins:,} labels and spoils {losses:,}."
     if len(gold) >= ENOUGH_GOLD and wins - losses <= FEW_CHANGES * len(gold):
         return (
             f"Majority vote is enough: on {len(gold):,} gold tasks, no method gains more than a point on it."

@@ -73,7 +73,7 @@ class Consensus:
 
     @cached_property
     def tasks(self) -> pd.DataFrame:
-        """By task: label, confidence, n_votes, tied, gold, entropy, agreement, action, and the method's own."""
+        """By task: label, confidence, n_votes, tied, gold, entropy, agreement, action, and more."""
         return tasks.task_table(self.votes, self.fit, self.target_accuracy)
 
     @cached_property

@@ -16,7 +16,7 @@ from .runtime import Progress, Runtime
 
 
 class Round(NamedTuple):
-    """How much a round changed the answer, the objective after it, and how to make a Fit if it is the last."""
+    """How much a round changed the answer, its objective, and how to make a Fit if it is the last."""
 
     change: float
     objective: float

@@ -64,7 +64,7 @@ class Agreement:
         return table
 
     def _is_skewed(self) -> bool:
-        return bool(self._class_sums.count.sum(axis=0).max() > 0.7 * len(self._shared))
+        return bool(self._class_sums.tally.sum(axis=0).max() > 0.7 * len(self._shared))
 
     def _estimate(self, name: str) -> c.Estimate:
         votes = self._shared
@@ -124,8 +124,10 @@ class Agreement:
 
     def figures(self) -> dict[str, dict[str, Any]]:
         """`overall` as plain data, with None where a number is undefined."""
-        table = self.overall.astype(object)
-        return {str(name): row.where(row.notna(), None).to_dict() for name, row in table.iterrows()}  # type: ignore[misc]
+        return {
+            str(name): {key: None if pd.isna(value) else value for key, value in zip(row.index, row, strict=True)}
+            for name, row in self.overall.iterrows()
+        }
 
     def summary(self) -> str:
         """The main figures, in a line or two."""
@@ -150,7 +152,7 @@ def task_agreement(votes: Votes) -> Floats:
 def _tally(votes: Votes) -> Any:
     """Sparse counts, tasks x whole answers."""
     codes, size = answer_codes(votes)
-    ones = np.ones(len(votes), np.int32 if votes.per_task.max(initial=0) < 2**15 else np.int64)
+    ones: Any = np.ones(len(votes), np.int32 if votes.per_task.max(initial=0) < 2**15 else np.int64)
     tally = scipy.sparse.csr_array((ones, codes.copy(), votes.starts.copy()), (votes.n_tasks, size))
     tally.sum_duplicates()
     return tally

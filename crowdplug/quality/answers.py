@@ -64,9 +64,13 @@ def checkable(votes: Votes) -> Mask:
     return mask & checked[votes.task]
 
 
+def sum_by(group: NDArray[Any], values: NDArray[Any], size: int = 0) -> Floats:
+    return np.asarray(np.bincount(group, values, size), np.float64)
+
+
 def mean_by(group: NDArray[Any], values: NDArray[Any], size: int) -> Floats:
     """The mean of the values in each group, NaN for an empty one."""
-    return ratio(np.bincount(group, values, size), np.bincount(group, minlength=size))
+    return ratio(sum_by(group, values, size), np.bincount(group, minlength=size))
 
 
 def ratio(top: Any, bottom: Any) -> Floats:

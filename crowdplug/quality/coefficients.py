@@ -10,7 +10,7 @@ import numpy as np
 import scipy
 
 from .._core.arrays import Counts, Floats
-from .answers import ratio
+from .answers import ratio, sum_by
 
 GROUPS = 100
 LEVEL = 0.95
@@ -28,14 +28,14 @@ class ClassSums(NamedTuple):
     tasks: Floats  # 1
     votes: Floats  # n
     share: Floats  # c / n
-    count: Floats  # c
+    tally: Floats  # c
     split_pairs: Floats  # c (n - c) / (n (n - 1))
     split_votes: Floats  # c (n - c) / (n - 1)
 
 
 def group_sums(values: Floats) -> Floats:
     """Per-task values, summed by group."""
-    return np.bincount(np.arange(len(values)) % GROUPS, values)
+    return sum_by(np.arange(len(values)) % GROUPS, values)
 
 
 def class_sums(tally: Any, per_task: Counts) -> ClassSums:
@@ -45,18 +45,18 @@ def class_sums(tally: Any, per_task: Counts) -> ClassSums:
     groups = min(GROUPS, len(per_task))
     place = (tally.row % GROUPS).astype(np.int64) * width + tally.col
     split = c * (n - c) / (n - 1)
-    by_class = (
-        np.bincount(place, x, groups * width).reshape(groups, width) for x in (c / n, c, split / n, split)
-    )
+    by_class = (sum_by(place, x, groups * width).reshape(groups, width) for x in (c / n, c, split / n, split))
     return ClassSums(
-        group_sums(np.ones(len(per_task)))[:, None], group_sums(per_task * 1.0)[:, None], *by_class
+        group_sums(np.ones(len(per_task)))[:, None],
+        group_sums(per_task.astype(np.float64))[:, None],
+        *by_class,
     )
 
 
 def one_against_rest(sums: ClassSums) -> ClassSums:
     """Each class as a question of its own, with the two answers on a new last axis."""
     share, count = (
-        np.stack([x, whole - x], axis=-1) for x, whole in ((sums.share, sums.tasks), (sums.count, sums.votes))
+        np.stack([x, whole - x], axis=-1) for x, whole in ((sums.share, sums.tasks), (sums.tally, sums.votes))
     )
     split_pairs, split_votes = (np.stack([x, x], axis=-1) for x in (sums.split_pairs, sums.split_votes))
     return ClassSums(sums.tasks[..., None], sums.votes[..., None], share, count, split_pairs, split_votes)
@@ -70,7 +70,7 @@ def raw_agreement(*sums: Floats) -> Floats:
 def krippendorff_alpha(*sums: Floats) -> Floats:
     s = ClassSums(*sums)
     return 1 - ratio(
-        ((s.votes - 1) * s.split_votes).sum(axis=-1), (s.count * (s.votes - s.count)).sum(axis=-1)
+        ((s.votes - 1) * s.split_votes).sum(axis=-1), (s.tally * (s.votes - s.tally)).sum(axis=-1)
     )
 
 
@@ -92,9 +92,9 @@ def _diversity(sums: ClassSums) -> Floats:
 
 def interval_sums(values: Floats, task: Any, per_task: Counts) -> tuple[Floats, ...]:
     values = values - np.median(values)  # so that equal values give exactly no spread
-    total = np.bincount(task, values)
-    within = np.bincount(task, (values - (total / per_task)[task]) ** 2) * per_task / (per_task - 1)
-    return tuple(map(group_sums, (per_task * 1.0, total, np.bincount(task, values**2), within)))
+    total = sum_by(task, values)
+    within = sum_by(task, (values - (total / per_task)[task]) ** 2) * per_task / (per_task - 1)
+    return tuple(map(group_sums, (per_task.astype(np.float64), total, sum_by(task, values**2), within)))
 
 
 def interval_alpha(votes: Floats, total: Floats, squares: Floats, within: Floats) -> Floats:

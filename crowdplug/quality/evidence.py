@@ -1,6 +1,6 @@
 """What the rest of the crowd shows about each worker, for each kind of answer."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
@@ -10,7 +10,7 @@ from .._core.arrays import Floats, Mask
 from ..aggregation import Fit, Runtime
 from ..aggregation.passes import Passes
 from ..votes import Votes
-from .answers import answer_codes, likeness, mean_by, ratio
+from .answers import answer_codes, likeness, mean_by, ratio, sum_by
 
 ROUNDS = 30
 ROW_PRIOR = 4.0
@@ -42,30 +42,28 @@ def weigh_classes(votes: Votes, start: Floats) -> Evidence:
     posterior, boost = _reference(votes, start)
     right = posterior[votes.task, votes.label]
     size, count = votes.n_workers, votes.per_worker
-    accuracy = np.bincount(votes.worker, right) / count
+    accuracy = sum_by(votes.worker, right) / count
     # Where the truth is in doubt, a vote is only part of a trial (Louis 1982).
     centre = (accuracy * count + 0.5) / (count + 1)
-    doubt = np.bincount(votes.worker, right * (1 - right)) / (count * centre * (1 - centre))
+    doubt = sum_by(votes.worker, right * (1 - right)) / (count * centre * (1 - centre))
     trials = count * np.clip(1 - doubt, 0.1, 1) ** 1.5
 
     surprise = _surprise(votes, posterior, right, boost)
-    likelihoods = [
-        np.bincount(votes.worker, np.log(np.maximum(1 + s * surprise, 0.05)), size) for s in SKILLS
-    ]
-    information = np.bincount(votes.worker, surprise**2)
-    skill = ratio(np.bincount(votes.worker, surprise), information)
+    likelihoods = [sum_by(votes.worker, np.log(np.maximum(1 + s * surprise, 0.05)), size) for s in SKILLS]
+    information = sum_by(votes.worker, surprise**2)
+    skill = ratio(sum_by(votes.worker, surprise), information)
     return Evidence(accuracy, trials, skill, information, _against(likelihoods))
 
 
 def _surprise(votes: Votes, posterior: Floats, right: Floats, boost: Floats) -> Floats:
-    """For each vote: how much likelier the other votes make its class here than on the worker's average task.
+    """By vote: how much likelier the other votes make its class than on the worker's average task.
 
-    A worker of skill s gives the vote 1 + s * surprise times as often as one who guesses with the same habits.
+    A worker of skill s gives the vote 1 + s * surprise times as often as a guesser with the same habits.
     """
     without = right / boost.ravel()[votes.cell]
     scale = 1 / (without + 1 - right)
-    scaled = scipy.sparse.csc_array((scale, votes.worker, votes.starts), (votes.n_workers, votes.n_tasks))
-    usual = (scaled @ posterior).ravel() + np.bincount(votes.cell, (without - right) * scale, boost.size)
+    scaled: Any = scipy.sparse.csc_array((scale, votes.worker, votes.starts), (votes.n_workers, votes.n_tasks))
+    usual = np.ravel(scaled @ posterior) + sum_by(votes.cell, (without - right) * scale, boost.size)
     count = votes.per_worker[votes.worker]
     return (without * scale * count - usual[votes.cell]) / votes.answer_counts.ravel()[votes.cell]
 
@@ -77,7 +75,7 @@ def _reference(votes: Votes, start: Floats) -> tuple[Floats, Floats]:
     """
     passes = Passes(votes, Runtime(), np.array(start))
     count, answers = votes.per_worker[:, None], votes.answer_counts
-    hits = np.bincount(votes.cell, start[votes.task, votes.label], answers.size).reshape(answers.shape)
+    hits = sum_by(votes.cell, start[votes.task, votes.label], answers.size).reshape(answers.shape)
     totals = start.sum(axis=0)
     for _ in range(ROUNDS):
         met = np.zeros(answers.shape)
@@ -96,17 +94,15 @@ def _reference(votes: Votes, start: Floats) -> tuple[Floats, Floats]:
 
 def weigh_numbers(votes: Votes) -> Evidence:
     """Skill is the correlation with gold, or with the mean of the others."""
-    others = ratio(
-        np.bincount(votes.task, votes.label)[votes.task] - votes.label, votes.per_task[votes.task] - 1
-    )
+    others = ratio(sum_by(votes.task, votes.label)[votes.task] - votes.label, votes.per_task[votes.task] - 1)
     truth = np.full(votes.n_tasks, np.nan)
     truth[votes.gold.task] = votes.gold.label
     others = np.where(np.isnan(truth[votes.task]), others, truth[votes.task])
     own, others = (x - mean_by(votes.worker, x, votes.n_workers)[votes.worker] for x in (votes.label, others))
-    scale = np.sqrt(np.bincount(votes.worker, own**2)) * np.sqrt(np.bincount(votes.worker, others**2))
-    skill = np.nan_to_num(ratio(np.bincount(votes.worker, own * others), scale))
+    scale = np.sqrt(sum_by(votes.worker, own**2)) * np.sqrt(sum_by(votes.worker, others**2))
+    skill = np.nan_to_num(ratio(sum_by(votes.worker, own * others), scale))
     nothing = np.full(votes.n_workers, np.nan)
-    return _from_skill(nothing, nothing, skill, votes.per_worker - 1.0)
+    return _from_skill(nothing, nothing, skill, (votes.per_worker - 1).astype(np.float64))
 
 
 def weigh_structures(votes: Votes, fit: Fit, judged: Mask) -> Evidence:
@@ -125,9 +121,12 @@ def weigh_structures(votes: Votes, fit: Fit, judged: Mask) -> Evidence:
     # Whole answers seldom match even for good workers, so skill is measured against the crowd's gain.
     unit = max(float(gain.mean()), 1e-9) / SKILLS.mean() if len(rows) else 1.0
     skill = mean_by(worker, gain, size)
-    variance = (np.bincount(worker, (gain - skill[worker]) ** 2, size) + 1) / (count + 1)
+    variance = (sum_by(worker, (gain - skill[worker]) ** 2, size) + 1) / (count + 1)
     return _from_skill(
-        mean_by(worker, score, size), count * 1.0, np.nan_to_num(skill) / unit, count * unit**2 / variance
+        mean_by(worker, score, size),
+        count.astype(np.float64),
+        np.nan_to_num(skill) / unit,
+        count * unit**2 / variance,
     )
 
 
@@ -149,7 +148,7 @@ def _from_skill(accuracy: Floats, trials: Floats, skill: Floats, information: Fl
 def _against(log_likelihoods: list[Floats]) -> Floats:
     """The log odds of guessing, from the log likelihood of each of SKILLS over that of guessing.
 
-    How common each skill is comes from the crowd, so weak workers get more benefit of the doubt on a hard job.
+    How common each skill is comes from the crowd, so a hard job gives weak workers the benefit of the doubt.
     """
     table = np.stack([np.zeros_like(log_likelihoods[0]), *log_likelihoods], axis=1)
     shares = np.full(len(SKILLS), 1 / len(SKILLS))

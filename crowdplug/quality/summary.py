@@ -45,8 +45,7 @@ def fit_figures(votes: Votes, fit: Fit, method: str, target: float) -> Figures:
         "expected_errors": expected_errors(fit),
         "target_accuracy": target,
         "actions": {
-            str(name): int(n)
-            for name, n in pd.Series(actions(votes, fit, target)).value_counts(sort=False).items()
+            str(name): int(n) for name, n in actions(votes, fit, target).value_counts(sort=False).items()
         },
         "notes": list(votes.notes),
     }
@@ -69,8 +68,8 @@ def in_words(figures: Figures) -> str:
 def _input_lines(f: Figures) -> Iterator[str]:
     gold = f" ({f['gold']:,} with gold)" if f["gold"] else ""
     yield (
-        f"{plural(f['tasks'], 'task')}{gold}, {plural(f['votes'], 'vote')} from {plural(f['workers'], 'worker')}, "
-        f"aggregated with {f['method']}."
+        f"{plural(f['tasks'], 'task')}{gold}, {plural(f['votes'], 'vote')} from "
+        f"{plural(f['workers'], 'worker')}, aggregated with {f['method']}."
     )
     if f["left_out"]:
         yield "Left out: " + ", ".join(f"{count:,} {reason}" for reason, count in f["left_out"].items()) + "."

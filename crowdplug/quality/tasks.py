@@ -36,7 +36,7 @@ def is_gold(votes: Votes) -> NDArray[np.bool_]:
     return known
 
 
-def actions(votes: Votes, fit: Fit, target: float) -> pd.Categorical:
+def actions(votes: Votes, fit: Fit, target: float) -> pd.Series:
     """One of ACTIONS per task. It is missing where it would take a share of the votes for a chance."""
     accept, ask, review = np.arange(3, dtype=np.int8)
     if fit.probabilistic:
@@ -48,7 +48,7 @@ def actions(votes: Votes, fit: Fit, target: float) -> pd.Categorical:
     else:
         codes = np.where(votes.per_task < 2, ask, np.where(fit.tied, review, -1))
     codes[votes.gold.task] = accept
-    return pd.Categorical.from_codes(codes, pd.Index(ACTIONS))
+    return pd.Series(pd.Categorical.from_codes(codes, pd.Index(ACTIONS)), index=votes.tasks)
 
 
 def expected_errors(fit: Fit) -> float | None:

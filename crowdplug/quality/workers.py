@@ -98,7 +98,7 @@ def confusion_counts(votes: Votes, fit: Fit, worker: int) -> Floats:
 
 
 def disagreements(votes: Votes, fit: Fit, worker: int) -> pd.DataFrame:
-    """The worker's votes that differ from the label: the surest labels, or for numbers the widest gaps, first."""
+    """The worker's votes that differ from the label: surest labels, or widest gaps of numbers, first."""
     rows = np.flatnonzero(votes.worker == worker)
     rows = rows[votes.label[rows] != fit.labels[votes.task[rows]]]
     answer, label = votes.label[rows], fit.labels[votes.task[rows]]

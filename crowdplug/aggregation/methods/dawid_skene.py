@@ -25,11 +25,11 @@ class DawidSkene(ConfusionModel):
     n_iter: int = p.n_iter(100)
     tol: float = p.tol(1e-4)
     smoothing: float = p.number(
-        1.0,
+        4.0,
         "Imagined answers per worker and true class. 0 is the textbook form.",
         low=0,
         high=1e9,
-        usual=(0, 10),
+        usual=(0, 20),
     )
     n_jobs: int = p.n_jobs()
     verbose: int = p.verbose()
