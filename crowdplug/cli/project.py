@@ -1,0 +1,241 @@
+"""The commands for a live Label Studio project: sync, pull, push and overlap."""
+
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from .. import files
+from ..aggregation import DEFAULT_METHOD
+from ..errors import CrowdplugError, InputError, plural
+from . import options as o
+from . import terminal
+from .app import command
+from .inputs import export_options
+
+if TYPE_CHECKING:
+    from ..labelstudio import Project
+
+ProjectId = Annotated[
+    int, Option("--project", metavar="ID", help="The project's id, as in its address.", show_default=False)
+]
+ProjectIds = Annotated[
+    list[int],
+    Option(
+        "--project", metavar="ID", help="The project's id. Repeat it to join projects.", show_default=False
+    ),
+]
+Url = Annotated[
+    str | None,
+    Option(
+        "--url", metavar="URL", help="The server, else LABEL_STUDIO_URL. The token is LABEL_STUDIO_API_KEY."
+    ),
+]
+Timeout = Annotated[
+    float | None,
+    Option("--timeout", metavar="SECONDS", help="How long to wait for one answer.  [default: 120]"),
+]
+DryRun = Annotated[bool, Option("--dry-run", help="Say what would change, and write nothing.")]
+Replace = Annotated[bool, Option("--replace", help="Undo an earlier push's outside gold or exclusions.")]
+View = Annotated[
+    int | None, Option("--view", metavar="ID", help="Write only to this Data Manager tab's tasks.")
+]
+ReviewTab = Annotated[bool, Option("--review-tab", help="Keep a tab with the tasks that most need review.")]
+ReviewLimit = Annotated[
+    int | None,
+    Option("--review-limit", metavar="N", min=1, help="The most tasks in that tab.  [default: 100]"),
+]
+ShowScores = Annotated[
+    bool, Option("--show-scores", help="Fill the Data Manager's score column, without prefilling answers.")
+]
+Watch = Annotated[
+    bool, Option("--watch", help="Keep going: sync whenever the project changes, until Ctrl-C.")
+]
+Interval = Annotated[
+    float | None,
+    Option("--interval", metavar="SECONDS", min=0.1, help="Between looks of --watch.  [default: 10]"),
+]
+
+
+@command(
+    "crowdplug sync --project 7 --dry-run",
+    "crowdplug sync --project 7 --review-tab --show-scores --watch",
+    "crowdplug sync --project 7 --project 8 --project 9 --match-on text --into 7",
+)
+def sync(
+    projects: ProjectIds,
+    method: o.Method = DEFAULT_METHOD,
+    assignments: o.Set = None,
+    dry_run: DryRun = False,
+    min_votes: o.MinVotes = None,
+    watch: Watch = False,
+    interval: Interval = None,
+    review_tab: ReviewTab = False,
+    review_limit: ReviewLimit = None,
+    show_scores: ShowScores = False,
+    target_accuracy: o.TargetAccuracy = None,
+    view: View = None,
+    controls: o.Control = None,
+    gold: o.Gold = None,
+    imported_gold: o.ImportedGold = False,
+    exclude: o.Exclude = None,
+    duplicates: o.Duplicates = None,
+    kind: o.Kind = None,
+    rename: o.Rename = None,
+    with_model: o.WithModel = None,
+    match_on: o.MatchOn = None,
+    into: o.Into = None,
+    replace: Replace = False,
+    model_version: o.ModelVersion = "crowdplug",
+    url: Url = None,
+    timeout: Timeout = None,
+    as_json: o.Json = False,
+) -> None:
+    """Pull a Label Studio project, find the consensus, and push it to the finished tasks as predictions."""
+    options = export_options(
+        method=method,
+        assignments=assignments,
+        gold=gold,
+        exclude=exclude,
+        controls=controls,
+        rename=rename,
+        imported_gold=imported_gold,
+        duplicates=duplicates,
+        kind=kind,
+        with_model=with_model,
+        target_accuracy=target_accuracy,
+        dry_run=dry_run,
+        min_votes=min_votes,
+        replace=replace,
+        model_version=model_version,
+        view=view,
+        review_tab=review_tab or review_limit is not None,
+        review_limit=review_limit,
+        show_scores=show_scores,
+    )
+    if interval is not None and not watch:
+        raise InputError("--interval is for --watch. Add that, or leave it out.")
+    if into is None and len(set(projects)) > 1:
+        raise InputError("Say which of the projects gets the predictions, with --into ID.")
+    if into not in (None, *projects):
+        raise InputError(f"--into {into} is not among the projects. Add --project {into}.")
+    project = _connect(into or projects[0], url, timeout, join=projects, match_on=match_on)
+    if watch:
+        _watch(project, o.given(interval=interval) | options, as_json)
+        return
+    with terminal.progress() as status:
+        report = project.sync(progress=status.step, **options)
+    terminal.finish(report.summary(), report.figures(), as_json)
+
+
+@command("crowdplug pull --project 7 -o export.json")
+def pull(
+    project: ProjectId,
+    output: Annotated[
+        Path,
+        Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="The JSON export. The label config goes beside it, as .xml.",
+        ),
+    ],
+    url: Url = None,
+    timeout: Timeout = None,
+    as_json: o.Json = False,
+) -> None:
+    """Save a Label Studio project as a JSON export, with e-mails, predictions and its label config."""
+    if as_json and str(output) == files.STANDARD:
+        raise InputError("--json and -o - would both write to standard output. Give the export a file name.")
+    with terminal.progress() as status:
+        counts = _connect(project, url, timeout).export(output, status.step)
+    summary = f"Wrote {plural(counts['annotations'], 'annotation')} on {plural(counts['tasks'], 'task')} to {output}."
+    terminal.finish(summary, {"project": project, **counts}, as_json)
+
+
+@command("crowdplug push --project 7 predictions.json")
+def push(
+    path: Annotated[
+        Path, Argument(metavar="FILE", help="From `crowdplug aggregate --predictions`.", show_default=False)
+    ],
+    project: ProjectId,
+    dry_run: DryRun = False,
+    min_votes: o.MinVotes = None,
+    review_tab: ReviewTab = False,
+    review_limit: ReviewLimit = None,
+    show_scores: ShowScores = False,
+    view: View = None,
+    replace: Replace = False,
+    model_version: o.ModelVersion = "crowdplug",
+    url: Url = None,
+    timeout: Timeout = None,
+    as_json: o.Json = False,
+) -> None:
+    """Push a file of predictions to the tasks that are finished and have not changed since it was made."""
+    from ..labelstudio import Predictions
+
+    with files.on_disk(path) as stored:
+        predictions = Predictions.load(stored)
+    with terminal.progress() as status:
+        report = _connect(project, url, timeout).push(
+            predictions,
+            progress=status.step,
+            dry_run=dry_run,
+            min_votes=min_votes,
+            review_tab=review_tab or review_limit is not None,
+            review_limit=review_limit,
+            show_scores=show_scores,
+            view=view,
+            replace=replace,
+            model_version=model_version,
+        )
+    terminal.finish(report.summary(), report.figures(), as_json)
+
+
+@command("crowdplug overlap --project 7 3")
+def overlap(
+    wanted: Annotated[
+        int, Argument(metavar="N", min=1, help="Annotations wanted per task.", show_default=False)
+    ],
+    project: ProjectId,
+    dry_run: DryRun = False,
+    model_version: o.ModelVersion = "crowdplug",
+    url: Url = None,
+    timeout: Timeout = None,
+    as_json: o.Json = False,
+) -> None:
+    """Set how many people annotate each task. Our predictions first leave the tasks that this reopens."""
+    with terminal.progress() as status:
+        report = _connect(project, url, timeout).set_overlap(
+            wanted, model_version=model_version, dry_run=dry_run, progress=status.step
+        )
+    terminal.finish(report.summary(), {"overlap": wanted, **report.figures()}, as_json)
+
+
+def _connect(id: int, url: str | None, timeout: float | None, **joining: Any) -> "Project":
+    from ..labelstudio import Project
+
+    return Project.connect(id, url=url, **o.given(timeout=timeout), **joining)
+
+
+def _watch(project: "Project", options: dict[str, Any], as_json: bool) -> None:
+    """The first sync in full, then a line or two for each later one, and each trouble once."""
+    with terminal.progress() as status:
+        project.pull(status.step)
+    trouble, is_first = None, True
+    try:
+        for outcome in project.watch(**options):
+            now = time.strftime("%H:%M:%S")
+            if isinstance(outcome, CrowdplugError):
+                if str(outcome) != trouble:
+                    terminal.say(f"{now} {outcome} Still watching.")
+                trouble = str(outcome)
+            elif outcome is not None:
+                summary = outcome.summary() if is_first else f"{now} {outcome.push.summary()}"
+                terminal.finish(summary, outcome.figures(), as_json)
+                if is_first:
+                    terminal.say("Watching for changes. Stop with Ctrl-C.")
+                trouble, is_first = None, False
+    except KeyboardInterrupt:
+        terminal.say("Stopped watching.")  # the usual way to end, and no failure

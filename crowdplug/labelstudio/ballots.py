@@ -1,0 +1,251 @@
+"""Every control's votes, encoded once, and their aggregation."""
+
+from collections.abc import Hashable, Iterator, Mapping
+from typing import Any
+
+import pandas as pd
+
+from .. import api
+from ..aggregation import DEFAULT_METHOD, Aggregator, Method, create
+from ..consensus import TARGET_ACCURACY, Consensus
+from ..errors import InputError, plural, some, unknown
+from ..votes import CLASS_KINDS, GoldInput, Votes, encode
+from ..votes.codes import as_text, look_up
+from ..votes.gold import _as_table as as_table
+from ..votes.kinds import is_blank
+from .annotations import Annotations
+from .codecs import Unit, codecs_for
+from .counting import Count, gold_annotation, model_worker
+from .options import AggregateOptions, Reading, listed
+from .results import Results
+
+_SHOWN_AS = {"text": "text", "hypertext": "text", "image": "image"}
+
+
+class Ballots(Mapping[str, Votes]):
+    """Votes by control. Workers are named by e-mail, and the project's gold is in them.
+
+    Attributes
+    ----------
+    skipped
+        The controls that are not here, with the reason.
+    covers
+        The controls that were asked for and could be read, or None for all.
+    """
+
+    def __init__(self, annotations: Annotations, reading: Reading) -> None:
+        for name in reading.keys() - Reading.__optional_keys__:
+            raise unknown("option", name, sorted(Reading.__optional_keys__))
+        if reading.get("kind") not in (None, *CLASS_KINDS):
+            raise InputError(
+                "Each control settles its own kind. Only kind='ordinal' and kind='classes' can be given."
+            )
+        self.annotations, self.reading = annotations, reading
+        self._check_models()
+        codecs, skipped = codecs_for(annotations.config)
+        skipped |= annotations.unreadable
+        wanted = listed(reading.get("controls"))
+        for name in wanted:
+            if name not in annotations.config.controls:
+                raise unknown("control", name, annotations.config.controls)
+            if name in skipped or name not in codecs:
+                why = skipped.get(name, "it is aggregated with its regions")
+                raise InputError(f"The control {name!r} can't be aggregated, since {why}. Choose another.")
+        names = [name for name in codecs if name not in skipped and name in (wanted or codecs)]
+        if not names:
+            reasons = "; ".join(f"{name!r}, since {why}" for name, why in skipped.items())
+            raise InputError(f"No control can be aggregated: {reasons or 'the label config has none'}.")
+        self.covers = tuple(names) if wanted or annotations.unreadable else None
+        self.counts = {name: Count(annotations, codecs[name], reading) for name in names}
+        self._votes = {name: count.votes for name, count in self.counts.items() if count.votes is not None}
+        silent = {name: "it has no usable answer" for name in names if name not in self._votes}
+        self.skipped = silent if wanted else skipped | silent
+
+    def __getitem__(self, control: str) -> Votes:
+        return self._votes[control]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._votes)
+
+    def __len__(self) -> int:
+        return len(self._votes)
+
+    def __repr__(self) -> str:
+        return f"<Ballots for {some(self)}>"
+
+    def unit(self, control: str, key: Hashable) -> Unit:
+        """The task, and the item in it, that an entry of `votes.tasks` stands for."""
+        return self.counts[control].units[key]
+
+    def shown(self, control: str, key: Hashable) -> list[tuple[str, Any]]:
+        """What the annotator saw: "text", "image" or "other", and the text or the address."""
+        unit, codec = self.unit(control, key), self.counts[control].codec
+        found = []
+        for tag in filter(None, map(self.annotations.config.objects.get, codec.control.to_names)):
+            value = tag.value_in(unit.data) if unit.item is None else codec.content(unit)
+            kind = _SHOWN_AS.get(tag.tag, "other") if tag.attributes.get("valuetype") != "url" else "other"
+            values = value if tag.is_list and isinstance(value, list) else [value]
+            found += [(kind, each) for each in values if each is not None]
+        return found
+
+    def gold(self, control: str) -> pd.DataFrame:
+        """The project's own gold: task, label, reviewed."""
+        return self.counts[control].gold.copy()
+
+    def with_gold(self, control: str, extra: GoldInput) -> Votes:
+        """The votes with the project's gold and this, which wins where both speak."""
+        votes, own, table = self[control], self.gold(control), as_table(extra).copy()
+        if "item" in table:
+            table["task"] = [
+                t if is_blank(i) else f"{as_text(t)}#{as_text(i)}"
+                for t, i in table[["task", "item"]].to_numpy()
+            ]
+        table = table[[not is_blank(label) for label in table["label"]]] if len(table) else table
+        own = own[
+            ~own["task"].isin(
+                votes.tasks[[code for code in look_up(table["task"], votes.tasks) if code >= 0]]
+            )
+        ]
+        return encode(votes, gold=pd.concat([own.astype(object), table.astype(object)], ignore_index=True))
+
+    def results(self, by_control: Mapping[str, Consensus]) -> Results:
+        """Results that can be pushed, from fits of these votes. Other controls' predictions stay as they are."""
+        for name in by_control.keys() - self.keys():
+            raise unknown("control", name, self)
+        return Results(self, by_control)
+
+    def aggregate(self, method: Method, options: AggregateOptions, params: Mapping[str, Any]) -> Results:
+        """What `Annotations.aggregate` does once the votes are encoded."""
+        methods = self._methods(_with_params(create(method), params), options.get("per_control") or {})
+        gold = self._gold_by_control(options.get("gold"))
+        excluded = self._find_workers(options.get("exclude"))
+        names = {self.annotations.names.get(worker, worker) for worker in excluded}
+        target = options.get("target_accuracy")
+        fits = {}
+        for name, votes in self.items():
+            if names >= set(votes.workers):
+                continue
+            fits[name] = api.aggregate(
+                self.with_gold(name, gold[name]) if name in gold else votes,
+                methods[name],
+                exclude=sorted(names & set(votes.workers)),
+                target_accuracy=TARGET_ACCURACY if target is None else target,
+                progress=options.get("progress"),
+            )
+        if self and not fits:
+            raise InputError("Every annotator is excluded, so no vote is left.")
+        return Results(self, fits, excluded, whole=True)
+
+    def require_votes(self) -> None:
+        if self:
+            return
+        figures = self.figures()
+        left_out = "".join(
+            f" {name!r}: {count:,} {reason}."
+            for name, each in self.counts.items()
+            for reason, count in each.left_out.items()
+        )
+        raise InputError(
+            f"There is no usable vote for {some(self.counts)}: {plural(figures['tasks'], 'task')} read, with "
+            f"{plural(figures['annotations'], 'annotation')} and {plural(figures['skips'], 'skip')}.{left_out} "
+            + (" ".join(self.notes()) or "Try again once people have annotated.")
+        )
+
+    def figures(self) -> dict[str, int]:
+        tasks, imported = self.annotations.tasks.values(), self.reading.get("imported_gold", False)
+        gold = sum(gold_annotation(task, imported) is not None for task in tasks)
+        return {
+            "tasks": len(tasks),
+            "annotations": sum(len(task.annotations) for task in tasks),
+            "skips": sum(task.skips for task in tasks),
+            "gold": gold,
+            "flagged_but_not_gold": sum(each.flagged for task in tasks for each in task.annotations) - gold,
+        }
+
+    def unknown_labels(self) -> dict[Any, set[str]]:
+        """The tasks that are held back, with the labels that the config does not have."""
+        found: dict[Any, set[str]] = {}
+        for count in self.counts.values():
+            for task, labels in count.unknown.items():
+                found.setdefault(task, set()).update(labels)
+        return found
+
+    def notes(self) -> list[str]:
+        notes = list(self.annotations.notes)
+        if held := self.unknown_labels():
+            labels = sorted(set().union(*held.values()))
+            notes.append(
+                f"Held back for labels that the config does not have ({some(labels)}): {plural(len(held), 'task')} "
+                f"({some(held)}). Map them with rename={{'OLD': 'NEW'}}."
+            )
+        results = {each.packed: each for task in self.annotations.tasks.values() for each in task.annotations}
+        used = {item["from_name"] for each in results.values() for item in each.items}
+        if strangers := sorted(used - self.annotations.config.controls.keys()):
+            notes.append(
+                f"There are answers to {some(strangers)}, which the label config lacks. They are not used."
+            )
+        return notes
+
+    def _check_models(self) -> None:
+        if not (wanted := listed(self.reading.get("with_model"))):
+            return
+        versions = {each.version for task in self.annotations.tasks.values() for each in task.predictions}
+        for version in wanted:
+            if version in self.annotations.own_versions:
+                raise InputError(
+                    f"{version!r} is our own consensus, which must not vote. Name another model."
+                )
+            if not versions:
+                raise InputError(
+                    f"There are no predictions, so {version!r} can't vote. Label Studio's exports leave them "
+                    "out; `crowdplug pull` keeps them."
+                )
+            if version not in versions:
+                raise unknown("model version", version, sorted(versions))
+
+    def _find_workers(self, exclude: Any) -> set[str]:
+        if exclude is None:
+            return set()
+        wanted = [exclude] if isinstance(exclude, str | int) else list(exclude)
+        models = set(map(model_worker, listed(self.reading.get("with_model")))).intersection(wanted)
+        return models | self.annotations.find_workers(name for name in wanted if name not in models)
+
+    def _methods(
+        self, method: Aggregator, per_control: Mapping[str, Mapping[str, Any]]
+    ) -> dict[str, Aggregator]:
+        fitting = [name for name, votes in self.items() if votes.kind in method.kinds]
+        if self and not fitting:
+            kinds = ", ".join(f"{name!r} holds {votes.kind}" for name, votes in self.items())
+            raise InputError(
+                f"{method.name} takes {', '.join(method.kinds)}, but {kinds}. Use method='{DEFAULT_METHOD}'."
+            )
+        for name in per_control:
+            if name not in self.annotations.config.controls:
+                raise unknown("control", name, self.counts)
+        return {
+            name: _with_params(
+                method if name in fitting else create(DEFAULT_METHOD), per_control.get(name, {})
+            )
+            for name in self
+        }
+
+    def _gold_by_control(self, gold: GoldInput | None) -> dict[str, pd.DataFrame]:
+        if gold is None:
+            return {}
+        table = as_table(gold)
+        if "control" not in table or any(map(is_blank, table["control"])):
+            if len(self) > 1:
+                raise InputError(
+                    f"Gold must say which control it answers ({some(self)}). Give every row a control."
+                )
+            return dict.fromkeys(self, table)
+        for name in set(table["control"].astype(str)) - self.annotations.config.controls.keys():
+            raise unknown("control in the gold", name, self.counts)
+        return {str(name): rows for name, rows in table.groupby("control")}
+
+
+def _with_params(method: Aggregator, params: Mapping[str, Any]) -> Aggregator:
+    read = {
+        name: method.parameter(name).parse(name, v) if isinstance(v, str) else v for name, v in params.items()
+    }
+    return method.with_params(**read)

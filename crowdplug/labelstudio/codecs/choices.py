@@ -1,0 +1,132 @@
+"""Choices and Taxonomy: one or several of the options on offer."""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ...consensus import Consensus
+from ...errors import InputError
+from ...votes import VoteOptions
+from ..config import Control, LabelConfig, Option
+from ..tasks import Item
+from .base import Codec, Unit, UnknownLabel, Unsupported, only
+
+
+class _Selection(Codec):
+    @property
+    def fewest(self) -> int:
+        """How many options a person has to pick."""
+        return int(self.control.flag("required"))
+
+    def settle(self, consensus: Consensus) -> Consensus:
+        """A set is decided member by member, so it may be smaller or larger than the editor allows."""
+        votes, fit = consensus.votes, consensus.fit
+        if votes.kind != "sets" or fit.scores is None:
+            return consensus
+        most = int(self.control.number("maxusages") or votes.n_classes)
+        rows = [
+            row
+            for row, label in enumerate(fit.labels)
+            if label is not None and not self.fewest <= len(label) <= most
+        ]
+        if not (rows := sorted(set(rows) - set(votes.gold.task))):
+            return consensus
+        labels, confidence = fit.labels.copy(), fit.confidence.copy()
+        for row in rows:
+            given = frozenset().union(*votes.label[votes.starts[row] : votes.starts[row + 1]])
+            ranked = [
+                code for code in np.argsort(-fit.scores[row], kind="stable") if votes.classes[code] in given
+            ]
+            best = ranked[: most if labels[row] else self.fewest]
+            labels[row] = frozenset(votes.classes[best])
+            confidence[row] = min([confidence[row], *fit.scores[row, best]])
+        settled = replace(fit, labels=labels, confidence=confidence)
+        return Consensus(votes, settled, consensus.method, consensus.target_accuracy)
+
+
+class Choices(_Selection):
+    tag = "choices"
+
+    def __init__(self, control: Control, config: LabelConfig) -> None:
+        super().__init__(control, config)
+        if control.flag("allownested") and (control.data_field or any(o.children for o in control.options)):
+            raise Unsupported("its choices are nested")
+        multiple = control.attributes.get("choice") == "multiple"
+        self.kind, self.empty = ("sets", frozenset()) if multiple else ("classes", None)
+
+    def read(self, items: list[Item], unit: Unit) -> Any:
+        chosen = [self.known(name, unit) for item in items for name in _listed(item["value"]["choices"])]
+        if not chosen:
+            return self.empty
+        return frozenset(chosen) if self.kind == "sets" else only(chosen)
+
+    def write(self, label: Any, unit: Unit) -> list[Item]:
+        chosen = [name for name in self.offered(unit) if name in label] if self.kind == "sets" else [label]
+        return [self.item({"choices": chosen})] if chosen else []
+
+    def prepare(self, labels: list[Any], units: Collection[Unit]) -> tuple[list[Any], VoteOptions]:
+        labels, options = super().prepare(labels, units)
+        if self.control.data_field is not None:
+            options["options"] = {unit.key: list(self.offered(unit)) for unit in units}
+        return labels, options
+
+
+class Taxonomy(_Selection):
+    """A path. If anybody picked several at once, every answer is a set of paths instead."""
+
+    tag = "taxonomy"
+    kind = "paths"
+    fewest = 1  # no path is no answer
+
+    def __init__(self, control: Control, config: LabelConfig) -> None:
+        super().__init__(control, config)
+        if control.flag("labeling"):
+            raise Unsupported("it labels regions")
+
+    def read(self, items: list[Item], unit: Unit) -> Any:
+        paths = [path for item in items for path in _listed(item["value"]["taxonomy"])]
+        return frozenset(self._checked(_listed(path), unit) for path in paths if path) or None
+
+    def write(self, label: Any, unit: Unit) -> list[Item]:
+        try:
+            paths = [
+                self._checked(path, unit) for path in (label if isinstance(label, frozenset) else [label])
+            ]
+        except UnknownLabel as path:
+            raise InputError(
+                f"{self.control.name} has no path {path}. Correct the gold of task {unit.key}."
+            ) from None
+        return [self.item({"taxonomy": sorted(map(list, paths))})] if paths else []
+
+    def prepare(self, labels: list[Any], units: Collection[Unit]) -> tuple[list[Any], VoteOptions]:
+        several = any(label and len(label) > 1 for label in labels)
+        paths = list(_paths(self.control.options)) if self.control.data_field is None else []
+        if several:
+            return labels, {"kind": "sets", "classes": paths or None}
+        steps = list(dict.fromkeys(path[-1] for path in paths))
+        return [label and min(label) for label in labels], {"kind": "paths", "classes": steps or None}
+
+    def _checked(self, steps: Iterable[Any], unit: Unit) -> tuple[str, ...]:
+        path = tuple(map(str, steps))
+        options = self.control.options_in(unit.data) if self.control.data_field else self.control.options
+        if not options:  # they come from an address that only the browser reads
+            return path
+        for step in path:
+            if (option := next((each for each in options if each.stored == step), None)) is None:
+                raise UnknownLabel(" / ".join(path))
+            options = option.children
+        return path
+
+
+def _listed(value: Any) -> list[Any]:
+    if not isinstance(value, list):
+        raise TypeError
+    return value
+
+
+def _paths(options: Iterable[Option], start: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
+    for option in {option.stored: option for option in options}.values():
+        yield (path := (*start, option.stored))
+        yield from _paths(option.children, path)

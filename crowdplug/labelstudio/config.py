@@ -1,0 +1,202 @@
+"""A project's label config: its controls, what they offer, and when the editor shows them."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+from xml.etree.ElementTree import Element
+
+from defusedxml import DefusedXmlException, ElementTree
+
+from ..errors import InputError
+from .tasks import Item, Json
+
+MAX_DEPTH = 100
+MAX_CHARACTERS = 20_000_000
+_OPTION_TAGS = ("choice", "label")
+
+
+class Option(NamedTuple):
+    """A choice or a label. Annotations hold `stored`: its alias if it has one, else the text `shown`."""
+
+    stored: str
+    shown: str
+    children: tuple["Option", ...] = ()
+
+
+class Condition(NamedTuple):
+    """visibleWhen: that a control has (or has not) one of these values, or any value if none is named."""
+
+    selected: bool
+    control: str | None
+    values: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Tag:
+    """A named element. `tag` and the keys of `attributes` are in lower case, as the editor reads them."""
+
+    name: str
+    tag: str
+    attributes: Mapping[str, str] = field(default_factory=dict)
+
+    def flag(self, name: str) -> bool:
+        return self.attributes.get(name, "").lower() == "true"
+
+    def number(self, name: str) -> float | None:
+        try:
+            return float(self.attributes[name])
+        except (KeyError, ValueError):
+            return None
+
+    @property
+    def is_list(self) -> bool:
+        """Whether it shows several items, such as the pages of a document."""
+        return "valuelist" in self.attributes
+
+    @cached_property
+    def data_field(self) -> str | None:
+        """The field of the task's data that it shows, or takes its options from."""
+        source = (self.attributes.get("valuelist") or self.attributes.get("value", "")).strip()
+        return source[1:] if source.startswith("$") else None
+
+    def value_in(self, data: Json) -> Any:
+        if self.data_field is None or self.data_field in data:
+            return data.get(self.data_field or "")
+        value: Any = data
+        for key in self.data_field.split("."):
+            value = value.get(key) if isinstance(value, dict) else None
+        return value
+
+
+@dataclass(frozen=True)
+class Control(Tag):
+    to_names: tuple[str, ...] = ()
+    options: tuple[Option, ...] = ()
+    conditions: tuple[Condition, ...] = ()
+
+    @cached_property
+    def stored(self) -> frozenset[str]:
+        """Every label that the config gives it, at any depth."""
+        return frozenset(option.stored for option in _flat(self.options))
+
+    def options_in(self, data: Json) -> tuple[Option, ...]:
+        """Its options on a task: those written in the config, then those in the task's data."""
+        return self.options + _listed_options(self.value_in(data))
+
+
+@dataclass(frozen=True)
+class LabelConfig:
+    """`xml` is None for a config that was inferred from the answers."""
+
+    controls: Mapping[str, Control]
+    objects: Mapping[str, Tag]
+    xml: str | None = field(default=None, compare=False)
+
+    @classmethod
+    def parse(cls, xml: str, source: str = "The label config") -> "LabelConfig":
+        if len(xml) > MAX_CHARACTERS:
+            raise InputError(f"{source} is longer than the limit of {MAX_CHARACTERS:,} characters.")
+        try:
+            root = ElementTree.fromstring(xml.strip())
+        except DefusedXmlException:
+            raise InputError(f"{source} declares XML entities, which are unsafe. Remove them.") from None
+        except ElementTree.ParseError as error:
+            raise InputError(
+                f"{source} is not valid XML ({error}). Copy it from the project's Labeling Interface settings."
+            ) from None
+        level = [root]
+        for _ in range(MAX_DEPTH):
+            level = [child for element in level for child in element]
+        if level:
+            raise InputError(f"{source} is nested deeper than the limit of {MAX_DEPTH} levels.")
+        tags = list(_named_tags(root, ()))
+        controls = {tag.name: tag for tag in tags if isinstance(tag, Control)}
+        return cls(controls, {tag.name: tag for tag in tags if not isinstance(tag, Control)}, xml)
+
+    def renamed(self, item: Item, renames: Mapping[str, str]) -> Item:
+        """The item with new names for the labels that its control no longer has."""
+        if (control := self.controls.get(item["from_name"])) is None:
+            return item
+
+        def rename(value: Any) -> Any:
+            if isinstance(value, list):
+                return list(map(rename, value))
+            return value if str(value) in control.stored else renames.get(str(value), value)
+
+        return {
+            **item,
+            "value": {k: rename(v) if isinstance(v, list) else v for k, v in item["value"].items()},
+        }
+
+    def is_visible(self, name: str, items: Iterable[Item], asking: tuple[str, ...] = ()) -> bool:
+        """Whether the editor shows this control, given the other answers."""
+        return name not in asking and all(
+            self._is_selected(condition, items, (*asking, name)) == condition.selected
+            for condition in self.controls[name].conditions
+        )
+
+    def _is_selected(self, condition: Condition, items: Iterable[Item], asking: tuple[str, ...]) -> bool:
+        for item in items:
+            control = self.controls.get(item["from_name"])
+            if control is None or condition.control not in (None, control.name):
+                continue
+            chosen = item["value"].get("choices") or item["value"].get("taxonomy")
+            if not isinstance(chosen, list) or not self.is_visible(control.name, items, asking):
+                continue
+            ends = {str(path[-1] if isinstance(path, list) and path else path) for path in chosen}
+            aliases = {option.stored for option in _flat(control.options) if option.shown in condition.values}
+            if not condition.values or ends & {*condition.values, *aliases}:
+                return True
+        return False
+
+
+def _attributes(element: Element) -> dict[str, str]:
+    return {name.lower(): value for name, value in element.attrib.items()}
+
+
+def _named_tags(element: Element, conditions: tuple[Condition, ...]) -> Iterator[Tag]:
+    attributes, tag = _attributes(element), element.tag.lower()
+    if (when := attributes.get("visiblewhen")) in ("choice-selected", "choice-unselected"):
+        values = tuple(filter(None, attributes.get("whenchoicevalue", "").split(",")))
+        conditions = (
+            *conditions,
+            Condition(when == "choice-selected", attributes.get("whentagname"), values),
+        )
+    if "name" in attributes and "toname" in attributes and tag != "filter":
+        to_names = tuple(name.strip() for name in attributes["toname"].split(","))
+        yield Control(attributes["name"], tag, attributes, to_names, _written_options(element), conditions)
+    elif "name" in attributes:
+        yield Tag(attributes["name"], tag, attributes)
+    for child in element:
+        yield from _named_tags(child, conditions)
+
+
+def _written_options(element: Element) -> tuple[Option, ...]:
+    options: list[Option] = []
+    for child in element:
+        attributes = _attributes(child)
+        if child.tag.lower() in _OPTION_TAGS:
+            shown = attributes.get("value", "")
+            options.append(Option(attributes.get("alias") or shown, shown, _written_options(child)))
+        elif "toname" not in attributes:  # options may be wrapped in a View, for layout
+            options += _written_options(child)
+    return tuple(options)
+
+
+def _listed_options(entries: Any) -> tuple[Option, ...]:
+    return tuple(
+        Option(
+            str(entry.get("alias") or entry["value"]),
+            str(entry["value"]),
+            _listed_options(entry.get("children")),
+        )
+        for entry in (entries if isinstance(entries, list) else [])
+        if isinstance(entry, dict) and "value" in entry
+    )
+
+
+def _flat(options: Iterable[Option]) -> Iterator[Option]:
+    for option in options:
+        yield option
+        yield from _flat(option.children)

@@ -1,0 +1,161 @@
+"""JSON_MIN, CSV and TSV exports: a row per annotation, with the task's data and the answers side by side."""
+
+import json
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from ..errors import InputError, some
+from .annotations import Annotations
+from .config import Control, LabelConfig
+from .inference import infer_config, inferred_note, needs_config
+from .tasks import Item, Json, Task, read_task
+
+_BOOKKEEPING = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time"}
+_BESIDE_VALUE = ("original_width", "original_height", "image_rotation")
+_TAG_BY_KEY = {
+    "choices": "choices",
+    "taxonomy": "taxonomy",
+    "rating": "rating",
+    "number": "number",
+    "selected": "pairwise",
+}
+_MOST_CHOICES = 50
+_LOSS = "This kind of export does not say what is ground truth or was accepted from a prediction. A JSON export does."
+
+
+def read_table(cells: pd.DataFrame, config: LabelConfig | None, path: Path) -> Annotations:
+    names = [
+        name.lower() if name.lower() in _BOOKKEEPING and name.lower() not in cells else name for name in cells
+    ]
+    rows = [
+        {name: cell for name, cell in zip(names, row, strict=True) if cell != ""} for row in cells.to_numpy()
+    ]
+    return read_rows([row for row in rows if row], config, path)
+
+
+def read_rows(rows: list[Any], config: LabelConfig | None, path: Path) -> Annotations:
+    if not all(isinstance(row, dict) and "id" in row for row in rows):
+        raise InputError(f"{path} is not a Label Studio export: some of its rows have no task id.")
+    if not any("annotation_id" in row for row in rows):
+        raise InputError(
+            f"There is no usable vote: none of the {len(rows):,} rows of {path} is an annotation."
+        )
+    controls = config.controls if config else _guess_controls(rows, path)
+    listed = {tag.data_field for tag in controls.values()} | {
+        t.data_field for t in (config.objects.values() if config else ()) if t.is_list
+    }
+    emails: dict[str, str] = {}
+    tasks: dict[Any, Task] = {}
+    try:
+        by_task: dict[int, list[Json]] = {}
+        for row in rows:
+            by_task.setdefault(int(row["id"]), []).append(row)
+        for task, own in sorted(by_task.items()):
+            data = {
+                k: _parsed(v) if k in listed else v
+                for k, v in own[0].items()
+                if k not in _BOOKKEEPING and k not in controls
+            }
+            annotations = [_annotation(row, controls) for row in own if "annotation_id" in row]
+            tasks[task] = read_task({"id": task, "data": data, "annotations": annotations}, emails)
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{path} has an id, a date or a time that is not as Label Studio wrote it ({error}). "
+            "Export it again, without saving it from a spreadsheet."
+        ) from None
+    if config is None:
+        return Annotations(infer_config(tasks.values(), path), tasks, notes=(inferred_note(path), _LOSS))
+    return Annotations(config, tasks, unreadable=_unreadable(config), notes=(_LOSS,))
+
+
+def _unreadable(config: LabelConfig) -> dict[str, str]:
+    found = {}
+    for name, control in config.controls.items():
+        on_list = any(
+            config.objects[target].is_list for target in control.to_names if target in config.objects
+        )
+        if control.flag("perregion"):
+            found[name] = "only a JSON export says which region each answer is about"
+        elif on_list and (control.flag("peritem") or control.tag.endswith("labels")):
+            found[name] = "only a JSON export says which item each answer is about"
+    return found
+
+
+def _annotation(row: Json, controls: Mapping[str, Control]) -> Json:
+    annotator, seconds = row.get("annotator"), row.get("lead_time")
+    answered = [
+        control
+        for name, control in controls.items()
+        if row.get(name) is not None and not control.flag("perregion")
+    ]
+    return {
+        "id": row["annotation_id"],
+        "completed_by": None if annotator == "None" else annotator,
+        "updated_at": row.get("updated_at") or row.get("created_at"),
+        "lead_time": seconds.replace(",", ".") if isinstance(seconds, str) else seconds,
+        "result": [item for control in answered for item in _items(row[control.name], control)],
+    }
+
+
+def _items(cell: Any, control: Control) -> list[Item]:
+    """One choice is written as plain text, several as an object, and every other answer as a list of objects."""
+    values = cell if isinstance(cell, str) and cell in control.stored else _parsed(cell)
+    return [
+        {
+            "from_name": control.name,
+            "to_name": control.to_names[0],
+            "type": control.tag,
+            "value": {k: v for k, v in value.items() if k not in _BESIDE_VALUE},
+            **{k: v for k, v in value.items() if k in _BESIDE_VALUE},
+        }
+        for each in (values if isinstance(values, list) else [values])
+        for value in [each if isinstance(each, dict) else {"choices": [str(each)]}]
+    ]
+
+
+def _parsed(cell: Any) -> Any:
+    if isinstance(cell, str) and cell.startswith(("[", "{")):
+        with suppress(ValueError, RecursionError):
+            return json.loads(cell)
+    return cell
+
+
+def _guess_controls(rows: list[Json], path: Path) -> dict[str, Control]:
+    """Data is the same in all rows of a task, so a column that differs between them holds answers."""
+    rows = [row for row in rows if "annotation_id" in row]
+    first: dict[Any, Json] = {}
+    varying = {
+        name
+        for row in rows
+        for other in [first.setdefault(str(row["id"]), row)]
+        for name in row.keys() | other.keys()
+        if row.get(name) != other.get(name)
+    } - _BOOKKEEPING
+    if not varying:
+        raise needs_config(
+            path, "the rows do not show which columns are answers and which are the tasks' data"
+        )
+    controls = {}
+    for name in sorted(varying):
+        cells = [_parsed(row[name]) for row in rows if name in row]
+        plain = Counter(cell for cell in cells if isinstance(cell, str))
+        rest = [
+            cell[0] if isinstance(cell, list) and len(cell) == 1 else cell
+            for cell in cells
+            if not isinstance(cell, str)
+        ]
+        tags = {_TAG_BY_KEY.get(next(iter(v))) if isinstance(v, dict) and len(v) == 1 else None for v in rest}
+        tags |= {"choices"} if plain else set()
+        if (
+            len(plain) > min(_MOST_CHOICES, plain.total() / 2)
+            or len(tags) != 1
+            or (tag := tags.pop()) is None
+        ):
+            raise needs_config(path, f"the rows do not show what kind of control {some([name])} is")
+        controls[name] = Control(name, tag, to_names=(name,))
+    return controls

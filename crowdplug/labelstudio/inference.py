@@ -1,0 +1,77 @@
+"""A label config worked out from the answers, for exports that come without one."""
+
+from collections.abc import Collection
+from pathlib import Path
+
+from ..errors import InputError
+from .config import Control, LabelConfig, Option, Tag
+from .tasks import Item, Task
+
+_CONFIG_REMEDY = (
+    "Save the project's label config (Settings, Labeling Interface, Code) and pass it with config=FILE."
+)
+_ABOUT = {"labels": "text", "rectanglelabels": "image"}
+
+
+def needs_config(path: Path, why: str) -> InputError:
+    return InputError(f"{path} needs its label config: {why}. {_CONFIG_REMEDY}")
+
+
+def inferred_note(path: Path) -> str:
+    return f"{path.name} came without a label config, so its controls and classes are those that the answers show."
+
+
+def infer_config(tasks: Collection[Task], path: Path) -> LabelConfig:
+    results = [
+        each.items for each in {each.packed: each for task in tasks for each in task.annotations}.values()
+    ]
+    by_control: dict[str, list[Item]] = {}
+    for item in (item for result in results for item in result):
+        by_control.setdefault(item["from_name"], []).append(item)
+    if not by_control:
+        raise InputError(
+            f"There is no usable vote: none of the {len(tasks):,} tasks in {path} has an answer."
+        )
+    controls = {name: _control(name, items) for name, items in sorted(by_control.items())}
+
+    switches = {name for name, control in controls.items() if control.tag in ("choices", "taxonomy")}
+    for name, control in controls.items():
+        silence_votes = control.attributes.get("choice") == "multiple" or control.tag in _ABOUT
+        absent = any(all(item["from_name"] != name for item in result) for result in results)
+        if (
+            silence_votes
+            and absent
+            and any(not controls[other].flag("perregion") for other in switches - {name})
+        ):
+            raise needs_config(
+                path, f"where {name!r} has no answer, it may have been hidden or left empty on purpose"
+            )
+
+    objects: dict[str, Tag] = {}
+    for name, control in sorted(controls.items(), key=lambda pair: pair[1].tag in _ABOUT):
+        target = control.to_names[0]
+        is_list = any("item_index" in item for item in by_control[name]) or (
+            target in objects and objects[target].is_list
+        )
+        objects[target] = Tag(
+            target, _ABOUT.get(control.tag, ""), {"valuelist" if is_list else "value": f"${target}"}
+        )
+    return LabelConfig(controls, objects)
+
+
+def _control(name: str, items: list[Item]) -> Control:
+    tag, values = str(items[0].get("type", "")).lower(), [item["value"] for item in items]
+    picked = [value[tag] for value in values if isinstance(value.get(tag), list)]
+    attributes = {}
+    if any("item_index" in item for item in items):
+        attributes["peritem"] = "true"
+    if not tag.endswith("labels") and any(value.keys() & {"start", "x", "points"} for value in values):
+        attributes["perregion"] = "true"
+    if tag == "choices" and any(len(names) > 1 for names in picked):
+        attributes["choice"] = "multiple"
+    if tag == "rating":
+        stars = [value["rating"] for value in values if isinstance(value.get("rating"), int)]
+        attributes["maxrating"] = str(min(max([5, *stars]), 100))
+    names = sorted({str(name) for names in picked for name in names}) if tag != "taxonomy" else []
+    options = tuple(Option(name, name) for name in names)
+    return Control(name, tag, attributes, (str(items[0].get("to_name", name)),), options)

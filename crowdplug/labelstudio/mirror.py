@@ -1,0 +1,185 @@
+"""Our copy of a live project, kept up to date by asking only for what changed."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+from ..errors import InputError
+from .annotations import Annotations
+from .config import LabelConfig
+from .server import Server, ServerError
+from .tasks import Json, ModelAnswer, Report, Task, read_prediction, read_task, silent
+
+PAGE = 500
+# The server applies this one list to the tasks and to the annotations in them.
+FIELDS = (
+    "id,data,updated_at,is_labeled,overlap,annotations,result,completed_by,was_cancelled,ground_truth,"
+    "lead_time,updated_by,parent_prediction"
+)
+# Changing one of these alters tasks in bulk, without moving their time of change.
+_OVERLAP_SETTINGS = ("maximum_annotations", "overlap_cohort_percentage", "skip_queue")
+_COUNTS = ("task_number", "total_annotations_number", "finished_task_number")
+
+
+class Mirror:
+    """A refresh that fails leaves the copy as it was, so nothing is ever built on half a pull.
+
+    Attributes
+    ----------
+    settings
+        The project, as the server last described it.
+    predictions
+        Every model's, as the server last listed them.
+    revision
+        Rises whenever something that a sync depends on has changed.
+    """
+
+    def __init__(self, server: Server, project: int) -> None:
+        self.server, self.id = server, project
+        self.settings: Json = server.get(f"projects/{project}/")
+        self.tasks: dict[int, Task] = {}
+        self.predictions: list[Json] = []
+        self.revision = 0
+        self._emails: dict[str, str] = {}
+        self._answers: dict[int, tuple[ModelAnswer, ...]] = {}
+        self._newest: str | None = None
+        self._recounted: Any = None
+
+    def refresh(self, progress: Report = silent, *, list_predictions: bool = True) -> None:
+        """Catch up with the server. Without `list_predictions`, that takes two requests if nothing changed."""
+        settings = self.server.get(f"projects/{self.id}/")
+        # Asked before the tasks are read, so that whatever changes while we read is newer than this.
+        latest = self._page("id,updated_at", {"ordering": ["-tasks:updated_at"]}, page_size=1)
+        newest = latest["tasks"][0]["updated_at"] if latest["tasks"] else None
+        counts = [settings.get(name) for name in _COUNTS]
+        # The counts show what the times miss: bulk actions, and changes that were committed late.
+        astray = (
+            newest == self._newest
+            and counts[0] == len(self.tasks)
+            and counts not in (self._counts(), self._recounted)
+        )
+        if (
+            self._newest is None
+            or astray
+            or any(settings[name] != self.settings[name] for name in _OVERLAP_SETTINGS)
+        ):
+            tasks = self._read([], progress)
+            self._recounted = counts
+        else:
+            tasks = self.tasks
+            if newest != self._newest:
+                since = datetime.fromisoformat(self._newest).astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+                tasks = tasks | self._read(
+                    [task_filter("updated_at", "greater", "Datetime", since)], progress
+                )
+            if len(tasks) != latest["total"]:
+                alive = [row["id"] for row in self.rows("id")]
+                tasks = (
+                    {id: tasks[id] for id in alive}
+                    if tasks.keys() >= set(alive)
+                    else self._read([], progress)
+                )
+
+        rules = (*_OVERLAP_SETTINGS, "label_config")
+        changed = tasks != self.tasks or any(settings[name] != self.settings[name] for name in rules)
+        if changed:
+            workers = {
+                each.worker for task in tasks.values() for each in task.annotations if each.worker.isdigit()
+            }
+            if not workers <= self._emails.keys():
+                self._emails = dict.fromkeys(workers, "") | self.emails()
+        if list_predictions or changed or settings["total_predictions_number"] != len(self.predictions):
+            self.list_predictions()
+        self.settings, self.tasks, self._newest = settings, tasks, newest
+        self.revision += changed
+
+    def annotations(self) -> Annotations:
+        tasks = {
+            id: task._replace(predictions=self._answers.get(id, ()))
+            for id, task in sorted(self.tasks.items())
+        }
+        return Annotations(self.config(), tasks, dict(self._emails), self.id)
+
+    def config(self) -> LabelConfig:
+        return LabelConfig.parse(
+            self.settings["label_config"] or "<View/>", f"The label config of project {self.id}"
+        )
+
+    def list_predictions(self, own_version: str | None = None) -> list[Json]:
+        """Every model's predictions, oldest first. Changes to `own_version` are our own doing, and no news."""
+        listed = sorted(self.server.get("predictions/", project=self.id), key=lambda row: row["id"])
+        if listed != self.predictions:
+            answers = defaultdict(list)
+            for row in listed:
+                row.pop("created_ago", None)
+                answers[row["task"]].append(read_prediction(row))
+            old, new = (
+                [row for row in rows if row["model_version"] != own_version]
+                for rows in (self.predictions, listed)
+            )
+            self.revision += old != new
+            self.predictions, self._answers = listed, {task: tuple(found) for task, found in answers.items()}
+        return self.predictions
+
+    def emails(self) -> dict[str, str]:
+        return {str(user["id"]): user["email"] for user in self.server.get(f"projects/{self.id}/annotators/")}
+
+    def rows(
+        self, fields: str, filters: list[Json] | None = None, progress: Report = silent
+    ) -> Iterator[Json]:
+        """Tasks in order of id. Each page starts after the last id seen, so a deletion can't make us miss one."""
+        last, done = 0, 0
+        while True:
+            items = [*(filters or ()), task_filter("id", "greater", "Number", last)]
+            page = self._page(
+                fields, {"filters": {"conjunction": "and", "items": items}, "ordering": ["tasks:id"]}
+            )
+            rows = page["tasks"]
+            progress(f"Pulling project {self.id}", done + len(rows), done + page["total"])
+            yield from rows
+            if page["total"] <= len(rows):
+                return
+            if not rows or rows[-1]["id"] <= last:
+                raise ServerError(
+                    f"The server stopped listing tasks after {done:,} of {done + page['total']:,}. Try again."
+                )
+            last, done = rows[-1]["id"], done + len(rows)
+
+    def tasks_in_view(self, view: int) -> set[int]:
+        """A tab brings its own filters and order, so it is paged by number and checked against its total."""
+        if view not in {tab["id"] for tab in self.server.get("dm/views/", project=self.id)}:
+            raise InputError(f"Project {self.id} has no tab {view}. A tab's id is in its address: ?tab=ID.")
+        found: set[int] = set()
+        number, total = 0, 1
+        while len(found) < total:
+            number += 1
+            page = self._page("id", None, view=view, page=number)
+            fresh = {row["id"] for row in page["tasks"]} - found
+            if number > 1 and (page["total"] != total or not fresh):
+                raise ServerError(f"Tab {view} changed while it was being read. Try again.")
+            found, total = found | fresh, page["total"]
+        return found
+
+    def _page(self, fields: str, query: Json | None, **params: Any) -> Json:
+        # With `review`, the server skips work that we don't need, and does not call on an attached ML backend.
+        usual = {"page_size": PAGE, "fields": "all", "resolve_uri": False, "review": True}
+        return self.server.get(
+            "tasks/", project=self.id, include=fields, query=query and json.dumps(query), **usual | params
+        )
+
+    def _read(self, filters: list[Json], progress: Report) -> dict[int, Task]:
+        return {row["id"]: read_task(row, {}) for row in self.rows(FIELDS, filters, progress)}
+
+    def _counts(self) -> list[int]:
+        tasks = self.tasks.values()
+        return [
+            len(tasks),
+            sum(len(task.annotations) for task in tasks),
+            sum(task.is_labeled for task in tasks),
+        ]
+
+
+def task_filter(column: str, operator: str, type: str, value: Any) -> Json:
+    return {"filter": f"filter:tasks:{column}", "operator": operator, "type": type, "value": value}

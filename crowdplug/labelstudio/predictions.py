@@ -1,0 +1,186 @@
+"""Our predictions: a part per control, as stamped result items, and as a file."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from .. import files
+from ..consensus import TARGET_ACCURACY
+from ..errors import InputError
+from . import stamp
+from .annotations import Source
+from .config import LabelConfig
+from .streams import Location
+from .tasks import Item, Json
+
+FORMAT = "crowdplug-predictions"
+VERSION = 1
+SCORE_TOLERANCE = 0.02
+
+
+class Part(NamedTuple):
+    """One control's share of a prediction. It has no items where the answer is "none".
+
+    `gold` says that all of it is known, and `outside` that some of it rests on gold from outside the project.
+    """
+
+    items: list[Item]
+    score: float
+    gold: bool = False
+    outside: bool = False
+    excluded: tuple[str, ...] = ()
+
+    def plus(self, other: "Part") -> "Part":
+        score, gold = min(self.score, other.score), self.gold and other.gold
+        return Part(self.items + other.items, score, gold, self.outside or other.outside, self.excluded)
+
+
+Parts = dict[str, Part]
+
+
+def score_of(parts: Parts) -> float:
+    return round(min(part.score for part in parts.values()), 4)
+
+
+def visible(parts: Parts, config: LabelConfig) -> Parts:
+    """Without the answers that the editor would hide, given the others, and in the order of the config."""
+    everything = [item for part in parts.values() for item in part.items]
+
+    def shows(name: str, index: int | None) -> bool:
+        return config.is_visible(
+            name, [item for item in everything if item.get("item_index", index) == index]
+        )
+
+    kept = {}
+    for name in filter(parts.__contains__, config.controls):
+        items = [item for item in parts[name].items if shows(name, item.get("item_index"))]
+        if items or (not parts[name].items and config.is_visible(name, everything)):
+            kept[name] = parts[name]._replace(items=items)
+    return kept
+
+
+def to_result(parts: Parts) -> list[Item]:
+    """Stamped items. The first also records what each control's answer rests on."""
+    ids: dict[Any, str] = {}
+    seen: Counter[str] = Counter()
+    result: list[Item] = []
+    for name, part in parts.items():
+        for position, item in enumerate(part.items):
+            group = name, item.get("item_index"), item.get("id", ("alone", position))
+            if group not in ids:
+                mark = stamp.value_hash(item)
+                ids[group] = f"cp{mark}{seen[mark] or ''}"
+                seen[mark] += 1
+            result.append(
+                stamp.stamped({**item, "id": ids[group]}, **({} if result else {"controls": _record(parts)}))
+            )
+    return result
+
+
+def from_result(result: Iterable[Item], record: Json | None = None) -> Parts:
+    """The parts of a prediction that we wrote."""
+    result = list(result or ())
+    if record is None:
+        record = next(
+            (found["controls"] for found in map(stamp.stamp_of, result) if found and "controls" in found), {}
+        )
+    parts = {
+        name: Part(
+            [], float(each["score"]), "gold" in each, "outside" in each, tuple(each.get("excluded", ()))
+        )
+        for name, each in record.items()
+    }
+    owners: dict[str, str] = {}
+    for item in result:
+        name = owners.setdefault(item["id"], item["from_name"])
+        parts.setdefault(name, Part([], 1.0)).items.append({k: v for k, v in item.items() if k != "meta"})
+    return parts
+
+
+def differs(prediction: Json, parts: Parts) -> bool:
+    """Whether the server's copy needs rewriting. Scores that moved a little are no reason."""
+
+    def essence(result: list[Item]) -> Any:
+        grounds = {name: part[2:] for name, part in from_result(result).items()}
+        return [{k: v for k, v in item.items() if k not in ("meta", "score")} for item in result], grounds
+
+    score = prediction.get("score")
+    if score is None or abs(score - score_of(parts)) >= SCORE_TOLERANCE:
+        return True
+    return bool(essence(prediction["result"] or []) != essence(json.loads(json.dumps(to_result(parts)))))
+
+
+def _record(parts: Parts) -> Json:
+    def entry(part: Part) -> Json:
+        grounds = {"gold": part.gold, "outside": part.outside, "excluded": list(part.excluded)}
+        return {"score": round(part.score, 4), **{name: value for name, value in grounds.items() if value}}
+
+    return {name: entry(part) for name, part in parts.items()}
+
+
+class Proposal(NamedTuple):
+    """What we would say about a task, the tasks that this rests on (itself first), and why it is `held` if so."""
+
+    sources: tuple[Source, ...]
+    parts: Parts
+    held: str | None = None
+
+
+@dataclass(frozen=True, repr=False)
+class Predictions:
+    """A proposal for every task that was read. `covers` names the controls that it speaks for; None is all."""
+
+    project: int | None
+    proposals: Mapping[Any, Proposal]
+    covers: tuple[str, ...] | None = None
+    min_votes: int | None = None
+    target_accuracy: float = TARGET_ACCURACY
+
+    def to_json(self) -> str:
+        rows = [
+            {
+                "task": task,
+                "score": score_of(parts) if parts else None,
+                "result": to_result(parts),
+                "controls": _record(parts),
+                "held": held,
+                "sources": [source._asdict() for source in sources],
+            }
+            for task, (sources, parts, held) in self.proposals.items()
+        ]
+        head = {"format": FORMAT, "version": VERSION, "project": self.project, "covers": self.covers}
+        head |= {"min_votes": self.min_votes, "target_accuracy": self.target_accuracy}
+        lines = ",\n".join(map(json.dumps, rows))
+        return f'{json.dumps(head)[:-1]}, "predictions": [\n{lines}\n]}}\n'
+
+    def save(self, path: Location) -> None:
+        with files.whole(path) as (draft,):
+            draft.write_text(self.to_json(), encoding="utf-8")
+
+    @classmethod
+    def load(cls, path: Location) -> "Predictions":
+        remedy = "Make one with `crowdplug aggregate EXPORT --predictions FILE`."
+        try:
+            found = json.loads(Path(path).read_bytes())
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{path} is cut short or is not JSON ({error}). {remedy}") from None
+        if not isinstance(found, dict) or found.get("format") != FORMAT:
+            raise InputError(f"{path} is not a file of crowdplug's predictions. {remedy}")
+        if found.get("version") != VERSION:
+            raise InputError(f"{path} was written by a newer crowdplug. Upgrade, or make the file again.")
+        try:
+            proposals = {
+                row["task"]: Proposal(
+                    tuple(Source(**source) for source in row["sources"]),
+                    from_result(row["result"], row["controls"]),
+                    row["held"],
+                )
+                for row in found["predictions"]
+            }
+            covers = found["covers"] and tuple(found["covers"])
+            return cls(found["project"], proposals, covers, found["min_votes"], found["target_accuracy"])
+        except (KeyError, TypeError, ValueError, AttributeError) as error:
+            raise InputError(f"{path} is damaged ({error!r}). {remedy}") from None

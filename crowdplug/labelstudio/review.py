@@ -1,0 +1,86 @@
+"""What reviewers see in the Data Manager: a tab of the least sure tasks, and the score column."""
+
+from collections.abc import Mapping
+
+from ..errors import InputError, plural
+from .mirror import Mirror, task_filter
+from .server import ServerError
+from .tasks import Json
+from .writer import PushReport
+
+REVIEW_LIMIT = 100
+
+
+def keep_review_tab(mirror: Mirror, report: PushReport, doubtful: Mapping[int, float], limit: int) -> None:
+    """The tab names its tasks by id, since a filter on scores works only while they are shown."""
+    title = f"{report.model_version}: review"
+    tasks = sorted(sorted(doubtful, key=lambda task: (doubtful[task], task))[:limit])
+    items = [task_filter("id", "equal", "Number", task) for task in tasks]
+    filters = {"conjunction": "or", "items": items or [task_filter("id", "less", "Number", 1)]}  # none is all
+    more = f", the least sure of {len(doubtful):,}" if len(doubtful) > limit else ""
+    note = f"To review: {plural(len(tasks), 'task')}{more}, in the tab {title!r}"
+    report.to_review = len(tasks)
+    if not report.dry_run:
+        report.review_tab = _put_tab(mirror, title, filters)
+        note += f": {mirror.server.url}/projects/{mirror.id}/data?tab={report.review_tab}"
+    report.notes.append(f"{note}." if report.dry_run else note)
+
+
+def _put_tab(mirror: Mirror, title: str, filters: Json) -> int:
+    server = mirror.server
+
+    def tabs() -> list[Json]:
+        found = [
+            tab
+            for tab in server.get("dm/views/", project=mirror.id)
+            if (tab["data"] or {}).get("title") == title
+        ]
+        return sorted(found, key=lambda tab: tab["id"])
+
+    if not (found := tabs()):
+        if not server.get("dm/views/", project=mirror.id):
+            # The Data Manager shows its tab of all tasks only while none is stored, and ours must not replace it.
+            server.call("POST", "dm/views/", {"project": mirror.id, "data": {"title": "Default"}})
+        data = {"title": title, "filters": filters, "ordering": ["tasks:predictions_score"]}
+        server.call("POST", "dm/views/", {"project": mirror.id, "data": data})
+        found = tabs()
+    tab, *twins = found
+    for twin in twins:  # two syncs at once can each make one
+        try:
+            server.call("DELETE", f"dm/views/{twin['id']}/")
+        except ServerError as error:
+            if error.status != 404:
+                raise
+    present = tab["data"].get("filters") or {}
+    items = [{key: item.get(key) for key in filters["items"][0]} for item in present.get("items", ())]
+    if {"conjunction": present.get("conjunction"), "items": items} != filters:
+        server.call(
+            "PATCH",
+            f"dm/views/{tab['id']}/",
+            {"project": mirror.id, "data": tab["data"] | {"filters": filters}},
+        )
+    return tab["id"]
+
+
+def require_no_other_model(mirror: Mirror, version: str) -> None:
+    if (selected := mirror.settings["model_version"]) and selected != version:
+        raise InputError(
+            f"Project {mirror.id} has the model {selected!r} selected, and showing our scores would replace it. "
+            "Nothing was written. Unselect it under Settings, Annotation, or go without show_scores=True."
+        )
+
+
+def show_scores(mirror: Mirror, report: PushReport) -> None:
+    """Select our version, and in the same request stop it being served: either alone would undo or leak."""
+    wanted = {"model_version": report.model_version, "show_collab_predictions": False}
+    if report.dry_run or wanted.items() <= mirror.settings.items():
+        return
+    if not any(row["model_version"] == report.model_version for row in mirror.predictions):
+        report.notes.append("Scores will be shown once there is a prediction.")
+        return
+    mirror.server.call("PATCH", f"projects/{mirror.id}/", wanted)
+    if not wanted.items() <= mirror.server.get(f"projects/{mirror.id}/").items():
+        raise ServerError(
+            f"Project {mirror.id} did not keep the setting that shows scores. Check your access to it.", 403
+        )
+    report.notes.append("The Data Manager's prediction score is now our confidence.")

@@ -1,0 +1,227 @@
+"""Which tasks may have our prediction. Anyone who opens a task sees its predictions, so it must be finished."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..errors import InputError, plural, some
+from .annotations import Annotations, Source
+from .codecs import LeftOut, Unit, UnknownLabel, codecs_for
+from .mirror import Mirror
+from .predictions import Parts, Predictions, Proposal, from_result, visible
+from .stamp import VERSION, stamp_of
+from .tasks import Json, Task
+
+UNFINISHED = "unfinished"
+NO_ANSWER = "without a usable answer"
+CHANGED = "changed or deleted since the annotations were read"
+
+
+class NeedsMinVotes(InputError):
+    """At overlap 1, Label Studio can't say when a task is finished."""
+
+
+class WouldUndo(InputError):
+    """An earlier push used outside gold or exclusions that this one lacks."""
+
+
+@dataclass
+class Plan:
+    """By task, what our prediction should be. Empty parts mean no prediction, and other tasks are left alone."""
+
+    wanted: dict[int, Parts] = field(default_factory=dict)
+    held: Counter[str] = field(default_factory=Counter)
+
+
+class Live:
+    """The projects as they are now. The first is the one that we write to."""
+
+    def __init__(self, mirrors: Collection[Mirror], version: str) -> None:
+        self.mirrors = {mirror.id: mirror for mirror in mirrors}
+        self.projects = {mirror.id: mirror.annotations() for mirror in mirrors}
+        self.target = next(iter(mirrors))
+        self.config = self.projects[self.target.id].config
+        self.ours = {
+            task: rows[0] for task, rows in our_predictions(self.target.predictions, version).items()
+        }
+
+    def find(self, source: Source) -> tuple[Annotations, Task] | None:
+        project = self.projects[source.project or self.target.id]
+        return (project, project.tasks[source.task]) if source.task in project.tasks else None
+
+    def is_finished(self, sources: Collection[Source], min_votes: int) -> bool:
+        voters = 0
+        for source in sources:
+            if (found := self.find(source)) is None:
+                return False
+            project, task = found
+            settings = self.mirrors[source.project or self.target.id].settings
+            everywhere = (
+                settings["maximum_annotations"] if settings["overlap_cohort_percentage"] == 100 else 1
+            )
+            count = len(project.voters(task))
+            if count < max(task.overlap, everywhere) or not task.is_labeled:
+                return False
+            voters += count
+        return voters >= min_votes
+
+    def is_current(self, source: Source) -> bool:
+        return (found := self.find(source)) is not None and found[1].fingerprint() == source.fingerprint
+
+    def earlier(self, task: int) -> Parts:
+        """The parts of the prediction that the task has now. Gold that has since been unmarked is not gold."""
+        if task not in self.ours:
+            return {}
+        marked = (
+            any(each.flagged for each in self.target.tasks[task].annotations)
+            if task in self.target.tasks
+            else False
+        )
+        parts = from_result(self.ours[task]["result"])
+        return {
+            name: part._replace(gold=part.gold and (part.outside or marked)) for name, part in parts.items()
+        }
+
+
+def our_predictions(listed: list[Json], version: str) -> dict[int, list[Json]]:
+    """By task, oldest first. A name that another model uses is refused, since we would overwrite its work."""
+    ours: dict[int, list[Json]] = {}
+    for row in listed:
+        if row["model_version"] == version:
+            stamps = [stamp_of(item) for item in row["result"] or ()]
+            if not all(stamps):
+                raise InputError(
+                    f"The model version {version!r} has predictions that crowdplug did not write, such as on task "
+                    f"{row['task']}. Choose another name with model_version=NAME."
+                )
+            if any(stamp and stamp.get("v") != VERSION for stamp in stamps):
+                raise InputError(f"A newer crowdplug wrote the predictions of {version!r}. Upgrade this one.")
+            ours.setdefault(row["task"], []).append(row)
+    return ours
+
+
+def plan(
+    predictions: Predictions, live: Live, scope: Collection[int] | None, min_votes: int | None, replace: bool
+) -> Plan:
+    """What to write to the tasks in `scope`, or to all."""
+    if min_votes is None:
+        _require_overlap(live)
+    _check_labels(predictions, live)
+    found, undone = Plan(), _Undone(live)
+    for task, proposal in predictions.proposals.items():
+        if scope is not None and task not in scope:
+            continue
+        earlier, finished = live.earlier(task), live.is_finished(proposal.sources, min_votes or 1)
+        if not all(map(live.is_current, proposal.sources)):
+            found.held[CHANGED] += 1
+            if not finished and task in live.ours:
+                found.wanted[task] = known_parts(earlier, live)
+            continue
+        kept = {
+            name: part
+            for name, part in earlier.items()
+            if predictions.covers and name not in predictions.covers
+        }
+        parts = {} if proposal.held else visible(kept | proposal.parts, live.config)
+        undone.compare(task, earlier, kept, proposal)
+        found.wanted[task] = parts if finished else known_parts(parts, live)
+        if not found.wanted[task]:
+            found.held[proposal.held or (NO_ANSWER if finished else UNFINISHED)] += 1
+    if not replace:
+        undone.refuse()
+    return found
+
+
+def plan_for_overlap(live: Live, overlap: int) -> Plan:
+    """Withdraw what a higher overlap would show to annotators who have yet to answer."""
+    project = live.projects[live.target.id]
+    reopened = [
+        task
+        for task in live.ours
+        if task in project.tasks and len(project.voters(project.tasks[task])) < overlap
+    ]
+    return Plan({task: known_parts(live.earlier(task), live) for task in reopened})
+
+
+def known_parts(parts: Parts, live: Live) -> Parts:
+    """What an unfinished task may show: gold, and no consensus."""
+    return visible({name: part for name, part in parts.items() if part.gold}, live.config)
+
+
+class _Undone:
+    def __init__(self, live: Live) -> None:
+        self.live = live
+        self.gold: list[int] = []
+        self.workers: set[str] = set()
+
+    def compare(self, task: int, earlier: Parts, kept: Parts, proposal: Proposal) -> None:
+        for name in earlier.keys() - kept.keys():
+            old, new = earlier[name], proposal.parts.get(name)
+            hidden_by_gold = new is None and any(part.gold for part in proposal.parts.values())
+            if old.outside and not (proposal.held or hidden_by_gold or (new and (new.outside or new.gold))):
+                self.gold.append(task)
+            if new:
+                self.workers |= set(old.excluded) - set(new.excluded)
+
+    def refuse(self) -> None:
+        names = {
+            worker: name for project in self.live.projects.values() for worker, name in project.names.items()
+        }
+        # Somebody whose annotations are all gone can't be excluded again, and need not be.
+        workers = sorted(
+            names.get(worker, worker) for worker in self.workers if worker in names or not worker.isdigit()
+        )
+        lost = [f"excluded {some(workers)}"] if workers else []
+        if tasks := sorted(set(self.gold)):
+            lost.append(f"had outside gold for {plural(len(tasks), 'task')} ({some(tasks)})")
+        if lost:
+            raise WouldUndo(
+                f"An earlier push {' and '.join(lost)}, and this one would undo that. Nothing was written. "
+                "Give the same exclude= and gold= again, or go ahead with replace=True."
+            )
+
+
+def _require_overlap(live: Live) -> None:
+    """At overlap 1 only a join says when a task is finished, and only if each project has one annotator a task."""
+    for id, project in live.projects.items():
+        if live.mirrors[id].settings["maximum_annotations"] > 1:
+            continue
+        counts = Counter(
+            len(
+                project.voters(
+                    task._replace(annotations=tuple(each for each in task.annotations if not each.marked))
+                )
+            )
+            if len(live.projects) > 1
+            else len(project.voters(task))
+            for task in project.tasks.values()
+        )
+        if len(live.projects) == 1 or max(counts, default=0) > 1:
+            spread = ", ".join(
+                f"{plural(tasks, 'task')} with {votes}" for votes, tasks in sorted(counts.items())
+            )
+            raise NeedsMinVotes(
+                f"Project {id} asks for one annotation per task, so Label Studio can't say when a task is finished, "
+                f"and annotators would see a consensus pushed too early. Votes per task: {spread or 'no tasks yet'}. "
+                f"Say how many finish a task with min_votes=N, or run `crowdplug overlap --project {id} N`."
+            )
+
+
+def _check_labels(predictions: Predictions, live: Live) -> None:
+    """The server drops an invalid new prediction without a word, and takes any invalid change to an old one."""
+    codecs, _ = codecs_for(live.config)
+    for task, proposal in predictions.proposals.items():
+        for name, part in proposal.parts.items() if task in live.target.tasks else ():
+            by_item: dict[Any, list[Json]] = {}
+            for item in part.items:
+                by_item.setdefault(item.get("item_index"), []).append(item)
+            try:
+                codec = codecs[name]
+                for index, items in by_item.items():
+                    codec.read(items, Unit(live.target.tasks[task], index))
+            except (UnknownLabel, LeftOut, KeyError, TypeError, ValueError) as error:
+                raise InputError(
+                    f"The answer to {name!r} on task {task} does not fit the label config of project {live.target.id} "
+                    f"({error}). Nothing was written. Pull and aggregate again."
+                ) from None

@@ -1,0 +1,221 @@
+"""A throw-away Label Studio server on this machine, for trying crowdplug out and for tests."""
+
+import os
+import secrets
+import shutil
+import socket
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import httpx
+import platformdirs
+
+from ..errors import CrowdplugError
+from .tasks import Json
+
+VERSION = "1.23.2"
+_DATABASE = "label_studio.sqlite3"
+_PATIENCE = 600
+_QUIET = {
+    "COLLECT_ANALYTICS": "false",
+    "SENTRY_DSN": "",
+    "FRONTEND_SENTRY_DSN": "",
+    "LATEST_VERSION_CHECK": "false",
+    "FEATURE_FLAGS_OFFLINE": "true",
+}
+# Runs in the server's own environment. No setting stops it fetching tips from the web, so it may look up no
+# other host. It ends when its standard input closes, and so never outlives us.
+_LAUNCHER = """
+import os, sys, threading
+def stay_local(event, args):
+    if event == "socket.getaddrinfo" and args[0] not in ("127.0.0.1", "localhost"):
+        raise OSError("this server stays off the network")
+sys.addaudithook(stay_local)
+threading.Thread(target=lambda: (os.read(0, 1), os._exit(0)), daemon=True).start()
+from label_studio.server import main
+main()
+"""
+
+
+@dataclass
+class Sandbox:
+    """A running server, its administrator's login, and ways to fill it."""
+
+    url: str
+    email: str
+    password: str = field(repr=False)
+    api_key: str = field(repr=False)
+
+    def call(self, method: str, path: str, body: Any = None, **params: Any) -> Any:
+        """One request to /api/`path` as the administrator, never repeated."""
+        response = httpx.request(
+            method,
+            f"{self.url}/api/{path}",
+            json=body,
+            params=params or None,
+            headers={"Authorization": f"Token {self.api_key}"},
+            timeout=_PATIENCE,
+            trust_env=False,
+            verify=False,  # plain HTTP on this machine; loading certificates would cost 20 ms a call
+        )
+        if not response.is_success:
+            raise CrowdplugError(f"{method} {path} gave {response.status_code}: {response.text[:500]}")
+        return response.json() if response.content else None
+
+    def users(self, emails: Iterable[str]) -> dict[str, int]:
+        """User ids by e-mail. Those who don't exist yet are created."""
+        wanted = list(dict.fromkeys(emails))
+        known = {user["email"]: user["id"] for user in self.call("GET", "users/")} if wanted else {}
+        for email in wanted:
+            if email not in known:
+                known[email] = self.call("POST", "users/", {"email": email, "username": email})["id"]
+        return {email: known[email] for email in wanted}
+
+    def project(
+        self, config: str, tasks: Iterable[Json] = (), *, overlap: int = 1, title: str = "Trial"
+    ) -> int:
+        """A new project's id. See `add_tasks` for the form of a task."""
+        settings = {"title": title, "label_config": config, "maximum_annotations": overlap}
+        project: int = self.call("POST", "projects/", settings)["id"]
+        self.add_tasks(project, tasks)
+        return project
+
+    def add_tasks(self, project: int, tasks: Iterable[Json]) -> list[int]:
+        """Import tasks: {"data": {...}, "annotations": [{"completed_by": e-mail, "result": [...]}]}."""
+        tasks = list(tasks)
+        users = self.users(each["completed_by"] for task in tasks for each in task.get("annotations", ()))
+        rows = [
+            {
+                **task,
+                "annotations": [
+                    {"ground_truth": False, **each, "completed_by": users[each["completed_by"]]}
+                    for each in task.get("annotations", ())
+                ],
+            }
+            for task in tasks
+        ]
+        if not rows:
+            return []
+        return sorted(self.call("POST", f"projects/{project}/import", rows, return_task_ids=True)["task_ids"])
+
+    def annotate(self, task: int, email: str, result: list[Json], **fields: Any) -> int:
+        """Submit one annotation in somebody's name. Returns its id."""
+        body = {"completed_by": self.users([email])[email], "result": result, **fields}
+        return self.call("POST", f"tasks/{task}/annotations/", body)["id"]
+
+
+def choice(control: str, *values: str, to_name: str = "text") -> Json:
+    """The result item that the editor stores for a Choices control."""
+    return {"from_name": control, "to_name": to_name, "type": "choices", "value": {"choices": list(values)}}
+
+
+def crowd_tasks(votes: Any, control: str, texts: Mapping[Any, str] | None = None) -> list[Json]:
+    """A frame of task, worker and label, as tasks to import. `key` in their data is the frame's task."""
+    annotations: dict[Any, list[Json]] = {}
+    for row in votes.to_dict("records"):
+        annotation = {
+            "completed_by": f"{row['worker']}@example.com".lower(),
+            "result": [choice(control, str(row["label"]))],
+            "lead_time": row.get("seconds"),
+        }
+        annotations.setdefault(row["task"], []).append(annotation)
+    return [
+        {"data": {"text": texts[task] if texts else f"Task {task}", "key": task}, "annotations": answers}
+        for task, answers in annotations.items()
+    ]
+
+
+@contextmanager
+def sandbox(port: int = 0, folder: Path | None = None) -> Iterator[Sandbox]:
+    """Run a server on 127.0.0.1 while the block lasts. It needs `uv`, which installs it on first use.
+
+    Its data is deleted afterwards, unless it is kept in `folder`, from which it can be started again.
+    """
+    with tempfile.TemporaryDirectory(prefix="crowdplug-") as scratch:
+        home, python = Path(folder or scratch), _python()
+        if not (home / _DATABASE).exists():
+            shutil.copyfile(_migrated_database(python), home / _DATABASE)
+            (home / "login").write_text(f"{secrets.token_hex(6)} {secrets.token_hex(20)}")
+        with socket.create_server(("127.0.0.1", port)) as probe:
+            port = probe.getsockname()[1]
+        server = Sandbox(
+            f"http://127.0.0.1:{port}", "admin@example.com", *(home / "login").read_text().split()
+        )
+        login = {"USERNAME": server.email, "PASSWORD": server.password, "USER_TOKEN": server.api_key}
+        start = f"start --no-browser --internal-host 127.0.0.1 --port {port} --enable-legacy-api-token"
+        with _running(python, start, home, {f"LABEL_STUDIO_{k}": v for k, v in login.items()}) as process:
+            deadline = time.monotonic() + _PATIENCE
+            while not _is_up(server.url):
+                if process.poll() is not None or time.monotonic() > deadline:
+                    raise _failure(home)
+                time.sleep(0.2)
+            yield server
+
+
+def _python() -> str:
+    """The interpreter of an environment that holds Label Studio and nothing of ours."""
+    try:
+        from uv import find_uv_bin
+    except ImportError:
+        raise CrowdplugError("The throw-away server needs uv. Install it with: pip install uv") from None
+    tool = [find_uv_bin(), "tool", "run", "--compile-bytecode", "--from", f"label-studio=={VERSION}"]
+    found = subprocess.run(
+        [*tool, "python", "-c", "import sys; print(sys.executable)"], capture_output=True, text=True
+    )
+    if found.returncode:
+        raise CrowdplugError(f"uv could not install Label Studio {VERSION}:\n{found.stderr[-2000:]}")
+    return found.stdout.strip()
+
+
+def _migrated_database(python: str) -> Path:
+    """An empty database, with no user in it. Making one takes a minute, so it is cached."""
+    cached = platformdirs.user_cache_path("crowdplug", ensure_exists=True) / f"label-studio-{VERSION}.sqlite3"
+    if not cached.exists():
+        with tempfile.TemporaryDirectory(dir=cached.parent) as scratch:
+            with _running(python, "version", Path(scratch), {}) as process:  # every command migrates first
+                if process.wait(_PATIENCE):
+                    raise _failure(Path(scratch))
+            Path(scratch, _DATABASE).replace(cached)
+    return cached
+
+
+@contextmanager
+def _running(
+    python: str, command: str, home: Path, extra: dict[str, str]
+) -> Iterator[subprocess.Popen[bytes]]:
+    # Label Studio reads many plain names, such as DJANGO_DB and HOST. None may lead it to somebody's real data.
+    inherited = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT", "LANG") if name in os.environ}
+    folders = dict.fromkeys(
+        ["LABEL_STUDIO_BASE_DATA_DIR", "XDG_CONFIG_HOME", "HOME", "USERPROFILE"], str(home)
+    )
+    with (home / "server.log").open("ab") as log:
+        process = subprocess.Popen(
+            [python, "-c", _LAUNCHER, *command.split()],
+            env=inherited | folders | _QUIET | extra,
+            cwd=home,
+            stdin=subprocess.PIPE,
+            stdout=log,
+            stderr=log,
+        )
+    with process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def _is_up(url: str) -> bool:
+    with suppress(httpx.TransportError):
+        return httpx.get(f"{url}/health", trust_env=False, verify=False).is_success
+    return False
+
+
+def _failure(home: Path) -> CrowdplugError:
+    log = (home / "server.log").read_text(errors="replace")
+    return CrowdplugError(f"Label Studio did not start. Its log ends:\n{log[-2000:]}")

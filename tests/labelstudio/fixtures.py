@@ -1,0 +1,59 @@
+"""A real Label Studio server, for every test that needs one."""
+
+import json
+import os
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def label_studio():
+    """A `Sandbox`, shared by the session: make a project of your own in it.
+
+    To reuse a running one, set CROWDPLUG_SANDBOX to a JSON file with its url, email, password and api_key.
+    """
+    from crowdplug.labelstudio.sandbox import Sandbox, sandbox
+
+    if running := os.environ.get("CROWDPLUG_SANDBOX"):
+        yield Sandbox(**json.loads(Path(running).read_text()))
+    else:
+        with sandbox() as server:
+            yield server
+
+
+@pytest.fixture
+def label_studio_env(label_studio, monkeypatch):
+    """The same server, with LABEL_STUDIO_URL and LABEL_STUDIO_API_KEY pointing at it."""
+    monkeypatch.setenv("LABEL_STUDIO_URL", label_studio.url)
+    monkeypatch.setenv("LABEL_STUDIO_API_KEY", label_studio.api_key)
+    return label_studio
+
+
+def log_in(browser, server, email=None, password=None, sign_up=False):
+    """A page in a browser context of its own, which can reach only this server."""
+    context = browser.new_context(base_url=server.url, viewport={"width": 1280, "height": 720})
+    context.set_default_timeout(120_000)
+    context.route(
+        lambda url: urlsplit(url).netloc != urlsplit(server.url).netloc, lambda route: route.abort()
+    )
+    address = "/user/signup/" if sign_up else "/user/login/"
+    context.request.get(address)
+    token = next(cookie["value"] for cookie in context.cookies() if cookie["name"] == "csrftoken")
+    form = {
+        "email": email or server.email,
+        "password": password or server.password,
+        "csrfmiddlewaretoken": token,
+    }
+    response = context.request.post(address, form=form | {"how_find_us": "Search engine"}, max_redirects=0)
+    assert response.status == 302, "the login was refused"
+    return context.new_page()
+
+
+@pytest.fixture(scope="session")
+def label_studio_page(browser, label_studio):
+    """A page on which the administrator is logged in. Addresses may be relative to the server."""
+    page = log_in(browser, label_studio)
+    yield page
+    page.context.close()
