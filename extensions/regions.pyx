@@ -72,7 +72,7 @@ def gather(
     Py_ssize_t n_votes,
     double least,
 ):
-    """Each mark's seed. In `order`, a mark that is still free takes the likest free mark of every other vote."""
+    """Each mark's seed. In `order`, a free mark takes the likest free mark of every other vote."""
     cdef Py_ssize_t g, n, i, j
     cdef double like
     result = np.full(box.shape[0], -1, np.int64)
@@ -107,7 +107,7 @@ def assign(
     const double[::1] size,
     double least,
 ):
-    """Each mark's site, or -1. A run is one vote's marks in one group, whose sites are the range `reach[run]`.
+    """Each mark's site, or -1. A run is one vote's marks in a group, whose sites are `reach[run]`.
 
     Within a run the pairs with the highest size x likeness cubed are made first, one to one.
     """
@@ -153,8 +153,8 @@ def weigh_sites(
     """Each site's chance of being of each type, of which the first is "not real".
 
     `odds[worker, type]` are those of marking such a site, and `mix[class, type]` says how common it is.
-    `known` is 1 for a gold site, -1 for another site of a gold task, and otherwise 0. Sites that nobody marked
-    are not listed, so each listed one stands for 1 / P(somebody marks it) of its type.
+    `known` is 1 for a gold site, -1 for another site of a gold task, and otherwise 0. Sites that nobody
+    marked are not listed, so each listed one stands for 1 / P(somebody marks it) of its type.
 
     Returns the chances (sites x types), the marks made and the sites faced (workers x types), the sites that
     `mix` expects (classes x types), and the log likelihood.
@@ -261,8 +261,8 @@ def place_boxes(
 ):
     """Move each `centre` that is not gold to its marks' weighted mean, then renew the edges' `weight`.
 
-    An edge's error, as a share of the side, follows Student's t with `tail` degrees of freedom and the worker's
-    `variance`. Returns each worker's squared errors and their degrees of freedom.
+    An edge's error, as a share of the side, follows Student's t with `tail` degrees of freedom and the
+    worker's `variance`. Returns each worker's squared errors and their degrees of freedom.
     """
     cdef Py_ssize_t s, n, k
     cdef double total, shift, side, error, leverage, noise

@@ -36,8 +36,9 @@ class Spans(RegionMethod):
         given = zip([*votes.task, *votes.gold.task], [*votes.label, *votes.gold.label], strict=True)
         if past := sorted({task for task, label in given for _, end, _ in label if end > room[task]}):
             return (
-                f"A span ends after the text in {plural(len(past), 'task')}: {some(votes.tasks[past])}. Offsets "
-                "count code points, as Python does, not bytes or UTF-16 units. Correct them, or leave out texts=."
+                f"A span ends after the text in {plural(len(past), 'task')}: {some(votes.tasks[past])}. "
+                "Offsets count code points, as Python does, not bytes or UTF-16 units. "
+                "Correct them, or leave out texts=."
             )
         return None
 

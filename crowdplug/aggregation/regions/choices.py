@@ -14,7 +14,7 @@ WORKER_PRIOR = 5.0
 
 
 class Options:
-    """Each site's most given values, in rising order; only the true one for gold. A pair joins one with a mark."""
+    """Each site's most given values, in rising order; for gold, the true one. A pair is one and a mark."""
 
     def __init__(self, sites: Sites, given: Counts, true: Counts) -> None:
         free = ~sites.gold[sites.site]
@@ -37,8 +37,8 @@ class Options:
 class Choice:
     """Each worker's chance of giving each answer, by what is true.
 
-    The table has only the cells that some pair needs, so it stays small for hundreds of classes. A worker's row
-    leans on their own rate of slips, spread over the wrong answers as the crowd spreads its slips.
+    The table has only the cells that some pair needs, so it stays small for hundreds of classes. A worker's
+    row leans on their own rate of slips, spread over the wrong answers as the crowd spreads its slips.
 
     Parameters
     ----------
@@ -83,7 +83,7 @@ class Choice:
     def decide(self, unlisted: Floats, n_slips: int) -> tuple[Counts, Floats, Mask]:
         """Each site's best value, its chance, and whether it is tied, in which case the lowest is taken.
 
-        The truth may be what no mark gives. That has the prior `unlisted`, and makes each mark one of `n_slips`.
+        The truth may be what no mark gives, with the prior `unlisted`. Each mark is then one of `n_slips`.
         """
         sites, options = self.sites, self.options
         starts = options.site_options[:-1]

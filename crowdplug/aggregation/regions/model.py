@@ -33,7 +33,7 @@ class RegionMethod(Iterative):
         0.5, "Keep a region from this chance that it is real. Lower finds more.", low=0, high=1, usual=(0, 1)
     )
     n_iter: int = p.n_iter(300)
-    tol: float = p.tol(1e-3)
+    tol: float = p.tol(2e-4)
 
     @abstractmethod
     def match(self, votes: Votes) -> tuple[Sites, Places]:
@@ -51,7 +51,7 @@ class RegionMethod(Iterative):
             moved = places.step(real)
             classes.step(real)
             beliefs = np.concatenate([real, classes.choice.chance])
-            change = max(moved, np.abs(beliefs - before).max())
+            change = moved + np.abs(beliefs - before).sum() / len(sites)
             yield Round(change, presence.log_likelihood, partial(self._fit, presence, classes, places))
             presence.step()
             before = beliefs
@@ -144,7 +144,7 @@ def _rows(table: Table, which: NDArray[Any]) -> Table:
 
 
 def _scores(presence: Presence, right_marks: Mask, ruled_out: Mask) -> dict[str, Floats]:
-    """Precision and recall against what the other votes, or gold, say. NaN where there is nothing to go by."""
+    """Precision and recall against what the other votes, or gold, say. NaN with nothing to go by."""
     sites, votes = presence.sites, presence.sites.votes
     believed, to_find = presence.believed_by_others(ruled_out)
     checked = (votes.per_task[sites.task] > 1) | (sites.known != 0)

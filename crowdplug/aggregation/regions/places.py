@@ -24,7 +24,7 @@ class Placed(NamedTuple):
 
 class Places(Protocol):
     def step(self, real: Floats) -> float:
-        """Improve the places, given each site's chance of being real, and say how much they changed."""
+        """Improve the places, given each site's chance of being real, and give the mean change of a site."""
 
     def decide(self) -> Placed: ...
 
@@ -79,7 +79,7 @@ class Edges:
                 np.bincount(kind, (weight * c)[self.contested]) for c in (self.chance, self._prior())
             )
             appeal *= (chosen + WORKER_PRIOR) / (expected + WORKER_PRIOR * appeal)
-        return float(np.abs(self.chance - before).max())
+        return float(np.abs(self.chance - before).sum() / len(real))
 
     def _prior(self) -> Floats:
         prior = np.ones(len(self.chance))
@@ -98,7 +98,7 @@ class Edges:
         return self.choice.agrees_with_others()
 
     def ruled_out(self, numbers: NDArray[Any], kept: Mask, confidence: Floats) -> Floats:
-        """Spans may nest or overlap only where some vote has them do so. Elsewhere they are rival readings."""
+        """Spans may nest or overlap only where some vote has them do so. Elsewhere they are rivals."""
         sites, by = self.sites, np.zeros(len(kept))
         order = np.flatnonzero(kept & ~sites.gold)
         order = order[np.lexsort((numbers[order, 0], sites.task[order]))]
@@ -126,7 +126,7 @@ def _extents(packed: NDArray[np.int64]) -> NDArray[np.int64]:
 
 
 class Corners:
-    """A box's corners: the mean of its marks, weighted by each worker's precision, with wild edges discounted."""
+    """A box's corners: its marks' mean, weighted by each worker's precision, with wild edges discounted."""
 
     TAIL = 4.0
     TYPICAL_ERROR = 0.1
@@ -153,7 +153,7 @@ class Corners:
         )
         crowd = (squares.sum() + prior * self.TYPICAL_ERROR**2) / (freedom.sum() + prior)
         self.variance = (squares + prior * crowd) / (freedom + prior)
-        return float((real * (1 - paired_overlaps(before, self.centre))).max())
+        return float((real * (1 - paired_overlaps(before, self.centre))).mean())
 
     def decide(self) -> Placed:
         # Each edge has weights of its own, so those of a sliver could cross.
@@ -169,7 +169,10 @@ class Corners:
         total = np.stack([np.bincount(sites.site, weight) for weight in self.weight.T], axis=1)[sites.site]
         shared = (~sites.gold & sites.witnessed)[sites.site, None]
         share = np.divide(
-            self.weight, total - self.weight, out=np.zeros_like(total), where=shared & (total > self.weight)
+            self.weight,
+            total - self.weight,
+            out=np.zeros_like(self.weight),
+            where=shared & (total > self.weight),
         )
         centre = self.centre[sites.site]
         return paired_overlaps(sites.box, centre + share * (centre - sites.box)) >= SAME_BOX

@@ -102,13 +102,13 @@ class Presence:
         return np.exp(-per_task * all_miss @ self._real_mix())
 
     def believed_by_others(self, ruled_out: Mask) -> tuple[Mask, Counts]:
-        """With a vote's own say taken out: whether each mark's site is real, and each vote's count of real sites."""
+        """Without a vote's own say: whether each mark's site is real, and each vote's count of real sites."""
         sites, votes, odds = self.sites, self.sites.votes, self.odds
         chance = np.where(ruled_out[:, None], 0, self.chance)
         undo_miss = (1 + odds) * np.where(np.arange(len(TYPICAL_ODDS)) > 0, 1, -1)
         count = count_believed(votes.starts, votes.worker, sites.task_sites, chance, undo_miss)
         terms = chance[sites.site] * undo_miss[sites.worker]
         believed = ((terms / odds[sites.worker]).sum(axis=1) > 0) & sites.witnessed[sites.site]
-        # The kernel took every site for one that the vote missed, which is put right here for those it marked.
+        # The kernel took every site for one that the vote missed. That is put right for those it marked.
         correction = believed.astype(np.int64) - (terms.sum(axis=1) > 0)
         return believed, count + np.bincount(sites.vote, correction, len(votes)).astype(np.int64)

@@ -1,4 +1,4 @@
-"""Matching regions across votes. A mark is one vote's region; a site is the marks that mean the same thing."""
+"""Matching regions across votes. A mark is one vote's region; a site, the marks that mean one thing."""
 
 from dataclasses import dataclass
 from functools import cached_property

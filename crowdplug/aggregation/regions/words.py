@@ -28,7 +28,7 @@ JOINER = "\N{ZERO WIDTH JOINER}"
 
 @cache
 def _role(char: str) -> str:
-    """'mark' hangs on the character before, 'letter' and 'digit' run on with their like, and '' stands alone."""
+    """'mark' hangs on the character before, 'letter' and 'digit' join their like, and '' stands alone."""
     category, name = unicodedata.category(char), unicodedata.name(char, "")
     if category[0] == "M" or char == JOINER or name.startswith(("EMOJI MODIFIER", "TAG ")):
         return "mark"

@@ -1,0 +1,121 @@
+"""Accuracy of `spans` and `boxes` beside a majority of the workers, and how their time grows.
+
+CROWDPLUG_DATA=folder python -m benchmarks.regions
+"""
+
+import os
+import sys
+import time
+from collections import Counter
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import crowdplug as cp
+from crowdplug.aggregation.regions import count_matches
+from crowdplug.aggregation.regions.scores import SAME_BOX
+from crowdplug.aggregation.regions.sites import find_sites
+from crowdplug.datasets.regions import simulate_boxes, simulate_spans
+from crowdplug.votes import Votes, encode
+from crowdplug.votes.kinds import Kind, read_structures
+
+TARGETS = {"ner": 0.74, "boxes": 0.78}
+SIMULATE = {"spans": simulate_spans, "boxes": simulate_boxes}
+
+
+def read_public(folder: Path, name: str) -> tuple[Votes, pd.Series]:
+    kind: Kind = "spans" if name == "ner" else "boxes"
+    texts = pd.read_csv(folder / name / "texts.csv", index_col="task")["text"] if kind == "spans" else None
+    truth = pd.read_csv(folder / name / "truth.csv", index_col="task")["label"]
+    votes = encode(pd.read_csv(folder / name / "labels.csv"), kind=kind, texts=texts)
+    return votes, pd.Series(read_structures(truth, kind), truth.index)
+
+
+def pooled_f1(labels: pd.Series, truth: pd.Series, kind: str) -> float:
+    """Over all regions of the tasks that have truth."""
+    pairs = [(labels.get(task) or [], true) for task, true in truth.items()]
+    return 2 * sum(count_matches(*pair, kind) for pair in pairs) / sum(len(a) + len(b) for a, b in pairs)
+
+
+def majority(votes: Votes) -> pd.Series:
+    """What more than half of a task's workers mark: the very span, or the median of boxes at IoU 0.5."""
+    if votes.kind == "spans":
+        counts = [
+            Counter(span for label in votes.label[a:b] for span in label) for a, b in pairwise(votes.starts)
+        ]
+        labels = [
+            [s for s, n in count.items() if 2 * n > of]
+            for count, of in zip(counts, votes.per_task, strict=True)
+        ]
+        return pd.Series(labels, votes.tasks)
+    sites, labels = find_sites(votes, SAME_BOX), [[] for _ in votes.tasks]
+    for site in np.flatnonzero(2 * sites.size > votes.per_task[sites.task]):
+        commonest = np.bincount(
+            sites.mark_label[sites.site_marks[site] : sites.site_marks[site + 1]]
+        ).argmax()
+        labels[sites.task[site]].append((*sites.centre[site], votes.classes[commonest]))
+    return pd.Series(labels, votes.tasks)
+
+
+def accuracy(votes: Votes, truth: pd.Series) -> dict[str, float]:
+    result = cp.aggregate(votes, votes.kind)
+    rows = result.regions[result.regions["task"].isin(truth.index)]
+    right = [count_matches([row[1:-2]], truth[row.task], votes.kind) for row in rows.itertuples(index=False)]
+    return {
+        "majority F1": pooled_f1(majority(votes), truth, votes.kind),
+        "crowdplug F1": pooled_f1(result.labels, truth, votes.kind),
+        "precision": float(np.mean(right)),
+        "mean confidence": rows["confidence"].mean(),
+    }
+
+
+def public(folder: Path) -> pd.DataFrame:
+    rows = {}
+    for name, target in TARGETS.items():
+        votes, truth = read_public(folder, name)
+        rows[name] = accuracy(votes, truth) | {"target F1": target}
+        if votes.texts is not None:
+            rows[f"{name}, without texts"] = accuracy(replace(votes, texts=None), truth) | {
+                "target F1": target
+            }
+    return pd.DataFrame(rows).T
+
+
+def simulated() -> pd.DataFrame:
+    rows = {}
+    for kind, simulate in SIMULATE.items():
+        for votes_per_task in 3, 5, 9:
+            crowds = [simulate(200, votes_per_task=votes_per_task, random_state=seed) for seed in range(1, 6)]
+            runs = [accuracy(encode(c.frame, kind=kind, texts=c.texts), c.truth) for c in crowds]
+            rows[f"{kind}, {votes_per_task} votes a task"] = pd.DataFrame(runs).mean()
+    return pd.DataFrame(rows).T
+
+
+def growth() -> pd.DataFrame:
+    rows = []
+    for kind, simulate in SIMULATE.items():
+        for n_tasks, votes_per_task in (500, 5), (5_000, 5), (50_000, 5), (1, 10_000):
+            crowd = simulate(n_tasks, max(50, votes_per_task), votes_per_task=votes_per_task)
+            votes = encode(crowd.frame, kind=kind, texts=crowd.texts)
+            start = time.process_time()
+            rounds = cp.aggregate(votes, kind).fit.n_iter
+            seconds, regions = time.process_time() - start, sum(map(len, votes.label))
+            rows.append((kind, n_tasks, len(votes), regions, rounds, seconds, 1e6 * seconds / regions))
+    return pd.DataFrame(rows, columns=["kind", "tasks", "votes", "regions", "rounds", "CPU s", "µs a region"])
+
+
+def main() -> int:
+    if not (folder := os.environ.get("CROWDPLUG_DATA")):
+        sys.exit("Set CROWDPLUG_DATA to a folder with the ner and boxes sets.")
+    figures = public(Path(folder))
+    print(f"Public sets\n{figures.round(3).to_string()}\n", flush=True)
+    print(f"Simulated crowds, mean of five\n{simulated().round(3).to_string()}\n", flush=True)
+    print(f"Time of a fit\n{growth().round(2).to_string(index=False)}")
+    return int((figures["crowdplug F1"] < figures["target F1"]).any())
+
+
+if __name__ == "__main__":
+    sys.exit(main())
