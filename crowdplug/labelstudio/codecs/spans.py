@@ -1,0 +1,49 @@
+"""Labels on a Text: named entities and other spans."""
+
+from collections.abc import Collection
+from typing import Any
+
+from ...votes import VoteOptions
+from ..config import Control, LabelConfig
+from ..tasks import Item, Json
+from .base import LeftOut, Unit, Unsupported
+from .regions import Place, RegionCodec
+
+
+class Spans(RegionCodec):
+    tag = "labels"
+    kind = "spans"
+
+    def __init__(self, control: Control, config: LabelConfig) -> None:
+        super().__init__(control, config)
+        if self.target.tag not in ("text", ""):
+            raise Unsupported(f"its regions are on <{self.target.tag}>, and only those on <text> are spans")
+        self._last: tuple[Unit | None, str | None] = None, None
+
+    def text(self, unit: Unit) -> str | None:
+        """None where the task holds only the text's address."""
+        last, text = self._last
+        if last is not unit:  # every span asks, and unpacking a task's data is slow
+            content = self.content(unit)
+            is_address = self.target.attributes.get("valuetype", "").lower() == "url"
+            text = content if isinstance(content, str) and not is_address else None
+            self._last = unit, text
+        return text
+
+    def read_place(self, item: Item, unit: Unit) -> Place:
+        start, end = float(item["value"]["start"]), float(item["value"]["end"])
+        if not (0 <= start < end < 2**31 and start.is_integer() and end.is_integer()):
+            raise ValueError("these are no offsets in a text")
+        if (text := self.text(unit)) is not None and end > len(text):
+            raise LeftOut("with a span that ends after the text")
+        return int(start), int(end)
+
+    def write_place(self, place: Place, unit: Unit) -> Json:
+        start, end = map(int, place)
+        text = self.text(unit)
+        return {"start": start, "end": end} | ({} if text is None else {"text": text[start:end]})
+
+    def prepare(self, labels: list[Any], units: Collection[Unit]) -> tuple[list[Any], VoteOptions]:
+        labels, options = super().prepare(labels, units)
+        options["texts"] = {unit.key: text for unit in units if (text := self.text(unit)) is not None}
+        return labels, options
