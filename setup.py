@@ -22,7 +22,7 @@ def extension(source: Path) -> Extension:
 
 
 setup(
-    packages=[*find_packages(include=["crowdplug*"]), "crowdplug.widgets"],
+    packages=[*find_packages(include=["crowdplug*"]), "crowdplug.widgets", "crowdplug.widgets.views"],
     ext_modules=cythonize(
         [extension(source) for source in sorted(Path("extensions").glob("*.pyx"))],
         build_dir="build/checked" if CHECKED else "build/cython",

@@ -5,6 +5,7 @@ from .api import aggregate, agreement, methods
 from .comparison import Comparison, compare
 from .consensus import Consensus
 from .errors import CrowdplugError, CrowdplugWarning, InputError
+from .files import read, read_gold, write
 from .quality import Agreement
 
 __version__ = "0.1.0"
@@ -20,4 +21,7 @@ __all__ = [
     "compare",
     "datasets",
     "methods",
+    "read",
+    "read_gold",
+    "write",
 ]

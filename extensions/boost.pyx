@@ -4,7 +4,7 @@ It costs O(votes + tasks x classes), with no table of classes x classes. Argumen
 except that `boost` and `hits` hold one number per cell.
 """
 
-from libc.math cimport fabs, log
+from libc.math cimport exp, fabs, log
 from libc.stdint cimport int32_t, int64_t
 from posterior cimport LogSum, add_log, leave_logs, read_log
 
@@ -22,30 +22,33 @@ def boost_pass(
     double[:, ::1] posterior,
     double[::1] hits,
     double[::1] totals,
+    const double[::1] copies=None,
 ):
     """A task's posterior is `prior`, each vote's class times its cell's `boost`, normalised.
 
-    Each vote adds the posterior of its own class to its cell of `hits`.
+    Each vote adds the posterior of its own class to its cell of `hits`. A task counts `copies` times.
     """
     cdef Py_ssize_t j, n, c, first, last, K = prior.shape[0]
-    cdef double total, change = 0
+    cdef double total, scale, weight, change = 0
+    cdef bint weighted = copies is not None
     cdef double[::1] q = np.empty(K)
     cdef LogSum likelihood = LogSum(0, 1)
     with nogil:
         for j in range(gold.shape[0]):
             first, last = starts[j], starts[j + 1]
+            weight, scale = copies[j] if weighted else 1, 0
             if gold[j] >= 0:
                 for c in range(K):
                     q[c] = prior[c] * (c == gold[j])
                 for n in range(first, last):
                     if label[n] == gold[j]:
-                        add_log(&likelihood, boost[cell[n]])
+                        scale += log(boost[cell[n]])
             elif last - first > safe:
                 for c in range(K):
                     q[c] = log(prior[c])
                 for n in range(first, last):
                     q[label[n]] += log(boost[cell[n]])
-                likelihood.total += leave_logs(&q[0], K)
+                scale = leave_logs(&q[0], K)
             else:
                 for c in range(K):
                     q[c] = prior[c]
@@ -54,13 +57,86 @@ def boost_pass(
             total = 0
             for c in range(K):
                 total += q[c]
-            add_log(&likelihood, total)
+            if weight == 1:
+                add_log(&likelihood, total)
+            else:
+                scale += log(total)
+            likelihood.total += weight * scale
             total = 1 / total
             for c in range(K):
                 q[c] *= total
                 change = max(change, fabs(q[c] - posterior[j, c]))
                 posterior[j, c] = q[c]
+                q[c] *= weight
                 totals[c] += q[c]
             for n in range(first, last):
                 hits[cell[n]] += q[label[n]]
     return read_log(&likelihood), change
+
+
+cdef inline double _exp_digamma(double x) noexcept nogil:
+    cdef double shift = 0, r
+    while x < 10:
+        shift += 1 / x
+        x += 1
+    r = 1 / (x * x)
+    shift += r * (1.0 / 12 - r * (1.0 / 120 - r * (1.0 / 252 - r * (1.0 / 240 - r / 132))))
+    return x * exp(-shift - 0.5 / x)
+
+
+cdef inline void _to_chances(double* counts, Py_ssize_t size, bint variational) noexcept nogil:
+    """Counts to shares, or to exp E[log share] under the Dirichlet, which sum to a little under 1."""
+    cdef Py_ssize_t k
+    cdef double total = 0
+    for k in range(size):
+        total += counts[k]
+    if variational:
+        total = _exp_digamma(total)
+    for k in range(size):
+        counts[k] = (_exp_digamma(counts[k]) if variational else counts[k]) / total
+
+
+def mace_maximise(
+    const double[:, ::1] hits,
+    const double[:, ::1] answers,
+    const double[:, ::1] boost,
+    double guessing_prior,
+    double knowing_prior,
+    double habit_prior,
+    bint variational,
+    double[:, ::1] spamming,
+    double[:, ::1] thetas,
+):
+    """MACE's M-step, from a pass's hits. The priors are added to the counts."""
+    cdef Py_ssize_t w, k
+    cdef double known, guessed
+    with nogil:
+        for w in range(answers.shape[0]):
+            spamming[w, 0], spamming[w, 1] = guessing_prior, knowing_prior
+            for k in range(answers.shape[1]):
+                known = hits[w, k] * (1 - 1 / boost[w, k])
+                guessed = max(answers[w, k] - known, 0.0)
+                spamming[w, 0] += guessed
+                spamming[w, 1] += known
+                thetas[w, k] = guessed + habit_prior
+            _to_chances(&spamming[w, 0], 2, variational)
+            _to_chances(&thetas[w, 0], answers.shape[1], variational)
+
+
+def mace_boost(
+    const double[:, ::1] spamming,
+    const double[:, ::1] thetas,
+    const double[:, ::1] answers,
+    double[:, ::1] boost,
+):
+    """Write MACE's boosts. Returns the part of the log likelihood that a pass leaves out."""
+    cdef Py_ssize_t w, k
+    cdef double guess, shared = 0
+    with nogil:
+        for w in range(answers.shape[0]):
+            for k in range(answers.shape[1]):
+                guess = max(spamming[w, 0] * thetas[w, k], 1e-30)
+                boost[w, k] = 1 + spamming[w, 1] / guess
+                if answers[w, k] > 0:
+                    shared += answers[w, k] * log(guess)
+    return shared

@@ -7,6 +7,7 @@ likelihood and the largest change of a posterior. `safe` factors can be multipli
 longer tasks move to logarithms that often.
 """
 
+cimport rows
 from libc.math cimport fabs, log
 from libc.stdint cimport int32_t, int64_t
 from posterior cimport (
@@ -38,25 +39,18 @@ cdef inline void _multiply(
     Model* model, _Pass job, Py_ssize_t K, Py_ssize_t first, Py_ssize_t last,
     const double* old, double* q, double* norm,
 ) noexcept nogil:
-    cdef Py_ssize_t n, c, at, by
-    cdef double own
+    cdef Py_ssize_t n, c
     if Model is Plain:
         for n in range(first, last):
-            at = job.cell[n] * K
-            for c in range(K):
-                q[c] *= job.table[at + c]
+            rows.multiply(q, &job.table[job.cell[n] * K], K)
     else:
         for c in range(K):
             norm[c] = 1
         for n in range(first, last):
-            at = job.cell[n] * K
-            by = job.worker[n] * K
-            for c in range(K):
-                own = old[c] * job.weight[by + c]
-                q[c] *= job.table[at + c] - own
-                norm[c] *= 1 - own
-        for c in range(K):
-            q[c] /= norm[c]
+            rows.multiply_without(
+                q, norm, &job.table[job.cell[n] * K], old, &job.weight[job.worker[n] * K], K
+            )
+        rows.divide(q, norm, K)
 
 
 cdef double _long_task(Model* model, _Pass job, Py_ssize_t j, const double* old) noexcept nogil:
@@ -83,55 +77,45 @@ cdef double _long_task(Model* model, _Pass job, Py_ssize_t j, const double* old)
 
 
 cdef Outcome _run(Model* model, Width* width, _Pass job) noexcept nogil:
-    cdef Width fixed_q, fixed_norm, fixed_old, fixed_totals, fixed_change
-    cdef Py_ssize_t K = sizeof(Width) // sizeof(double), j, n, c, at, first, last
+    cdef Width fixed_q, fixed_norm, fixed_old, fixed_totals
+    cdef Py_ssize_t K = sizeof(Width) // sizeof(double), j, n, c, first, last
     cdef double* q = fixed_q.row
     cdef double* norm = fixed_norm.row
     cdef double* old = fixed_old.row
     cdef double* totals = fixed_totals.row
-    cdef double* change = fixed_change.row
-    cdef double total, largest = 0
+    cdef double total, moved, change = 0
     cdef LogSum likelihood = LogSum(0, 1)
     if Width is Many:
         K = job.prior.shape[0]
-        q, norm, old = &job.scratch[3, 0], &job.scratch[4, 0], &job.scratch[5, 0]
-        totals, change = &job.scratch[6, 0], &job.scratch[7, 0]
-    for c in range(K):
-        totals[c] = change[c] = 0
+        q, norm, old, totals = &job.scratch[3, 0], &job.scratch[4, 0], &job.scratch[5, 0], &job.scratch[6, 0]
+    rows.copy(totals, &job.totals[0], K)
     for j in range(job.gold.shape[0]):
         first, last = job.starts[j], job.starts[j + 1]
-        for c in range(K):
-            old[c] = job.posterior[j * K + c]
-        for c in range(K):
-            q[c] = job.prior[c]
-            if Model is Collapsed:
-                q[c] -= old[c]
+        rows.copy(old, &job.posterior[j * K], K)
+        rows.copy(q, &job.prior[0], K)
+        if Model is Collapsed:
+            rows.subtract(q, old, K)
         if last - first > job.safe or job.gold[j] >= 0:
             likelihood.total += _long_task(model, job, j, &job.posterior[j * K])
-            for c in range(K):
-                q[c] *= job.scratch[0, c]
+            rows.multiply(q, &job.scratch[0, 0], K)
         else:
             _multiply(model, job, K, first, last, old, q, norm)
         total = q[0]
         for c in range(1, K):
             total += q[c]
         add_log(&likelihood, total)
-        total = 1 / total
-        for c in range(K):
-            q[c] *= total
-        for c in range(K):
-            change[c] = max(change[c], fabs(q[c] - old[c]))
-            totals[c] += q[c]
-        for c in range(K):
-            job.posterior[j * K + c] = q[c]
+        rows.scale(q, 1 / total, K)
+        rows.copy(&job.posterior[j * K], q, K)
+        rows.add(totals, q, K)
+        rows.subtract(old, q, K)
+        moved = fabs(old[0])
+        for c in range(1, K):
+            moved = max(moved, fabs(old[c]))
+        change = max(change, moved)
         for n in range(first, last):
-            at = job.cell[n] * K
-            for c in range(K):
-                job.counts[at + c] += q[c]
-    for c in range(K):
-        job.totals[c] += totals[c]
-        largest = max(largest, change[c])
-    return Outcome(read_log(&likelihood), largest)
+            rows.add(&job.counts[job.cell[n] * K], q, K)
+    rows.copy(&job.totals[0], totals, K)
+    return Outcome(read_log(&likelihood), change)
 
 
 cdef Outcome _dispatch(Model* model, _Pass job) noexcept nogil:
@@ -161,7 +145,7 @@ def confusion_pass(
     cdef Outcome outcome
     job.starts, job.cell, job.gold, job.table, job.prior, job.safe = starts, cell, gold, table, prior, safe
     job.posterior, job.counts, job.totals = posterior, counts, totals
-    job.scratch = np.empty((8, len(prior)))
+    job.scratch = np.empty((7, len(prior)))
     if weight is None:
         with nogil:
             outcome = _dispatch(<Plain*> NULL, job)
@@ -176,9 +160,33 @@ def count_pass(
     const int64_t[::1] starts, const int32_t[::1] cell, const double[:, ::1] posterior, double[:, ::1] counts
 ):
     """Add each task's posterior to its votes' rows of `counts`, without changing it."""
-    cdef Py_ssize_t j, n, c
+    cdef Py_ssize_t j, n
     with nogil:
         for j in range(posterior.shape[0]):
             for n in range(starts[j], starts[j + 1]):
-                for c in range(posterior.shape[1]):
-                    counts[cell[n], c] += posterior[j, c]
+                rows.add(&counts[cell[n], 0], &posterior[j, 0], posterior.shape[1])
+
+
+def smooth_counts(
+    const double[:, :, ::1] counts,
+    const double[:, :, ::1] prior,
+    double[:, :, ::1] table,
+    double[:, ::1] weight,
+):
+    """Write counts + prior to `table`, [worker, answer, class], scaled by `weight` to sum to 1 over answers.
+
+    A prior with one worker serves all.
+    """
+    cdef Py_ssize_t w, k, c, K = table.shape[2]
+    with nogil:
+        for w in range(table.shape[0]):
+            for k in range(table.shape[1]):
+                rows.copy(&table[w, k, 0], &counts[w, k, 0], K)
+                rows.add(&table[w, k, 0], &prior[w if prior.shape[0] > 1 else 0, k, 0], K)
+            rows.copy(&weight[w, 0], &table[w, 0, 0], K)
+            for k in range(1, table.shape[1]):
+                rows.add(&weight[w, 0], &table[w, k, 0], K)
+            for c in range(K):
+                weight[w, c] = 1 / weight[w, c]
+            for k in range(table.shape[1]):
+                rows.multiply(&table[w, k, 0], &weight[w, 0], K)

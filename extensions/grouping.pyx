@@ -1,12 +1,13 @@
 """Turning rows into votes grouped by task."""
 
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.stdlib cimport qsort
 
 import numpy as np
 
 cdef enum:
     SHORT_TASK = 48  # insertion sort wins up to about here
+cdef uint64_t GOLDEN_RATIO = 0x9E3779B97F4A7C15ULL
 
 
 cdef int _compare(const void* left, const void* right) noexcept nogil:
@@ -80,3 +81,57 @@ def rank_integers(const int64_t[::1] values, int64_t lowest, Py_ssize_t span):
         for n in range(values.shape[0]):
             out[n] = rank[values[n] - lowest] - 1
     return codes, np.flatnonzero(present) + lowest
+
+
+cdef inline bint _same_votes(
+    const int64_t[::1] starts, const int32_t[::1] cell, Py_ssize_t j, Py_ssize_t other
+) noexcept nogil:
+    cdef Py_ssize_t n, size = starts[j + 1] - starts[j]
+    if size != starts[other + 1] - starts[other]:
+        return False
+    for n in range(size):
+        if cell[starts[j] + n] != cell[starts[other] + n]:
+            return False
+    return True
+
+
+def first_twins(const int64_t[::1] starts, const int32_t[::1] cell, const int32_t[::1] gold):
+    """For each task, the first task with the same gold and the very same votes."""
+    cdef Py_ssize_t j, n, slot
+    cdef int bits = int(2 * gold.shape[0]).bit_length()
+    cdef uint64_t key
+    twins = np.empty(gold.shape[0], np.int32)
+    cdef int32_t[::1] twin = twins, table = np.full(<Py_ssize_t> 1 << bits, -1, np.int32)
+    with nogil:
+        for j in range(gold.shape[0]):
+            key = gold[j] * GOLDEN_RATIO
+            for n in range(starts[j], starts[j + 1]):
+                key = ((key >> 29) ^ key ^ cell[n]) * GOLDEN_RATIO
+            slot = key >> (64 - bits)
+            while table[slot] >= 0 and not (
+                gold[table[slot]] == gold[j] and _same_votes(starts, cell, j, table[slot])
+            ):
+                slot = (slot + 1) & (table.shape[0] - 1)
+            if table[slot] < 0:
+                table[slot] = j
+            twin[j] = table[slot]
+    return twins
+
+
+def leading_bytes(const int64_t[::1] offsets, const unsigned char[::1] text):
+    """For each string, the eight bytes after the prefix that all share, as a number that sorts as they do."""
+    cdef Py_ssize_t i, b, at, size = offsets.shape[0] - 1, shared = offsets[1] - offsets[0]
+    keys = np.zeros(size, np.uint64)
+    cdef uint64_t[::1] key = keys
+    with nogil:
+        for i in range(size):
+            shared = min(shared, offsets[i + 1] - offsets[i])
+            for b in range(shared):
+                if text[offsets[i] + b] != text[offsets[0] + b]:
+                    shared = b
+                    break
+        for i in range(size):
+            at = offsets[i] + shared
+            for b in range(min(8, offsets[i + 1] - at)):
+                key[i] |= <uint64_t> text[at + b] << (56 - 8 * b)
+    return keys

@@ -11,4 +11,17 @@ def boost_pass(
     posterior: Floats,
     hits: Floats,
     totals: Floats,
+    copies: Floats | None = None,
 ) -> tuple[float, float]: ...
+def mace_maximise(
+    hits: Floats,
+    answers: Floats,
+    boost: Floats,
+    guessing_prior: float,
+    knowing_prior: float,
+    habit_prior: float,
+    variational: bool,
+    spamming: Floats,
+    thetas: Floats,
+) -> None: ...
+def mace_boost(spamming: Floats, thetas: Floats, answers: Floats, boost: Floats) -> float: ...

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._core import confusion_pass, count_pass
+from .._core import confusion_pass, count_pass, smooth_counts
 from .._core.arrays import Floats
 from .._core.boost import boost_pass
 from ..votes import Votes
@@ -48,6 +48,26 @@ def safe_length(smallest: float, largest: float = 1.0) -> int:
     return max(1, int(LOG_RANGE / max(-math.log(smallest), math.log(largest), 1e-3)))
 
 
+def smoothed(counts: Floats, prior: Floats) -> tuple[Floats, Floats]:
+    """Counts plus a prior, [worker, answer, class], as chances of each answer; and one over the rows' sizes.
+
+    The prior may leave the worker axis out.
+    """
+    table, weight = _aligned_zeros(counts.shape), np.empty((len(counts), counts.shape[2]))
+    smooth_counts(
+        counts, np.ascontiguousarray(prior, np.float64).reshape(-1, *counts.shape[1:]), table, weight
+    )
+    return table, weight
+
+
+def _aligned_zeros(shape: tuple[int, ...]) -> Floats:
+    """Vectors that straddle two cache lines are slow to add to."""
+    size = math.prod(shape)
+    room = np.zeros(size + 7)
+    start = -room.ctypes.data % 64 // 8
+    return room[start : start + size].reshape(shape)
+
+
 class Passes:
     """Keeps the posterior, tasks x classes, and updates it in place. Gold tasks stay certain."""
 
@@ -79,20 +99,18 @@ class Passes:
         `beta[worker, answer, class]` may leave the worker axis out. `seen` must belong to the current
         posterior. The log likelihood is that of each task's votes given all other tasks.
         """
-        table = seen.counts + beta
-        weight = 1 / np.einsum("wkc->wc", table)
-        table *= weight[:, None, :]
+        table, weight = smoothed(seen.counts, beta)
         prior = seen.totals + alpha
         found = self._confusion(table, prior, float(beta.min() * weight.min()), weight.ravel())
         return found._replace(
             log_likelihood=found.log_likelihood - self.votes.n_tasks * math.log(prior.sum() - 1)
         )
 
-    def boost(self, boost: Floats, prior: Floats) -> Statistics:
+    def boost(self, boost: Floats, prior: Floats, copies: Floats | None = None) -> Statistics:
         """An E-step in which a vote multiplies its own class by `boost[worker, answer]`.
 
         The counts are the expected right votes of each worker, by answer. The log likelihood lacks the
-        factors that a task's classes share.
+        factors that a task's classes share. Each task counts `copies` times.
         """
         votes, flat, prior = self.votes, boost.ravel(), np.maximum(prior, PRIOR_FLOOR)
         safe = safe_length(float(flat.min()), float(flat.max()))
@@ -110,6 +128,7 @@ class Passes:
                 self.posterior[tasks],
                 counts,
                 totals,
+                None if copies is None else copies[tasks],
             )
 
         return self._merge(run, boost.shape)
@@ -130,7 +149,7 @@ class Passes:
         self, run: Callable[[slice, Floats, Floats], tuple[float, float]], shape: tuple[int, ...]
     ) -> Statistics:
         def chunk(tasks: slice) -> Statistics:
-            counts, totals = np.zeros(shape), np.zeros(self.posterior.shape[1])
+            counts, totals = _aligned_zeros(shape), np.zeros(self.posterior.shape[1])
             return Statistics(counts, totals, *run(tasks, counts.reshape(-1), totals))
 
         parts = self.runtime.map(chunk, self.chunks)

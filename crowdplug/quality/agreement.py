@@ -125,7 +125,9 @@ class Agreement:
     def figures(self) -> dict[str, dict[str, Any]]:
         """`overall` as plain data, with None where a number is undefined."""
         return {
-            str(name): {key: None if pd.isna(value) else value for key, value in zip(row.index, row, strict=True)}
+            str(name): {
+                key: None if pd.isna(value) else value for key, value in zip(row.index, row, strict=True)
+            }
             for name, row in self.overall.iterrows()
         }
 

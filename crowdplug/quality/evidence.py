@@ -62,7 +62,9 @@ def _surprise(votes: Votes, posterior: Floats, right: Floats, boost: Floats) -> 
     """
     without = right / boost.ravel()[votes.cell]
     scale = 1 / (without + 1 - right)
-    scaled: Any = scipy.sparse.csc_array((scale, votes.worker, votes.starts), (votes.n_workers, votes.n_tasks))
+    scaled: Any = scipy.sparse.csc_array(
+        (scale, votes.worker, votes.starts), (votes.n_workers, votes.n_tasks)
+    )
     usual = np.ravel(scaled @ posterior) + sum_by(votes.cell, (without - right) * scale, boost.size)
     count = votes.per_worker[votes.worker]
     return (without * scale * count - usual[votes.cell]) / votes.answer_counts.ravel()[votes.cell]

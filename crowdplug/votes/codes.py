@@ -1,15 +1,16 @@
 """Integer codes for ids and classes, in an order that does not depend on the rows'."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from numbers import Real
 from typing import Any, cast
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
 
 from .._core.arrays import Codes, Floats
-from .._core.grouping import rank_integers
+from .._core.grouping import leading_bytes, rank_integers
 
 
 def code_column(column: pd.Series) -> tuple[Codes, pd.Index]:
@@ -21,15 +22,33 @@ def code_column(column: pd.Series) -> tuple[Codes, pd.Index]:
         if span <= 4 * len(values):
             codes, distinct = rank_integers(values, lowest, span)
             return codes, pd.Index(distinct, dtype=column.dtype)
-    first_seen, distinct_values = column.factorize()
-    index = cast(pd.Index, distinct_values)
-    if isinstance(index, pd.CategoricalIndex):
-        index = index.astype(index.categories.dtype)
+    first_seen, index = _factorize(column)
     order = sort_order(index)
     order = order[~_is_blank(index)[order]]
     rank = np.full(len(index) + 1, -1, np.int32)  # the extra entry serves the code -1
     rank[order] = np.arange(len(order))
     return rank[first_seen], index[order]
+
+
+def _factorize(column: pd.Series) -> tuple[NDArray[Any], pd.Index]:
+    """Codes in any order, and the distinct values. Columns that are already coded are not hashed again."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return drop_unused(column.cat.codes.to_numpy(), column.dtype.categories)
+    if isinstance(column.dtype, pd.ArrowDtype) and pa.types.is_dictionary(column.dtype.pyarrow_dtype):
+        coded = pa.chunked_array(pa.table({"": column}).column(0)).combine_chunks()
+        codes = (
+            coded.indices.cast(pa.int32()).fill_null(-1) if coded.null_count else coded.indices
+        ).to_numpy()
+        index = pd.Index(coded.dictionary.to_pandas(types_mapper=_arrow_strings))
+        if not index.hasnans:
+            return drop_unused(codes, index)
+    codes, distinct = column.factorize()
+    return codes, cast(pd.Index, distinct)
+
+
+def _arrow_strings(arrow_type: Any) -> Any:
+    is_text = pa.types.is_string(arrow_type) or pa.types.is_large_string(arrow_type)
+    return pd.StringDtype("pyarrow") if is_text else None
 
 
 def index_of(values: Iterable[Any]) -> pd.Index:
@@ -39,16 +58,28 @@ def index_of(values: Iterable[Any]) -> pd.Index:
 
 def sort_order(index: pd.Index) -> np.ndarray:
     """Numbers by value, also when written as text; numbers before text where the two are mixed."""
-    if index.inferred_type == "string":
-        with suppress(ValueError, IndexError):
-            float(index[0])  # most text fails here, before a costly conversion
-            numbers = pd.Index(index.astype("float64"))
-            return (
-                numbers.argsort() if numbers.is_unique else np.lexsort((index.argsort().argsort(), numbers))
-            )
-    elif index.dtype == object:
+    if index.inferred_type == "string" and len(index):
+        return _text_order(index)
+    if index.dtype == object:
         return np.array(sorted(range(len(index)), key=lambda i: _sort_key(index[i])), dtype=np.intp)
     return index.argsort()
+
+
+def _text_order(index: pd.Index) -> np.ndarray:
+    """Sorting by a number is many times quicker than by text, which then only has to settle ties."""
+    text = pa.table({"": index.array}).column(0).combine_chunks().cast(pa.large_string())
+    try:
+        text[:1].cast(pa.float64())  # most text fails here, and a failure on every row is slow
+        keys, numeric = text.cast(pa.float64()).to_numpy(), True
+    except pa.ArrowInvalid:
+        _, offsets, characters = text.buffers()
+        bounds = np.frombuffer(offsets, np.int64)[text.offset : text.offset + len(text) + 1]
+        keys, numeric = leading_bytes(bounds, np.frombuffer(characters, np.uint8)), False
+    order = keys.argsort()
+    if (keys[order[1:]] > keys[order[:-1]]).all():
+        return order
+    order = order[index[order].argsort()]
+    return order[keys[order].argsort(kind="stable")] if numeric else order
 
 
 def _sort_key(value: Any) -> tuple[int, Any, str]:
@@ -78,7 +109,9 @@ def as_numbers(index: pd.Index) -> Floats:
 def look_up(values: Iterable[Any], known: pd.Index) -> Codes:
     """Positions in `known`, or -1. A value with no exact match may match by its text, as 7 does "7"."""
     wanted = index_of(values)
-    found = known.astype(object).get_indexer(wanted.astype(object)).astype(np.int32)
+    if wanted.inferred_type != known.inferred_type:
+        known, wanted = known.astype(object), wanted.astype(object)
+    found = known.get_indexer(wanted).astype(np.int32)
     missing = np.flatnonzero(found < 0)
     if len(missing):
         by_text = {as_text(value): code for code, value in enumerate(known)}
@@ -94,10 +127,12 @@ def lookalikes(index: pd.Index) -> list[Any]:
     return list(index[index.map(as_text).duplicated(keep=False)])
 
 
-def drop_unused(codes: Codes, index: pd.Index) -> tuple[Codes, pd.Index]:
-    """Renumber codes so that every value of the index is in use."""
-    used = np.zeros(len(index), bool)
+def drop_unused(codes: NDArray[Any], index: pd.Index) -> tuple[NDArray[Any], pd.Index]:
+    """Renumber codes so that every value of the index is in use. The code -1 stays."""
+    used = np.zeros(len(index) + 1, bool)
     used[codes] = True
-    if used.all():
+    if used[:-1].all():
         return codes, index
-    return (np.cumsum(used, dtype=np.int32) - 1)[codes], index[used]
+    renumbered = np.cumsum(used, dtype=np.int32) - 1
+    renumbered[-1] = -1
+    return renumbered[codes], index[used[:-1]]

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._core.arrays import Codes, Counts, Floats, Mask
+from .._core.grouping import first_twins
 from .._core.tally import vote_shares
 from ..errors import InputError, some
 from .codes import drop_unused, look_up
@@ -126,6 +127,18 @@ class Votes:
         known = np.full(self.n_tasks, -1, np.int32)
         known[self.gold.task] = self.gold.label
         return known
+
+    @cached_property
+    def distinct_tasks(self) -> tuple["Votes", Floats, Counts]:
+        """One of each group of tasks with the same votes and gold, the groups' sizes, and tasks' groups."""
+        twin = first_twins(self.starts, self.cell, self.gold_class)
+        first = twin == np.arange(self.n_tasks)
+        group = (np.cumsum(first) - 1)[twin]
+        return (
+            self.select(np.repeat(first, self.per_task)).answered(),
+            np.bincount(group).astype(np.float64),
+            group,
+        )
 
     def shares(self) -> Floats:
         """Tasks x classes: each class's share of the votes."""

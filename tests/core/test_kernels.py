@@ -7,13 +7,14 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.special import logsumexp
+from scipy.special import digamma, logsumexp
 
 import crowdplug as cp
 from crowdplug import _core
-from crowdplug._core import confusion, confusion_avx2, cpu, grouping, tally
+from crowdplug._core import boost, confusion, confusion_avx2, cpu, grouping, tally
 from crowdplug.aggregation import Runtime, passes
 from crowdplug.votes import encode
+from crowdplug.votes.codes import sort_order
 
 WIDTHS = [2, 3, 4, 5, 6, 7, 13]
 
@@ -153,6 +154,57 @@ def test_vote_shares_and_matching_votes():
     np.testing.assert_array_equal(
         tally.matching_votes(votes.starts, votes.worker, votes.label, votes.n_workers, 4), matches
     )
+
+
+@pytest.mark.parametrize("n_classes", WIDTHS)
+@pytest.mark.parametrize("by_worker", [False, True])
+def test_smoothed(n_classes, by_worker):
+    counts, prior = np.random.default_rng(0).random((2, 9, n_classes, n_classes))
+    prior = prior if by_worker else prior[0]
+    table, weight = passes.smoothed(counts, prior)
+    np.testing.assert_allclose(weight, 1 / (counts + prior).sum(axis=1))
+    np.testing.assert_allclose(table, (counts + prior) * weight[:, None])
+
+
+@pytest.mark.parametrize("variational", [False, True])
+def test_mace_steps(variational):
+    rng = np.random.default_rng(0)
+    answers = rng.integers(0, 30, (20, 3)).astype(float)
+    hits, boosts = answers * rng.random((20, 3)), 1 + rng.exponential(5, (20, 3))
+    spamming, thetas = np.empty((20, 2)), np.empty((20, 3))
+    boost.mace_maximise(hits, answers, boosts, 0.3, 0.7, 2, variational, spamming, thetas)
+    known = hits * (1 - 1 / boosts)
+    counts = np.stack([(answers - known).sum(axis=1) + 0.3, known.sum(axis=1) + 0.7], axis=1)
+    squash = (lambda x: np.exp(digamma(x))) if variational else (lambda x: x)
+    for found, x in (spamming, counts), (thetas, answers - known + 2):
+        np.testing.assert_allclose(found, squash(x) / squash(x.sum(axis=1, keepdims=True)), rtol=1e-11)
+    shared, guess = boost.mace_boost(spamming, thetas, answers, boosts), spamming[:, :1] * thetas
+    assert shared == pytest.approx((answers * np.log(guess)).sum())
+    np.testing.assert_allclose(boosts, 1 + spamming[:, 1:] / guess)
+
+
+def test_a_pass_over_distinct_tasks_is_the_pass_over_all():
+    frame, truth = cp.datasets.simulate(400, 4, votes_per_task=3, classes=2)
+    votes = encode(frame.sample(frac=0.9, random_state=0), gold=truth[:60]).answered()
+    keys = [
+        (gold, *cells)
+        for gold, cells in zip(votes.gold_class, np.split(votes.cell, votes.starts[1:-1]), strict=True)
+    ]
+    assert grouping.first_twins(votes.starts, votes.cell, votes.gold_class).tolist() == list(
+        map(keys.index, keys)
+    )
+    distinct, copies, group = votes.distinct_tasks
+    boosts, prior = np.random.default_rng(0).uniform(1, 9, (4, 2)), np.array([0.4, 0.6])
+    whole, merged = passes.Passes(votes, Runtime()), passes.Passes(distinct, Runtime())
+    for found, expected in zip(merged.boost(boosts, prior, copies), whole.boost(boosts, prior), strict=True):
+        np.testing.assert_allclose(found, expected)
+    np.testing.assert_allclose(merged.posterior[group], whole.posterior)
+
+
+@given(st.sets(st.text("ab é\0😀", max_size=12), min_size=1), st.sampled_from(["", "task-number-"]))
+def test_leading_bytes_sort_text_as_python_does(texts, prefix):
+    index = pd.Index([prefix + text for text in texts])
+    assert index[sort_order(index)].tolist() == sorted(index)
 
 
 def test_winners():

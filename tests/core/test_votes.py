@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -50,6 +51,14 @@ def test_whole_labels_stay_whole_beside_a_task_with_no_label():
 def test_every_dtype_gives_the_same_bits(dtype):
     frame, _ = cp.datasets.simulate(120, 15)
     np.testing.assert_array_equal(cp.aggregate(frame.astype(dtype)).probas, cp.aggregate(frame).probas)
+
+
+def test_arrow_dictionaries_with_blanks_and_unused_values():
+    coded = pa.DictionaryArray.from_arrays([2, 2, None, 1, 1, 1, 2, 2, 2], ["unused", "b", "a"])
+    frame = base().assign(label=pd.arrays.ArrowExtensionArray(pa.chunked_array([coded[:4], coded[4:]])))
+    result = cp.aggregate(frame)
+    assert result.labels.tolist() == ["a", "b", "a"]
+    assert (result.votes.classes.tolist(), result.votes.left_out) == (["a", "b"], {"blank": 1})
 
 
 def test_sparse_and_huge_integer_ids():

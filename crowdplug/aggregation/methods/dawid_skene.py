@@ -5,9 +5,9 @@ import numpy as np
 
 from ...votes import Votes
 from .. import parameters as p
-from ..confusion_models import ConfusionModel, confusion_fit, normalise_answers, one_coin_matrix
+from ..confusion_models import ConfusionModel, confusion_fit, one_coin_matrix
 from ..loop import Round
-from ..passes import Passes
+from ..passes import Passes, smoothed
 from ..runtime import Runtime
 
 START_ACCURACY = 0.7
@@ -38,15 +38,16 @@ class DawidSkene(ConfusionModel):
         start = one_coin_matrix(START_ACCURACY, votes.n_classes)
         table = np.tile(start, (votes.n_workers, 1, 1))
         # Without smoothing, the trace that is left gives a row with no votes the starting matrix.
-        imagined = max(self.smoothing, 1e-200) * table
+        imagined = max(self.smoothing, 1e-200) * start
+        weights = np.tile(imagined, (votes.n_workers, 1, 1))
         prior = np.full(votes.n_classes, 1 / votes.n_classes)
         passes = Passes(votes, runtime)
         first = True
         while True:
             found = passes.confusion(table, prior)
-            objective = found.log_likelihood + float(np.einsum("wkc,wkc->", imagined, np.log(table)))
+            objective = found.log_likelihood + float(np.einsum("wkc,wkc->", weights, np.log(table)))
             change = np.inf if first else found.change
             yield Round(change, objective, partial(confusion_fit, votes, passes.posterior, table, prior))
-            table = normalise_answers(found.counts + imagined)
+            table = smoothed(found.counts, imagined)[0]
             prior = found.totals / votes.n_tasks
             first = False

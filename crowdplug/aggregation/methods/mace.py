@@ -1,11 +1,10 @@
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 import pandas as pd
-import scipy
 
 from ..._core.arrays import Floats
+from ..._core.boost import mace_boost, mace_maximise
 from ..._core.tally import matching_votes
 from ...votes import Votes
 from .. import parameters as p
@@ -41,21 +40,26 @@ class MACE(Iterative):
     n_jobs: int = p.n_jobs()
 
     def rounds(self, votes: Votes, rng: np.random.Generator, runtime: Runtime) -> Iterator[Round]:
-        passes = Passes(votes, runtime, np.zeros((votes.n_tasks, votes.n_classes)))
+        # Hundreds of passes repay finding the tasks with the same votes, which need only one turn each.
+        distinct, copies, position = votes.distinct_tasks
+        passes = Passes(distinct, runtime, np.zeros((distinct.n_tasks, votes.n_classes)))
         uniform = np.full(votes.n_classes, 1 / votes.n_classes)
         answers = votes.answer_counts.astype(np.float64)
+        variational, smoothing = self.method == "vb", max(self.smoothing, FLOOR)
+        priors = (self.alpha, self.beta, GUESS_PRIOR) if variational else (smoothing, smoothing, smoothing)
         spamming, thetas = self._start(votes, rng)
-        started = False
+        boost = np.empty_like(thetas)
+
+        def fit() -> Fit:
+            return _fit(votes, passes.posterior[position], spamming, thetas)
+
+        mace_boost(spamming, thetas, answers, boost)
+        found = passes.boost(boost, uniform, copies)
         while True:
-            guess = np.maximum(spamming[:, :1] * thetas, FLOOR)
-            boost = 1 + spamming[:, 1:] / guess
-            found = passes.boost(boost, uniform)
-            if started:
-                objective = found.log_likelihood + float(np.einsum("wk,wk->", answers, np.log(guess)))
-                yield Round(found.change, objective, partial(_fit, votes, passes.posterior, spamming, thetas))
-            known = found.counts * (1 - 1 / boost)
-            spamming, thetas = self._maximise(known, answers - known)
-            started = True
+            mace_maximise(found.counts, answers, boost, *priors, variational, spamming, thetas)
+            shared = mace_boost(spamming, thetas, answers, boost)
+            found = passes.boost(boost, uniform, copies)
+            yield Round(found.change, found.log_likelihood + shared, fit)
 
     def _start(self, votes: Votes, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """Random parameters, dealt by what workers did and not by name: a tie then stays a tie."""
@@ -66,14 +70,6 @@ class MACE(Iterative):
         thetas = 1 + self.default_noise * rng.random(cell_type.max() + 1)[cell_type]
         return _normalised(spamming), _normalised(thetas)
 
-    def _maximise(self, known: Floats, guessed: Floats) -> tuple[Floats, Floats]:
-        counts = np.stack([np.einsum("wk->w", guessed), np.einsum("wk->w", known)], axis=1)
-        if self.method == "em":
-            smoothing = max(self.smoothing, FLOOR)
-            return _normalised(counts + smoothing), _normalised(guessed + smoothing)
-        counts += self.alpha, self.beta
-        return _geometric_mean(counts), _geometric_mean(guessed + GUESS_PRIOR)
-
 
 def _rank(values: np.ndarray) -> np.ndarray:
     return np.unique(values, return_inverse=True)[1].reshape(values.shape)
@@ -81,12 +77,6 @@ def _rank(values: np.ndarray) -> np.ndarray:
 
 def _normalised(rows: Floats) -> Floats:
     return rows / np.einsum("wk->w", rows)[:, None]
-
-
-def _geometric_mean(dirichlet: Floats) -> Floats:
-    """exp E[log p]. Rows sum to a little under 1, and variational Bayes needs them left so."""
-    digamma = scipy.special.digamma
-    return np.exp(digamma(dirichlet) - digamma(np.einsum("wk->w", dirichlet))[:, None])
 
 
 def _fit(votes: Votes, posterior: Floats, spamming: Floats, thetas: Floats) -> Fit:

@@ -1,0 +1,161 @@
+"""crowdplug beside its peers, in one run: python -m benchmarks.speed [PART...]
+
+Every figure is a median of interleaved runs, DataFrame in and labels out, on one thread unless said.
+"""
+
+import os
+
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+
+import subprocess
+import sys
+import warnings
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from crowdkit import aggregation as crowdkit
+
+import crowdplug as cp
+from crowdplug.aggregation import DawidSkene
+
+from .sparse_peer import SparseDawidSkene
+from .timing import Work, accuracy, interleaved
+
+TEN_SETS = ["d_product", "d_possent", "s_rel", "s_adult", "bird", "web", "ms", "zc_all", "cf", "sp"]
+Aggregate = Callable[[pd.DataFrame], pd.Series]
+
+
+def report(work: str, ours: float, peer: float, target: str, note: str = "") -> None:
+    print(
+        f"{work:<46}{1000 * ours:>10,.1f}{1000 * peer:>11,.1f}{peer / ours:>8.2f}  {target:<7}{note}",
+        flush=True,
+    )
+
+
+def race(
+    work: str,
+    sets: list[tuple[pd.DataFrame, pd.Series]],
+    ours: Aggregate,
+    peer: Aggregate,
+    target: int,
+    repeats: int = 5,
+) -> None:
+    labels: dict[Aggregate, list[pd.Series]] = {}
+
+    def timed(aggregate: Aggregate) -> Work:
+        return lambda: labels.update({aggregate: [aggregate(frame) for frame, _ in sets]})
+
+    times = interleaved(timed(ours), timed(peer), repeats=repeats)
+    right = [
+        np.mean([accuracy(found, truth) for found, (_, truth) in zip(labels[each], sets, strict=True)])
+        for each in (ours, peer)
+    ]
+    report(work, *times, str(target), f"accuracy {right[0]:.1f} against {right[1]:.1f}")
+
+
+def ours(method: str, **params: float) -> Aggregate:
+    return lambda frame: cp.aggregate(frame, method, **params).labels
+
+
+def hundred_rounds(frame: pd.DataFrame) -> pd.Series:
+    return crowdkit.DawidSkene(n_iter=100, tol=float("-inf")).fit_predict(frame)
+
+
+def dawid_skene() -> None:
+    sets = [cp.datasets.load("s_rel")]
+    race("Dawid-Skene, 100 rounds, s_rel", sets, ours("dawid_skene", n_iter=100, tol=0), hundred_rounds, 100)
+
+
+def mace() -> None:
+    for name in "d_possent", "d_product":
+        race(
+            f"MACE, 10 restarts of 50 rounds, {name}",
+            [cp.datasets.load(name)],
+            ours("mace"),
+            lambda frame: crowdkit.MACE().fit_predict(frame),
+            150,
+            3,
+        )
+
+
+def glad() -> None:
+    race(
+        "GLAD, defaults, d_possent",
+        [cp.datasets.load("d_possent")],
+        ours("glad"),
+        lambda frame: crowdkit.GLAD().fit_predict(frame),
+        100,
+        3,
+    )
+
+
+def majority_vote() -> None:
+    frame, truth = cp.datasets.simulate(200_000, 2000, classes=5)
+    frame = frame.sample(frac=1, random_state=0, ignore_index=True)
+    named = frame.assign(**{column: column + "-" + frame[column].astype(str) for column in frame})
+    named_truth = ("label-" + truth.astype(str)).set_axis("task-" + truth.index.astype(str))
+    for ids, crowd, target in ("integer", (frame, truth), 5), ("string", (named, named_truth), 3):
+        race(
+            f"Majority vote, 1 million votes, {ids} ids",
+            [crowd],
+            ours("majority_vote"),
+            lambda frame: crowdkit.MajorityVote().fit_predict(frame),
+            target,
+            9,
+        )
+
+
+def auto() -> None:
+    race(
+        "auto, ten sets, beside Dawid-Skene's 100 rounds",
+        [cp.datasets.load(name) for name in TEN_SETS],
+        ours("auto"),
+        hundred_rounds,
+        5,
+        3,
+    )
+
+
+def rounds() -> None:
+    votes = cp.aggregate(cp.datasets.simulate(2_000_000, 2000, classes=5)[0], "majority_vote").votes
+    peer, n_iter = SparseDawidSkene(votes), 20
+    found = {}
+
+    def on_threads(n_jobs: int) -> Work:
+        return lambda: found.update(
+            {n_jobs: DawidSkene(n_iter=n_iter, tol=0, n_jobs=n_jobs).solve(votes).probas}
+        )
+
+    times = interleaved(
+        on_threads(1), on_threads(2), lambda: found.update(peer=peer.solve(n_iter)), repeats=5
+    )
+    one, two, sparse = (seconds / n_iter for seconds in times)
+    same = f"{1e9 * one / len(votes):.1f} ns a vote; differ by {np.abs(found[1] - found['peer']).max():.0e}"
+    report("A round of 10 million votes, beside SciPy", one, sparse, "8", same)
+    report(
+        "The same on two threads, beside one",
+        two,
+        one,
+        "1.6",
+        f"identical bits: {np.array_equal(found[1], found[2])}",
+    )
+
+
+def imports() -> None:
+    def importing(name: str) -> Work:
+        return lambda: subprocess.run([sys.executable, "-c", f"import {name}"], check=True)
+
+    mine, pandas = interleaved(importing("crowdplug"), importing("pandas"), repeats=21)
+    report(
+        "import crowdplug, beside import pandas", mine, pandas, "0.77", f"{mine / pandas:.2f} times as long"
+    )
+
+
+PARTS = {part.__name__: part for part in (dawid_skene, mace, glad, majority_vote, auto, rounds, imports)}
+
+if __name__ == "__main__":
+    warnings.filterwarnings("ignore", module="crowdkit")
+    print(f"{'Work':<46}{'ours, ms':>10}{'peer, ms':>11}{'ratio':>8}  target")
+    for chosen in sys.argv[1:] or PARTS:
+        PARTS[chosen]()

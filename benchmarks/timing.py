@@ -1,0 +1,25 @@
+"""What the speed benchmarks share."""
+
+import statistics
+import time
+from collections.abc import Callable
+
+import pandas as pd
+
+Work = Callable[[], object]
+
+
+def seconds(work: Work) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def interleaved(*works: Work, repeats: int) -> list[float]:
+    """The median seconds of each work. They take turns, so that a busy moment hits them alike."""
+    times = [[seconds(work) for work in works] for _ in range(repeats)]
+    return [statistics.median(column) for column in zip(*times, strict=True)]
+
+
+def accuracy(labels: pd.Series, truth: pd.Series) -> float:
+    return 100 * float((labels.reindex(truth.index) == truth).mean())

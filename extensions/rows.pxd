@@ -1,0 +1,89 @@
+"""Arithmetic on a short row of doubles, a vector at a time.
+
+Compilers do not vectorise a running product by themselves, so the vectors are spelt out. Each lane does
+what scalar code would, so every build gives the same bits.
+"""
+
+cdef extern from *:
+    """
+    #if defined(__GNUC__) && defined(__AVX2__)
+    #define LANES 4
+    #elif defined(__GNUC__)
+    #define LANES 2
+    #else
+    #define LANES 1
+    #endif
+    #if LANES > 1
+    typedef double Lanes __attribute__((vector_size(8 * LANES), aligned(8)));
+    #else
+    typedef double Lanes;
+    #endif
+    """
+    ctypedef double Lanes
+    const Py_ssize_t LANES
+
+
+cdef inline void copy(double* row, const double* other, Py_ssize_t size) noexcept nogil:
+    cdef Py_ssize_t c
+    for c in range(size // LANES):
+        (<Lanes*> row)[c] = (<Lanes*> other)[c]
+    for c in range(size - size % LANES, size):
+        row[c] = other[c]
+
+
+cdef inline void add(double* row, const double* other, Py_ssize_t size) noexcept nogil:
+    cdef Py_ssize_t c
+    for c in range(size // LANES):
+        (<Lanes*> row)[c] += (<Lanes*> other)[c]
+    for c in range(size - size % LANES, size):
+        row[c] += other[c]
+
+
+cdef inline void subtract(double* row, const double* other, Py_ssize_t size) noexcept nogil:
+    cdef Py_ssize_t c
+    for c in range(size // LANES):
+        (<Lanes*> row)[c] -= (<Lanes*> other)[c]
+    for c in range(size - size % LANES, size):
+        row[c] -= other[c]
+
+
+cdef inline void multiply(double* row, const double* other, Py_ssize_t size) noexcept nogil:
+    cdef Py_ssize_t c
+    for c in range(size // LANES):
+        (<Lanes*> row)[c] *= (<Lanes*> other)[c]
+    for c in range(size - size % LANES, size):
+        row[c] *= other[c]
+
+
+cdef inline void divide(double* row, const double* other, Py_ssize_t size) noexcept nogil:
+    cdef Py_ssize_t c
+    for c in range(size // LANES):
+        (<Lanes*> row)[c] /= (<Lanes*> other)[c]
+    for c in range(size - size % LANES, size):
+        row[c] /= other[c]
+
+
+cdef inline void scale(double* row, double factor, Py_ssize_t size) noexcept nogil:
+    cdef Py_ssize_t c
+    for c in range(size // LANES):
+        (<Lanes*> row)[c] *= factor
+    for c in range(size - size % LANES, size):
+        row[c] *= factor
+
+
+cdef inline void multiply_without(
+    double* top, double* bottom, const double* chance, const double* own, const double* weight,
+    Py_ssize_t size,
+) noexcept nogil:
+    """Multiply the fraction top / bottom by (chance - own * weight) / (1 - own * weight)."""
+    cdef Py_ssize_t c
+    cdef Lanes shares
+    cdef double share
+    for c in range(size // LANES):
+        shares = (<Lanes*> own)[c] * (<Lanes*> weight)[c]
+        (<Lanes*> top)[c] *= (<Lanes*> chance)[c] - shares
+        (<Lanes*> bottom)[c] *= 1.0 - shares
+    for c in range(size - size % LANES, size):
+        share = own[c] * weight[c]
+        top[c] *= chance[c] - share
+        bottom[c] *= 1.0 - share
