@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 from hypothesis import settings
 
+pytest_plugins = ["tests.labelstudio.fixtures"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 

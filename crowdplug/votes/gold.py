@@ -23,7 +23,7 @@ def with_gold(votes: Votes, gold: GoldInput) -> Votes:
     `gold` maps tasks to labels, or is a table with `task`, `label` and optionally `reviewed`, which is true
     for answers that came from reviewing hard tasks.
     """
-    table = _as_table(gold)
+    table = as_table(gold)
     table = table[~np.array([is_blank(label) for label in table["label"]], dtype=bool)]
     task = look_up(table["task"], votes.tasks)
     votes = replace(votes, gold=Gold())
@@ -45,7 +45,7 @@ def with_gold(votes: Votes, gold: GoldInput) -> Votes:
     return replace(votes, gold=Gold(distinct, label[first], reviewed))
 
 
-def _as_table(gold: GoldInput) -> pd.DataFrame:
+def as_table(gold: GoldInput) -> pd.DataFrame:
     if isinstance(gold, pd.DataFrame):
         if not {"task", "label"} <= set(gold.columns):
             raise InputError(f"Gold needs the columns task and label; it has {some(gold.columns)}.")
@@ -79,3 +79,6 @@ def _with_classes(votes: Votes, new: pd.Index) -> Votes:
     label = look_up(votes.classes, classes)[votes.label] if votes.kind in CLASS_KINDS else votes.label
     note = f"Gold uses a class that no worker did: {some(new)}. Check its spelling."
     return replace(votes, classes=classes, label=label, notes=(*votes.notes, note))
+
+
+_as_table = as_table
