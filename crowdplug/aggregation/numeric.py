@@ -50,6 +50,12 @@ class Measurements:
         units = np.full(votes.n_tasks, self.unit) if units is None else units
         return residual_sums(votes.starts, votes.worker, votes.label, truth, units, squared, votes.n_workers)
 
+    def deviations(self) -> Floats:
+        """The standard deviation of each task's votes, in `unit`."""
+        votes = self.votes
+        means = weighted_means(votes.starts, votes.worker, votes.label, self._or_even(None))[0]
+        return _by_task(votes, (votes.label - means[votes.task]) / self.unit)
+
     def change(self, before: Floats, after: Floats) -> float:
         return float(np.abs(after - before).max()) / self.unit
 
@@ -72,7 +78,7 @@ def number_fit(votes: Votes, labels: Floats, /, **worker_columns: NDArray[Any]) 
     residuals = votes.label - labels[votes.task]
     unit = _root_mean_square(residuals) or 1.0
     residuals /= unit
-    spread = np.sqrt(np.add.reduceat(residuals**2, votes.starts[:-1]) / votes.per_task)
+    spread = _by_task(votes, residuals)
     bias, noise = _bias_and_noise(votes, residuals)
     return Fit(
         labels,
@@ -107,6 +113,10 @@ def _bias_and_noise(votes: Votes, residuals: Floats) -> tuple[Floats, Floats]:
     return bias, np.where(
         count > 1, np.sqrt(squares / np.maximum(count - 1, 1)), _root_mean_square(residuals)
     )
+
+
+def _by_task(votes: Votes, residuals: Floats) -> Floats:
+    return np.sqrt(np.add.reduceat(residuals**2, votes.starts[:-1]) / votes.per_task)
 
 
 def _root_mean_square(values: Floats) -> float:

@@ -1,26 +1,29 @@
+import math
 from collections.abc import Iterator, Mapping
-from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..._core.arrays import Floats
+from ..._core.bayes import propagation_pass
 from ...errors import InputError, some
 from ...votes import Votes
 from ...votes.codes import look_up
 from .. import parameters as p
-from ..confusion_models import ConfusionModel, confusion_fit, normalise_answers, one_coin_matrix
+from ..confusion_models import ConfusionModel, one_coin_matrix
 from ..fit import Fit
 from ..loop import Round
-from ..passes import Passes, Statistics
+from ..passes import Passes
 from ..runtime import Runtime
+from ..sweeps import Chunk, sweep
+from ..variational import dirichlet_fit, mean_field
 
 
 class BCC(ConfusionModel):
     """Dawid-Skene with priors: each task's workers are judged by their other tasks.
 
-    Bayesian classifier combination (Kim and Ghahramani 2012), by collapsed variational inference.
+    Bayesian classifier combination (Kim and Ghahramani 2012).
     """
 
     name = "bcc"
@@ -39,10 +42,19 @@ class BCC(ConfusionModel):
     beta: Any = p.table(
         "Prior counts, true class x answer, in place of accuracy and strength: one matrix, or one per worker."
     )
+    inference: str = p.choice(
+        "collapsed",
+        "Collapsed or mean-field variational inference, or expectation propagation.",
+        ("collapsed", "mean_field", "ep"),
+    )
     n_iter: int = p.n_iter(40)
     tol: float = p.tol(1e-4)
     n_jobs: int = p.n_jobs()
     verbose: int = p.verbose()
+
+    def working_bytes(self, votes: Votes) -> int:
+        sites = len(votes) * votes.n_classes**2 if self.inference == "ep" else 0
+        return super().working_bytes(votes) + 8 * sites
 
     def prior_counts(self, votes: Votes) -> Floats:
         """The Dirichlet prior as [answer, true class], with a worker axis in front if it differs by worker."""
@@ -62,18 +74,42 @@ class BCC(ConfusionModel):
         return by_worker
 
     def rounds(self, votes: Votes, rng: np.random.Generator, runtime: Runtime) -> Iterator[Round]:
-        beta = self.prior_counts(votes)
-        passes = Passes(votes, runtime)
+        infer = {"collapsed": _collapsed, "mean_field": mean_field, "ep": _propagate}[self.inference]
+        return infer(votes, runtime, self.prior_counts(votes), self.alpha)
 
-        def fit(seen: Statistics) -> Fit:
-            prior = seen.totals + self.alpha
-            table = normalise_answers(seen.counts + beta)
-            return confusion_fit(votes, passes.posterior, table, prior / prior.sum())
 
-        seen = passes.count()
-        while True:
-            seen = passes.collapsed(beta, self.alpha, seen)
-            yield Round(seen.change, seen.log_likelihood, partial(fit, seen))
+def _collapsed(votes: Votes, runtime: Runtime, beta: Floats, alpha: float) -> Iterator[Round]:
+    passes = Passes(votes, runtime)
+
+    def fit() -> Fit:
+        return dirichlet_fit(votes, passes.posterior, seen.counts + beta, seen.totals + alpha)
+
+    seen = passes.count()
+    while True:
+        seen = passes.collapsed(beta, alpha, seen)
+        yield Round(seen.change, seen.log_likelihood, fit)
+
+
+def _propagate(votes: Votes, runtime: Runtime, beta: Floats, alpha: float) -> Iterator[Round]:
+    """Expectation propagation, with a site per vote and true class. Its tables are [worker, true, answer]."""
+    passes = Passes(votes, runtime)
+    posterior, seen = passes.posterior, passes.count()
+    sites = np.zeros((len(votes), votes.n_classes, votes.n_classes))
+    for true in range(votes.n_classes):
+        sites[np.arange(len(votes)), true, votes.label] = posterior[votes.task, true]
+    belief, prior = np.ascontiguousarray((seen.counts + beta).swapaxes(1, 2)), seen.totals + alpha
+
+    def run(chunk: Chunk, counts: Floats, totals: Floats) -> tuple[float, float]:
+        of_votes = chunk.starts, votes.worker, votes.label, chunk.gold
+        return propagation_pass(*of_votes, belief, prior, sites, posterior[chunk.tasks], counts, totals)
+
+    def fit() -> Fit:
+        return dirichlet_fit(votes, posterior, np.maximum(belief, 1e-6).swapaxes(1, 2), prior)
+
+    while True:
+        (counts, totals), log_likelihood, change = sweep(votes, runtime, run, belief.shape, prior.shape)
+        belief, prior = np.ascontiguousarray(counts + beta.swapaxes(-1, -2)), totals + alpha
+        yield Round(change, log_likelihood - votes.n_tasks * math.log(prior.sum() - 1), fit)
 
 
 def _read_beta(beta: Any, votes: Votes, leading: tuple[int, ...]) -> Floats:

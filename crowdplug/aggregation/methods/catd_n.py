@@ -1,0 +1,49 @@
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from ...votes import Votes
+from .. import parameters as p
+from ..loop import Iterative, Round
+from ..numeric import ForNumbers, Measurements, number_fit
+from ..reweighting import (
+    cautious_weigher,
+    weighted_loss,
+)
+from ..runtime import Runtime
+
+
+class CATDN(ForNumbers, Iterative):
+    """A weighted mean that trusts a worker only as far as their number of votes allows.
+
+    Confidence-aware truth discovery (Li et al. 2014), for numbers.
+    """
+
+    name = "catd_n"
+
+    significance: float = p.number(
+        0.05, "Lower is more wary of workers with few votes.", low=1e-6, high=1, usual=(0.001, 0.5), log=True
+    )
+    smoothing: float = p.number(
+        1.0,
+        "Imagined votes of average loss, so that no worker seems perfect.",
+        low=0,
+        high=1e9,
+        usual=(0, 20),
+    )
+    n_iter: int = p.n_iter(100)
+    tol: float = p.tol(1e-4)
+    verbose: int = p.verbose()
+
+    def rounds(self, votes: Votes, rng: np.random.Generator, runtime: Runtime) -> Iterator[Round]:
+        numbers = Measurements(votes)
+        weigh = cautious_weigher(votes.per_worker, self.significance, self.smoothing)
+        truth = numbers.median()
+        losses = numbers.losses(truth)
+        while True:
+            weights = weigh(losses)
+            before, truth = truth, numbers.mean(weights)
+            losses = numbers.losses(truth)
+            fit = partial(number_fit, votes, truth, weight=weights)
+            yield Round(numbers.change(before, truth), -weighted_loss(votes, weights, losses), fit)

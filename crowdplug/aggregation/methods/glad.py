@@ -1,0 +1,78 @@
+import math
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from ..._core.arrays import Floats
+from ..._core.difficulty import (
+    SAFE_REACH,
+    glad_pass,
+)
+from ...votes import Votes
+from .. import parameters as p
+from ..fit import Fit
+from ..loop import Iterative, Round
+from ..runtime import Runtime
+from ..sweeps import Chunk, sweep
+
+
+class GLAD(Iterative):
+    """Each worker has an ability and each task a difficulty.
+
+    Whitehill et al. 2009. A vote is right with log odds ability / difficulty, and otherwise any wrong class
+    alike. After `fit`, `ability_` and `difficulty_` hold them.
+    """
+
+    name = "glad"
+
+    prior_strength: float = p.number(
+        1.0,
+        "Precision of the normal priors on ability and log easiness, around 1.",
+        low=0,
+        high=1e9,
+        usual=(0, 10),
+    )
+    n_iter: int = p.n_iter(100)
+    tol: float = p.tol(1e-4)
+    n_jobs: int = p.n_jobs()
+    verbose: int = p.verbose()
+
+    def rounds(self, votes: Votes, rng: np.random.Generator, runtime: Runtime) -> Iterator[Round]:
+        strength, posterior = self.prior_strength, np.zeros((votes.n_tasks, votes.n_classes))
+        ability, log_easiness = np.ones(votes.n_workers), np.ones(votes.n_tasks)
+        constant = len(votes) * math.log(votes.n_classes - 1) + votes.n_tasks * math.log(votes.n_classes)
+        easiest: list[Floats] = []
+
+        def run(move: bool, chunk: Chunk, slopes: Floats) -> tuple[float, float]:
+            easiest.append(own := np.zeros(votes.n_workers))
+            of_votes = chunk.starts, votes.worker, votes.label, chunk.gold
+            return glad_pass(
+                *of_votes,
+                ability,
+                strength,
+                move,
+                log_easiness[chunk.tasks],
+                posterior[chunk.tasks],
+                slopes,
+                own,
+            )
+
+        def fit() -> Fit:
+            return Fit.from_scores(
+                posterior,
+                task_columns={"difficulty": np.exp(-log_easiness)},
+                worker_columns={"ability": ability},
+            )
+
+        found = sweep(votes, runtime, partial(run, False), (votes.n_workers, 2))
+        while True:
+            slope, curve = found.tables[0].T
+            reach = SAFE_REACH / np.max(easiest, axis=0)
+            ability += np.clip(
+                (slope - strength * (ability - 1)) / (curve + strength + 1e-100), -reach, reach
+            )
+            easiest.clear()
+            found = sweep(votes, runtime, partial(run, True), (votes.n_workers, 2))
+            penalty = strength / 2 * (np.square(ability - 1).sum() + np.square(log_easiness - 1).sum())
+            yield Round(found.change, found.objective - constant - penalty, fit)

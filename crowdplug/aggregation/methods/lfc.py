@@ -1,0 +1,44 @@
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from ...votes import Votes
+from .. import parameters as p
+from ..confusion_models import ConfusionModel, confusion_fit, normalise_answers, one_coin_matrix
+from ..loop import Round
+from ..passes import Passes
+from ..runtime import Runtime
+from ..variational import right_and_wrong
+
+
+class LFC(ConfusionModel):
+    """A confusion matrix per worker at its posterior mode, starting from the vote.
+
+    Learning from crowds (Raykar et al. 2010), without task features.
+    """
+
+    name = "lfc"
+
+    prior_right: float = p.number(
+        1.0, "Imagined right answers per worker and class.", low=0, high=1e9, usual=(0, 10)
+    )
+    prior_wrong: float = p.number(
+        0.5, "Imagined answers of each wrong class.", low=0, high=1e9, usual=(0, 10)
+    )
+    n_iter: int = p.n_iter(500)
+    tol: float = p.tol(1e-4)
+    n_jobs: int = p.n_jobs()
+    verbose: int = p.verbose()
+
+    def rounds(self, votes: Votes, rng: np.random.Generator, runtime: Runtime) -> Iterator[Round]:
+        # Without a prior, the trace that is left gives a row with no votes an ordinary worker's.
+        imagined = right_and_wrong(self.prior_right, self.prior_wrong, votes.n_classes)
+        imagined += 1e-200 * one_coin_matrix(0.7, votes.n_classes)
+        passes = Passes(votes, runtime)
+        seen = passes.count()
+        while True:
+            table, prior = normalise_answers(seen.counts + imagined), seen.totals / votes.n_tasks
+            seen = passes.confusion(table, prior)
+            objective = seen.log_likelihood + float(np.einsum("kc,wkc->", imagined, np.log(table)))
+            yield Round(seen.change, objective, partial(confusion_fit, votes, passes.posterior, table, prior))

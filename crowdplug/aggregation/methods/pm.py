@@ -1,0 +1,23 @@
+from ...votes import Votes
+from .. import parameters as p
+from ..reweighting import (
+    Reweighted,
+    Weigher,
+    log_ratio_weights,
+)
+
+
+class PM(Reweighted):
+    """A weighted vote, with weights that fall as the log of a worker's lost votes.
+
+    Participant-mine voting (Aydin et al. 2014; Li et al. 2014).
+    """
+
+    name = "pm"
+
+    n_iter: int = p.n_iter(10)
+    tol: float = p.tol(1e-4)
+    verbose: int = p.verbose()
+
+    def weigher(self, votes: Votes) -> Weigher:
+        return log_ratio_weights
