@@ -1,0 +1,106 @@
+"""crowdplug report"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from .. import files
+from ..aggregation import DEFAULT_METHOD
+from ..consensus import Consensus
+from ..errors import InputError
+from . import options as o
+from . import terminal
+from .app import command
+from .inputs import Input
+from .project import Timeout, Url
+from .stopping import interruptibly
+
+if TYPE_CHECKING:
+    from ..labelstudio import Project, Results
+
+Files = Annotated[
+    list[Path] | None,
+    Argument(metavar="[FILE...]", help="Tables of votes or Label Studio exports.", show_default=False),
+]
+ProjectId = Annotated[
+    int | None, Option("--project", metavar="ID", help="A live project, in place of files.")
+]
+Page = Annotated[
+    Path, Option("--output", "-o", metavar="FILE", help="The page to write. - is standard output.")
+]
+
+
+@dataclass
+class ReportInput(Input):
+    """With --project there is no file."""
+
+    paths: Files = None  # type: ignore[assignment]
+
+    def __post_init__(self) -> None:
+        self.paths = self.paths or []
+
+
+@command("crowdplug report votes.csv -o report.html", "crowdplug report --project 7 -o report.html")
+def report(
+    source: ReportInput,
+    output: Page = Path("report.html"),
+    project: ProjectId = None,
+    method: o.Method = DEFAULT_METHOD,
+    assignments: o.Set = None,
+    target_accuracy: o.TargetAccuracy = None,
+    url: Url = None,
+    timeout: Timeout = None,
+) -> None:
+    """Write agreement, workers and the tasks to review as one HTML page that works offline."""
+    if bool(source.paths) == (project is not None):
+        raise InputError("Give either a FILE or --project ID.")
+    if project is None and (url or timeout):
+        raise InputError("--url and --timeout are for --project. Leave them out.")
+
+    def work() -> tuple[str, str]:
+        live = None
+        result: Consensus | Results
+        if project is None:
+            with source.opened() as opened:
+                result = opened.aggregate(method, assignments, target_accuracy, status)
+        else:
+            live = _connect(source, project, url, timeout)
+            options = source.export_options(method, assignments, target_accuracy)
+            result = live.pull(status.step).aggregate(**options, progress=status.fitting)
+        status.step("Drawing the report")
+        return _page(result, ", ".join(path.name for path in source.paths), live), result.summary()
+
+    with files.whole(output, inputs=source.named_files) as (draft,), terminal.progress() as status:
+        page, summary = interruptibly(work)
+        draft.write_text(page, encoding="utf-8")
+    terminal.say(summary if str(output) == files.STANDARD else f"{summary}\nWrote {output}.")
+
+
+def _connect(source: Input, project: int, url: str | None, timeout: float | None) -> "Project":
+    from ..labelstudio import Project
+
+    usable = {
+        "paths",
+        "gold",
+        "kind",
+        "exclude",
+        "duplicates",
+        "controls",
+        "rename",
+        "imported_gold",
+        "with_model",
+    }
+    for name in o.given(**vars(source)).keys() - usable:
+        raise InputError(f"--{name.replace('_', '-')} is for files, not for --project. Leave it out.")
+    return Project.connect(project, url=url, **o.given(timeout=timeout))
+
+
+def _page(result: "Consensus | Results", title: str, project: "Project | None") -> str:
+    from ..widgets.report import report_page
+    from ..widgets.sources import Annotated, Table
+
+    if isinstance(result, Consensus):
+        return report_page(Table(result.votes, title), {"": result})
+    return report_page(Annotated(result.ballots, title=title, project=project), result)

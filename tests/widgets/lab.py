@@ -1,0 +1,134 @@
+"""A real JupyterLab, and notebooks open in a real browser."""
+
+import json
+import os
+import secrets
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+import nbformat
+
+PATIENCE = 180
+FOLDERS = "JUPYTER_CONFIG_DIR JUPYTER_DATA_DIR JUPYTER_RUNTIME_DIR JUPYTERLAB_SETTINGS_DIR JUPYTERLAB_WORKSPACES_DIR IPYTHONDIR"
+SETTINGS = {
+    "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
+    "notebook-extension/tracker": {"windowingMode": "none"},
+}
+KERNEL_IS_IDLE = """() => {
+    const kernel = window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel;
+    return kernel?.connectionStatus === "connected" && kernel.status === "idle";
+}"""
+
+
+@contextmanager
+def jupyter_lab(folder):
+    """Serves `folder`, with no setting or token of this machine's. Gives the address and the token."""
+    folders = {name: folder / ".jupyter" / name for name in FOLDERS.split()}
+    for name, values in SETTINGS.items():
+        path = folders["JUPYTERLAB_SETTINGS_DIR"] / "@jupyterlab" / f"{name}.jupyterlab-settings"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(values))
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("LABEL_STUDIO_")}
+    token = secrets.token_hex(16)
+    options = (
+        "--no-browser --allow-root --ip=127.0.0.1 --port=0 --expose-app-in-browser --LabApp.news_url=None "
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate --LabApp.extension_manager=readonly "
+        "--LanguageServerManager.autodetect=False"
+    )
+    with (folder / ".jupyter" / "log").open("w") as log:
+        server = subprocess.Popen(
+            [sys.executable, "-m", "jupyterlab", *options.split()],
+            cwd=folder,
+            env=inherited | {name: str(path) for name, path in folders.items()} | {"JUPYTER_TOKEN": token},
+            stdout=log,
+            stderr=log,
+        )
+    try:
+        found, deadline = (
+            folders["JUPYTER_RUNTIME_DIR"] / f"jpserver-{server.pid}.json",
+            time.time() + PATIENCE,
+        )
+        while not (found.exists() and found.read_text().endswith("}")):
+            assert server.poll() is None, (folder / ".jupyter" / "log").read_text()
+            assert time.time() < deadline, "JupyterLab did not start"
+            time.sleep(0.1)
+        yield json.loads(found.read_text())["url"], token
+    finally:
+        server.terminate()  # it shuts its kernels down first
+        server.wait(PATIENCE)
+
+
+class Watched:
+    """A page that may reach only `home`. It notes its errors and every other request."""
+
+    def __init__(self, browser, home="", **options):
+        self.errors, self.outside = [], []
+        context = browser.new_context(**{"viewport": {"width": 1400, "height": 1100}, **options})
+        context.set_default_timeout(PATIENCE * 1000)
+        context.route(lambda url: urlsplit(url).netloc != urlsplit(home).netloc, self._refuse)
+        self.page = context.new_page()
+        self.page.on("pageerror", lambda error: self.errors.append(error.stack or error.message))
+
+    def _refuse(self, route):
+        self.outside.append(route.request.url)
+        route.abort()
+
+
+class Notebook(Watched):
+    def __init__(self, browser, folder, url, token, **options):
+        super().__init__(browser, url, **options)
+        self.path = folder / "explore.ipynb"
+        kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+        nbformat.write(
+            nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell()], metadata={"kernelspec": kernel}),
+            self.path,
+        )
+        self.page.goto(f"{url}lab/tree/{self.path.name}?token={token}&reset")
+        self.page.wait_for_function(KERNEL_IS_IDLE)
+        self.page.evaluate("jupyterapp.shell.collapseLeft()")
+
+    def command(self, name, **arguments):
+        self.page.evaluate(
+            "async ([name, args]) => { await jupyterapp.commands.execute(name, args) }", [name, arguments]
+        )
+
+    def run(self, source):
+        """Replace the one cell, run it, and give its first widget once that is at rest."""
+        self.page.evaluate(
+            "text => jupyterapp.shell.currentWidget.content.widgets[0].model.sharedModel.setSource(text)",
+            source,
+        )
+        self.command("notebook:clear-all-cell-outputs")
+        self.command("notebook:run-all-cells")
+        self.page.locator(".cp .cp-body, [data-mime-type='application/vnd.jupyter.stderr']").first.wait_for()
+        assert self.page.locator(".cp").count(), self.page.locator(".jp-OutputArea").inner_text()
+        return self.rest()
+
+    def rest(self):
+        self.page.locator(".cp[aria-busy=true]").first.wait_for(state="detached")
+        return self.page.locator(".cp").first
+
+    def open(self, tab):
+        self.page.get_by_role("tab", name=tab, exact=True).click()
+        return self.rest()
+
+    def value(self, expression):
+        """What the kernel makes of an expression, by way of JSON."""
+        found = self.page.evaluate(
+            """async (expression) => {
+                const { kernel } = jupyterapp.shell.currentWidget.sessionContext.session;
+                const reply = await kernel.requestExecute({ code: "", silent: true, user_expressions: { expression } }).done;
+                return reply.content.user_expressions.expression;
+            }""",
+            f"__import__('IPython').display.Pretty(__import__('json').dumps({expression}))",
+        )
+        assert found["status"] == "ok", found
+        return json.loads(found["data"]["text/plain"])
+
+    def theme(self, name):
+        self.command("apputils:change-theme", theme=f"JupyterLab {name}")
+        self.page.wait_for_selector(f"body[data-jp-theme-name='JupyterLab {name}']", state="attached")
+        self.page.wait_for_selector("#jupyterlab-splash", state="detached")

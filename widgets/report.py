@@ -1,0 +1,100 @@
+"""The agreement, worker and review views as one offline page."""
+
+import base64
+import hashlib
+import html
+import json
+from collections.abc import Mapping
+
+from crowdplug import Consensus, __version__
+
+from . import assets
+from .session import Outcome, finished
+from .sources import Source
+from .views import review
+from .views.agreement import agreement_view, pairs_view
+from .views.overview import overview
+from .views.plain import View
+from .views.workers import by_concern, worker_names, worker_view, workers_view
+
+TASKS = 200
+WORKER_RECORDS = 300
+IMAGE_BYTES = 30 * 2**20
+
+PAGE = """<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="{policy}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="referrer" content="no-referrer">
+<meta name="generator" content="crowdplug {version}">
+<title>{title}</title>
+<link rel="icon" href="data:,">
+<style>{styles}</style>
+</head>
+<body class="cp-page">
+<main id="report"><noscript>This report needs JavaScript.</noscript></main>
+<script type="application/json" id="data">{data}</script>
+<script type="module">{code}</script>
+</body>
+</html>
+"""
+
+
+def report_page(source: Source, results: Mapping[str, Consensus]) -> str:
+    """The HTML of a report on these results, which are keyed by the source's controls."""
+    outcomes = {control: finished(source, control, result) for control, result in results.items()}
+    data = {
+        "title": source.title,
+        "controls": [_control(outcome) for outcome in outcomes.values()],
+        "images": _images(source, outcomes),
+    }
+    text = json.dumps(
+        data, allow_nan=False, separators=(",", ":"), default=lambda raw: base64.b64encode(raw).decode()
+    )
+    code = assets.module("report.js")
+    digest = base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
+    return PAGE.format(
+        # Outside images are allowed because the reader may ask for one; nothing else can load or run.
+        policy=f"default-src 'none'; script-src 'sha256-{digest}'; style-src 'unsafe-inline'; img-src data: http: https:",
+        version=__version__,
+        title=html.escape(f"{source.title}: crowdplug report" if source.title else "crowdplug report"),
+        styles=assets.styles(),
+        data=text.replace("<", "\\u003c"),
+        code=code,
+    )
+
+
+def _control(outcome: Outcome) -> View:
+    queue, pairs = review.queue(outcome, {}), pairs_view(outcome.result)
+    return {
+        "overview": overview(outcome),
+        "agreement": agreement_view(outcome.result),
+        "names": worker_names(outcome),
+        "workers": workers_view(outcome) | {"pairs": pairs},
+        "records": [worker_view(outcome, name) for name in by_concern(outcome)[:WORKER_RECORDS]],
+        "waiting": len(queue),
+        "rows": [review.queue_row(outcome, {}, code) for code in queue[:TASKS]],
+        "tasks": [review.task_view(outcome, {}, code) for code in queue[:TASKS]],
+    }
+
+
+def _images(source: Source, outcomes: Mapping[str, Outcome]) -> dict[str, View]:
+    """The least sure tasks' images, of every control in turn, until the page is large."""
+    queues = {control: review.queue(outcome, {})[:TASKS] for control, outcome in outcomes.items()}
+    places = sorted(
+        (rank, control, code) for control, codes in queues.items() for rank, code in enumerate(codes)
+    )
+    found: dict[str, View] = {}
+    size = 0
+    for _, control, code in places:
+        shown = source.shown(control, outcomes[control].result.votes.tasks[code])
+        for key, image in review.images(
+            source, [each for each in shown if review.image_key(each[1]) not in found]
+        ):
+            found[key] = image
+            size += len(image.get("data", ""))
+        if size > IMAGE_BYTES:
+            break
+    return found

@@ -1,0 +1,82 @@
+// What stands above every panel: the title, the selectors, the headline figures, the tabs and the status.
+import { h } from "./dom.js";
+import { NOTHING, capital, count, figure, fixed, known, plural, words } from "./format.js";
+import { button, cut, select, stat } from "./parts.js";
+
+export function titleBar(app) {
+  const { frame, overview, settings } = app.views;
+  const labelled = (label, control) => h("label.cp-pair", h("span.cp-label", label), control);
+  const facts = overview && [plural(overview.tasks, "task"), plural(overview.votes, "vote"), plural(overview.workers, "worker"), overview.kind];
+  const useMethod = (name) => app.send("method", { name }, { method: name });
+  return h(
+    "header.cp-top",
+    logo(),
+    h("div.cp-heading", h("h2", cut(frame.title || "crowdplug")), h("p.cp-hint", facts ? [...facts, ...(app.live ? [] : [`method ${overview.method}`])].join(" · ") : "No data yet")),
+    h(
+      "div.cp-tools",
+      frame.sources?.length > 1 && labelled("Data", select("Data", frame.sources.map((title, at) => [at, title]), frame.source, (at) => app.send("source", { index: Number(at) }))),
+      frame.controls?.length > 1 && labelled("Control", select("Control", frame.controls.map(([name, kind]) => [name, `${name} (${kind})`]), app.pending.control ?? frame.control, (name) => app.send("control", { name }, { control: name }))),
+      settings && labelled("Method", select("Method", settings.methods.map(({ name }) => [name, name]), app.pending.method ?? settings.name, useMethod)),
+    ),
+  );
+}
+
+function logo() {
+  const votes = [7, 16, 25].map((y) => [h("path", { d: `M7,${y}L22,16` }), h("circle", { cx: 7, cy: y, r: 2.6 })]);
+  return h("svg.cp-logo", { viewBox: "-2 -2 36 36", "aria-hidden": true }, votes, h("circle", { cx: 22, cy: 16, r: 5 }));
+}
+
+export function headline({ views: { overview } }) {
+  const { agreement, expected_errors: wrong, actions, flagged, excluded, gold, kind, tasks } = overview;
+  const atLeast = ["sets", "spans", "boxes"].includes(kind);
+  const unsure = actions.review + actions["ask for another vote"];
+  return h(
+    "div.cp-stats.cp-headline",
+    stat("Agreement", fixed(agreement?.value), agreement && capital(agreement.title), "agreement"),
+    known(wrong) ? stat("Likely wrong", count(wrong), `${atLeast ? "or more, " : ""}of ${plural(tasks, "label")}`, "wrong") : stat("Likely wrong", NOTHING, "no chances here", "wrong"),
+    known(wrong)
+      ? stat("Unsure tasks", count(unsure), `under ${figure(100 * overview.target_accuracy)}% sure`, "unsure")
+      : stat("Tied tasks", count(overview.tied), `of ${count(tasks)}`, "unsure"),
+    stat("Flagged workers", count(flagged), excluded ? `${count(excluded)} more excluded` : `of ${count(overview.workers)}`, "flagged"),
+    stat("Gold", count(gold), gold === 1 ? "known answer" : "known answers", "gold"),
+  );
+}
+
+export function tabBar(app) {
+  const { tabs, tab } = app.views.frame;
+  const current = app.pending.tab ?? tab;
+  const open = (name) => app.send("tab", { tab: name }, { tab: name });
+  const onkeydown = (event) => {
+    const step = { ArrowRight: 1, ArrowLeft: tabs.length - 1 }[event.key];
+    if (!step) return;
+    const next = (tabs.indexOf(current) + step) % tabs.length;
+    event.currentTarget.children[next].focus();
+    open(tabs[next]);
+  };
+  const one = (name) =>
+    h("button", { type: "button", role: "tab", "aria-selected": name === current, tabindex: name === current ? 0 : -1, onclick: () => open(name) }, name === "label_studio" ? "Label Studio" : words(name));
+  return h("nav.cp-tabs", h("div", { role: "tablist", onkeydown }, tabs.length > 1 && tabs.map(one)), activity(app));
+}
+
+function activity(app) {
+  const { doing, share, stoppable } = app.views.status;
+  return h(
+    "div.cp-activity",
+    { role: "status" },
+    doing ? h("span.cp-hint.cp-cut", `${doing}…`) : app.waiting && h("span.cp-hint.cp-cut.cp-late", "Waiting for the kernel…"),
+    doing && stoppable && button("Stop", () => app.send("stop"), { class: "cp-small" }),
+    doing && h("i.cp-progress", { class: !known(share) && "cp-endless", style: `width: ${100 * (share ?? 0.3)}%` }),
+  );
+}
+
+export function messages(app) {
+  const { status } = app.views;
+  const close = h("button.cp-link", { type: "button", onclick: () => app.send("dismiss") }, "Dismiss");
+  return h(
+    "div.cp-messages",
+    status.error && h("div.cp-banner.cp-error", { role: "alert" }, h("span.cp-grow.cp-lines", status.error, status.stale && " The last good result is shown."), close),
+    status.notice && h("div.cp-banner", { role: "status" }, h("span.cp-grow", status.notice), close),
+  );
+}
+
+export const footnotes = ({ views: { overview } }) => h("div.cp-footnotes", overview?.notes.map((note) => h("p.cp-hint", note)));

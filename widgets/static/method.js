@@ -1,0 +1,152 @@
+// The method panel: its parameters, how the fit went, and methods side by side.
+import { h } from "./dom.js";
+import { chart, extent, linear, mark, pathThrough } from "./axes.js";
+import { histogramBars } from "./charts.js";
+import { parameterControl } from "./controls.js";
+import { NOTHING, count, figure, known, percent, plural } from "./format.js";
+import { badge, button, card, cardWith, columns, cut, disclosure, empty, legend, meter, segments, stack, stat, table, taskLink } from "./parts.js";
+
+export function methodPanel(app) {
+  const { body, code } = app.views;
+  return stack(
+    columns(stack(settingsCard(app), body && confidenceCard(app)), body && stack(fitCard(app), changesCard(app))),
+    body && comparisonCard(app),
+    code && codeCard(code),
+  );
+}
+
+function settingsCard(app) {
+  const { name, methods, parameters } = app.views.settings;
+  const [usual, advanced] = [false, true].map((wanted) => parameters.filter((each) => each.advanced === wanted));
+  const control = (parameter) => parameterControl(app, parameter);
+  const choice = (method) => {
+    const onclick = () => app.send("method", { name: method.name }, { method: method.name });
+    const pressed = method.name === (app.pending.method ?? name);
+    return h("button.cp-chip", { type: "button", "data-method": method.name, "data-tip": method.summary, "aria-pressed": pressed, onclick }, method.name);
+  };
+  return cardWith(
+    "Method",
+    null,
+    button("Reset parameters", () => app.send("reset"), { disabled: !parameters.some((each) => each.changed) }),
+    h("div.cp-chips", { role: "group", "aria-label": "Methods" }, methods.map(choice)),
+    h("p.cp-summary", methods.find((method) => method.name === name).summary),
+    h("div", { key: name }, usual.map(control)),
+    advanced.length > 0 && disclosure(app, "advanced", "Advanced", h("div", { key: name }, advanced.map(control))),
+  );
+}
+
+export function changeStats({ body, overview }) {
+  const numbers = overview.kind === "numbers";
+  const changes = (label, found, name) => {
+    if (!found) return stat(label, NOTHING, "this is the first fit", name);
+    if (numbers) return stat(label, figure(found.mean_gap), "mean change", name);
+    return stat(label, count(found.count), found.count === 1 ? "label changed" : "labels changed", name);
+  };
+  return [
+    changes("Against last fit", body.previous, "previous"),
+    body.plain && changes(numbers ? "Against the mean" : "Against majority", body.plain, "plain"),
+  ];
+}
+
+function fitCard(app) {
+  const { converged, n_iter, seconds, history } = app.views.body;
+  const state = n_iter ? badge(converged ? "converged" : "not converged", converged ? "good" : "warn") : badge("direct");
+  const time = seconds < 1 ? `${Math.max(1, Math.round(1000 * seconds))} ms` : `${figure(seconds)} s`;
+  return cardWith(
+    `Fit of ${app.views.overview.method}`,
+    !converged && "It was still changing at its limit of rounds. Raise n_iter under Advanced.",
+    state,
+    h("div.cp-stats", changeStats(app.views), stat("Time", time, n_iter ? plural(n_iter, "round") : "no rounds")),
+    history.length > 1 && historyChart(app.width.column, history),
+  );
+}
+
+function historyChart(width, history) {
+  const x = linear(1, history.at(-1)[0], count, true);
+  const y = linear(...extent(history.map(([, value]) => value)), (value) => value.toLocaleString("en", { maximumSignificantDigits: 7 }));
+  return chart({ label: "Convergence", width, height: 170, x, y, xTitle: "Round", yTitle: "Objective" }, (px, py) => [
+    h("path.cp-line", { d: pathThrough(history.map(([round, value]) => [px(round), py(value)])) }),
+    history.map(([round, value]) => h("circle.cp-stop", { cx: px(round), cy: py(value), r: 4, ...mark(`Round ${round}\n${y.format(value)}`) })),
+  ]);
+}
+
+function confidenceCard(app) {
+  const { confidence, probabilistic } = app.views.body;
+  const { target_accuracy: target, kind } = app.views.overview;
+  const [x, y] = [linear(0, 1, percent), linear(0, 1.05 * Math.max(...confidence), count, true)];
+  const frame = { label: "Confidence", width: app.width.column, height: 170, x, y, xTitle: "Confidence", yTitle: "Tasks" };
+  const look = (low) => (probabilistic && low < target - 1e-9 ? "cp-unsure" : null);
+  const meaning = kind === "numbers" ? "From each task's spread; not a chance." : "This method gives a share of the votes, not a chance.";
+  return card(
+    "How sure the labels are",
+    !probabilistic && meaning,
+    chart(frame, (px, py) => histogramBars(confidence, "task", px, py, look)),
+    probabilistic && legend(["soft", `under the target of ${figure(100 * target)}%`], ["bar", "sure enough"]),
+  );
+}
+
+function changesCard(app) {
+  const { body, overview } = app.views;
+  const plain = overview.kind === "numbers" ? "Mean" : "Majority";
+  const options = [body.plain && ["plain", plain], body.previous && ["previous", "Last fit"]].filter(Boolean);
+  if (!options.length) return null;
+  const [against, title] = options.find(([name]) => name === app.ui.against) ?? options[0];
+  const { rows, count: total } = body[against];
+  const row = ([task, before, now, confidence]) => [taskLink(app, task), before, now, percent(confidence)];
+  return cardWith(
+    "Labels that changed",
+    total > rows.length && `The ${rows.length} ${overview.kind === "numbers" ? "widest" : "surest"} of ${count(total)}.`,
+    segments("Compare with", options, against, (name) => app.set({ against: name })),
+    rows.length ? table(["Task", title, "Now", { text: "Confidence", number: true }], rows.map(row)) : empty("No label changed."),
+  );
+}
+
+function comparisonCard(app) {
+  const { detail, status } = app.views;
+  const run = button(detail ? "Compare again" : "Compare methods", () => app.send("compare"), { disabled: status.stoppable, class: detail ? null : "cp-primary" });
+  const hint = detail ? detail.summary : "Run every method that fits on these votes, each with the parameters that you gave it.";
+  return cardWith("Methods side by side", hint, run, detail && [comparisonTable(app, detail), differencesTable(app, detail)]);
+}
+
+function comparisonTable(app, { methods }) {
+  const numbers = app.views.overview.kind === "numbers";
+  const most = Math.max(...methods.map((method) => method.differs ?? 0)) || 1;
+  const scored = methods.some((method) => known(method.gold));
+  const heads = [
+    "Method",
+    numbers ? "Mean gap from the mean" : "Differs from majority",
+    ...(scored ? [{ text: numbers ? "Error on gold" : "Right on gold", number: true }] : []),
+    { text: "Seconds", number: true },
+    "Note",
+  ];
+  const row = ({ label, seconds, differs, gold, converged, note }) => {
+    const name = label.split("(")[0];
+    const cells = [
+      h("button.cp-link.cp-cut", { type: "button", title: `Use ${label}`, onclick: () => app.send("method", { name }) }, label),
+      known(differs) ? meter(differs / most, figure(differs)) : NOTHING,
+      ...(scored ? [numbers || !known(gold) ? figure(gold) : `${(100 * gold).toFixed(1)}%`] : []),
+      known(seconds) ? seconds.toFixed(3) : NOTHING,
+      note ? h("span.cp-wrap", note) : converged ? "" : "not converged",
+    ];
+    return { cells, "aria-selected": name === app.views.overview.method };
+  };
+  return table(heads, methods.map(row), { "data-table": "comparison" });
+}
+
+function differencesTable(app, { columns: names, differences }) {
+  const row = ([task, ...labels]) => {
+    const votesFor = (label) => labels.filter((other) => other === label).length;
+    const usual = labels.reduce((a, b) => (votesFor(b) > votesFor(a) ? b : a));
+    return [taskLink(app, task), ...labels.map((label) => (label === usual ? label : h("mark", cut(label))))];
+  };
+  const title = `Where they differ: ${plural(differences.length, "task")} shown`;
+  return differences.length > 0 && disclosure(app, "differences", title, table(["Task", ...names], differences.map(row), { class: "cp-tall" }));
+}
+
+function codeCard(code) {
+  const copy = ({ currentTarget }) => {
+    getSelection().selectAllChildren(currentTarget.closest("section").querySelector("pre"));
+    navigator.clipboard?.writeText(code).catch(() => {}); // where that is refused, the code is at least selected
+  };
+  return cardWith("The same in Python", "This is explorer.code: it gives these labels, with your gold and exclusions.", button("Copy", copy), h("pre", { tabindex: 0 }, code));
+}

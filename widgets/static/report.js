@@ -1,0 +1,42 @@
+// The report's host: it answers the panels' actions from data that is in the page.
+import { agreementPanel } from "./agreement.js";
+import { mount } from "./app.js";
+import { reviewPanel } from "./review.js";
+import { workersPanel } from "./workers.js";
+
+const PAGE_SIZE = 10;
+const REPORT_PANELS = { workers: workersPanel, review: reviewPanel, agreement: agreementPanel };
+const report = JSON.parse(document.getElementById("data").textContent);
+const reader = { tab: "workers", control: report.controls[0], worker: null, task: 0, page: 0 };
+
+const placeOf = (task) => reader.control.rows.findIndex((row) => row.task === task);
+
+const READER_ACTIONS = {
+  tab: ({ tab }) => ({ tab }),
+  control: ({ name }) => ({ control: report.controls.find((each) => each.overview.control === name), worker: null, task: 0, page: 0 }),
+  worker: ({ name }) => ({ worker: name }),
+  task: ({ name }) => ({ tab: "review", task: placeOf(name), page: Math.floor(placeOf(name) / PAGE_SIZE) }),
+  page: ({ page }) => ({ page, task: page * PAGE_SIZE }),
+};
+
+function tabViews({ tab, control, worker, task, page }) {
+  if (tab === "agreement") return { body: control.agreement };
+  if (tab === "workers") {
+    const missing = `This report holds the records of ${control.records.length} workers: the flagged, then the busiest.`;
+    const record = worker === null ? control.records[0] : control.records.find(({ name }) => name === worker);
+    return { body: control.workers, names: control.names, detail: record ?? { name: worker, missing } };
+  }
+  const rows = control.rows.slice(page * PAGE_SIZE, (page + 1) * PAGE_SIZE);
+  return { body: { rows, page, page_size: PAGE_SIZE, total: control.rows.length, waiting: control.waiting }, detail: control.tasks[task] };
+}
+
+function reportViews() {
+  const { overview } = reader.control;
+  const controls = report.controls.map((each) => [each.overview.control, each.overview.kind]);
+  const frame = { tabs: Object.keys(REPORT_PANELS), tab: reader.tab, title: report.title, controls, control: overview.control };
+  return { frame, status: {}, overview, ...tabViews(reader) };
+}
+
+const answer = (message) => Object.assign(reader, READER_ACTIONS[message.do](message));
+const canOpen = (task) => placeOf(task) >= 0;
+mount(document.getElementById("report"), { live: false, views: reportViews, send: answer, canOpen, images: report.images }, REPORT_PANELS);

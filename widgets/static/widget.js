@@ -1,0 +1,22 @@
+// The notebook's host: views are the widget's traits, and actions are messages to the kernel.
+import { agreementPanel } from "./agreement.js";
+import { mount } from "./app.js";
+import { methodPanel } from "./method.js";
+import { priorsPanel } from "./priors.js";
+import { reviewPanel } from "./review.js";
+import { studioPanel } from "./studio.js";
+import { workersPanel } from "./workers.js";
+
+const VIEWS = ["frame", "status", "overview", "settings", "names", "body", "detail", "code"];
+const PANELS = { workers: workersPanel, review: reviewPanel, agreement: agreementPanel, method: methodPanel, priors: priorsPanel, label_studio: studioPanel };
+
+function render({ model, el }) {
+  const views = () => Object.fromEntries(VIEWS.map((name) => [name, model.get(`_${name}`)]));
+  const canOpen = () => true;
+  const { redraw, putImage, stop } = mount(el, { live: true, views, canOpen, send: (message) => model.send(message) }, PANELS);
+  for (const name of VIEWS) model.on(`change:_${name}`, redraw);
+  model.on("msg:custom", ({ key, ...image }) => putImage(key, image));
+  return stop;
+}
+
+export default { render };

@@ -1,0 +1,31 @@
+"""What the votes said, to draw beside a prior. The browser draws the prior itself, as the slider moves."""
+
+import numpy as np
+
+from crowdplug.votes import CLASS_KINDS
+
+from ..session import Outcome
+from .method import changes_view
+from .plain import View, histogram, numbers
+
+MATRIX_CLASSES = 12
+
+
+def priors_view(outcome: Outcome) -> View:
+    method, votes, fit = outcome.result.method, outcome.result.votes, outcome.result.fit
+    view: View = {"method": method.name, "classes": ["no", "yes"], "n_classes": 2, **changes_view(outcome)}
+    direct = votes.kind in CLASS_KINDS and votes.options is None
+    if direct:
+        view |= {"classes": list(map(str, votes.classes[:MATRIX_CLASSES])), "n_classes": votes.n_classes}
+    if "competence" in fit.worker_columns:
+        view["competences"] = histogram(fit.worker_columns["competence"], 25)
+    if direct and method.name == "bcc" and "confusions" in fit.details:
+        corner = np.s_[:MATRIX_CLASSES, :MATRIX_CLASSES]
+        view["fitted"] = numbers(
+            np.average(fit.details["confusions"].values[:, *corner], 0, votes.per_worker)
+        )
+        view["shares"] = numbers(fit.details["priors"].values[:MATRIX_CLASSES])
+        if method.beta is not None:
+            counts = method.prior_counts(votes).reshape(-1, votes.n_classes, votes.n_classes)
+            view["given"] = numbers(counts.mean(axis=0).T[corner])
+    return view
