@@ -1,18 +1,19 @@
 """The application, and the one place where a failure becomes a message and an exit status."""
 
+import functools
+import inspect
 import os
-import signal
-import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import is_dataclass
 from typing import Annotated, Any, TypeVar
 
 import typer
 
 from .. import __version__
 from ..errors import CrowdplugError, CrowdplugWarning
-from . import terminal
+from . import stopping, terminal
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
@@ -30,8 +31,35 @@ app = typer.Typer(
 
 
 def command(*examples: str, name: str | None = None) -> Callable[[Command], Command]:
-    """Add a command, whose help ends with these examples."""
-    return app.command(name, epilog=_epilog(*examples))
+    """Add a command, whose help ends with these examples.
+
+    A parameter whose type is a dataclass stands for that class's fields, so that commands share options.
+    """
+
+    def add(function: Command) -> Command:
+        app.command(name, epilog=_epilog(*examples))(_with_groups_spread(function))
+        return function
+
+    return add
+
+
+def _with_groups_spread(function: Callable[..., None]) -> Callable[..., None]:
+    parameters = inspect.signature(function).parameters
+    groups: dict[str, Any] = {
+        name: p.annotation for name, p in parameters.items() if is_dataclass(p.annotation)
+    }
+    fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
+
+    @functools.wraps(function)
+    def call(**values: Any) -> None:
+        gathered = {name: group(**{f: values.pop(f) for f in fields[name]}) for name, group in groups.items()}
+        function(**gathered, **values)
+
+    spread = [p for name, p in parameters.items() if name not in groups]
+    spread += [p for members in fields.values() for p in members.values()]
+    call.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in spread])  # type: ignore[attr-defined]
+    call.__annotations__ = {p.name: p.annotation for p in spread}
+    return call
 
 
 def _epilog(*examples: str) -> str:
@@ -56,19 +84,22 @@ def _crowdplug(
 
 def run(args: Sequence[str]) -> int:
     try:
-        with _stoppable(), _warnings_as_notes():
+        with stopping.on_signals(), _warnings_as_notes():
             app(list(args), prog_name="crowdplug")
     except SystemExit as stop:
-        if stop.code == INTERRUPTED:
-            terminal.say("Stopped.")
-        return int(stop.code or 0)
+        return _stopped() if stop.code == INTERRUPTED else int(stop.code or 0)
     except KeyboardInterrupt:
-        terminal.say("Stopped.")
-        return INTERRUPTED
+        return _stopped()
     except (CrowdplugError, OSError, MemoryError) as error:
         terminal.say(f"Error: {_explain(error)}")
         return FAILED
     return 0
+
+
+def _stopped() -> int:
+    terminal.say("Stopped.")
+    stopping.abandon_work(INTERRUPTED)
+    return INTERRUPTED
 
 
 def _explain(error: BaseException) -> str:
@@ -77,19 +108,6 @@ def _explain(error: BaseException) -> str:
     if isinstance(error, OSError) and error.errno:
         return f"{error.filename}: {os.strerror(error.errno)}." if error.filename else f"{error.strerror}."
     return str(error)
-
-
-@contextmanager
-def _stoppable() -> Iterator[None]:
-    """`kill` and `docker stop` act as Ctrl-C does, so that unfinished files are removed."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, before)
 
 
 @contextmanager

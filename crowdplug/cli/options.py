@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from .. import files
 from ..errors import InputError
 from ..votes import KINDS
 
@@ -15,8 +16,8 @@ from ..votes import KINDS
 Files = Annotated[
     list[Path],
     Argument(
-        metavar="FILE...",
-        help="Tables of votes (CSV, TSV, Excel, Parquet, JSON Lines) or Label Studio exports. - is standard input.",
+        metavar="FILE",
+        help="CSV, TSV, Excel, Parquet, JSON Lines or Label Studio exports. - is standard input.",
         show_default=False,
     ),
 ]
@@ -41,6 +42,14 @@ Encoding = Annotated[
 Case = Annotated[
     str | None,
     Option("--case", metavar="merge|keep", help="What to do with names that differ only in letter case."),
+]
+Missing = Annotated[
+    list[str] | None,
+    Option("--missing", metavar="TEXT,...", help="Labels that stand for a blank, such as NA."),
+]
+Decimal = Annotated[
+    str | None,
+    Option("--decimal", metavar="MARK", help="The decimal mark, where 1,234 could be read both ways."),
 ]
 
 # Votes
@@ -114,6 +123,15 @@ ModelVersion = Annotated[
 
 # Output
 
+Output = Annotated[
+    Path | None,
+    Option(
+        "--output",
+        "-o",
+        metavar="FILE",
+        help="Write the labels: .csv, .tsv, .xlsx, .parquet, .jsonl, or - for standard output.",
+    ),
+]
 Json = Annotated[bool, Option("--json", help="Print the summary as JSON on standard output.")]
 
 
@@ -142,3 +160,11 @@ def pairs(values: Iterable[str] | None, option: str, form: str) -> dict[str, str
 def given(**options: Any) -> dict[str, Any]:
     """The options that the user gave, so that the library's defaults hold for the rest."""
     return {name: value for name, value in options.items() if value is not None and value is not False}
+
+
+def check_outputs(*tables: Path | None, as_json: bool, others: Iterable[Path | None] = ()) -> None:
+    """Refuse, before any work, what could not be written after it."""
+    for path in filter(None, tables):
+        files.writer_for(path)
+    if as_json and files.STANDARD in map(str, [*tables, *others]):
+        raise InputError("--json and - would both write to standard output. Name a file in place of -.")

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from ..aggregation import Progress
+from ..files import as_cell
 from .remedies import as_typed
 
 # Control characters but for the line end, and the marks that reorder the text after them.
@@ -88,8 +89,6 @@ def tabulate(table: pd.DataFrame) -> str:
 
 
 def _cell(value: Any) -> str:
-    from ..files import as_cell
-
     if isinstance(value, float) and not math.isnan(value):
         return f"{value:.3f}" if value == 0 or 0.001 <= abs(value) < 1e9 else f"{value:.3g}"
     text = plain(as_cell(value)).replace("\n", "\\n")

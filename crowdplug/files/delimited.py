@@ -29,6 +29,10 @@ class Delimited(Grid):
         csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
         self.name = path.name
         self._data = read_text(path, encoding).encode()
+        if self._data.startswith(
+            b"sep="
+        ):  # a hint to Excel; its line end stays, so that lines keep their numbers
+            self._data = self._data[len(b"sep=;") :]
         self._delimiter = max(_DELIMITERS, key=self._fitness)
         super().__init__(path.name, (row for row, _ in self._records(self._delimiter)))
 
@@ -66,7 +70,8 @@ class Delimited(Grid):
             if "field limit" in str(error):
                 fault += f", or a cell over the limit of {limits.CELL_CHARACTERS:,} characters"
             raise InputError(
-                f"Line {number:,} of {self.name} has {fault}. Correct it or, if the file is cut off, get it again."
+                f"Line {number:,} of {self.name} has {fault}. "
+                "Correct it or, if the file is cut off, get it again."
             ) from None
 
     def columns(self, first_row: int, width: int, positions: Sequence[int]) -> Iterator[pa.ChunkedArray]:
@@ -90,9 +95,12 @@ class Delimited(Grid):
             return None
         names = [str(position) for position in range(width)]
         wanted = [names[position] for position in positions]
+        # Arrow's threads can outlive the call, and abort the program if they hold Python's bytes at its exit.
+        copy = pa.allocate_buffer(len(data))
+        pa.FixedSizeBufferWriter(copy).write(data)
         try:
             table = pyarrow.csv.read_csv(
-                pa.BufferReader(data),
+                pa.BufferReader(copy),
                 pyarrow.csv.ReadOptions(skip_rows=first[1] - 1, column_names=names, block_size=2**24),
                 pyarrow.csv.ParseOptions(delimiter=self._delimiter),
                 pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(wanted, TEXT), include_columns=wanted),
@@ -104,6 +112,7 @@ class Delimited(Grid):
         return table.columns if len(table) == n_lines - first[1] + 1 else None
 
     def _has_spaced_quotes(self) -> bool:
+        """Arrow would take a quote after a space for part of the value."""
         return b'"' in self._data and b' "' in self._data
 
     def _checked_rows(self, first_row: int, width: int) -> Iterator[Row]:
@@ -112,7 +121,8 @@ class Delimited(Grid):
             if len(row) > width and any(cell.strip() for cell in row[width:]):
                 raise InputError(
                     f"Line {line:,} of {self.name} has {len(row):,} cells, but the table has "
-                    f"{plural(width, 'column')}. Put double quotes round a value that holds {self._delimiter!r}."
+                    f"{plural(width, 'column')}. "
+                    f"Put double quotes round a value that holds {self._delimiter!r}."
                 )
             if len(row) == 1 < width and row[0].strip():
                 raise InputError(

@@ -31,7 +31,8 @@ def ascii_start(path: Path) -> str:
 
 
 def is_json(path: Path) -> bool:
-    return bool(re.match(r'\{\s*["}]|\[\s*(\{|\[|\]\s*$|$)', ascii_start(path)))
+    named_so = path.suffix.lower() in (".json", ".jsonl", ".ndjson")
+    return named_so or bool(re.match(r'\{\s*["}]|\[\s*(\{|\[|\]\s*$|$)', ascii_start(path)))
 
 
 def open_grid(

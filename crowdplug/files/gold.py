@@ -28,10 +28,12 @@ def read_gold(
     kind: Kind | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
+    as_typed: bool = False,
 ) -> pd.DataFrame:
-    """Read known answers, or labels that we wrote, as task and label, with control and reviewed if it has them.
+    """Read known answers, or labels that we wrote: task, label, and any of control, item and reviewed.
 
-    `columns` are names to try before the usual ones. The other options are those of `read`.
+    `columns` are names to try before the usual ones. With `as_typed`, labels in a text file stay text, for
+    answers of several kinds. The other options are those of `read`.
     """
     own = {role: headers.key(name) for role, name in (columns or {}).items() if isinstance(name, str)}
     names = {role: [own.get(role, ""), *usual] for role, usual in headers.GOLD.items()}
@@ -52,13 +54,17 @@ def read_gold(
         raise InputError(f"{grid.name} has a header but no gold. Check that it is the right file.")
     task, label = found["task"], found["label"]
     if not grid.typed:
-        task = values.with_whole_numbers(task)
-        if kind == "numbers" or (kind is None and "control" not in found):
-            label = values.with_decimal_points(label, decimal, surely_numbers=kind == "numbers")
+        task = values.with_plain_values(task, "classes")
+    if kind == "numbers" or not (kind or as_typed or grid.typed):
+        label = values.with_decimal_points(label, decimal, surely_numbers=kind == "numbers")
+    if not (as_typed or grid.typed):
         label = values.with_plain_values(label, kind)
-    gold = pd.DataFrame({"task": values.as_series(task), "label": values.as_labels(label, kind)})
+    labels = values.as_series(label) if as_typed else values.as_labels(label, kind)
+    gold = pd.DataFrame({"task": values.as_series(task), "label": labels})
     if "control" in found:
         gold["control"] = values.as_series(cells.as_text(found["control"]))
+    if "item" in found:
+        gold["item"] = values.as_series(values.with_whole_numbers(found["item"]))
     if "reviewed" in found:
         marks = [cells.as_cell(mark).lower() for mark in found["reviewed"].to_pylist()]
         if strange := sorted(set(marks) - _YES - _NO):
@@ -78,6 +84,8 @@ def _find_header(grid: Grid, names: headers.Names) -> headers.Header:
         raise InputError(
             f"Gold needs a header with task and label, but {grid.name} has {shown}. Rename them."
         )
+    if {"control", "item"} <= set(keys := list(map(headers.key, header.names))) and "task" in keys:
+        header.roles["item"] = keys.index("item")  # elsewhere it is a name for the task
     return header
 
 
@@ -121,4 +129,4 @@ def _meaning(text: str) -> Decimal | str:
         number = Decimal(text) if "_" not in text and "e" not in text.lower() else None
     except InvalidOperation:
         number = None
-    return number if number is not None and number.is_finite() else text.casefold()
+    return number if number is not None and number.is_finite() else values.loosely(text)

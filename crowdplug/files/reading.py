@@ -29,6 +29,7 @@ def read(
     columns: Mapping[str, str | Sequence[str]] | None = None,
     case: Literal["merge", "keep"] | None = None,
     kind: Kind | None = None,
+    missing: str | Sequence[str] = (),
     decimal: Literal[".", ","] | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
@@ -54,6 +55,8 @@ def read(
         Whether to "merge" or "keep" labels and workers that differ only in letter case.
     kind
         With "classes" or "ordinal", labels such as 1,5 and [1] are names and stay as they are.
+    missing
+        Labels that stand for a blank, such as "NA" in a file from R.
     decimal
         The decimal mark, for numbers such as 1,234 that could be read both ways.
     sheet
@@ -91,12 +94,15 @@ def read(
     if case != "keep" and cells.is_text(task) and len(task.dictionary) <= _MOST_TASKS_TO_COMPARE:
         _note_task_case(task)
     worker = values.with_one_case(worker, "workers", case)
+    if missing:
+        typed &= cells.is_text(label)
+        label = values.with_blanks(label, [missing] if isinstance(missing, str) else list(missing))
     if kind == "numbers" or (kind is None and not typed):
         label = values.with_decimal_points(label, decimal, surely_numbers=kind == "numbers")
     if kind != "numbers":
         label = values.with_one_case(label, "labels", case)
     if not typed:
-        task, worker = values.with_whole_numbers(task), values.with_whole_numbers(worker)
+        task, worker = values.with_plain_values(task, "classes"), values.with_plain_values(worker, "classes")
         label = values.with_plain_values(label, kind)
     frame = {
         "task": values.as_series(task, compact),
@@ -116,7 +122,7 @@ def _chosen_columns(columns: Mapping[str, str | Sequence[str]], wide: bool) -> d
     for role, given in columns.items():
         if role not in roles:
             raise InputError(
-                f"{role!r} is not a role: columns= takes {', '.join(roles)}, each followed by the file's name "
+                f"{role!r} is not a role: columns= takes {', '.join(roles)}, each with the file's name "
                 "for it, as in columns={'task': 'HITId'}."
             )
         chosen[role] = [str(name) for name in given] if isinstance(given, list | tuple) else [str(given)]

@@ -45,7 +45,8 @@ class Parquet(Grid):
             raise
         except (pa.ArrowException, OSError, ValueError) as error:
             raise InputError(
-                f"{self.name} is cut off or damaged, and can't be read as Parquet ({error!s:.100}). Get it again."
+                f"{self.name} is cut off or damaged, and can't be read as Parquet ({error!s:.100}). "
+                "Get it again."
             ) from None
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,11 @@ import pyarrow.compute as pc
 
 from ..errors import InputError, some
 from ..votes import CLASS_KINDS
-from .cells import TEXT, is_text, map_distinct
+from .cells import TEXT, as_text, is_text, map_distinct
 from .records import parse_json
 
 _WHOLE = r"^(0|-?[1-9]\d{0,17})$"
-_GAPS = " '\u2019\u00a0\u202f"
+_GAPS = " '\u2019"
 _WITH_COMMA = rf"^[-+]?(\d*|[1-9]\d{{0,2}}([.{_GAPS}]\d{{3}})+)(,\d+)?([eE][-+]?\d+)?$"
 _WITH_POINT = rf"^[-+]?(\d*|[1-9]\d{{0,2}}([,{_GAPS}]\d{{3}})+)(\.\d+)?([eE][-+]?\d+)?$"
 
@@ -43,23 +44,31 @@ def with_plain_values(column: pa.Array, kind: str | None) -> pa.Array:
     if _all(values, r"^-?\d+(\.\d+)?$"):
         # Among fractions a class typed 2 would be written back as 2.0.
         endings = [""] if kind in CLASS_KINDS else ["", ".0"]
-        if all(str(float(text)) in [text + end for end in endings] for text in values.to_pylist()):
+        if all(str(float(text)) in [text + end for end in endings] for text in map(str, values)):
             return values.cast(pa.float64()).take(column.indices)
     return column
+
+
+def with_blanks(column: pa.Array, missing: Sequence[str]) -> pa.Array:
+    if not missing:
+        return column
+    marks = pa.array(missing, TEXT)
+    return map_distinct(as_text(column), lambda values: pc.if_else(pc.is_in(values, marks), None, values))
 
 
 def with_decimal_points(column: pa.Array, decimal: str | None, surely_numbers: bool) -> pa.Array:
     """2,5 as 2.5 and 1,234.5 as 1234.5, if the column is numbers in one of the two styles."""
     if not is_text(column):
         return column
-    values = column.dictionary
+    values = pc.replace_substring(pc.utf8_normalize(column.dictionary, "NFKC"), "\u2212", "-")
     fits = {
         ",": pc.match_substring_regex(values, _WITH_COMMA),
         ".": pc.match_substring_regex(values, _WITH_POINT),
     }
     numeric = pc.and_(pc.or_(*fits.values()), pc.match_substring_regex(values, r"\d"))
     marked = values.filter(pc.and_(numeric, pc.match_substring_regex(values, f"[,{_GAPS}]")))
-    if not (surely_numbers or pc.all(numeric).as_py()) or not (len(marked) or decimal):
+    respelt = len(marked) or decimal or not values.equals(column.dictionary)
+    if not (surely_numbers or (pc.all(numeric).as_py() and respelt)):
         return column
     styles = [mark for mark, fit in fits.items() if pc.all(fit.filter(numeric)).as_py()]
     if decimal is None and len(styles) == 2 and (commas := [v for v in marked.to_pylist() if "," in v]):
@@ -75,7 +84,7 @@ def with_decimal_points(column: pa.Array, decimal: str | None, surely_numbers: b
         return column
     mark = decimal or styles[-1]
     plain = pc.replace_substring(pc.replace_substring_regex(values, rf"[^-+\deE{mark}]", ""), ",", ".")
-    return map_distinct(column, lambda _: pc.if_else(pc.and_(numeric, fits[mark]), plain, values))
+    return map_distinct(column, lambda old: pc.if_else(pc.and_(numeric, fits[mark]), plain, old))
 
 
 def with_one_case(column: pa.Array, what: str, case: str | None) -> pa.Array:
@@ -85,7 +94,7 @@ def with_one_case(column: pa.Array, what: str, case: str | None) -> pa.Array:
     if case is None:
         shown = "; ".join(" and ".join(map(repr, group[:3])) for group in groups[:3])
         raise InputError(
-            f"Some {what} differ only in letter case: {shown}. "
+            f"Some {what} differ only in letter case or spacing: {shown}. "
             "Give case='merge' if they are the same, or case='keep' if they are not."
         )
     texts = column.dictionary.to_pylist()
@@ -96,12 +105,16 @@ def with_one_case(column: pa.Array, what: str, case: str | None) -> pa.Array:
     return map_distinct(column, lambda _: pa.array([commonest.get(text, text) for text in texts], TEXT))
 
 
+def loosely(text: str) -> str:
+    return " ".join(text.casefold().split())
+
+
 def case_groups(column: pa.Array) -> list[list[str]]:
     if not is_text(column):
         return []
     spellings = defaultdict(list)
     for text in column.dictionary.to_pylist():
-        spellings[text.casefold()].append(text)
+        spellings[loosely(text)].append(text)
     return sorted(sorted(group) for group in spellings.values() if len(group) > 1)
 
 

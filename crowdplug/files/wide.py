@@ -1,7 +1,8 @@
 """Tables with a row per task and a column per annotator.
 
 Such a table need have neither a header nor a column of task ids. Annotators' columns hold the same values as
-each other, which headers, ids and comments do not: that is how we tell them apart, asking where it is unclear.
+each other, which headers, ids and comments do not: that is how we tell them apart.
+Where it is unclear, we ask.
 """
 
 import re
@@ -117,22 +118,31 @@ def _find_header(
     # A title is a lone cell. So is a task with one vote, but that cell is a label that others use too.
     lone = [sum(map(bool, row)) <= 1 and all(uses[c.casefold()] == 1 for c in row if c) for row in rows]
     at = lone.index(False) if False in lone else 0
-    if header:
+    if header or _is_header(name, rows, at, uses):
         return at
+    if titles := [cell for row in rows[:at] for cell in row if cell and not _is_number(cell)]:
+        raise InputError(
+            f"{name} starts with what looks like a title: {titles[0]!r:.60}. "
+            "Delete it or, if it is an answer, give header=False."
+        )
+    return None
+
+
+def _is_header(name: str, rows: list[Row], at: int, uses: Mapping[str, int]) -> bool:
     below = [[row[p].casefold() for row in rows[at + 1 :]] for p in range(len(rows[at]))]
     cells = [cell.casefold() for cell, column in zip(rows[at], below, strict=True) if cell or any(column)]
     if (len(cells) > 2 and uses[cells[0]] == 1) or not cells[0]:
         cells = cells[1:]  # it may head, or be, a task's id
     if not all(cells) or len(set(cells)) < len(cells):
-        return None
+        return False
     used_below = [uses[cell] > 1 for cell in cells]
     numbers = all(map(_is_number, cells))
     if not any(used_below) and not numbers:
-        return at
+        return True
     if all(used_below) and (len(cells) < 3 or cells != sorted(cells)):
-        return None
+        return False
     if numbers and not all(cell.isdecimal() for cell in cells):
-        return None
+        return False
     raise InputError(
         f"The first row of {name} ({some(rows[at])}) could be annotators' names or their answers. "
         "Give header=True for names, or header=False for answers."

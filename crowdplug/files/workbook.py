@@ -48,7 +48,7 @@ def read_sheets(path: Path, wanted: str | None) -> list[Sheet]:
         raise
     except Exception as error:  # a damaged workbook fails in the ZIP, XML or cell reader, each in its own way
         raise InputError(
-            f"{path.name} is cut off, damaged, or not an Excel workbook ({error!s:.100}). "
+            f"{path.name} is cut off, damaged, or not an Excel workbook ({error.__cause__ or error!s:.100}). "
             "Unpack it if it is an archive, or save it again as .xlsx or CSV."
         ) from None
 

@@ -1,0 +1,118 @@
+"""crowdplug aggregate"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+
+import pandas as pd
+from typer import Option
+
+from .. import files
+from ..aggregation import DEFAULT_METHOD
+from ..consensus import Consensus
+from ..errors import InputError, plural
+from . import options as o
+from . import terminal
+from .app import command
+from .inputs import Input
+from .stopping import interruptibly
+
+if TYPE_CHECKING:
+    from ..labelstudio import Results
+
+_PREVIEW_ROWS = 10
+_PREVIEW_COLUMNS = ("task", "control", "item", "label", "confidence", "n_votes", "action")
+
+Workers = Annotated[
+    Path | None, Option("--workers", metavar="FILE", help="Write each worker's accuracy and flags here.")
+]
+Predictions = Annotated[
+    Path | None,
+    Option("--predictions", metavar="FILE", help="Write an export's predictions here, for `crowdplug push`."),
+]
+
+
+class _Outcome(NamedTuple):
+    tasks: pd.DataFrame | None
+    workers: pd.DataFrame | None
+    predictions: str | None
+    summary: str
+    figures: dict[str, Any]
+
+
+@command(
+    "crowdplug aggregate votes.csv -o labels.csv --workers workers.csv",
+    "crowdplug aggregate ratings.xlsx --wide --kind ordinal --gold gold.csv -o labels.xlsx",
+    "crowdplug aggregate export.json --config config.xml --predictions predictions.json",
+)
+def aggregate(
+    source: Input,
+    output: o.Output = None,
+    workers: Workers = None,
+    predictions: Predictions = None,
+    method: o.Method = DEFAULT_METHOD,
+    assignments: o.Set = None,
+    target_accuracy: o.TargetAccuracy = None,
+    min_votes: o.MinVotes = None,
+    as_json: o.Json = False,
+) -> None:
+    """Find each task's likely answer, and how sure it is.
+
+    Without an output file it shows the least sure tasks.
+    """
+    targets = {"labels": output, "workers": workers, "predictions": predictions}
+    o.check_outputs(output, workers, as_json=as_json, others=[predictions])
+    if min_votes and not predictions:
+        raise InputError(
+            "--min-votes says which tasks get a prediction. Give --predictions too, or leave it out."
+        )
+    preview = not (as_json or any(targets.values()))
+
+    def work() -> _Outcome:
+        result = opened.aggregate(method, assignments, target_accuracy, status)
+        status.step("Judging tasks and workers")
+        if isinstance(result, Consensus):
+            tasks = result.tasks.reset_index() if output or preview else None
+            return _Outcome(
+                tasks, result.workers if workers else None, None, result.summary(), result.figures()
+            )
+        return _export_outcome(result, bool(workers), bool(predictions), min_votes)
+
+    with (
+        files.whole(*targets.values(), inputs=source.named_files) as drafts,
+        source.opened() as opened,
+        terminal.progress() as status,
+    ):
+        if predictions and not opened.is_export:
+            opened.refuse("--predictions")
+        outcome = interruptibly(work)
+        status.step("Writing")
+        for table, draft in zip((outcome.tasks, outcome.workers), drafts, strict=False):
+            if table is not None and draft:
+                files.write(table, draft)
+        if outcome.predictions is not None:
+            drafts[2].write_text(outcome.predictions, encoding="utf-8")
+
+    lines = [outcome.summary]
+    if written := [
+        f"{what} to {path}" for what, path in targets.items() if path and str(path) != files.STANDARD
+    ]:
+        lines.append(f"Wrote {', '.join(written)}.")
+    if preview and outcome.tasks is not None:
+        terminal.show(_preview(outcome.tasks))
+        lines.append("Nothing was written. Add -o labels.csv for every label, and --workers workers.csv.")
+    terminal.finish("\n".join(lines), outcome.figures, as_json)
+
+
+def _export_outcome(results: "Results", workers: bool, predictions: bool, min_votes: int | None) -> _Outcome:
+    summary, figures, text = results.summary(), results.figures(), None
+    if predictions:
+        text = results.predictions(min_votes=min_votes).to_json()
+    return _Outcome(results.table(), results.workers() if workers else None, text, summary, figures)
+
+
+def _preview(tasks: pd.DataFrame) -> str:
+    voted = tasks[tasks["n_votes"] > 0]
+    shown = voted.nsmallest(_PREVIEW_ROWS, "confidence")
+    heading = f"The {len(shown)} least sure of" if len(shown) < len(voted) else "Least sure first, all"
+    columns = [name for name in _PREVIEW_COLUMNS if name in shown and shown[name].notna().any()]
+    return f"{heading} {plural(len(voted), 'label')}:\n{terminal.tabulate(shown[columns])}\n"

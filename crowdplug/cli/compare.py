@@ -1,0 +1,99 @@
+"""crowdplug compare"""
+
+from typing import Annotated, Any
+
+import pandas as pd
+from typer import Option
+
+from .. import comparison, files
+from ..aggregation import method_class
+from ..comparison import Comparison
+from ..errors import InputError
+from ..votes import Votes
+from . import options as o
+from . import terminal
+from .app import command
+from .inputs import Input
+from .stopping import interruptibly
+
+Methods = Annotated[
+    list[str] | None,
+    Option("--method", "-m", metavar="NAME,...", help="The methods to run.  [default: all that fit]"),
+]
+
+
+@command(
+    "crowdplug compare votes.csv --gold gold.csv", "crowdplug compare votes.csv -m mace,bcc -o labels.csv"
+)
+def compare(source: Input, methods: Methods = None, output: o.Output = None, as_json: o.Json = False) -> None:
+    """Run several methods, and see whether majority vote is enough.
+
+    Gold is held out of the fits and scores them. The output has each method's label for every task.
+    """
+    o.check_outputs(output, as_json=as_json)
+    names = o.listed(methods)
+    for name in names or ():
+        method_class(name)
+
+    def work() -> dict[str, Comparison]:
+        questions = _questions(opened, status)
+        found = {
+            control: comparison.compare(votes, fitting, progress=status.fitting)
+            for control, votes in questions.items()
+            if (fitting := _fitting(names, votes) if opened.is_export else names) != []
+        }
+        if not found:
+            raise InputError("None of these methods takes the answers of any control. Leave out --method.")
+        return found
+
+    with (
+        files.whole(output, inputs=source.named_files) as (draft,),
+        source.opened() as opened,
+        terminal.progress() as status,
+    ):
+        found = interruptibly(work)
+        if draft:
+            files.write(_labels(found, opened.is_export), draft)
+
+    if as_json:
+        figures = {control: _figures(each) for control, each in found.items()}
+        terminal.finish("", {"controls": figures} if opened.is_export else figures[""], as_json)
+        return
+    show = terminal.say if str(output) == files.STANDARD else terminal.show
+    for control, each in found.items():
+        show(f"{control}\n{_table(each)}" if control else _table(each))
+        refusals = [note for note in each.table["note"] if note]
+        terminal.say("\n".join([*refusals, each.summary()]))
+
+
+def _questions(source: Input, status: terminal.Status) -> dict[str, Votes]:
+    """The votes by control, with their gold and without the excluded. A table's control is ""."""
+    if not source.is_export:
+        return {"": source.table_votes(status)}
+    results: Any = source.aggregate("majority_vote", None, None, status)
+    return {control: result.votes for control, result in results.items()}
+
+
+def _fitting(names: list[str] | None, votes: Votes) -> list[str] | None:
+    return names and [name for name in names if votes.kind in method_class(name).kinds]
+
+
+def _labels(found: dict[str, Comparison], by_control: bool) -> pd.DataFrame:
+    if not by_control:
+        return found[""].labels
+    tables = {control: each.labels.astype(object) for control, each in found.items()}
+    return pd.concat(tables, names=["control", "task"]).swaplevel()
+
+
+def _table(found: Comparison) -> str:
+    table = found.table[found.table["note"] == ""].drop(columns="note").dropna(axis="columns", how="all")
+    return terminal.tabulate(table.convert_dtypes().reset_index())
+
+
+def _figures(found: Comparison) -> dict[str, Any]:
+    return {
+        "tasks": len(found.labels),
+        "differing_tasks": len(found.differences),
+        "verdict": found.verdict,
+        "methods": found.table.to_dict(orient="index"),
+    }

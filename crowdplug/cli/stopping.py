@@ -1,0 +1,53 @@
+"""Stopping promptly and cleanly."""
+
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from typing import TypeVar
+
+Result = TypeVar("Result")
+
+_WORKER = "crowdplug work"
+
+
+@contextmanager
+def on_signals() -> Iterator[None]:
+    """`kill` and `docker stop` act as Ctrl-C does, so that unfinished files are removed."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def interruptibly(work: Callable[[], Result]) -> Result:
+    """Do work that writes nothing, in a thread.
+
+    Python notices Ctrl-C only between calls, and on 100 million votes one call to Arrow or NumPy can take
+    many seconds. A main thread that merely waits notices at once.
+    """
+    outcome: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    worker = threading.Thread(target=run, name=_WORKER, daemon=True)
+    worker.start()
+    while worker.is_alive():
+        worker.join(0.2)  # on Windows an endless wait can't be interrupted
+    return outcome.result()
+
+
+def abandon_work(status: int) -> None:
+    """End the process now if work is still running, since an orderly exit would wait for it or crash it."""
+    if any(thread.name == _WORKER for thread in threading.enumerate()):
+        os._exit(status)
