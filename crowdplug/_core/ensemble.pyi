@@ -1,0 +1,36 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from .arrays import Codes, Counts, Floats
+
+def subtype_pass(
+    starts: Counts,
+    worker: Codes,
+    label: Codes,
+    gold: Codes,
+    telling: NDArray[np.uint8],
+    table: Floats,
+    sizes: Floats,
+    prior: Floats,
+    share: Floats,
+    belief: Floats,
+    fit: Floats,
+    counts: Floats,
+) -> None: ...
+def knowing_pass(
+    starts: Counts,
+    worker: Codes,
+    label: Codes,
+    gold: Codes,
+    telling: NDArray[np.uint8],
+    knows: Floats,
+    tries: Floats,
+    habit: Floats,
+    guesses: Floats,
+    prior: Floats,
+    known: Floats,
+    share: Floats,
+    belief: Floats,
+    fit: Floats,
+    counts: Floats,
+) -> None: ...
