@@ -7,11 +7,11 @@ from importlib.metadata import files
 from pathlib import Path
 
 import numpy as np
+from crowdplug.widgets import Explorer
 
 import crowdplug as cp
 from crowdplug._core.tally import vote_shares
 from crowdplug.labelstudio import read_export
-from crowdplug.widgets import Explorer
 
 export = Path(sys.argv[1], "reviews.json")
 package = Path(cp.__file__).parent

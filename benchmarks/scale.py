@@ -13,7 +13,6 @@ import time
 import tracemalloc
 from pathlib import Path
 
-import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -76,8 +75,8 @@ def auto() -> None:
         tracemalloc.stop()
         vote = accuracy(cp.aggregate(frame, "majority_vote").labels, truth)
         print(
-            f"auto, {n_votes:,} votes, {n_classes} classes, 2,000 workers: {seconds:.0f} s, {peak / 1e9:.1f} GB, "
-            f"{accuracy(labels, truth):.1f}% right (majority vote {vote:.1f}%)"
+            f"auto, {n_votes:,} votes, {n_classes} classes, 2,000 workers: {seconds:.0f} s, "
+            f"{peak / 1e9:.1f} GB, {accuracy(labels, truth):.1f}% right (majority vote {vote:.1f}%)"
         )
 
 
@@ -103,8 +102,9 @@ def hundred_million() -> None:
         _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)
         seconds = time.perf_counter() - started
         assert status == 0
+        written = pq.read_metadata(labels).num_rows
         print(
-            f"100 million votes: {seconds:.0f} s, {usage.ru_maxrss * 1024 / 1e9:.1f} GB, {len(pd.read_parquet(labels, columns=['task'])):,} labels"
+            f"100 million votes: {seconds:.0f} s, {usage.ru_maxrss * 1024 / 1e9:.1f} GB, {written:,} labels"
         )
         labels.unlink()
         for share in 0.1, 0.25, 0.5, 0.75:
@@ -113,9 +113,8 @@ def hundred_million() -> None:
             process.send_signal(signal.SIGINT)
             sent = time.perf_counter()
             process.wait()
-            print(
-                f"Ctrl-C at {share:.0%}: stopped in {time.perf_counter() - sent:.1f} s, wrote {'a file' if labels.exists() else 'nothing'}"
-            )
+            wait, wrote = time.perf_counter() - sent, "a file" if labels.exists() else "nothing"
+            print(f"Ctrl-C at {share:.0%}: stopped in {wait:.1f} s, wrote {wrote}")
 
 
 def _write_votes(path: Path) -> None:

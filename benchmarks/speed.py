@@ -7,19 +7,26 @@ import os
 
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
 
+import itertools
 import subprocess
 import sys
+import time
 import warnings
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from crowdkit import aggregation as crowdkit
 
 import crowdplug as cp
-from crowdplug.aggregation import DawidSkene
+from crowdplug._core import VECTORISED
+from crowdplug.aggregation import DawidSkene, Runtime
+from crowdplug.aggregation.confusion_models import one_coin_matrix
+from crowdplug.aggregation.passes import Passes, smoothed
+from crowdplug.votes import encode
 
-from .sparse_peer import SparseDawidSkene
+from .sparse_peer import BareSparseDawidSkene, SparseDawidSkene
 from .timing import Work, accuracy, interleaved
 
 TEN_SETS = ["d_product", "d_possent", "s_rel", "s_adult", "bird", "web", "ms", "zc_all", "cf", "sp"]
@@ -118,28 +125,54 @@ def auto() -> None:
 
 
 def rounds() -> None:
-    votes = cp.aggregate(cp.datasets.simulate(2_000_000, 2000, classes=5)[0], "majority_vote").votes
-    peer, n_iter = SparseDawidSkene(votes), 20
-    found = {}
-
-    def on_threads(n_jobs: int) -> Work:
-        return lambda: found.update(
-            {n_jobs: DawidSkene(n_iter=n_iter, tol=0, n_jobs=n_jobs).solve(votes).probas}
-        )
-
-    times = interleaved(
-        on_threads(1), on_threads(2), lambda: found.update(peer=peer.solve(n_iter)), repeats=5
+    """The time from the end of one round to the end of the next."""
+    votes = encode(cp.datasets.simulate(2_000_000, 2000, classes=5)[0])
+    fixed = {"n_iter": 11, "tol": 0}
+    runners = [
+        DawidSkene(**fixed),
+        DawidSkene(n_jobs=2, **fixed),
+        SparseDawidSkene(**fixed),
+        BareSparseDawidSkene(**fixed),
+    ]
+    gaps, probas = [[] for _ in runners], {}
+    for _, (place, runner) in itertools.product(range(5), enumerate(runners)):
+        ends = []
+        probas[place] = runner.solve(votes, lambda _, ends=ends: ends.append(time.perf_counter())).probas
+        gaps[place].extend(np.diff(ends))
+    one, two, sparse, bare = map(np.median, gaps)
+    note = (
+        f"{1e9 * one / len(votes):.1f} ns a vote; results differ by {np.abs(probas[0] - probas[2]).max():.0e}"
     )
-    one, two, sparse = (seconds / n_iter for seconds in times)
-    same = f"{1e9 * one / len(votes):.1f} ns a vote; differ by {np.abs(found[1] - found['peer']).max():.0e}"
-    report("A round of 10 million votes, beside SciPy", one, sparse, "8", same)
+    report("A round of 10 million votes, beside SciPy", one, sparse, "8", note)
+    report("  beside SciPy with no guard or stopping rule", one, bare, "")
     report(
-        "The same on two threads, beside one",
+        "  on two threads, beside one",
         two,
         one,
         "1.6",
-        f"identical bits: {np.array_equal(found[1], found[2])}",
+        f"identical bits: {np.array_equal(probas[0], probas[1])}",
     )
+
+
+def kernels() -> None:
+    for n_classes in 2, 4, 5:
+        votes = encode(cp.datasets.simulate(2_000_000, 2000, classes=n_classes)[0])
+        passes, matrix = Passes(votes, Runtime()), one_coin_matrix(0.7, n_classes)
+        table, prior = smoothed(passes.count().counts, matrix)[0], np.full(n_classes, 1 / n_classes)
+        boost, seen = 1 + 5 * table[:, 0], [passes.count()]
+
+        def plain(passes=passes, table=table, prior=prior, seen=seen) -> None:
+            seen.append(passes.confusion(table, prior))
+
+        def collapsed(passes=passes, matrix=matrix, seen=seen) -> None:
+            passes.collapsed(matrix, 1.0, seen.pop())
+
+        times = interleaved(plain, collapsed, partial(passes.boost, boost, prior), repeats=15)
+        shown = ", ".join(
+            f"{name} {1e9 * t / len(votes):.1f}"
+            for name, t in zip(("plain", "collapsed", "boost"), times, strict=True)
+        )
+        print(f"ns a vote and pass, {n_classes} classes, {'AVX2' if VECTORISED else 'portable'}: {shown}")
 
 
 def imports() -> None:
@@ -152,7 +185,9 @@ def imports() -> None:
     )
 
 
-PARTS = {part.__name__: part for part in (dawid_skene, mace, glad, majority_vote, auto, rounds, imports)}
+PARTS = {
+    part.__name__: part for part in (dawid_skene, mace, glad, majority_vote, auto, rounds, imports, kernels)
+}
 
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", module="crowdkit")
