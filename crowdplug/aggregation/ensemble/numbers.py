@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._core.arrays import Floats
+from ..._core.arrays import Floats, Mask
 from ...votes import Votes
 from ..fit import Fit
 from ..numeric import Measurements, number_fit
@@ -20,6 +20,7 @@ OUTLIER = 3.0**2
 """Beyond three deviations, a vote counts the less the further out it lies."""
 GAIN_VARIANCE = 0.1
 GAINS = 0.5, 2.0
+EXACT_SHARE = 0.75
 LARGEST = 1e100
 
 
@@ -45,13 +46,21 @@ def blend_numbers(votes: Votes, runtime: Runtime) -> Fit:
     stretched, scattered = (_fit(standard, tick, gains=gains) for gains in (True, False))
     values = centre + unit * (stretched.values + scattered.values) / 2
 
-    # Correcting for bias neither leaves the scale nor moves an answer on which everybody agreed.
+    # Correcting for bias neither leaves the scale nor moves an answer that was agreed.
     everything = np.concatenate([votes.label, votes.gold.label])
     values = np.clip(values, everything.min(), everything.max())
-    agreed = (np.bincount(votes.task, strays) == 0) & (votes.per_task > 1)
+    agreed = _agreed(votes, strays == 0)
     values[agreed] = medians[agreed]
     fit = number_fit(votes, values, bias=unit * scattered.bias, noise=unit * np.sqrt(scattered.variance))
     return replace(fit, n_iter=2 * ROUNDS)
+
+
+def _agreed(votes: Votes, at_median: Mask) -> Mask:
+    """Tasks whose votes are all the same. Where most answers match exactly, as counts do, an odd one is a slip
+    and no measurement, so a majority is enough."""
+    matching, several = np.bincount(votes.task, at_median), votes.per_task > 1
+    exact = matching[several].sum() >= EXACT_SHARE * votes.per_task[several].sum()
+    return several & (2 * matching > votes.per_task if exact else matching == votes.per_task)
 
 
 def _fit(votes: Votes, tick: Callable[[], None], gains: bool) -> Estimate:
