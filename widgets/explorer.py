@@ -75,7 +75,7 @@ class Explorer(Panel):
         self._studio.runner.wait()
         self._session.fitting.wait()
         if (outcome := self._session.choices.outcome) is None:
-            raise CrowdplugError(f"No fit has succeeded yet. {self._session.error}".strip())
+            raise CrowdplugError(f"No fit has succeeded yet. {self._session.fit_error}".strip())
         return outcome
 
     @property

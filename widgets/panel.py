@@ -1,5 +1,6 @@
 """The widget: it sends views of the shared session to the browser, and acts on what comes back."""
 
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from .background import Check, Runner, explain
 from .session import DRAG_PAUSE, Outcome, Session
 from .studio import Studio
 from .views import review
-from .views.agreement import agreement_view, pairs_view
+from .views.agreement import agreement_view
 from .views.method import comparison_view, fit_view, settings
 from .views.overview import overview
 from .views.plain import View, clipped
@@ -48,6 +49,7 @@ class Panel(anywidget.AnyWidget):
         self._page, self._gold_list = 0, False
         self._handled = self._shown = None
         self._trouble = ""
+        self._sending = threading.Lock()  # progress comes from other threads, and hold_sync is for one
         self._drawing = Runner(self._cannot_draw)
         self._fetching = Runner(session.fail, session.changed)
         self.on_msg(lambda widget, message, buffers: self._act(message))
@@ -79,7 +81,8 @@ class Panel(anywidget.AnyWidget):
         if not only_status:
             self._drawing.submit(self._draw)
         elif not self._drawing.busy:
-            self._status = self._status_view()
+            with self._sending:
+                self._status = self._status_view()
 
     def _status_view(self) -> View:
         session = self._session
@@ -89,7 +92,7 @@ class Panel(anywidget.AnyWidget):
             "share": session.share,
             "stoppable": stoppable,
             "error": clipped(session.error or self._trouble, 3000),
-            "stale": session.stale and session.outcome is not None,
+            "fit_error": clipped(session.fit_error, 3000),
             "notice": session.notice,
             "seen": self._shown,
         }
@@ -106,7 +109,7 @@ class Panel(anywidget.AnyWidget):
         views = self._views()
         check()
         self._shown, self._trouble = handled, ""
-        with self.hold_sync():
+        with self._sending, self.hold_sync():
             for name, view in views.items():
                 setattr(self, f"_{name}", view)
             self._status = self._status_view() | {"doing": status["doing"]}
@@ -127,37 +130,37 @@ class Panel(anywidget.AnyWidget):
                 "control": space.control,
                 "kind": session.votes.kind,
             }
-            views["settings"] = settings(session.choices.method, session.votes.kind)
+            views["settings"] = settings(session.choices, session.votes)
         if tab == "label_studio":
             views["body"] = self._studio.view()
         elif outcome is not None:
             views |= getattr(self, f"_{tab}_views")(outcome)
         if outcome is not None:
-            views["overview"] = overview(outcome)
+            views["overview"] = outcome.once(overview)
         return views
 
     def _method_views(self, outcome: Outcome) -> View:
         comparison = self._session.choices.comparison
         code = outcome.source.code(outcome.recipe)
         return {
-            "body": fit_view(outcome),
+            "body": outcome.once(fit_view),
             "detail": comparison and comparison_view(comparison, outcome.result.votes),
             "code": code if len(code) <= CODE_LENGTH else "# Too long to show here: print(explorer.code)",
         }
 
     def _priors_views(self, outcome: Outcome) -> View:
-        return {"body": priors_view(outcome)}
+        return {"body": outcome.once(priors_view)}
 
     def _agreement_views(self, outcome: Outcome) -> View:
-        return {"body": agreement_view(outcome.result)}
+        return {"body": outcome.once(agreement_view)}
 
     def _workers_views(self, outcome: Outcome) -> View:
-        detail = None if self._worker is None else worker_view(outcome, self._worker)
-        if detail is None:
-            self._worker = by_concern(outcome)[0]
-            detail = worker_view(outcome, self._worker)
-        body = workers_view(outcome) | {"pairs": pairs_view(outcome.result)}
-        return {"names": worker_names(outcome), "body": body, "detail": detail}
+        first = by_concern(outcome)[0]
+        self._worker = (
+            self._worker or first
+        )  # kept, so that a refit does not swap the worker under the pointer
+        detail = worker_view(outcome, self._worker) or worker_view(outcome, first)
+        return {"names": outcome.once(worker_names), "body": outcome.once(workers_view), "detail": detail}
 
     def _queue(self, outcome: Outcome) -> Any:
         return review.queue(
@@ -211,7 +214,7 @@ class Panel(anywidget.AnyWidget):
 
     def _on_stop(self) -> None:
         self._session.comparing.cancel()
-        self._studio.runner.cancel()
+        self._studio.stop()
 
     def _on_tab(self, tab: str) -> None:
         if tab in self._tabs:

@@ -12,13 +12,15 @@ from . import assets
 from .session import Outcome, finished
 from .sources import Source
 from .views import review
-from .views.agreement import agreement_view, pairs_view
+from .views.agreement import agreement_view
 from .views.overview import overview
 from .views.plain import View
 from .views.workers import by_concern, worker_names, worker_view, workers_view
 
 TASKS = 200
 WORKER_RECORDS = 300
+RECORD_WORK = 10**8
+"""A worker's record takes a pass over all votes, so a huge crowd gets fewer."""
 IMAGE_BYTES = 30 * 2**20
 
 PAGE = """<!doctype html>
@@ -67,13 +69,14 @@ def report_page(source: Source, results: Mapping[str, Consensus]) -> str:
 
 
 def _control(outcome: Outcome) -> View:
-    queue, pairs = review.queue(outcome, {}), pairs_view(outcome.result)
+    queue = review.queue(outcome, {})
+    records = min(WORKER_RECORDS, 10 + RECORD_WORK // len(outcome.result.votes))
     return {
         "overview": overview(outcome),
-        "agreement": agreement_view(outcome.result),
+        "agreement": agreement_view(outcome),
         "names": worker_names(outcome),
-        "workers": workers_view(outcome) | {"pairs": pairs},
-        "records": [worker_view(outcome, name) for name in by_concern(outcome)[:WORKER_RECORDS]],
+        "workers": workers_view(outcome),
+        "records": [worker_view(outcome, name) for name in by_concern(outcome)[:records]],
         "waiting": len(queue),
         "rows": [review.queue_row(outcome, {}, code) for code in queue[:TASKS]],
         "tasks": [review.task_view(outcome, {}, code) for code in queue[:TASKS]],

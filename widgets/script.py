@@ -17,14 +17,14 @@ def literal(value: Any) -> str:
     if isinstance(value, pd.DataFrame):
         parts = (literal(part) for part in (value.to_numpy(), value.index, value.columns))
         return "pd.DataFrame({}, index={}, columns={})".format(*parts)
+    if isinstance(value, Mapping) and any(isinstance(item, pd.DataFrame) for item in value.values()):
+        return "{" + ", ".join(f"{literal(key)}: {literal(item)}" for key, item in value.items()) + "}"
     return pprint.pformat(_plain(value), width=WIDTH, compact=True, sort_dicts=False)
 
 
 def _plain(value: Any) -> Any:
     if isinstance(value, Mapping | pd.Series):
         return {_plain(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, pd.DataFrame):
-        return value.to_numpy().tolist()
     if isinstance(value, set | frozenset):
         return sorted(map(_plain, value), key=str)
     if isinstance(value, tuple):

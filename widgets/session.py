@@ -5,12 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import pandas as pd
 
 from crowdplug import Comparison, Consensus, compare
 from crowdplug.aggregation import DEFAULT_METHOD, Aggregator, Fit, Listener, Progress, create, registered
+from crowdplug.aggregation.questions import needs_splitting
 from crowdplug.consensus import TARGET_ACCURACY
 from crowdplug.errors import CrowdplugError, InputError, plural
 from crowdplug.votes import REGION_KINDS, GoldInput, Votes
@@ -26,6 +27,8 @@ DRAG_PAUSE = 0.25
 PROGRESS_PAUSE = 0.2
 PLAIN_METHODS = {"numbers": "mean"}
 
+T = TypeVar("T")
+
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
@@ -39,6 +42,13 @@ class Outcome:
     plain: Fit | None = None
     previous: Consensus | None = None
     seconds: float = 0
+    _made: dict[Any, Any] = field(default_factory=dict)
+
+    def once(self, make: Callable[["Outcome"], T]) -> T:
+        """`make(self)`, worked out only the first time."""
+        if make not in self._made:
+            self._made[make] = make(self)
+        return self._made[make]
 
 
 @dataclass(eq=False)
@@ -87,7 +97,7 @@ class Session:
         self.task: str | None = None  # under review; shared, so that any panel can open a task
         self.watchers: list[Callable[[bool], None]] = []
         self._reported = 0.0
-        self.stale = False  # whether the last fit failed, so that an older one is shown
+        self.fit_error = ""  # stays until the next fit, since an older result is shown meanwhile
         self.fitting = Runner(self._fit_failed, self.changed)
         self.comparing = Runner(self.fail, self.changed)
 
@@ -101,7 +111,7 @@ class Session:
         self.error = message
 
     def _fit_failed(self, message: str) -> None:
-        self.error, self.stale = message, True
+        self.fit_error = message
 
     def report(self, doing: str, done: float = 0, total: float = 0) -> None:
         self.doing, self.share = doing, min(done / total, 1) if total else None
@@ -144,11 +154,10 @@ class Session:
         start = Start() if self.workspaces else self._start
         known = next((each for each in self.workspaces if source.continues(each.source)), None)
         space = known or Workspace(source, source.control(start.control))
+        excluded = source.workers(start.exclude)
         for control, votes in source.votes.items():
             method = start.method if votes.kind in start.method.kinds else create(DEFAULT_METHOD)
-            excluded = source.workers(start.exclude)
-            choices = space.choices.setdefault(control, Choices(method.name, {method.name: method}, excluded))
-            choices.comparison = None
+            space.choices.setdefault(control, Choices(method.name, {method.name: method}, excluded))
         if start.gold is not None:
             space.decisions.add(start.gold, source.votes)
         space.source = source
@@ -157,7 +166,7 @@ class Session:
             self.workspaces.append(space)
             self.task = None
         self.workspace = space
-        self.refit()
+        self._evidence_changed()
 
     def show(self, space: Workspace, control: str | None = None) -> None:
         space.control = space.source.control(space.control if control is None else control)
@@ -168,7 +177,7 @@ class Session:
     # The choices
 
     def set_method(self, name: str) -> None:
-        if self.votes.kind not in create(name).kinds:
+        if self.votes.kind not in (self.choices.tuned.get(name) or create(name)).kinds:
             raise InputError(f"{name} does not take {self.votes.kind}.")
         self.choices.name = name
         self.refit()
@@ -204,7 +213,8 @@ class Session:
 
     def _evidence_changed(self) -> None:
         self.comparing.cancel()
-        self.choices.comparison = None
+        for choices in self.current.choices.values():
+            choices.comparison = None
         self.refit()
 
     # Fitting
@@ -218,7 +228,7 @@ class Session:
 
     def refit(self, delay: float = 0, edited: bool = True) -> None:
         self.revision += edited
-        self.error, self.stale, self.doing, self.share = "", False, "Fitting", None
+        self.fit_error, self.doing, self.share = "", "Fitting", None
         self.fitting.submit(partial(self._fit, self.current, self.current.control), delay)
         self.changed()
 
@@ -247,9 +257,7 @@ class Session:
 
         def job(check: Check) -> None:
             votes = space.source.prepared(recipe)
-            names = [name for name, method in registered().items() if votes.kind in method.kinds]
-            names.sort(key=lambda name: (name != DEFAULT_METHOD, name != "majority_vote"))
-            methods = [choices.tuned.get(name, name) for name in names]
+            methods = [choices.tuned.get(name, name) for name in fitting_methods(votes)]
             found = compare(votes, methods, progress=self.listener("Comparing", check))
             check()
             choices.comparison = found
@@ -261,6 +269,17 @@ class Session:
         """Every control's consensus, each by its own choices."""
         space, listener = self.current, self.listener("Fitting", check)
         return {name: space.source.fit(self.recipe(space, name), listener) for name in space.source.votes}
+
+
+def fitting_methods(votes: Votes) -> dict[str, type[Aggregator]]:
+    """The default first, then the plain vote, then every other method that would not refuse these votes."""
+    asked_whole = not needs_splitting(votes)
+    fitting = {
+        name: method
+        for name, method in registered().items()
+        if votes.kind in method.kinds and not (asked_whole and method().refusal(votes))
+    }
+    return {name: fitting[name] for name in (DEFAULT_METHOD, "majority_vote") if name in fitting} | fitting
 
 
 def finished(source: Source, control: str, result: Consensus) -> Outcome:

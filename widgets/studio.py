@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from crowdplug import labelstudio
-from crowdplug.errors import InputError
+from crowdplug.errors import InputError, plural
 
 from .background import Check, Job, Runner
 from .session import Session
@@ -59,6 +59,11 @@ class Studio:
             self._server, self._listed, self._projects = server, listed, {}
 
         self._start("Connecting", job)
+
+    def stop(self) -> None:
+        if self.runner.busy:
+            self.runner.cancel()
+            self._session.notice = "Stopped. If a push was under way, pushing again completes it."
 
     def disconnect(self) -> None:
         self._server, self._listed, self._projects = None, [], {}
@@ -137,7 +142,7 @@ class Studio:
             and {"id": source.project.id, "title": source.title, "controls": list(source.votes)},
             "asks": sorted(self._asks),
             "working": self.runner.busy,
-            "push": report and {"done": preview is None, "summary": report.summary(), **_counts(report)},
+            "push": report and {"done": preview is None, **_counts(report)},
         }
 
 
@@ -145,4 +150,7 @@ def _counts(report: "labelstudio.PushReport") -> View:
     counts = {
         name: getattr(report, name) for name in ("created", "updated", "unchanged", "withdrawn", "duplicates")
     }
-    return {**counts, "held": sum(report.held.values())}
+    notes = [f"Held back: {plural(count, 'task')} {reason}." for reason, count in report.held.items()]
+    if report.duplicates:
+        notes.append(f"Duplicates of our own predictions, which a push removes: {report.duplicates:,}.")
+    return {**counts, "held": sum(report.held.values()), "notes": [*notes, *report.notes]}

@@ -11,11 +11,12 @@ from urllib.parse import urlsplit
 
 import nbformat
 
-PATIENCE = 180
+PATIENCE = 60
 FOLDERS = "JUPYTER_CONFIG_DIR JUPYTER_DATA_DIR JUPYTER_RUNTIME_DIR JUPYTERLAB_SETTINGS_DIR JUPYTERLAB_WORKSPACES_DIR IPYTHONDIR"
 SETTINGS = {
-    "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
-    "notebook-extension/tracker": {"windowingMode": "none"},
+    "@jupyterlab/apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
+    "@jupyterlab/notebook-extension/tracker": {"windowingMode": "none"},
+    "@jupyter-widgets/jupyterlab-manager/plugin": {"saveState": True},
 }
 KERNEL_IS_IDLE = """() => {
     const kernel = window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel;
@@ -28,7 +29,7 @@ def jupyter_lab(folder):
     """Serves `folder`, with no setting or token of this machine's. Gives the address and the token."""
     folders = {name: folder / ".jupyter" / name for name in FOLDERS.split()}
     for name, values in SETTINGS.items():
-        path = folders["JUPYTERLAB_SETTINGS_DIR"] / "@jupyterlab" / f"{name}.jupyterlab-settings"
+        path = folders["JUPYTERLAB_SETTINGS_DIR"] / f"{name}.jupyterlab-settings"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(values))
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("LABEL_STUDIO_")}

@@ -1,7 +1,7 @@
 // The answers to one task, each with its voters. A click on one makes it gold.
 import { h } from "./dom.js";
 import { chart, extent, linear, mark } from "./axes.js";
-import { classColour, figure, known, percent, plural, shortNames } from "./format.js";
+import { classColour, figure, known, percent, plural, shortNames, workerName } from "./format.js";
 import { badge, button, cut, meter, select } from "./parts.js";
 
 export function answerList(app, task, decide) {
@@ -11,12 +11,12 @@ export function answerList(app, task, decide) {
 }
 
 const sameAnswer = (a, b) => JSON.stringify(a) === JSON.stringify(b);
-const answersHeading = (app, title, note) => h("h4", title, h("span.cp-hint", [note, app.live && "click the right one to make it gold"].filter(Boolean).join("; ")));
+const answersHeading = (app, title) => h("h4", title, app.live && h("span.cp-hint", "click the right one to make it gold"));
 
 function voterChips(task, chosen) {
   const names = shortNames(task.votes.map((vote) => vote.worker));
   const chip = ({ worker, accuracy, answer }, at) =>
-    chosen(answer) && h("span.cp-voter", { "data-tip": known(accuracy) ? `${worker}\naccuracy ${percent(accuracy)}` : worker }, cut(names[at]), known(accuracy) && h("small", percent(accuracy)));
+    chosen(answer) && h("span.cp-voter", { "data-tip": known(accuracy) ? `${worker}\naccuracy ${percent(accuracy)}` : worker }, cut(workerName(names[at])), known(accuracy) && h("small", `${percent(accuracy)} right`));
   return h("span.cp-voters", task.votes.map(chip));
 }
 
@@ -36,7 +36,7 @@ function distinctAnswers(app, task, decide, describe) {
   const times = (answer) => task.votes.filter((vote) => sameAnswer(vote.answer, answer)).length;
   const given = task.votes.map((vote) => vote.answer).sort((a, b) => times(b) - times(a));
   const distinct = [task.label, ...given].filter((answer, at, all) => answer !== null && all.findIndex((other) => sameAnswer(other, answer)) === at);
-  const row = (answer) => answerRow(app, task, decide, { answer, text: describe(answer), side: h("span.cp-hint", plural(times(answer), "vote")) });
+  const row = (answer) => answerRow(app, task, decide, { answer, text: describe(answer), side: times(answer) > 0 && h("span.cp-hint", plural(times(answer), "vote")) });
   return h("div.cp-answers", distinct.map(row));
 }
 
@@ -94,7 +94,7 @@ function numberAnswers(app, task, decide) {
   return [
     task.votes.length > 0 && votesStrip(app.width.task, task),
     answersHeading(app, "Numbers"),
-    distinctAnswers(app, task, decide, describe),
+    h("div.cp-inline", distinctAnswers(app, { ...task, votes: [...task.votes].sort((a, b) => a.answer - b.answer) }, decide, describe)),
     app.live && h("form.cp-row", { onsubmit }, h("input", { type: "text", name: "number", placeholder: "Another number", "aria-label": "Another number" }), h("button.cp-button", "Make it gold")),
   ];
 }

@@ -5,7 +5,7 @@ import { empty } from "./parts.js";
 import { addTooltips } from "./tooltip.js";
 
 // These match the style sheets: charts are drawn to the pixel, so that their text is never scaled.
-const [PAGE_PADDING, CARD_PADDING, GAP, TWO_COLUMNS, QUEUE_WIDTH] = [14, 15, 12, 700, 290];
+const [PAGE_PADDING, CARD_PADDING, GAP, TWO_COLUMNS, QUEUE_WIDTH] = [14, 15, 12, 660, 270];
 const KEPT_IMAGES = 20;
 
 /** `host` has `live`, `views()`, `send(message)` and `canOpen(task)`. `panels` draw the tabs, by name. */
@@ -59,6 +59,7 @@ export function mount(element, host, panels) {
     app.waiting = lastSent !== null;
     app.width = widths(root.clientWidth || 900);
     root.classList.toggle("cp-two", app.width.two);
+    root.style.setProperty("--cell", `${Math.round(app.width.column / 3.4)}px`);
     root.setAttribute("aria-busy", app.waiting || Boolean(status.doing));
     const ready = body || (settings && ["method", "priors"].includes(frame.tab));
     const nothing = status.doing ? `${status.doing}…` : settings ? "No fit has succeeded yet. Try another method." : "There is no data yet. Pull a project in the Label Studio panel.";

@@ -46,7 +46,7 @@ export function figureFrame(label, width, height, ...content) {
 
 /** `draw(x, y, box)` gets functions from values to pixels, and gives the marks. */
 export function chart({ label, width, height, x, y, xTitle, yTitle }, draw) {
-  const yTicks = y.ticks(Math.max(3, Math.floor((height - 50) / 38)));
+  const yTicks = y.ticks(Math.max(4, Math.floor((height - 50) / 34)));
   const left = 28 + LETTER * Math.max(2, ...yTicks.map((tick) => y.format(tick).length));
   const box = { left, right: width - 16, top: 10, bottom: height - 38 };
   const px = (value) => box.left + x.share(value) * (box.right - box.left);

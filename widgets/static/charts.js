@@ -20,8 +20,8 @@ export function heatMap({ label, width, names, rowTitle, columnTitle, cell, larg
   const n = names.length;
   const longest = Math.min(Math.max(...names.map((name) => [...name].length)), Math.floor(width / 4 / LETTER));
   const gutter = longest * (LETTER + 0.5) + 10 + (rowTitle ? 18 : 0);
-  const across = Math.min(1.5 * largest, (width - gutter - 26) / n);
-  const down = Math.min(across, largest, Math.max(20, 250 / n));
+  const across = Math.min(1.5 * largest, (width - gutter - 22) / n);
+  const down = Math.min(across, largest, Math.max(16, 230 / n));
   const slanted = longest * LETTER > across - 4;
   const top = (columnTitle ? 18 : 0) + (slanted ? longest * LETTER * 0.88 + 16 : 20);
   const left = gutter + Math.max(0, (width - 2 * gutter - n * across) / 2);
@@ -39,7 +39,7 @@ export function heatMap({ label, width, names, rowTitle, columnTitle, cell, larg
       const { share, text, tip, onclick } = cell(row, at);
       const [x, y] = [left + at * across, top + row * down];
       const place = { x: x + 1, y: y + 1, width: across - 2, height: down - 2, rx: Math.min(4, down / 6) };
-      const fits = known(share) && text && text.length * LETTER + 5 < across && down >= 17;
+      const fits = known(share) && text && across >= 35 && down >= 17;
       return h(
         "g",
         h("rect.cp-cell", { ...place, class: known(share) ? null : "cp-blank", style: heat(share), ...(tip ? mark(tip, { onclick }) : {}) }),

@@ -27,6 +27,9 @@ export function shorten(text, most) {
   return letters.length <= most ? text : letters.slice(0, Math.max(1, most - 1)).join("") + "…";
 }
 
+/** A bare number would not read as somebody's name. */
+export const workerName = (name) => (/^\d+$/.test(name) ? `Worker ${name}` : name);
+
 /** Names without the e-mail domain that they all share. */
 export function shortNames(names) {
   const domain = names.find((name) => name.includes("@"))?.replace(/^.*@/, "@");

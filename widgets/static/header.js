@@ -1,6 +1,6 @@
 // What stands above every panel: the title, the selectors, the headline figures, the tabs and the status.
 import { h } from "./dom.js";
-import { NOTHING, capital, count, figure, fixed, known, plural, words } from "./format.js";
+import { capital, count, figure, fixed, known, plural, words } from "./format.js";
 import { button, cut, select, stat } from "./parts.js";
 
 export function titleBar(app) {
@@ -33,11 +33,13 @@ export function headline({ views: { overview } }) {
   return h(
     "div.cp-stats.cp-headline",
     stat("Agreement", fixed(agreement?.value), agreement && capital(agreement.title), "agreement"),
-    known(wrong) ? stat("Likely wrong", count(wrong), `${atLeast ? "or more, " : ""}of ${plural(tasks, "label")}`, "wrong") : stat("Likely wrong", NOTHING, "no chances here", "wrong"),
-    known(wrong)
-      ? stat("Unsure tasks", count(unsure), `under ${figure(100 * overview.target_accuracy)}% sure`, "unsure")
-      : stat("Tied tasks", count(overview.tied), `of ${count(tasks)}`, "unsure"),
-    stat("Flagged workers", count(flagged), excluded ? `${count(excluded)} more excluded` : `of ${count(overview.workers)}`, "flagged"),
+    known(wrong) && [
+      stat("Likely wrong", count(wrong) + (atLeast ? "+" : ""), `of ${plural(tasks, "label")}`, "wrong"),
+      stat("Unsure tasks", count(unsure), `under ${figure(100 * overview.target_accuracy)}% sure`, "unsure"),
+    ],
+    kind === "numbers" && stat("Spread", figure(overview.spread), "of a typical task", "spread"),
+    kind !== "numbers" && !known(wrong) && stat("Tied tasks", count(overview.tied), `of ${count(tasks)}`, "tied"),
+    stat("Flagged workers", count(flagged), excluded ? `of ${count(overview.workers)}; ${count(excluded)} excluded` : `of ${count(overview.workers)}`, "flagged"),
     stat("Gold", count(gold), gold === 1 ? "known answer" : "known answers", "gold"),
   );
 }
@@ -70,11 +72,12 @@ function activity(app) {
 }
 
 export function messages(app) {
-  const { status } = app.views;
+  const { status, overview } = app.views;
   const close = h("button.cp-link", { type: "button", onclick: () => app.send("dismiss") }, "Dismiss");
   return h(
     "div.cp-messages",
-    status.error && h("div.cp-banner.cp-error", { role: "alert" }, h("span.cp-grow.cp-lines", status.error, status.stale && " The last good result is shown."), close),
+    status.fit_error && h("div.cp-banner.cp-error", { role: "alert" }, h("span.cp-lines", status.fit_error, overview && ` The last good result is shown, from ${overview.method}.`)),
+    status.error && h("div.cp-banner.cp-error", { role: "alert" }, h("span.cp-grow.cp-lines", status.error), close),
     status.notice && h("div.cp-banner", { role: "status" }, h("span.cp-grow", status.notice), close),
   );
 }

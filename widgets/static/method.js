@@ -9,9 +9,8 @@ import { badge, button, card, cardWith, columns, cut, disclosure, empty, legend,
 export function methodPanel(app) {
   const { body, code } = app.views;
   return stack(
-    columns(stack(settingsCard(app), body && confidenceCard(app)), body && stack(fitCard(app), changesCard(app))),
+    columns(stack(settingsCard(app), body && changesCard(app)), body && stack(fitCard(app), confidenceCard(app), codeCard(code))),
     body && comparisonCard(app),
-    code && codeCard(code),
   );
 }
 
@@ -74,7 +73,7 @@ function confidenceCard(app) {
   const { confidence, probabilistic } = app.views.body;
   const { target_accuracy: target, kind } = app.views.overview;
   const [x, y] = [linear(0, 1, percent), linear(0, 1.05 * Math.max(...confidence), count, true)];
-  const frame = { label: "Confidence", width: app.width.column, height: 170, x, y, xTitle: "Confidence", yTitle: "Tasks" };
+  const frame = { label: "Confidence", width: app.width.column, height: 160, x, y, xTitle: "Confidence", yTitle: "Tasks" };
   const look = (low) => (probabilistic && low < target - 1e-9 ? "cp-unsure" : null);
   const meaning = kind === "numbers" ? "From each task's spread; not a chance." : "This method gives a share of the votes, not a chance.";
   return card(
@@ -96,7 +95,7 @@ function changesCard(app) {
   return cardWith(
     "Labels that changed",
     total > rows.length && `The ${rows.length} ${overview.kind === "numbers" ? "widest" : "surest"} of ${count(total)}.`,
-    segments("Compare with", options, against, (name) => app.set({ against: name })),
+    options.length > 1 && segments("Compare with", options, against, (name) => app.set({ against: name })),
     rows.length ? table(["Task", title, "Now", { text: "Confidence", number: true }], rows.map(row)) : empty("No label changed."),
   );
 }
@@ -148,5 +147,5 @@ function codeCard(code) {
     getSelection().selectAllChildren(currentTarget.closest("section").querySelector("pre"));
     navigator.clipboard?.writeText(code).catch(() => {}); // where that is refused, the code is at least selected
   };
-  return cardWith("The same in Python", "This is explorer.code: it gives these labels, with your gold and exclusions.", button("Copy", copy), h("pre", { tabindex: 0 }, code));
+  return cardWith("The same in Python", "explorer.code gives these labels, with gold and exclusions.", button("Copy", copy), h("pre", { tabindex: 0 }, code));
 }

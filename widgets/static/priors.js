@@ -80,7 +80,7 @@ function bccPriors(app, { value, control, fitted, switcher, effect }) {
     : `Before any vote, a worker is right ${percent(accuracy)} of the time. That belief is worth ${answers(strength)} per class.`;
   const matrix = (label, share, more) => {
     const cell = (row, at) => ({ share: share(row, at), text: percent(share(row, at)), tip: `True: ${classes[row]}\nAnswer: ${classes[at]}\n${percent(share(row, at))}${more(row, at)}` });
-    return heatMap({ label, width: app.width.column, names: classes, rowTitle: "True class", columnTitle: "Answer", cell, largest: 50 });
+    return heatMap({ label, width: app.width.column, names: classes, rowTitle: "True class", columnTitle: "Answer", cell, largest: 76 });
   };
   const some = n_classes > classes.length ? ` The first ${classes.length} of ${count(n_classes)} classes.` : "";
   return stack(

@@ -2,7 +2,7 @@
 import { h } from "./dom.js";
 import { chart, extent, linear, mark } from "./axes.js";
 import { heatMap } from "./charts.js";
-import { capital, count, figure, known, percent, plural, words } from "./format.js";
+import { capital, count, figure, known, percent, plural, words, workerName } from "./format.js";
 import { badge, button, card, cardWith, cut, empty, stat, table, taskLink } from "./parts.js";
 
 const FIGURE_TITLES = { n_votes: "Votes", n_gold: "Gold tasks", gold_accuracy: "On gold", median_seconds: "Seconds" };
@@ -30,11 +30,11 @@ export function recordCard(app) {
       return stat(title, format(value), key === "accuracy" && `${percent(figures.accuracy_low)} to ${percent(figures.accuracy_high)}`, key);
     });
   return cardWith(
-    h("span.cp-pair", cut(name), flagBadge(app, flag)),
+    h("span.cp-pair", cut(workerName(name)), flagBadge(app, flag)),
     habit && `Commonest mistake: ${habit}.`,
     app.live && button(excluded ? "Include again" : "Exclude", toggle, { key: name }),
     h("div.cp-stats", { "data-record": name }, stats),
-    excluded && empty("These votes are left out of the fit."),
+    excluded && empty(`These votes are left out of the fit${overview.control && ` of ${overview.control}`}.`),
     detail.confusion && confusionMatrix(app.width.column, detail.confusion),
     detail.points && answersChart(app.width.column, detail.points),
     detail.disagreements && disagreementList(app, detail),
@@ -49,7 +49,7 @@ function confusionMatrix(width, { classes, n_classes, counts, totals }) {
   };
   return [
     h("h4", "Confusion matrix", n_classes > classes.length && h("span.cp-hint", `their ${classes.length} commonest of ${count(n_classes)} classes`)),
-    heatMap({ label: "Confusion matrix", width, names: classes, rowTitle: "True class", columnTitle: "Their answer", cell, largest: 46 }),
+    heatMap({ label: "Confusion matrix", width, names: classes, rowTitle: "True class", columnTitle: "Their answer", cell, largest: 44 }),
   ];
 }
 
@@ -67,10 +67,11 @@ function answersChart(width, points) {
 
 function disagreementList(app, { disagreements: rows, n_disagreements: total }) {
   if (!total) return empty("They never differ from the consensus.");
+  const regions = ["spans", "boxes"].includes(app.views.overview.kind);
   const first = app.views.overview.kind === "numbers" ? "widest" : "clearest";
   const row = ([task, answer, label, confidence]) => [taskLink(app, task), answer, label, known(confidence) ? percent(confidence) : ""];
   return [
     h("h4", capital(`disagrees on ${plural(total, "task")}`), h("span.cp-hint", total > rows.length ? `the ${rows.length} ${first}` : `${first} first`)),
-    table(["Task", "Their answer", "Consensus", { text: "Sure", number: true }], rows.map(row), { class: "cp-tall", "data-table": "disagreements" }),
+    table(["Task", regions ? "Their regions" : "Their answer", "Consensus", { text: "Sure", number: true }], rows.map(row), { class: "cp-tall", "data-table": "disagreements" }),
   ];
 }

@@ -1,6 +1,6 @@
 // Each annotator's spans or boxes, beside the consensus.
 import { h } from "./dom.js";
-import { classColour, figure, known, percent, plural, shortNames } from "./format.js";
+import { classColour, figure, known, percent, plural, shortNames, workerName } from "./format.js";
 import { imageState, picture } from "./images.js";
 import { badge, button, cut } from "./parts.js";
 
@@ -14,7 +14,7 @@ export function regionViews(app, task, decide) {
   ];
   const layers = [
     { title: badge(task.gold ? "gold" : "consensus", task.gold ? "gold" : "accent"), answer: task.label, regions: consensus, name: "consensus" },
-    ...task.votes.map(({ worker, answer }, at) => ({ title: cut(names[at]), answer, regions: answer.map((region) => ({ region, kept: true })), name: worker })),
+    ...task.votes.map(({ worker, answer }, at) => ({ title: cut(workerName(names[at])), answer, regions: answer.map((region) => ({ region, kept: true })), name: worker })),
   ];
   const drawer = (kind === "spans" ? spanDrawer : boxDrawer)(app, task, layers);
   const layer = ({ title, answer, regions, name }, at) =>

@@ -1,7 +1,7 @@
 // The review panel: the queue, one task, and the gold file.
 import { h } from "./dom.js";
 import { answerList } from "./answers.js";
-import { count, percent, plural } from "./format.js";
+import { classColour, count, percent, plural } from "./format.js";
 import { taskImage } from "./images.js";
 import { badge, button, cardWith, cut, empty, meter, pager, segments, stack } from "./parts.js";
 import { regionViews } from "./regions.js";
@@ -18,13 +18,13 @@ function queueCard(app) {
     h(
       "button.cp-item",
       { type: "button", "data-task": task, "aria-current": task === open, onclick: () => app.send("task", { name: task }, { task }) },
-      h("span.cp-row", h("strong.cp-cut", task), h("span.cp-cut.cp-grow", label), gold_list ? badge("gold", "gold") : meter(confidence)),
+      h("span.cp-row", h("strong.cp-cut", task), h("span.cp-grow.cp-pair", h("span.cp-tag.cp-cut", { style: classColour(app.views.overview.classes, label) }, label)), gold_list ? badge("gold", "gold") : meter(confidence)),
       text && h("span.cp-hint.cp-cut", text),
     );
   return cardWith(
-    gold_list ? "Newest first" : "Least sure first",
+    gold_list ? "Newest" : "Least sure",
     waiting > total && `The first ${count(total)} of ${count(waiting)}.`,
-    app.live && segments("List", [[false, "Queue"], [true, `Gold ${count(n_gold)}`]], gold_list, (gold) => turn(0, gold)),
+    app.live && segments("List", [[false, "Queue"], [true, n_gold ? `Gold (${count(n_gold)})` : "Gold"]], gold_list, (gold) => turn(0, gold)),
     rows.length ? h("div.cp-queue", rows.map(item)) : empty(gold_list ? "No gold yet. Click a task's right answer to set it." : "Every task has gold."),
     h("footer", pager(page, page_size, total, turn)),
   );

@@ -73,7 +73,7 @@ function pushStep(app) {
   return cardWith(
     title,
     hint,
-    push && badge(push.done ? "pushed" : "preview: nothing is written yet", push.done ? "good" : "accent"),
+    push && badge(push.done ? "pushed" : "preview", push.done ? "good" : "accent"),
     h(
       "form.cp-form",
       { onsubmit, oninput: () => app.set({ previewStale: true }) },
@@ -82,7 +82,7 @@ function pushStep(app) {
       button("Push", () => app.send("push"), { disabled: working || !changes, class: changes ? "cp-primary" : null }),
       asks.includes("replace") && h("label.cp-row.cp-wide", h("input", { type: "checkbox", name: "replace" }), "Replace the earlier push, though it had other gold or exclusions"),
     ),
-    push && [h("div.cp-stats", { "data-push": push.done ? "done" : "preview" }, pushCounts(push)), h("p.cp-hint.cp-lines", push.summary)],
+    push && [h("div.cp-stats", { "data-push": push.done ? "done" : "preview" }, pushCounts(push)), push.notes.map((note) => h("p.cp-hint", note))],
   );
 }
 

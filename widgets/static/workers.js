@@ -2,11 +2,11 @@
 import { h } from "./dom.js";
 import { pairsCard } from "./agreement.js";
 import { chart, extent, linear, logarithmic, mark } from "./axes.js";
-import { column, count, figure, known, percent, plural, shortNames, shorten } from "./format.js";
-import { card, cardWith, columns, cut, empty, legend, meter, pager, pressable, stack, table } from "./parts.js";
+import { column, count, known, percent, plural, shortNames, shorten } from "./format.js";
+import { card, cardWith, columns, empty, legend, meter, pager, pressable, stack, table } from "./parts.js";
 import { describeFigure, flagBadge, recordCard } from "./record.js";
 
-const TABLE_ROWS = 10;
+const TABLE_ROWS = 15;
 const WITH_INTERVALS = 250; // with more workers the intervals would hide the points
 const WITH_NAMES = 12;
 
@@ -21,11 +21,11 @@ export function workersPanel(app) {
     return { figures, name, short: short[at], flag, flagged, chosen: name === chosen };
   });
   const choose = ({ name }) => app.send("worker", { name }, { worker: name });
-  return stack(
-    columns(stack(scatterCard(app, workers, choose), app.width.two && pairsCard(app, body.pairs)), recordCard(app)),
-    tableCard(app, workers, choose),
-    !app.width.two && pairsCard(app, body.pairs),
-  );
+  const [scatter, record, all, pairs] = [scatterCard(app, workers, choose), recordCard(app), tableCard(app, workers, choose), pairsCard(app, body.pairs)];
+  // The table has many columns, and gets the whole width unless half is plenty.
+  if (!app.width.two) return stack(scatter, record, all, pairs);
+  if (app.width.column >= 170 + 65 * values.length) return columns(stack(scatter, all), stack(record, pairs));
+  return stack(columns(stack(scatter, pairs), record), all);
 }
 
 function scatterCard(app, workers, choose) {
@@ -40,7 +40,7 @@ function scatterCard(app, workers, choose) {
   const x = most > 20 * least ? logarithmic(least / 1.3, most * 1.3, count) : linear(Math.max(0, least - 0.12 * (most - least) - 1), most + 0.12 * (most - least) + 1, count, true);
   const [lowest, highest] = extent(drawn.map(({ figures }) => figures.accuracy_low ?? figures[measure]));
   const y = measure === "noise" ? linear(0, highest) : linear(Math.max(-0.02, Math.min(0.5, lowest)), 1.02, percent);
-  const frame = { label: "Workers", width: app.width.column, height: 270, x, y, yTitle: title, xTitle: most > 20 * least ? "Votes (log scale)" : "Votes" };
+  const frame = { label: "Workers", width: app.width.column, height: 290, x, y, yTitle: title, xTitle: most > 20 * least ? "Votes (log scale)" : "Votes" };
   const radius = drawn.length > 1000 ? 2.5 : drawn.length > 60 ? 3.5 : 5;
 
   const draw = (px, py, box) => {
@@ -71,7 +71,7 @@ function scatterCard(app, workers, choose) {
     "Whom to trust",
     `${hint} Click a worker.`,
     chart(frame, draw),
-    legend(["dot", "no concern"], drawn.some((worker) => worker.flagged) && ["diamond", "flagged"], drawn.some((worker) => worker.flag && !worker.flagged) && ["hollow", "too few votes to judge"]),
+    drawn.some((worker) => worker.flag) && legend(["dot", "not flagged"], drawn.some((worker) => worker.flagged) && ["diamond", "flagged"], drawn.some((worker) => worker.flag && !worker.flagged) && ["hollow", "too few votes to judge"]),
   );
 }
 
@@ -90,7 +90,7 @@ function nameLabels(workers, box) {
   return workers.map(({ x, y, short, chosen }) => {
     const text = shorten(short, 16);
     const length = 6.6 * text.length;
-    const sides = [x + 13, x - 13 - length].map((left) => ({ left, right: left + length, y })).filter((side) => side.left > box.left && side.right < box.right + 14);
+    const sides = [x + 14, x - 14 - length].map((left) => ({ left, right: left + length, y })).filter((side) => side.left > box.left && side.right < box.right + 14);
     const isFree = (side) => taken.every((other) => Math.abs(other.y - y) > 11 || other.right < side.left || other.left > side.right);
     const side = sides.find(isFree) ?? (chosen && sides[0]);
     if (!side) return null;
@@ -115,24 +115,22 @@ function tableCard(app, workers, choose) {
   };
   const cell = ({ figures }, key) => {
     if (key !== "accuracy" || !known(figures.accuracy)) return describeFigure(key, kind).format(figures[key]);
-    return h("span.cp-pair", meter(figures.accuracy), h("span.cp-hint.cp-bounds", `${figure(Math.round(100 * figures.accuracy_low))}–${percent(figures.accuracy_high)}`));
+    return meter(figures.accuracy);
   };
   const row = (worker) => ({
-    cells: [cut(worker.name), flagBadge(app, worker.flag), ...keys.map((key) => cell(worker, key))],
+    cells: [h("span.cp-cut", { title: worker.name }, worker.short), flagBadge(app, worker.flag), ...keys.map((key) => cell(worker, key))],
     "data-worker": worker.name,
     "aria-selected": worker.chosen,
-    ...pressable((event) => {
-      choose(worker);
-      event.currentTarget.closest(".cp").querySelector("[data-record]")?.scrollIntoView({ block: "nearest", behavior: "smooth" });
-    }),
+    ...pressable(() => choose(worker)),
   });
   const oninput = (event) => app.set({ search: event.target.value, workerPage: 0 });
-  const heads = [head("name", "Worker"), head("flag", "Flag"), ...keys.map((key) => head(key, describeFigure(key, kind).title, key !== "accuracy"))];
+  const heads = [head("name", "Worker"), head("flag", "Flag"), ...keys.map((key) => head(key, describeFigure(key, kind).title, true))];
   return cardWith(
     "All workers",
     null,
-    [h("input", { type: "search", placeholder: "Search name or flag", "aria-label": "Search workers", value: search, oninput }), pager(page, TABLE_ROWS, found.length, (workerPage) => app.set({ workerPage }))],
+    h("input", { type: "search", placeholder: "Search name or flag", "aria-label": "Search workers", value: search, oninput }),
     found.length ? table(heads, found.slice(page * TABLE_ROWS, (page + 1) * TABLE_ROWS).map(row), { "data-table": "workers" }) : empty("No worker matches."),
+    h("footer", pager(page, TABLE_ROWS, found.length, (workerPage) => app.set({ workerPage }))),
   );
 }
 

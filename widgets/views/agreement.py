@@ -1,19 +1,19 @@
 """How much the workers agree: overall, by class, and by pair."""
 
-from functools import lru_cache
-
 import numpy as np
 
-from crowdplug import Agreement, Consensus
+from crowdplug import Agreement
 from crowdplug.quality.agreement import TITLES
 
+from ..session import Outcome
 from .plain import View, number
 
 PAIR_WORKERS = 20
 LISTED_CLASSES = 20
 
 
-def agreement_view(result: Consensus) -> View:
+def agreement_view(outcome: Outcome) -> View:
+    result = outcome.result
     overall, by_class = result.agreement.overall, result.agreement.by_class
     alphas = by_class[by_class.index.get_level_values("coefficient") == "alpha"].droplevel("coefficient")
     if len(alphas) > LISTED_CLASSES:
@@ -32,14 +32,13 @@ def agreement_view(result: Consensus) -> View:
         "overall": [row(TITLES[name], *rest) for name, *rest in overall.itertuples()],
         "by_class": [row(str(name), *rest) for name, *rest in alphas.itertuples()],
         "n_classes": result.votes.n_classes,
-        "pairs": pairs_view(result),
+        "pairs": outcome.once(pairs_view),
     }
 
 
-@lru_cache(maxsize=1)
-def pairs_view(result: Consensus) -> View:
+def pairs_view(outcome: Outcome) -> View:
     """The busiest workers only: a larger matrix can't be read, and is mostly empty."""
-    votes = result.votes
+    votes = outcome.result.votes
     busiest = np.argsort(-votes.per_worker, kind="stable")[:PAIR_WORKERS]
     few = votes.select(np.isin(votes.worker, busiest))
     pairs = Agreement(few).pairs

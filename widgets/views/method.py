@@ -8,12 +8,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from crowdplug import Comparison, Consensus
-from crowdplug.aggregation import DEFAULT_METHOD, Aggregator, registered
+from crowdplug.aggregation import Aggregator
 from crowdplug.aggregation.parameters import Parameter
 from crowdplug.quality.answers import likeness
-from crowdplug.votes import REGION_KINDS, Kind, Votes
+from crowdplug.votes import REGION_KINDS, Votes
 
-from ..session import Outcome
+from ..session import Choices, Outcome, fitting_methods
 from .plain import View, brief, clipped, histogram, number, numbers
 
 HISTORY_POINTS = 200
@@ -23,15 +23,14 @@ ADVANCED = ("n_iter", "tol", "n_restarts", "random_state", "n_jobs")
 HIDDEN = ("verbose",)  # its bars would be drawn by a thread, which shows nothing in a notebook
 
 
-def settings(method: Aggregator, kind: Kind) -> View:
+def settings(choices: Choices, votes: Votes) -> View:
     """The methods that fit, and a control for each parameter that this one declares."""
-    fitting = {name: each for name, each in registered().items() if kind in each.kinds}
-    fitting.setdefault(method.name, type(method))
-    names = sorted(fitting, key=lambda name: name != DEFAULT_METHOD)
+    method = choices.method
+    fitting = fitting_methods(votes) | {each.name: type(each) for each in [*choices.tuned.values(), method]}
     declared = {name: parameter for name, parameter in method.parameters().items() if name not in HIDDEN}
     return {
         "name": method.name,
-        "methods": [{"name": name, "summary": fitting[name].summary()} for name in names],
+        "methods": [{"name": name, "summary": each.summary()} for name, each in fitting.items()],
         "parameters": [_control(name, parameter, method) for name, parameter in declared.items()],
     }
 
@@ -75,7 +74,7 @@ def fit_view(outcome: Outcome) -> View:
         "history": history,
         "confidence": histogram(fit.confidence),
         "probabilistic": bool(fit.probabilistic),
-        **changes_view(outcome),
+        **outcome.once(changes_view),
     }
 
 

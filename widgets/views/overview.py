@@ -1,11 +1,13 @@
 """The headline figures above every panel."""
 
+import numpy as np
+
 from crowdplug.errors import some
 from crowdplug.quality.agreement import TITLES
 from crowdplug.quality.flags import TOO_FEW
 
 from ..session import Outcome
-from .plain import View, clipped
+from .plain import View, clipped, number
 
 COLOURED_CLASSES = 64
 HEADLINE_COEFFICIENTS = ("alpha_ordinal", "alpha", "alpha_interval", "f1")
@@ -15,6 +17,7 @@ def overview(outcome: Outcome) -> View:
     figures, votes = outcome.figures, outcome.result.votes
     agreement = figures.get("agreement", {})
     headline = next((name for name in HEADLINE_COEFFICIENTS if name in agreement), None)
+    spread = outcome.result.fit.task_columns.get("spread")
     flagged = figures.get("flagged")
     shown = (
         "method",
@@ -30,6 +33,7 @@ def overview(outcome: Outcome) -> View:
     )
     return {
         **{name: figures[name] for name in shown},
+        "spread": number(np.nanmedian(spread)) if spread is not None else None,
         "control": outcome.recipe.control,
         "classes": list(map(str, votes.classes[:COLOURED_CLASSES])),
         "agreement": headline and {"title": TITLES[headline], "value": agreement[headline]["value"]},

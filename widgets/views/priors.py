@@ -13,7 +13,12 @@ MATRIX_CLASSES = 12
 
 def priors_view(outcome: Outcome) -> View:
     method, votes, fit = outcome.result.method, outcome.result.votes, outcome.result.fit
-    view: View = {"method": method.name, "classes": ["no", "yes"], "n_classes": 2, **changes_view(outcome)}
+    view: View = {
+        "method": method.name,
+        "classes": ["no", "yes"],
+        "n_classes": 2,
+        **outcome.once(changes_view),
+    }
     direct = votes.kind in CLASS_KINDS and votes.options is None
     if direct:
         view |= {"classes": list(map(str, votes.classes[:MATRIX_CLASSES])), "n_classes": votes.n_classes}

@@ -91,10 +91,13 @@ def task_view(outcome: Outcome, decided: Mapping[str, Decision], code: int) -> V
     if votes.kind in REGION_KINDS:
         return view | {"regions": _regions(outcome, code), "percent": outcome.source.percent_boxes}
     if votes.kind == "paths":
-        return view | {
-            "others": sorted(answer(path, votes) for path in set(outcome.everybody.label))[:OFFERED]
-        }
+        return view | {"others": outcome.once(_known_paths)}
     return view if votes.kind == "numbers" else view | _classes(outcome, code)
+
+
+def _known_paths(outcome: Outcome) -> list[list[str]]:
+    votes = outcome.result.votes
+    return sorted(answer(path, votes) for path in set(votes.label))[:OFFERED]
 
 
 def _content(outcome: Outcome, kind: str, value: Any) -> View:

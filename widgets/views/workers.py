@@ -5,11 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from crowdplug.aggregation.regions import count_matches
 from crowdplug.quality.flags import TOO_FEW
-from crowdplug.votes import CLASS_KINDS
+from crowdplug.votes import CLASS_KINDS, REGION_KINDS, Votes
 from crowdplug.votes.codes import look_up
 
 from ..session import Outcome
+from .agreement import pairs_view
 from .plain import View, brief, clipped, number, numbers, packed
 
 EXCLUDED = "excluded"
@@ -54,7 +56,8 @@ def workers_view(outcome: Outcome) -> View:
         if size <= COLUMN_BYTES or name in FIRST_COLUMNS:
             columns[name] = column
     codes, flags = pd.factorize(table["flag"])
-    return {"columns": columns, "flag": packed(codes), "flags": list(flags), "too_few": TOO_FEW}
+    flagging = {"flag": packed(codes), "flags": list(flags), "too_few": TOO_FEW}
+    return {"columns": columns, **flagging, "pairs": outcome.once(pairs_view)}
 
 
 def by_concern(outcome: Outcome) -> list[str]:
@@ -84,7 +87,7 @@ def worker_view(outcome: Outcome, name: str) -> View | None:
         },
         "n_disagreements": len(differing),
         "disagreements": [
-            [str(task), brief(given, votes), brief(label, votes), number(confidence)]
+            [str(task), *_contrast(given, label, votes), number(confidence)]
             for task, given, label, confidence in differing.head(DISAGREEMENTS).to_numpy(object)
         ],
     }
@@ -95,6 +98,13 @@ def worker_view(outcome: Outcome, name: str) -> View | None:
         rows = rows[:: len(rows) // 200 + 1]
         view["points"] = numbers(np.column_stack([result.fit.labels[votes.task[rows]], votes.label[rows]]))
     return view
+
+
+def _contrast(given: Any, label: Any, votes: Votes) -> tuple[str, str]:
+    if votes.kind not in REGION_KINDS:
+        return brief(given, votes), brief(label, votes)
+    same = count_matches(given, label, votes.kind)
+    return f"{len(given)}, with {len(given) - same} extra", f"{len(label)}, with {len(label) - same} missed"
 
 
 def _confusion(counts: pd.DataFrame) -> View:

@@ -1,0 +1,120 @@
+"""crowdplug report, read in a real browser that can reach nothing."""
+
+import json
+import re
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+import crowdplug as cp
+from crowdplug.cli import main
+from crowdplug.widgets.report import report_page
+from crowdplug.widgets.sources import Table
+from tests.labelstudio.helpers import EXPORTS, Trial, pet_tasks
+
+from . import crowds
+from .lab import Watched
+
+
+@pytest.fixture
+def read(browser, tmp_path):
+    """read(*arguments) writes a report and opens it; read() opens one that is already written."""
+    watched, path = Watched(browser), tmp_path / "report.html"
+
+    def read(*arguments):
+        assert not arguments or main(["report", *map(str, arguments), "-o", str(path)]) == 0
+        watched.page.goto(path.as_uri())
+        watched.page.locator(".cp-body").wait_for()
+        return watched.page
+
+    yield read
+    watched.page.context.close()
+    assert (watched.errors, watched.outside) == ([], [])
+
+
+def test_a_table_with_hostile_names(read, tmp_path):
+    frame = crowds.classes(60, 6)
+    frame["worker"] = frame["worker"].map(lambda number: crowds.HOSTILE if number == 2 else f"w{number}")
+    frame.to_csv(tmp_path / "a&amp;b.csv", index=False)
+    page, result = read(tmp_path / "a&amp;b.csv", "--method", "mace"), cp.aggregate(frame, "mace")
+    assert page.title().startswith("a&amp;b.csv")
+    page.locator("[data-table=workers] tr", has_text=crowds.HOSTILE).click()
+    expect(page.get_by_role("heading", name=crowds.HOSTILE)).to_be_visible()
+    accuracy = result.workers["accuracy"][crowds.HOSTILE]
+    expect(page.locator("[data-stat=accuracy] strong")).to_have_text(f"{accuracy:.0%}")
+    page.get_by_role("tab", name="Agreement").click()
+    expect(page.get_by_role("group", name="Overall agreement")).to_contain_text(
+        f"{result.agreement.overall['value']['alpha']:.2f}"
+    )
+    page.get_by_role("tab", name="Review").click()
+    expect(page.locator("[data-task] strong")).to_have_text(list(map(str, result.review.index[:10])))
+    page.get_by_label("Next page").click()
+    expect(page.locator("[data-open]")).to_have_attribute("data-open", str(result.review.index[10]))
+    assert page.locator("img, button.cp-answer").count() == 0
+    assert page.evaluate("window.pwned") is None
+
+
+@pytest.mark.parametrize("name", ["multi", "pairwise", "boxes"])
+def test_every_control_of_an_export(read, name):
+    page = read(EXPORTS / f"{name}.json")
+    for control in json.loads(page.locator("#data").text_content())["controls"]:
+        if page.get_by_role("combobox").count():
+            page.get_by_role("combobox").select_option(control["overview"]["control"])
+        for tab in "Workers", "Agreement", "Review":
+            page.get_by_role("tab", name=tab).click()
+            assert not re.search(r"NaN|undefined[^:, ]|\[object", page.locator(".cp").inner_html())
+        expect(page.locator("[data-open]")).to_have_attribute("data-open", control["tasks"][0]["task"])
+
+
+def test_each_annotators_spans_stand_beside_the_consensus(read, tmp_path):
+    spans = {
+        "ada": [(2, 10, "Place")],
+        "ben": [(2, 10, "Place"), (6, 16, "Team")],
+        "cleo": [(2, 10, "Place")],
+        "dev": [],
+    }
+    frame = pd.DataFrame({"task": 1, "worker": list(spans), "label": list(spans.values())})
+    result = cp.aggregate(frame, kind="spans", texts={1: "😀 New York Giants <b>won</b>"})
+    (tmp_path / "report.html").write_text(report_page(Table(result.votes), {"": result}), encoding="utf-8")
+    page = read()
+    page.get_by_role("tab", name="Review").click()
+    expect(page.locator("[data-layer]")).to_have_count(5)
+
+    def marked(layer, region):
+        pieces = page.locator(f"[data-layer={layer}] [data-region='{region}']")
+        without_tags = (
+            "marks => marks.map(m => m.innerHTML.replace(/<small>.*?<\\/small>|<[^>]*>/g, '')).join('')"
+        )
+        return pieces.evaluate_all(without_tags)
+
+    assert marked("consensus", "2 10 Place") == marked("ben", "2 10 Place") == "New York"
+    assert marked("ben", "6 16 Team") == "York Giant"
+    expect(page.locator("[data-layer=dev]")).to_contain_text("nothing marked")
+    expect(page.locator("[data-layer=dev]")).to_contain_text("<b>won</b>")
+
+
+def test_a_live_project(read, label_studio_env, tmp_path):
+    trial = Trial(label_studio_env, pet_tasks("ccd", "ddd", "rrc"))
+    page = read("--project", trial.id)
+    expect(page.locator(".cp-top")).to_contain_text("3 tasks · 9 votes · 3 workers")
+    assert label_studio_env.api_key not in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert not trial.predictions()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "either a FILE or --project"),
+        (["votes.csv", "--project", "1"], "either a FILE or --project"),
+        (["--project", "1", "--wide"], "--wide is for files"),
+        (["votes.csv", "--timeout", "5"], "are for --project"),
+        (["votes.csv", "-o", "votes.csv"], "votes.csv"),
+    ],
+)
+def test_a_refusal_writes_nothing(arguments, message, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "votes.csv").write_text(votes := "task,worker,label\n1,a,x\n")
+    assert main(["report", *arguments]) == 1
+    assert message in capsys.readouterr().err
+    assert [path.read_text() for path in tmp_path.iterdir()] == [votes]
