@@ -8,6 +8,7 @@ per task, or -1. Passes over tasks overwrite `posterior` and return a log likeli
 from libc.math cimport exp, fabs, log
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from posterior cimport LogSum, add_log, leave_logs, read_log
+from rows cimport add, copy, multiply, scale
 
 import numpy as np
 
@@ -64,36 +65,30 @@ def subtype_pass(
 
     `counts` and `totals` are by subtype, but `posterior` is kept by class alone.
     """
-    cdef Py_ssize_t j, n, c, s, at, first, last, K = posterior.shape[1], S = prior.shape[0]
+    cdef Py_ssize_t j, n, c, s, first, last, K = posterior.shape[1], S = prior.shape[0]
     cdef double total, change = 0
     cdef double[::1] q = np.empty(S), logs = np.empty(S), by_class = np.empty(K)
     cdef LogSum likelihood = LogSum(0, 1)
     with nogil:
         for j in range(gold.shape[0]):
             first, last = starts[j], starts[j + 1]
-            for s in range(S):
-                q[s] = prior[s]
+            copy(&q[0], &prior[0], S)
             if gold[j] >= 0:
                 for s in range(S):
                     q[s] *= owner[s] == gold[j]
             if last - first <= safe:
                 for n in range(first, last):
-                    at = cell[n]
-                    for s in range(S):
-                        q[s] *= table[at, s]
+                    multiply(&q[0], &table[cell[n], 0], S)
             else:
                 logs[:] = 0
                 for n in range(first, last):
-                    at = cell[n]
-                    for s in range(S):
-                        q[s] *= table[at, s]
+                    multiply(&q[0], &table[cell[n], 0], S)
                     if (last - 1 - n) % safe == 0:
                         for s in range(S):
                             logs[s] += log(q[s])
                             q[s] = 1
                 likelihood.total += leave_logs(&logs[0], S)
-                for s in range(S):
-                    q[s] = logs[s]
+                copy(&q[0], &logs[0], S)
             for c in range(K):
                 by_class[c] = 0
             for s in range(S):
@@ -106,13 +101,10 @@ def subtype_pass(
             for c in range(K):
                 change = max(change, fabs(by_class[c] * total - posterior[j, c]))
                 posterior[j, c] = by_class[c] * total
-            for s in range(S):
-                q[s] *= total
-                totals[s] += q[s]
+            scale(&q[0], total, S)
+            add(&totals[0], &q[0], S)
             for n in range(first, last):
-                at = cell[n]
-                for s in range(S):
-                    counts[at, s] += q[s]
+                add(&counts[cell[n], 0], &q[0], S)
     return read_log(&likelihood), change
 
 

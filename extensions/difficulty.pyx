@@ -63,6 +63,7 @@ def glad_pass(
     const int32_t[::1] worker,
     const int32_t[::1] label,
     const int32_t[::1] gold,
+    const double[::1] log_prior,
     const double[::1] ability,
     double strength,
     bint move,
@@ -93,7 +94,7 @@ def glad_pass(
                 log_easiness[j] = _easier(log_easiness[j], slope, curve, reach, strength)
             easiness = exp(log_easiness[j])
             for c in range(K):
-                logs[c] = 0
+                logs[c] = log_prior[c]
             for n in range(starts[j], starts[j + 1]):
                 w = worker[n]
                 x = ability[w] * easiness
@@ -248,6 +249,7 @@ def minimax_pass(
     const int32_t[::1] gold,
     basis,
     slot,
+    const double[::1] log_prior,
     const double[:, ::1] factors,
     double penalty,
     bint move,
@@ -281,7 +283,7 @@ def minimax_pass(
                         for k in range(c * K, c * K + K):
                             total += factors[w, k] * own[k]
                         add_log(&votes, factors[w, c * K + label[n]] * own[c * K + label[n]] / total)
-                    row[c] = read_log(&votes)
+                    row[c] = log_prior[c] + read_log(&votes)
                 likelihood += _settle(&row[0], K, gold[j], &posterior[j, 0], &change)
             for n in range(starts[j], starts[j + 1]):
                 w = worker[n]
@@ -325,7 +327,7 @@ cdef class _Block:
 
     cdef Newton task(self, Py_ssize_t j, double x) noexcept nogil:
         cdef Py_ssize_t n
-        cdef double gain, side, v = self.variance, slope = 0, curve = 1 / v
+        cdef double gain, side, v = self.variance, slope = 0, curve = 1 / v, lean = x / v
         cdef Probit vote
         cdef LogSum total = LogSum(-x * x / (2 * v), 1)
         for n in range(self.starts[j], self.starts[j + 1]):
@@ -334,11 +336,11 @@ cdef class _Block:
             slope += vote.slope * gain
             curve += vote.curve * gain * gain
         if self.gold[j] < 0:
-            side = tanh(x / v)
-            total.total += fabs(x / v) + log1p(exp(-2 * fabs(x / v)))
+            side = tanh(lean)
+            total.total += fabs(lean) + log1p(exp(-2 * fabs(lean)))
         else:
             side = 2 * self.gold[j] - 1
-            total.total += side * x / v
+            total.total += side * lean
         return Newton(read_log(&total), (slope + (side - x) / v) / curve, 0)
 
     cdef Newton worker(self, Py_ssize_t w, double gain, double bias) noexcept nogil:
@@ -377,7 +379,9 @@ cdef class _Block:
         return here.objective
 
 
-def multi_tasks(starts, worker, label, gold, workers, double variance, Py_ssize_t n_steps, double[::1] signal):
+def multi_tasks(
+    starts, worker, label, gold, workers, double variance, Py_ssize_t n_steps, double[::1] signal
+):
     """Improve each task's signal, given the `workers`' gains and thresholds.
 
     Returns the log posterior without the workers' prior.

@@ -10,6 +10,7 @@ import scipy
 from .._core.arrays import Counts, Floats
 from .._core.weighting import weighted_vote_pass
 from ..votes import Votes
+from . import parameters as p
 from .fit import Fit
 from .loop import Iterative, Round
 from .runtime import Runtime
@@ -57,7 +58,15 @@ def cautious_weigher(n_votes: Counts, significance: float, smoothing: float) -> 
     return lambda losses: quantile / (losses + smoothing * losses.sum() / n_votes.sum() + TINY)
 
 
-def log_ratio_weights(losses: Floats) -> Floats:
+def per_vote() -> bool:
+    return p.flag(
+        False, "Judge workers by their loss per vote. The paper's total counts against the busiest."
+    )
+
+
+def log_ratio_weights(n_votes: Counts, per_vote: bool, losses: Floats) -> Floats:
     """PM's weights: the log of the worst loss over each worker's own. They are kept just above 0."""
+    if per_vote:
+        losses = (losses + losses.sum() / n_votes.sum()) / (n_votes + 1)  # with one imagined average vote
     losses = np.maximum(losses, 1e-8)
     return np.maximum(-np.log(losses / losses.max() + 1e-7) + 1e-7, 1e-14)

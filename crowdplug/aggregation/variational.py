@@ -22,8 +22,8 @@ def expected_log(dirichlet: Floats, axis: int = 0, floor: float = FLOOR) -> Floa
     return np.maximum(digamma(dirichlet) - digamma(dirichlet.sum(axis, keepdims=True)), math.log(floor))
 
 
-def dirichlet_score(prior: Floats | float, counts: Floats, axis: int = 0) -> float:
-    """The log chance of a sequence with these counts, for Dirichlet priors along an axis from the end or 0."""
+def dirichlet_score(prior: Floats | float, counts: Floats, axis: int = -1) -> float:
+    """The log chance of a sequence with these counts. A prior may leave out axes before `axis`."""
 
     def log_beta(a: Floats) -> float:
         return float(scipy.special.gammaln(a).sum() - scipy.special.gammaln(a.sum(axis)).sum())

@@ -1,5 +1,15 @@
 """Simulated crowds and public data."""
 
+from .public import catalogue, load
+from .regions import simulate_boxes, simulate_spans
 from .simulation import simulate, simulate_crowd, simulate_numbers
 
-__all__ = ["simulate", "simulate_crowd", "simulate_numbers"]
+__all__ = [
+    "catalogue",
+    "load",
+    "simulate",
+    "simulate_boxes",
+    "simulate_crowd",
+    "simulate_numbers",
+    "simulate_spans",
+]

@@ -11,7 +11,7 @@ from ..errors import InputError, unknown
 
 
 class Crowd(NamedTuple):
-    """Votes, the truth by task, each worker's role and accuracy, and confusions[worker, true class, answer]."""
+    """Votes, the truth by task, each worker's role and accuracy, and confusions[worker, true, answer]."""
 
     frame: pd.DataFrame
     truth: pd.Series

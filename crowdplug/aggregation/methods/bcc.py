@@ -57,7 +57,7 @@ class BCC(ConfusionModel):
         return super().working_bytes(votes) + 8 * sites
 
     def prior_counts(self, votes: Votes) -> Floats:
-        """The Dirichlet prior as [answer, true class], with a worker axis in front if it differs by worker."""
+        """The Dirichlet prior as [answer, true class], after a worker axis if it differs by worker."""
         shared = self.prior_strength * one_coin_matrix(self.prior_accuracy, votes.n_classes)
         if self.beta is None:
             return shared

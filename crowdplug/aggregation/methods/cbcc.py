@@ -25,9 +25,9 @@ CENTRE_PRECISION = 1.0
 class CBCC(ConfusionModel):
     """Workers form communities, and each one's confusion matrix stays near their community's.
 
-    Community-based Bayesian classifier combination (Venanzi et al. 2014), by variational EM with a Laplace fit
-    of each worker. Communities are numbered from the most accurate. After `fit`, `community_` holds each
-    worker's, `community_confusions_` their matrices, and `evidence_` the score of each number of communities.
+    Community-based Bayesian classifier combination (Venanzi et al. 2014), by variational EM with a Laplace
+    fit of each worker. Communities are numbered from the most accurate. After `fit`, `community_` holds each
+    worker's, `community_confusions_` their matrices, and `evidence_` the score of each number of them.
     """
 
     name = "cbcc"

@@ -37,7 +37,7 @@ class EBCC(Iterative):
     concentration: float = p.pseudo_count(
         0.1, "Prior count of a class's subtypes together. Less favours fewer.", (0.01, 10)
     )
-    n_restarts: int = p.n_restarts(5)
+    n_restarts: int = p.n_restarts(10)
     n_iter: int = p.n_iter(500)
     tol: float = p.tol(1e-3)
     random_state: int = p.random_state()

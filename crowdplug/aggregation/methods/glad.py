@@ -11,6 +11,7 @@ from ..._core.difficulty import (
 )
 from ...votes import Votes
 from .. import parameters as p
+from ..class_shares import class_shares, even_classes
 from ..fit import Fit
 from ..loop import Iterative, Round
 from ..runtime import Runtime
@@ -33,6 +34,7 @@ class GLAD(Iterative):
         high=1e9,
         usual=(0, 10),
     )
+    even_classes: bool = even_classes(True)
     n_iter: int = p.n_iter(100)
     tol: float = p.tol(1e-4)
     n_jobs: int = p.n_jobs()
@@ -41,7 +43,8 @@ class GLAD(Iterative):
     def rounds(self, votes: Votes, rng: np.random.Generator, runtime: Runtime) -> Iterator[Round]:
         strength, posterior = self.prior_strength, np.zeros((votes.n_tasks, votes.n_classes))
         ability, log_easiness = np.ones(votes.n_workers), np.ones(votes.n_tasks)
-        constant = len(votes) * math.log(votes.n_classes - 1) + votes.n_tasks * math.log(votes.n_classes)
+        log_prior = np.full(votes.n_classes, -math.log(votes.n_classes))
+        constant = len(votes) * math.log(votes.n_classes - 1)
         easiest: list[Floats] = []
 
         def run(move: bool, chunk: Chunk, slopes: Floats) -> tuple[float, float]:
@@ -49,6 +52,7 @@ class GLAD(Iterative):
             of_votes = chunk.starts, votes.worker, votes.label, chunk.gold
             return glad_pass(
                 *of_votes,
+                log_prior,
                 ability,
                 strength,
                 move,
@@ -73,6 +77,7 @@ class GLAD(Iterative):
                 (slope - strength * (ability - 1)) / (curve + strength + 1e-100), -reach, reach
             )
             easiest.clear()
+            log_prior = np.log(class_shares(np.einsum("jc->c", posterior), self.even_classes))
             found = sweep(votes, runtime, partial(run, True), (votes.n_workers, 2))
             penalty = strength / 2 * (np.square(ability - 1).sum() + np.square(log_easiness - 1).sum())
-            yield Round(found.change, found.objective - constant - penalty, fit)
+            yield Round(found.change, found.objective + log_prior.sum() - constant - penalty, fit)

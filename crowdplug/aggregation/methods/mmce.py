@@ -13,6 +13,7 @@ from ..._core.difficulty import (
 )
 from ...votes import Votes
 from .. import parameters as p
+from ..class_shares import class_shares, even_classes
 from ..confusion_models import confusion_fit
 from ..fit import Fit
 from ..limits import too_slow
@@ -25,7 +26,7 @@ class MMCE(Iterative):
     """Each worker and each task has a matrix of confusion scores, and a vote follows their sum.
 
     Minimax conditional entropy (Zhou et al. 2012, 2014). A worker's `ability` is their chance of being right
-    on a task with no scores of its own, and a task's `difficulty` the chance that the average worker errs on it.
+    on a task with no scores of its own, and a task's `difficulty` the average worker's chance of erring on it.
     """
 
     name = "mmce"
@@ -43,6 +44,14 @@ class MMCE(Iterative):
         usual=(0.01, 4),
         log=True,
     )
+    prior_skill: float = p.number(
+        0.5,
+        "Where the penalty pulls workers: 0 is chance, as in the paper, and 1 is never wrong.",
+        low=0,
+        high=0.999,
+        usual=(0, 0.95),
+    )
+    even_classes: bool = even_classes(True)
     n_iter: int = p.n_iter(50)
     tol: float = p.tol(5e-3)
     n_jobs: int = p.n_jobs()
@@ -67,10 +76,11 @@ class MMCE(Iterative):
         worker_penalty = self.regularization * n_classes**2
         # With a lighter penalty than the workers', a task's scores would explain its votes under any class.
         task_penalty = worker_penalty * max(votes.n_tasks / votes.n_workers, 1)
-        factors, shape = (
-            np.ones((votes.n_workers, n_classes**2)),
-            (votes.n_workers, n_classes**2 * (n_classes + 1)),
-        )
+        centre = (1 - self.prior_skill) / n_classes + self.prior_skill * np.eye(n_classes)
+        factors = np.tile(centre.ravel(), (votes.n_workers, 1))
+        shape = votes.n_workers, n_classes**2 * (n_classes + 1)
+
+        log_prior = np.zeros(n_classes)
 
         def run(move: bool, chunk: Chunk, moments: Floats) -> tuple[float, float]:
             of_votes = chunk.starts, votes.worker, votes.label, chunk.gold
@@ -78,6 +88,7 @@ class MMCE(Iterative):
                 *of_votes,
                 basis,
                 slot,
+                log_prior,
                 factors,
                 task_penalty,
                 move,
@@ -88,15 +99,16 @@ class MMCE(Iterative):
 
         found = sweep(votes, runtime, partial(run, False), shape)
         while True:
-            factors = minimax_workers(basis, slot, found.tables[0], worker_penalty, workers)
+            log_prior = np.log(class_shares(np.einsum("jc->c", posterior), self.even_classes))
+            factors = minimax_workers(basis, slot, found.tables[0], worker_penalty, workers) * centre.ravel()
             found = sweep(votes, runtime, partial(run, True), shape)
             penalty = worker_penalty * np.einsum("wd,wd->", workers, workers) + task_penalty * np.einsum(
                 "jd,jd->", tasks, tasks
             )
             yield Round(
                 found.change,
-                found.objective - penalty / 2,
-                partial(_fit, votes, posterior, basis, slot, workers, tasks),
+                found.objective + log_prior.sum() - penalty / 2,
+                partial(_fit, votes, posterior, basis, slot, factors, tasks),
             )
 
 
@@ -114,9 +126,9 @@ def score_basis(n_classes: int, ordinal: bool) -> tuple[Floats, Codes]:
     return np.ascontiguousarray(basis), slot.astype(np.int32)
 
 
-def _fit(votes: Votes, posterior: Floats, basis: Floats, slot: Codes, workers: Floats, tasks: Floats) -> Fit:
+def _fit(votes: Votes, posterior: Floats, basis: Floats, slot: Codes, factors: Floats, tasks: Floats) -> Fit:
     softmax = scipy.special.softmax
-    scores = np.einsum("wci,ik->wck", workers[:, slot], basis)
+    scores = np.log(factors).reshape(-1, votes.n_classes, votes.n_classes)
     average, confusions = np.average(scores, axis=0, weights=votes.per_worker), softmax(scores, axis=2)
     difficulty = np.ones(votes.n_tasks)
     for c in range(votes.n_classes):

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...votes import Votes
 from .. import parameters as p
+from ..class_shares import class_shares, even_classes
 from ..fit import Fit
 from ..loop import Iterative, Round
 from ..passes import Passes
@@ -23,6 +24,7 @@ class OneCoin(Iterative):
 
     name = "one_coin"
 
+    even_classes: bool = even_classes(True)
     n_iter: int = p.n_iter(20)
     tol: float = p.tol(1e-4)
     smoothing: float = p.number(
@@ -33,19 +35,20 @@ class OneCoin(Iterative):
 
     def rounds(self, votes: Votes, rng: np.random.Generator, runtime: Runtime) -> Iterator[Round]:
         passes, others = Passes(votes, runtime), votes.n_classes - 1
-        uniform = np.full(votes.n_classes, 1 / votes.n_classes)
+        prior = np.full(votes.n_classes, 1 / votes.n_classes)
         right, wrong = self.smoothing * START_ACCURACY, self.smoothing * (1 - START_ACCURACY)
         skill = np.full(votes.n_workers, START_ACCURACY)
         first = True
         while True:
             error = (1 - skill) / others
-            found = passes.boost(np.repeat((skill / error)[:, None], votes.n_classes, axis=1), uniform)
+            found = passes.boost(np.repeat((skill / error)[:, None], votes.n_classes, axis=1), prior)
             objective = (
                 found.log_likelihood
                 + ((votes.per_worker + wrong) * np.log(error) + right * np.log(skill)).sum()
             )
+            objective += np.log(prior).sum()
             fit = partial(Fit.from_scores, passes.posterior, worker_columns={"skill": skill})
             yield Round(math.inf if first else found.change, objective, fit)
             hits = np.einsum("wk->w", found.counts)
             skill = np.clip((hits + right) / (votes.per_worker + self.smoothing), CLIP, 1 - CLIP)
-            first = False
+            prior, first = class_shares(found.totals, self.even_classes), False

@@ -1,9 +1,12 @@
+from functools import partial
+
 from ...votes import Votes
 from .. import parameters as p
 from ..reweighting import (
     Reweighted,
     Weigher,
     log_ratio_weights,
+    per_vote,
 )
 
 
@@ -15,9 +18,10 @@ class PM(Reweighted):
 
     name = "pm"
 
+    per_vote: bool = per_vote()
     n_iter: int = p.n_iter(10)
     tol: float = p.tol(1e-4)
     verbose: int = p.verbose()
 
     def weigher(self, votes: Votes) -> Weigher:
-        return log_ratio_weights
+        return partial(log_ratio_weights, votes.per_worker, self.per_vote)

@@ -9,6 +9,7 @@ from ..loop import Iterative, Round
 from ..numeric import ForNumbers, Measurements, number_fit
 from ..reweighting import (
     log_ratio_weights,
+    per_vote,
     weighted_loss,
 )
 from ..runtime import Runtime
@@ -27,6 +28,7 @@ class PMN(ForNumbers, Iterative):
         "Absolute errors give a weighted median, squared ones a weighted mean.",
         ("absolute", "squared"),
     )
+    per_vote: bool = per_vote()
     n_iter: int = p.n_iter(10)
     tol: float = p.tol(1e-4)
     verbose: int = p.verbose()
@@ -39,7 +41,7 @@ class PMN(ForNumbers, Iterative):
         truth = numbers.median()
         losses = numbers.losses(truth, units, squared)
         while True:
-            weights = log_ratio_weights(losses)
+            weights = log_ratio_weights(votes.per_worker, self.per_vote, losses)
             before, truth = truth, numbers.mean(weights) if squared else numbers.median(weights)
             losses = numbers.losses(truth, units, squared)
             fit = partial(number_fit, votes, truth, weight=weights)

@@ -8,6 +8,7 @@ from ..._core.arrays import Floats
 from ..._core.bayes import belief_pass
 from ...votes import Votes
 from .. import parameters as p
+from ..class_shares import even_classes
 from ..fit import Fit
 from ..limits import ForTwoClasses
 from ..loop import Iterative, Round
@@ -20,8 +21,8 @@ MOST_NODES = 24
 class VIBP(ForTwoClasses, Iterative):
     """Two classes: a sensitivity and a specificity per worker, by belief propagation.
 
-    Liu, Peng and Ihler 2012. Each worker's skills are integrated out on a Gauss-Jacobi grid, which is exact up
-    to 46 votes.
+    Liu, Peng and Ihler 2012. Each worker's skills are integrated out on a Gauss-Jacobi grid, which is exact
+    up to 46 votes.
     """
 
     name = "vi_bp"
@@ -42,9 +43,7 @@ class VIBP(ForTwoClasses, Iterative):
         log=True,
         usual=(0.1, 100),
     )
-    even_classes: bool = p.flag(
-        False, "Hold the classes equally likely, as the paper does, rather than learn their shares."
-    )
+    even_classes: bool = even_classes(False)
     n_iter: int = p.n_iter(100)
     tol: float = p.tol(1e-3)
     verbose: int = p.verbose()

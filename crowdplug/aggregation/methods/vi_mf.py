@@ -4,6 +4,7 @@ import numpy as np
 
 from ...votes import Votes
 from .. import parameters as p
+from ..class_shares import even_classes
 from ..confusion_models import ConfusionModel
 from ..limits import ForTwoClasses
 from ..loop import Round
@@ -21,9 +22,7 @@ class VIMF(ForTwoClasses, ConfusionModel):
 
     prior_right: float = p.pseudo_count(2.0, "Prior count of right answers per worker and class.")
     prior_wrong: float = p.pseudo_count(1.0, "Prior count of wrong answers per worker and class.")
-    even_classes: bool = p.flag(
-        False, "Hold the classes equally likely, as the paper does, rather than learn their shares."
-    )
+    even_classes: bool = even_classes(False)
     n_iter: int = p.n_iter(100)
     tol: float = p.tol(1e-3)
     n_jobs: int = p.n_jobs()
