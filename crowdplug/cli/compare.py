@@ -62,7 +62,10 @@ def compare(source: Input, methods: Methods = None, output: o.Output = None, as_
     show = terminal.say if str(output) == files.STANDARD else terminal.show
     for control, each in found.items():
         show(f"{control}\n{_table(each)}" if control else _table(each))
-        refusals = [note for note in each.table["note"] if note]
+        refused = each.table.index[each.table["note"] != ""]
+        refusals = list(each.table["note"][refused]) if names else []
+        if len(refused) and not names:
+            refusals = [f"Not suited to these votes: {', '.join(refused)}."]
         terminal.say("\n".join([*refusals, each.summary()]))
 
 
@@ -87,7 +90,7 @@ def _labels(found: dict[str, Comparison], by_control: bool) -> pd.DataFrame:
 
 def _table(found: Comparison) -> str:
     table = found.table[found.table["note"] == ""].drop(columns="note").dropna(axis="columns", how="all")
-    return terminal.tabulate(table.convert_dtypes().reset_index())
+    return terminal.tabulate(table.infer_objects().convert_dtypes().reset_index())
 
 
 def _figures(found: Comparison) -> dict[str, Any]:

@@ -90,7 +90,8 @@ class Input:
     @property
     def named_files(self) -> list[Path | None]:
         """Every file that is read, which no output may overwrite."""
-        beside = [path.with_suffix(".xml") for path in self.paths if path.name]
+        stems = [(path, stem) for path in self.paths for stem in (path.stem, path.stem.removesuffix(".min"))]
+        beside = [path.parent / f"{stem}.xml" for path, stem in stems]
         return [*self.paths, self.gold, self.config, *filter(Path.exists, beside)]
 
     @contextmanager
@@ -104,7 +105,12 @@ class Input:
             opened = replace(self, paths=paths, gold=gold, config=config)
             opened.is_export = opened._holds_exports()
             opened._refuse_unsuited_options()
-            yield opened
+            try:
+                yield opened
+            except InputError as error:
+                for copy in {*paths, gold, config} - {*self.paths, self.gold, self.config}:
+                    error.args = (str(error).replace(str(copy), copy.name),) if copy else error.args
+                raise
 
     def _holds_exports(self) -> bool:
         from ..labelstudio import is_export
@@ -181,7 +187,9 @@ class Input:
         reading = o.given(
             kind=kind or ("classes" if classes else None), decimal=self.decimal, encoding=self.encoding
         )
-        gold = self.gold and self._one_question(files.read_gold(self.gold, columns=columns, **reading))
+        gold = (
+            self._one_question(files.read_gold(self.gold, columns=columns, **reading)) if self.gold else None
+        )
 
         status.step(f"Reading {', '.join(path.name for path in self.paths)}")
         layout: dict[str, Any] = {

@@ -85,7 +85,13 @@ Set = Annotated[
 ]
 TargetAccuracy = Annotated[
     float | None,
-    Option("--target-accuracy", metavar="SHARE", help="Accept labels at least this sure.  [default: 0.95]"),
+    Option(
+        "--target-accuracy",
+        metavar="SHARE",
+        min=0,
+        max=1,
+        help="Accept labels at least this sure.  [default: 0.95]",
+    ),
 ]
 
 # Label Studio

@@ -1,40 +1,47 @@
 """The library's messages name Python options. On the command line they must name what can be typed."""
 
+import ast
 import re
+import shlex
 from functools import cache
 
 from ..aggregation import registered
 
-_OPTION = re.compile(
-    r"""(?<![\w'"=/?&.-])(?P<name>[a-z_]+)=(?P<value>'[^']*'|"[^"]*"|\[[^]]*\]|\{[^}]*\}|[\w-]+(?:\.\d+)?)?"""
-)
+_QUOTED = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\""""
+_VALUE = rf"""{_QUOTED}|[\[{{](?:{_QUOTED}|[^\]}}'"])*[\]}}]|[\w-]+(?:\.\d+)?"""
+# Users' own text stands in quotes, and the value of an option is already as typed. Both are passed over.
+_OPTION = re.compile(rf"(?<![\w=/?&.-])(?:{_QUOTED}|--[\w-]+ \S+=\S*|(?P<name>[a-z_]+)=(?P<value>{_VALUE})?)")
 
 
 def as_typed(message: str) -> str:
     """kind='sets' becomes --kind sets, wide=True --wide, and n_iter=500 --set n_iter=500."""
+    return _OPTION.sub(_translate, message)
 
-    def translate(match: re.Match[str]) -> str:
-        name, value = match["name"], _bare(match["value"] or "")
-        flag = f"--{name.replace('_', '-')}"
-        if re.search(r"--[\w-]+ $", message[: match.start()]):
-            return match[0]  # already the value of an option
-        if value == "False" and f"--no-{flag[2:]}" in _flags():
-            return f"--no-{flag[2:]}"
-        if flag in _flags():
-            return flag if value in ("", "True") else f"{flag} {value}"
-        if any(name in method.parameters() for method in registered().values()):
-            return f"--set {name}={value}"
+
+def _translate(match: re.Match[str]) -> str:
+    if (name := match["name"]) is None:
         return match[0]
+    spelt, value = name.replace("_", "-"), _bare(match["value"] or "")
+    if value == "False" and f"--no-{spelt}" in _flags():
+        return f"--no-{spelt}"
+    if f"--{spelt}" in _flags():
+        return f"--{spelt}" if value in ("", "True") else f"--{spelt} {shlex.quote(value)}"
+    if any(name in method.parameters() for method in registered().values()):
+        return f"--set {shlex.quote(f'{name}={value}')}"
+    return match[0]
 
-    return _OPTION.sub(translate, message)
 
-
-def _bare(value: str) -> str:
+def _bare(literal: str) -> str:
     """['a', 'b'] as a,b and {'task': 'id'} as task=id."""
-    if value.startswith(("[", "{")):
-        value = re.sub(r"""['"]: ?""", "=", value[1:-1]).replace(", ", ",")
-    value = re.sub("['\"]", "", value)
-    return f'"{value}"' if " " in value else value
+    try:
+        value = ast.literal_eval(literal)
+    except (ValueError, SyntaxError):
+        return literal
+    if isinstance(value, dict):
+        value = [f"{key}={item}" for key, item in value.items()]
+    if isinstance(value, list):
+        return ",".join(f'"{item}"' if "," in str(item) else str(item) for item in value)
+    return value if isinstance(value, str) else literal
 
 
 @cache

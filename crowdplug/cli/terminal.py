@@ -80,7 +80,12 @@ def tabulate(table: pd.DataFrame) -> str:
 
     columns = []
     for name, column in table.items():
-        cells = [_cell(name), *map(_cell, column)]
+        tiny = (
+            column.dtype.kind == "f"
+            and name != "seconds"
+            and 0 < np.nanmax([0, *column.dropna().abs()]) < 0.01
+        )
+        cells = [_cell(value, ".3g" if tiny else ".3f") for value in (name, *column)]
         width = max(map(cell_len, cells))
         padding = [" " * (width - cell_len(cell)) for cell in cells]
         pieces = (padding, cells) if column.dtype.kind in "iuf" else (cells, padding)
@@ -88,9 +93,9 @@ def tabulate(table: pd.DataFrame) -> str:
     return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
 
 
-def _cell(value: Any) -> str:
+def _cell(value: Any, digits: str) -> str:
     if isinstance(value, float) and not math.isnan(value):
-        return f"{value:.3f}" if value == 0 or 0.001 <= abs(value) < 1e9 else f"{value:.3g}"
+        return format(value, digits)
     text = plain(as_cell(value)).replace("\n", "\\n")
     return text if len(text) <= _WIDEST_CELL else f"{text[: _WIDEST_CELL - 3]}..."
 

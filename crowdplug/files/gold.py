@@ -104,7 +104,7 @@ def spelt_like(gold: pd.DataFrame, votes: pd.DataFrame, kind: Kind | None) -> pd
 
 def _respelt(wanted: pd.Series, column: pd.Series) -> pd.Series:
     try:
-        known = pd.Index(column.factorize()[1])
+        known = pd.Index(column.unique()).dropna()
     except TypeError:
         return wanted  # lists, which have no spelling
     texts = pd.Index([cells.as_cell(value) for value in wanted], dtype=object)
@@ -118,7 +118,7 @@ def _respelt(wanted: pd.Series, column: pd.Series) -> pd.Series:
         if (meaning := _meaning(text)) in sought:
             spellings[meaning].append(value)
     respelt = wanted.to_numpy(object, copy=True)
-    for at in np.flatnonzero(missing):
+    for at in np.flatnonzero(missing).tolist():
         if len(matches := spellings[_meaning(texts[at])]) == 1:
             respelt[at] = matches[0]
     return pd.Series(respelt, index=wanted.index, dtype=object)

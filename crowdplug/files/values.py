@@ -68,7 +68,7 @@ def with_decimal_points(column: pa.Array, decimal: str | None, surely_numbers: b
     numeric = pc.and_(pc.or_(*fits.values()), pc.match_substring_regex(values, r"\d"))
     marked = values.filter(pc.and_(numeric, pc.match_substring_regex(values, f"[,{_GAPS}]")))
     respelt = len(marked) or decimal or not values.equals(column.dictionary)
-    if not (surely_numbers or (pc.all(numeric).as_py() and respelt)):
+    if not (pc.any(numeric) if surely_numbers else pc.all(numeric)).as_py() or not respelt:
         return column
     styles = [mark for mark, fit in fits.items() if pc.all(fit.filter(numeric)).as_py()]
     if decimal is None and len(styles) == 2 and (commas := [v for v in marked.to_pylist() if "," in v]):

@@ -10,6 +10,7 @@ import warnings
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
+from statistics import fmean
 
 import numpy as np
 import pyarrow as pa
@@ -188,8 +189,8 @@ def _find_annotators(file: str, names: Row, sample: list[Row], task_at: int | No
     filled = {at: [cell for cell in sample[at] if cell] for at in rest}
     filled = {at: cells for at, cells in filled.items() if headers.key(names[at]) not in _NOT_ANNOTATORS}
     columns_with = Counter(cell for cells in filled.values() for cell in set(cells))
-    shared = {at: np.mean([columns_with[c] > 1 for c in cells]) for at, cells in filled.items() if cells}
-    numeric = {at for at in shared if np.mean([_is_number(cell) for cell in filled[at]]) > 0.5}
+    shared = {at: fmean(columns_with[c] > 1 for c in cells) for at, cells in filled.items() if cells}
+    numeric = {at for at in shared if fmean(map(_is_number, filled[at])) > 0.5}
     measurements = len(numeric) > max(1, len(shared) / 2)
     agreeing = any(share >= 0.5 for share in shared.values())
 

@@ -61,7 +61,8 @@ def _batches(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
 def _arrow(column: pd.Series) -> pa.Array:
     """The column in its own type, if it has just one and that is plain; otherwise as text."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        column = column.astype(object)
+        codes = column.cat.codes.to_numpy()
+        return _arrow(column.dtype.categories.to_series()).take(pa.array(codes, mask=codes < 0))
     if column.dtype == object:
         data = [as_data(value) for value in column]
         types = set(map(type, data)) - {type(None)}

@@ -1,0 +1,74 @@
+import json
+import shlex
+
+import pandas as pd
+import pytest
+from typer.main import get_group
+
+import crowdplug as cp
+from crowdplug.cli.app import app
+
+
+def test_every_help_ends_with_an_example_that_parses(run):
+    assert run("--help").out.splitlines()[-1].split()[0] == "crowdplug"
+    commands = get_group(app).commands
+    assert {"aggregate", "compare", "methods"} <= set(commands)
+    for name, command in commands.items():
+        examples = run(f"{name} --help").out.rpartition("Example")[2].splitlines()[1:]
+        assert any(f"crowdplug {name}" in example for example in examples)
+        for words in map(shlex.split, examples):
+            if words[:2] == ["crowdplug", name]:
+                command.make_context(name, words[2:])
+
+
+def test_an_option_means_the_same_in_every_command(run):
+    run("--version")
+    short_forms = {}
+    for command in get_group(app).commands.values():
+        for option in command.params:
+            for short in option.opts[1:]:
+                assert short_forms.setdefault(short, option.opts[0]) == option.opts[0]
+    assert short_forms["-o"] == "--output"
+
+
+def test_methods_lists_and_describes(run):
+    listed = [line.split()[0] for line in run("methods").out.splitlines() if line.startswith("  ")]
+    assert listed[0] == "auto"
+    assert sorted(listed) == sorted(cp.methods().index)
+    assert "method=vb  (one of 'vb', 'em')" in run("methods mace").out
+    assert json.loads(run("methods --json").out)["mace"]["parameters"]["n_restarts"]["default"] == 10
+    assert "Did you mean 'mace'" in run("methods mase", status=1).err
+
+
+@pytest.mark.parametrize("name", cp.methods().index)
+def test_the_defaults_shown_can_be_typed(run, name):
+    from crowdplug.cli.settings import parse_settings
+
+    lines = run(f"methods {name}").out.partition("with their defaults:\n")[2].splitlines()
+    shown = [line.split()[0] for line in lines if not line.startswith("    ")]
+    assert parse_settings(name, shown).common == cp.aggregation.create(name).get_params()
+
+
+def test_compare_a_table(run):
+    done = run("compare votes.csv --gold gold.csv -o labels.csv")
+    expected = cp.compare(cp.read("votes.csv"), ["auto", "majority_vote"], gold=cp.read_gold("gold.csv"))
+    lines = {line.split()[0]: line.split() for line in done.out.splitlines()}
+    assert lines["method"][3] == "gold_accuracy"
+    assert lines["majority_vote"][2:4] == ["0", f"{expected.table['gold_accuracy']['majority_vote']:.3f}"]
+    assert "Not suited to these votes: kos" in done.err
+    assert pd.read_csv("labels.csv")["auto"].tolist() == expected.labels["auto"].tolist()
+
+
+def test_compare_as_json_and_to_standard_output(run):
+    figures = json.loads(run("compare votes.csv -m majority_vote,bcc --json").out)
+    assert list(figures["methods"]) == ["majority_vote", "bcc"]
+    assert figures["differing_tasks"] == figures["methods"]["bcc"]["differs_from_majority"] > 0
+    lines = run("compare votes.csv -m bcc -o -").out.splitlines()
+    assert (lines[0], len(lines)) == ("task,bcc", 121)
+
+
+def test_compare_an_export_by_control(run):
+    figures = json.loads(run("compare multi.json -m bcc,median --json -o labels.csv").out)["controls"]
+    assert list(figures["topics"]["methods"]) == ["bcc"]
+    assert list(figures["count"]["methods"]) == ["median"]
+    assert list(pd.read_csv("labels.csv")) == ["task", "control", "bcc", "median"]
