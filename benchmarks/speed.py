@@ -27,9 +27,8 @@ from crowdplug.aggregation.passes import Passes, smoothed
 from crowdplug.votes import encode
 
 from .sparse_peer import BareSparseDawidSkene, SparseDawidSkene
-from .timing import Work, accuracy, interleaved
+from .timing import TEN_SETS, Work, accuracy, interleaved
 
-TEN_SETS = ["d_product", "d_possent", "s_rel", "s_adult", "bird", "web", "ms", "zc_all", "cf", "sp"]
 Aggregate = Callable[[pd.DataFrame], pd.Series]
 
 

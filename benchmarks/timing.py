@@ -1,4 +1,4 @@
-"""What the speed benchmarks share."""
+"""What the benchmarks share."""
 
 import statistics
 import time
@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 import pandas as pd
 
+TEN_SETS = ["d_product", "d_possent", "s_rel", "s_adult", "bird", "web", "ms", "zc_all", "cf", "sp"]
 Work = Callable[[], object]
 
 

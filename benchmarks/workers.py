@@ -1,10 +1,12 @@
-"""How well worker flags and accuracy intervals do on simulated crowds: python -m benchmarks.workers"""
+"""How well worker flags and accuracy intervals do: python -m benchmarks.workers"""
 
 import pandas as pd
 
 import crowdplug as cp
 from crowdplug.datasets.simulation import simulate_crowd
 from crowdplug.quality.flags import TOO_FEW
+
+from .timing import TEN_SETS
 
 SEEDS = range(20)
 CROWDS = {
@@ -40,12 +42,24 @@ def score(workers: pd.DataFrame) -> dict[str, float]:
     }
 
 
+def covers_on_truth(name: str) -> pd.Series:
+    frame, truth = cp.datasets.load(name)
+    known = frame[frame["task"].isin(truth.index)]
+    right = (known["label"] == known["task"].map(truth)).groupby(known["worker"]).agg(["mean", "size"])
+    workers = cp.aggregate(frame).workers.join(right[right["size"] >= 30], how="inner")
+    return workers["mean"].between(workers["accuracy_low"], workers["accuracy_high"])
+
+
 def main() -> None:
     judged = {name: pd.concat([judge(options, seed) for seed in SEEDS]) for name, options in CROWDS.items()}
     judged["all"] = pd.concat(judged.values())
     table = 100 * pd.DataFrame({name: score(workers) for name, workers in judged.items()}).T
     print(table.round(1).to_string())
     print("Targets, in %: at least 90, at most 2, from 85 to 95.")
+    covered = pd.concat({name: covers_on_truth(name) for name in TEN_SETS})
+    print(f"\nPublic sets, {len(covered):,} workers with 30 or more votes on tasks with truth:")
+    print((100 * covered.groupby(level=0, sort=False).mean()).round().to_string())
+    print(f"The interval covers their share of right votes in {covered.mean():.0%}.")
 
 
 if __name__ == "__main__":

@@ -37,29 +37,31 @@ class Evidence(NamedTuple):
     log_odds_of_guessing: Floats
 
 
-def weigh_classes(votes: Votes, start: Floats) -> Evidence:
-    """Judge by a small model of its own, started from the fit, so that no method's overconfidence gets in."""
-    posterior, boost = _reference(votes, start)
-    right = posterior[votes.task, votes.label]
+def weigh_classes(votes: Votes, probas: Floats | None) -> Evidence:
+    """Accuracy goes by the fit's chances. Skill needs each task's belief without one vote, which a small
+    model of our own gives; it also stands in for a method that has no chances."""
+    posterior, boost = _reference(votes, votes.soft_vote() if probas is None else probas)
+    right = (posterior if probas is None else probas)[votes.task, votes.label]
     size, count = votes.n_workers, votes.per_worker
     accuracy = sum_by(votes.worker, right) / count
     # Where the truth is in doubt, a vote is only part of a trial (Louis 1982).
     centre = (accuracy * count + 0.5) / (count + 1)
     doubt = sum_by(votes.worker, right * (1 - right)) / (count * centre * (1 - centre))
-    trials = count * np.clip(1 - doubt, 0.1, 1) ** 1.5
+    trials = count * np.clip(1 - doubt, 0.1, 1)
 
-    surprise = _surprise(votes, posterior, right, boost)
+    surprise = _surprise(votes, posterior, boost)
     likelihoods = [sum_by(votes.worker, np.log(np.maximum(1 + s * surprise, 0.05)), size) for s in SKILLS]
     information = sum_by(votes.worker, surprise**2)
     skill = ratio(sum_by(votes.worker, surprise), information)
     return Evidence(accuracy, trials, skill, information, _against(likelihoods))
 
 
-def _surprise(votes: Votes, posterior: Floats, right: Floats, boost: Floats) -> Floats:
+def _surprise(votes: Votes, posterior: Floats, boost: Floats) -> Floats:
     """By vote: how much likelier the other votes make its class than on the worker's average task.
 
     A worker of skill s gives the vote 1 + s * surprise times as often as a guesser with the same habits.
     """
+    right = posterior[votes.task, votes.label]
     without = right / boost.ravel()[votes.cell]
     scale = 1 / (without + 1 - right)
     scaled: Any = scipy.sparse.csc_array(

@@ -39,7 +39,7 @@ def _judge(everybody: Votes, whole: Fit) -> pd.DataFrame:
     if votes.kind == "numbers":
         evidence = weigh_numbers(votes)
     elif votes.kind in CLASS_KINDS and votes.n_classes > 1 and votes.options is None:
-        evidence = weigh_classes(votes, votes.soft_vote() if whole.probas is None else whole.probas[kept])
+        evidence = weigh_classes(votes, None if whole.probas is None else whole.probas[kept])
     else:
         evidence = weigh_structures(votes, fit, made_by_others(votes, fit))
     right, wrong = evidence.trials * evidence.accuracy + 0.5, evidence.trials * (1 - evidence.accuracy) + 0.5

@@ -79,6 +79,3 @@ def _with_classes(votes: Votes, new: pd.Index) -> Votes:
     label = look_up(votes.classes, classes)[votes.label] if votes.kind in CLASS_KINDS else votes.label
     note = f"Gold uses a class that no worker did: {some(new)}. Check its spelling."
     return replace(votes, classes=classes, label=label, notes=(*votes.notes, note))
-
-
-_as_table = as_table
