@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from ..._core.arrays import Floats
+from ..._core.arrays import Codes, Floats
 from ...votes import Votes
 from ..fit import Detail, Fit
 from ..runtime import Runtime
+from .blocs import as_one_worker, find_bloc
 from .calibration import chance_of_shared_errors, discounted, expected_discount
 from .members import Members, Opinion, Settings, normalised, round_reporter
 
@@ -25,14 +26,19 @@ def blend(votes: Votes, runtime: Runtime, settings: Settings) -> Fit:
     n_rounds = settings.rounds * (1 + len(larger))
     members = Members(votes, settings, runtime, round_reporter(runtime, n_rounds))
     knowing = members.know_or_guess()
+    worker_columns = {}
+    if (bloc := find_bloc(votes, knowing.knowing)) is not None:
+        votes, worker_columns = as_one_worker(votes, bloc), {"counted_as_one": bloc}
+        members = Members(votes, settings, runtime, round_reporter(runtime, n_rounds, restart=2))
+        knowing = members.know_or_guess()
     opinions = [knowing.opinion, *map(members.confusions, larger)]
     weights = _weights(opinions, np.flatnonzero(members.telling))
 
-    def chances(discount: float, tasks: slice | np.ndarray) -> Floats:
-        n_votes = votes.per_task[tasks].astype(np.float64)
+    def chances(discount: float, tasks: slice | Codes) -> Floats:
+        n_votes = votes.per_task[tasks]
         blended = np.zeros((len(n_votes), votes.n_classes))
         for weight, opinion in zip(weights, opinions, strict=True):
-            blended += weight * discounted(opinion.belief[tasks], n_votes, discount)
+            blended += discounted(opinion.belief[tasks], n_votes, discount, weight)
         return blended
 
     fair = votes.gold[~votes.gold.reviewed]
@@ -46,7 +52,9 @@ def blend(votes: Votes, runtime: Runtime, settings: Settings) -> Fit:
         "weights": Detail(weights, (pd.Index(MODELS[: len(weights)], name="model"),)),
         "calibration": Detail(np.array([shared, discount]), (pd.Index(["shared_errors", "discount"]),)),
     }
-    return Fit.from_scores(chances(discount, slice(None)), details=details, n_iter=n_rounds)
+    return Fit.from_scores(
+        chances(discount, slice(None)), worker_columns=worker_columns, details=details, n_iter=n_rounds
+    )
 
 
 def _affordable(votes: Votes, subtypes: int) -> bool:

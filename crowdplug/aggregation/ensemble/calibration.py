@@ -5,22 +5,23 @@ from collections.abc import Callable
 import numpy as np
 import scipy
 
-from ..._core.arrays import Floats
+from ..._core.arrays import Counts, Floats
 from ...votes import Votes
-from .members import KnowOrGuess, normalised
+from .members import KnowOrGuess, sample_of_tasks
 
 SHARED_ODDS = 4.0
 """The odds that a crowd's errors are shared, before seeing its votes."""
 CORRELATIONS = np.array([0.01, 0.02, 0.04, 0.08])
 """What shared errors leave of a correlation, once a fitted model has taken up what it can."""
-SAMPLE_CELLS = 2**21
-"""How many votes times classes the test for shared errors looks at."""
 GOLD_STEPS = 10
 
 
-def discounted(belief: Floats, n_votes: Floats, discount: float) -> Floats:
-    """As if n votes were n ** (1 - discount). The order of a task's classes stays."""
-    return normalised(np.maximum(belief, 1e-300) ** (n_votes[:, None] ** -discount))
+def discounted(belief: Floats, n_votes: Counts, discount: float, total: float) -> Floats:
+    """As if n votes were n ** (1 - discount), in rows that sum to `total`. The order of the classes stays."""
+    chances = np.maximum(belief, 1e-300)
+    chances **= n_votes[:, None] ** -float(discount)
+    chances *= total / np.einsum("jc->j", chances)[:, None]
+    return chances
 
 
 def chance_of_shared_errors(votes: Votes, model: KnowOrGuess) -> float:
@@ -29,9 +30,7 @@ def chance_of_shared_errors(votes: Votes, model: KnowOrGuess) -> float:
     A vote's residual is its answer as a one-hot row, less the model's chances for that worker given the true
     class. If votes are independent, the dot product of two residuals is zero on average.
     """
-    sampled = votes.per_task > 1
-    stride = 1 + int(votes.per_task[sampled].sum()) * votes.n_classes // SAMPLE_CELLS
-    sampled &= (sampled.cumsum() - 1) % stride == 0
+    sampled = sample_of_tasks(votes)
     rows, n_votes, belief = sampled[votes.task], votes.per_task[sampled], model.opinion.belief[sampled]
 
     def by_task(values: Floats) -> Floats:

@@ -16,6 +16,7 @@ from ..runtime import Progress, Runtime
 
 KNOWING = 0.6
 """How often a worker knows the answer, before any vote is seen. Otherwise they answer as the crowd does."""
+SAMPLE_CELLS = 2**21
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,10 @@ class Settings:
     rounds
         Of each model. Long fits drift towards classes that explain the votes well but mean something else.
     prior_votes
-        How many votes pull a worker's skill towards the crowd's, and the crowd's towards `KNOWING`. Habits and
-        the crowd's confusions are pulled by as many for each class.
+        How many votes pull a worker's skill towards the crowd's, and the crowd's towards `KNOWING`. As many
+        for each class pull a worker's habit towards the crowd's.
+    crowd_votes
+        How many votes for each class pull the crowd's habit and confusions towards plain guessing.
     row_votes
         How many votes pull each row of a worker's confusion matrix towards what is expected of them.
     subtypes
@@ -41,6 +44,7 @@ class Settings:
 
     rounds: int = 20
     prior_votes: float = 5.0
+    crowd_votes: float = 20.0
     row_votes: float = 10.0
     subtypes: int = 3
     anchor_tasks: float = 1000.0
@@ -73,10 +77,27 @@ def telling_tasks(votes: Votes) -> Mask:
     return telling
 
 
-def round_reporter(runtime: Runtime, n_rounds: int) -> Callable[[], None]:
+def sample_of_tasks(votes: Votes) -> Mask:
+    """Evenly spaced tasks with several votes, few enough for tables of their votes x classes."""
+    several = votes.per_task > 1
+    stride = 1 + int(votes.per_task[several].sum()) * votes.n_classes // SAMPLE_CELLS
+    return several & ((several.cumsum() - 1) % stride == 0)
+
+
+def round_reporter(runtime: Runtime, n_rounds: int, restart: int = 1) -> Callable[[], None]:
     """Reports the rounds of all models as those of one fit."""
     rounds = count(1)
-    return lambda: runtime.report(Progress("auto", 1, 1, next(rounds), n_rounds))
+    return lambda: runtime.report(Progress("auto", restart, restart, next(rounds), n_rounds))
+
+
+def _rough_class_shares(votes: Votes) -> Floats:
+    """Unless it is held near these, a model can explain a bias in the answers by letting a class die out."""
+    # Errors flatten the shares of the votes, so a task counts mostly for its leading class.
+    tasks = normalised(votes.soft_vote() ** 3).sum(axis=0)
+    # Of the differences between classes, we keep what is beyond twice the unevenness that chance gives.
+    even = tasks.mean()
+    by_chance, found = 2 * (votes.n_classes - 1) * even, ((tasks - even) ** 2).sum()
+    return normalised(1 + even + (tasks - even) * (1 - by_chance / max(found, by_chance)))
 
 
 class Members:
@@ -86,10 +107,7 @@ class Members:
         self.votes, self.settings, self.runtime, self.tick = votes, settings, runtime, tick
         self.telling = telling_tasks(votes)
         self.answer_shares = normalised(votes.answer_counts.sum(axis=0) + 1.0)
-        # Without an anchor, a model can explain a bias in the answers by letting a class die out. Errors flatten
-        # the shares of the votes, so each task counts mostly for its leading class.
-        leading = normalised(votes.soft_vote() ** 3).sum(axis=0)
-        self.anchor = 1 + settings.anchor_tasks * normalised(leading + 1)
+        self.anchor = 1 + settings.anchor_tasks * _rough_class_shares(votes)
 
     def know_or_guess(self) -> KnowOrGuess:
         """Each worker knows the answer, or guesses by a habit that resembles the crowd's."""
@@ -97,12 +115,13 @@ class Members:
         share, opinion = self._start(), self._blank_opinion()
         known = KNOWING * share[votes.task, votes.label]
         counts, answers = self._by_answer(known), self._by_answer(self.telling[votes.task])
-        seen, habit_pull = answers.sum(axis=1), pull * votes.n_classes
+        seen = answers.sum(axis=1)
+        plain_habit = self.settings.crowd_votes * votes.n_classes * self.answer_shares
         for _ in range(self.settings.rounds):
             crowd = (counts.sum() + pull * KNOWING) / (seen.sum() + pull)
             knows, tries = counts.sum(axis=1) + pull * crowd, seen + pull
             habit = answers - counts
-            habit += habit_pull * normalised(habit.sum(axis=0) + habit_pull * self.answer_shares)
+            habit += pull * votes.n_classes * normalised(habit.sum(axis=0) + plain_habit)
             tables = knows, tries, habit, habit.sum(axis=1), self.anchor + np.einsum("jc->c", share), known
             counts = self._round(knowing_pass, tables, share, opinion, counts.shape)
         return KnowOrGuess(opinion, knows / tries, normalised(habit))
@@ -127,7 +146,7 @@ class Members:
         return opinion
 
     def _expected_confusions(self, counts: Floats) -> Floats:
-        """[worker, answer, class]: the crowd's confusions, with the odds of being right made each worker's."""
+        """[worker, answer, class]: the crowd's confusions, with each worker's own odds of being right."""
         n_classes, pull = self.votes.n_classes, self.settings.prior_votes
         guesses = self._plain_guesses()
         chance = float((self.answer_shares * guesses.diagonal()).sum())
@@ -135,7 +154,7 @@ class Members:
         accuracy = (right.sum() + pull * (KNOWING + (1 - KNOWING) * chance)) / (seen.sum() + pull)
         knowing = max((accuracy - chance) / (1 - chance), 0)
         plain = knowing * np.eye(n_classes) + (1 - knowing) * guesses
-        crowd = normalised(counts.sum(axis=0) + pull * n_classes * plain, axis=0)
+        crowd = normalised(counts.sum(axis=0) + self.settings.crowd_votes * n_classes * plain, axis=0)
         own = (right + pull * accuracy) / (seen + pull)
         expected = np.tile(crowd, (len(counts), 1, 1))
         np.einsum("wkk->wk", expected)[:] *= (own / (1 - own) * (1 - accuracy) / accuracy)[:, None]
@@ -161,7 +180,7 @@ class Members:
 
     def _by_answer(self, per_vote: np.ndarray) -> Floats:
         shape = self.votes.n_workers, self.votes.n_classes
-        return np.bincount(self.votes.cell, per_vote, shape[0] * shape[1]).reshape(shape)
+        return np.bincount(self.votes.cell, per_vote, shape[0] * shape[1]).astype(np.float64).reshape(shape)
 
     def _blank_opinion(self) -> Opinion:
         return Opinion(np.empty((self.votes.n_tasks, self.votes.n_classes)), np.empty(self.votes.n_tasks))

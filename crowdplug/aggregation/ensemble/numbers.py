@@ -56,8 +56,8 @@ def blend_numbers(votes: Votes, runtime: Runtime) -> Fit:
 
 
 def _agreed(votes: Votes, at_median: Mask) -> Mask:
-    """Tasks whose votes are all the same. Where most answers match exactly, as counts do, an odd one is a slip
-    and no measurement, so a majority is enough."""
+    """Tasks whose votes are all the same. Where most answers match exactly, as counts do, an odd one is a
+    slip and no measurement, so a majority is enough."""
     matching, several = np.bincount(votes.task, at_median), votes.per_task > 1
     exact = matching[several].sum() >= EXACT_SHARE * votes.per_task[several].sum()
     return several & (2 * matching > votes.per_task if exact else matching == votes.per_task)
@@ -75,7 +75,7 @@ def _fit(votes: Votes, tick: Callable[[], None], gains: bool) -> Estimate:
         return np.add.reduceat(values, votes.starts[:-1])
 
     def by_worker(values: Floats) -> Floats:
-        return np.bincount(worker, values * telling, votes.n_workers)
+        return np.bincount(worker, values * telling, votes.n_workers).astype(np.float64)
 
     seen = by_worker(np.ones(len(votes)))
     workload = seen / seen.sum()

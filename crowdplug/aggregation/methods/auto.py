@@ -15,8 +15,8 @@ from ..runtime import Runtime
 class Auto(Aggregator):
     """The default: a calibrated blend of unlike models, for every kind of answer, with nothing to tune.
 
-    After `fit` on classes, `weights_` holds each model's part in the blend, and `calibration_` the chance that
-    the workers share their errors and the discount that their votes got for it.
+    After `fit` on classes, `weights_` holds each model's part in the blend, and `calibration_` the chance
+    that the workers share their errors and the discount that their votes got for it.
     """
 
     name = "auto"

@@ -1,0 +1,216 @@
+"""`auto` beside its targets, majority vote and smoothed votes: python -m benchmarks.auto [PART...]
+
+Accuracies are in %, with ties split. The truth is used for scoring alone, except in the part `gold`.
+"""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import crowdplug as cp
+from crowdplug.aggregation import Runtime
+from crowdplug.aggregation.ensemble.blend import blend
+from crowdplug.aggregation.ensemble.members import Settings
+from crowdplug.aggregation.fit import labelled_probas
+from crowdplug.votes import encode
+
+from .awkward_crowds import CROWDS, Sample, awkward_crowd
+from .scores import score, smoothed_votes
+from .timing import TEN_SETS
+
+TARGETS = {
+    "accuracy": ">= 84.0",
+    "worst": ">= -1.5",
+    "log loss": "<= 0.47",
+    "ECE": "<= 0.06",
+    "AUROC": ">= 0.80",
+}
+FIRST_SEED = 2000
+"""The method was designed on smaller seeds."""
+CHOICES = {
+    "rounds": [10, 20, 40],
+    "prior_votes": [2, 5, 10],
+    "crowd_votes": [5, 20, 50],
+    "row_votes": [5, 10, 20],
+    "subtypes": [2, 3, 4],
+    "anchor_tasks": [100, 1000, 10_000],
+    "discount": [0.3, 0.4, 0.5, 0.6, 0.7],
+}
+N_CANDIDATES = 40
+
+
+public = cache(cp.datasets.load)
+
+
+def seeds(count: int) -> range:
+    return range(FIRST_SEED, FIRST_SEED + count)
+
+
+def contest(samples: Iterable[Sample], **options) -> pd.Series:
+    """The mean scores of auto and of smoothed votes."""
+    rows = []
+    for frame, truth in samples:
+        result = cp.aggregate(frame, "auto", **options)
+        entrants = {"auto": result.probas, "votes": smoothed_votes(result.votes)}
+        rows.append(pd.concat({name: score(probas, truth) for name, probas in entrants.items()}))
+    return pd.DataFrame(rows).mean()
+
+
+def show(title: str, rows: dict | pd.DataFrame, mean: bool = False) -> pd.DataFrame:
+    table = pd.DataFrame(rows).T if isinstance(rows, dict) else rows
+    shown = pd.concat([table, table.mean().to_frame("mean").T]) if mean else table
+    print(f"\n{title}\n{shown.round(3).to_string()}", flush=True)
+    return table
+
+
+def headline(by_set: pd.DataFrame, majority: pd.Series) -> pd.Series:
+    figures = {**by_set.mean(), "worst": (by_set["accuracy"] - majority).min()}
+    return pd.Series(figures)[list(TARGETS)].round(3)
+
+
+def ten_sets() -> None:
+    table = show("The ten sets", {name: contest([public(name)]) for name in TEN_SETS})
+    rows = {name: headline(table[name], table["votes", "accuracy"]) for name in ("auto", "votes")}
+    show("Their means, and the worst set against majority vote", {**rows, "target": TARGETS})
+
+
+def leave_one_out() -> None:
+    """Score each set with the constants that give the least log loss on the other nine."""
+    rng = np.random.default_rng(0)
+    votes = {name: encode(public(name)[0]) for name in TEN_SETS}
+    majority = pd.Series({n: score(smoothed_votes(v), public(n)[1])["accuracy"] for n, v in votes.items()})
+    tables = []
+    for _ in range(N_CANDIDATES):
+        settings = Settings(**{name: rng.choice(values).item() for name, values in CHOICES.items()})
+        probas = {name: labelled_probas(v, blend(v, Runtime(), settings)) for name, v in votes.items()}
+        tables.append(pd.DataFrame({name: score(probas[name], public(name)[1]) for name in TEN_SETS}).T)
+    chosen = {n: min(tables, key=lambda t, n=n: t["log loss"].drop(n).mean()).loc[n] for n in TEN_SETS}
+    every = pd.DataFrame([headline(table, majority) for table in tables])
+    rows = {
+        "left out": headline(pd.DataFrame(chosen).T, majority),
+        **{f"{name} candidate": every.agg(name).round(3) for name in ("min", "median", "max")},
+    }
+    show(f"Constants chosen without each set, among {N_CANDIDATES} random draws", {**rows, "target": TARGETS})
+
+
+def unseen() -> None:
+    frame, truth = public("n_emotion")
+
+    def cut(*edges: int) -> list[Sample]:
+        steps = pd.Series(np.digitize(truth, edges), truth.index)
+        return [(frame.assign(label=np.digitize(frame["label"], edges)), steps)]
+
+    rows = {
+        "n_emotion, 25 or more": contest(cut(25)),
+        "n_emotion, 4 steps": contest(cut(-10, 10, 40), kind="ordinal"),
+    }
+    if (folder := Path(os.environ.get("CROWDPLUG_DATA", ""), "ner")).is_dir():
+        rows["ner, a class per word"] = contest([_words(folder)])
+    show("Real votes that the models for classes were not designed on", rows)
+
+
+def _words(folder: Path) -> Sample:
+    frame = pd.read_csv(folder / "labels.csv")
+    truth, texts = (
+        pd.read_csv(folder / f"{part}.csv", index_col="task").squeeze() for part in ("truth", "texts")
+    )
+
+    def classes(task: int, spans: str) -> Iterable[tuple[str, str]]:
+        found = json.loads(spans)
+        for word in re.finditer(r"\S+", texts[task]):
+            yield f"{task}:{word.start()}", next((c for a, b, c in found if a <= word.start() < b), "O")
+
+    rows = [(w, worker, c) for task, worker, spans in frame.to_numpy() for w, c in classes(task, spans)]
+    known = dict(pair for task, spans in truth.items() for pair in classes(task, spans))
+    return pd.DataFrame(rows, columns=["task", "worker", "label"]), pd.Series(known)
+
+
+def small() -> None:
+    def drawn(name: str, seed: int) -> Sample:
+        frame, truth = public(name)
+        frame = frame[frame["task"].isin(truth.index)].drop_duplicates(["task", "worker"], keep="last")
+        frame = frame.sample(frac=1, random_state=seed).groupby("task").head(3)
+        tasks = np.random.default_rng(seed).permutation(frame["task"].unique())[:200]
+        return frame[frame["task"].isin(tasks)], truth
+
+    rows = {name: contest(drawn(name, seed) for seed in seeds(20)) for name in TEN_SETS}
+    show("200 tasks, 3 votes each. Target: votes' accuracy or more, and a lower log loss", rows, mean=True)
+    rows = {
+        f"{n} annotators": contest(
+            cp.datasets.simulate(50, n, classes=2 + seed % 3, random_state=seed) for seed in seeds(300)
+        )
+        for n in (3, 4, 5)
+    }
+    show("50 simulated tasks of 2 to 4 classes. The same target", rows, mean=True)
+
+
+def two_of_five() -> None:
+    rows = {}
+    for role in "spammers", "biased":
+        for n_tasks in 50, 200:
+            crowds = [
+                cp.datasets.simulate_crowd(n_tasks, 5, classes=2 + seed % 3, random_state=seed, **{role: 0.4})
+                for seed in seeds(300)
+            ]
+            found = contest(crowd[:2] for crowd in crowds).xs("accuracy", level=1)
+            found["oracle"] = np.mean([_oracle_accuracy(crowd) for crowd in crowds])
+            found["gap closed"] = (found["auto"] - found["votes"]) / (found["oracle"] - found["votes"])
+            rows[f"{role}, {n_tasks} tasks"] = found
+    show("Two bad annotators of five; the oracle knows all confusions. Target: 0.5 of the gap", rows)
+
+
+def _oracle_accuracy(crowd) -> float:
+    frame = crowd.frame
+    logs = pd.DataFrame(np.log(crowd.confusions[frame["worker"], :, frame["label"]]))
+    return 100 * (logs.groupby(frame["task"]).sum().idxmax(axis=1) == crowd.truth).mean()
+
+
+def awkward() -> None:
+    show("Simulated crowds", {name: contest(awkward_crowd(name, s) for s in seeds(10)) for name in CROWDS})
+
+
+def gold() -> None:
+    rows = {}
+    for name in TEN_SETS:
+        frame, truth = public(name)
+        known = truth.sample(min(100, len(truth) // 3), random_state=FIRST_SEED)
+        rest = [(frame, truth.drop(known.index))]
+        rows[name] = pd.concat({"gold": contest(rest, gold=known)["auto"], "none": contest(rest)["auto"]})
+    show("With up to 100 gold tasks and without, scored on the others", rows, mean=True)
+
+
+def numbers() -> None:
+    def errors(samples: list[Sample]) -> pd.Series:
+        found = {
+            method: np.mean(
+                [(cp.aggregate(f, method, kind="numbers").labels - t).abs().mean() for f, t in samples]
+            )
+            for method in ("auto", "mean", "median")
+        }
+        return pd.Series({**found, "auto / mean": found["auto"] / found["mean"]})
+
+    def simulated(**options) -> list[Sample]:
+        return [cp.datasets.simulate_numbers(random_state=seed, **options)[:2] for seed in seeds(20)]
+
+    rows = {
+        "n_emotion (target 1)": errors([public("n_emotion")]),
+        "biased and noisy (target 0.8)": errors(simulated()),
+        "and 20% spammers": errors(simulated(spammers=0.2)),
+        "4 such workers, 50 tasks": errors(simulated(n_tasks=50, n_workers=4)),
+        "equal, unbiased workers": errors(simulated(bias=0, noise=(1, 1))),
+    }
+    show("Numbers: mean absolute error", rows)
+
+
+PARTS = {p.__name__: p for p in (ten_sets, small, two_of_five, numbers, unseen, awkward, gold, leave_one_out)}
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or PARTS:
+        PARTS[part]()

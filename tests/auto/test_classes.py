@@ -1,0 +1,155 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import crowdplug as cp
+from benchmarks.auto import contest
+from benchmarks.awkward_crowds import CROWDS, awkward_crowd
+from benchmarks.timing import TEN_SETS
+from crowdplug.aggregation import Auto, passes
+
+from ..core.crowds import accuracy, base, votes_of, with_rows
+
+
+def test_the_ten_sets(public_set):
+    table = pd.DataFrame([contest([public_set(name)]) for name in TEN_SETS])
+    auto = table["auto"].mean()
+    assert auto["accuracy"] >= 84
+    assert (table["auto", "accuracy"] - table["votes", "accuracy"]).min() >= -1.5
+    assert auto["log loss"] <= 0.47
+    assert auto["ECE"] <= 0.06
+    assert auto["AUROC"] >= 0.8
+
+
+@pytest.mark.parametrize("name", CROWDS)
+def test_awkward_crowds_do_as_well_as_by_vote_and_confidence_is_near_accuracy(name):
+    found = contest(awkward_crowd(name, seed) for seed in range(3))
+    assert found["auto", "accuracy"] >= found["votes", "accuracy"] - 1
+    assert found["auto", "log loss"] < found["votes", "log loss"]
+    assert -10 < found["auto", "confidence"] - found["auto", "accuracy"] < 4
+
+
+def test_small_projects_do_as_well_as_by_vote():
+    found = contest(cp.datasets.simulate(50, 3 + seed % 3, random_state=seed) for seed in range(90))
+    assert found["auto", "accuracy"] >= found["votes", "accuracy"]
+    assert found["auto", "log loss"] < found["votes", "log loss"]
+
+
+@pytest.mark.parametrize(
+    ("name", "shared"), [("plain, 10,000 tasks", 0), ("misleading tasks", 1), ("hard tasks", 1)]
+)
+def test_votes_are_discounted_only_where_errors_are_shared(name, shared):
+    calibration = Auto().fit(awkward_crowd(name, 0)[0]).calibration_
+    assert calibration["shared_errors"] == pytest.approx(shared, abs=0.25)
+    assert calibration["discount"] == pytest.approx(shared / 2, abs=0.15)
+
+
+def test_fair_gold_calibrates_and_reviewed_gold_does_not():
+    frame, truth = awkward_crowd("misleading tasks", 0)
+    plain = cp.aggregate(frame)
+    mistakes = truth[plain.labels != truth].head(40).reset_index()
+
+    def calibration(reviewed):
+        return Auto().fit(frame, gold=mistakes.assign(reviewed=reviewed)).calibration_
+
+    assert calibration(False)["discount"] > 0.8
+    reviewed = calibration(True)
+    assert reviewed["discount"] == pytest.approx(reviewed["shared_errors"] / 2)
+
+
+def test_gold_teaches_who_is_right():
+    frame = votes_of(**{f"t{i}": "abb" if i % 2 else "baa" for i in range(60)})
+    truth = pd.Series({f"t{i}": "a" if i % 2 else "b" for i in range(60)})
+    assert accuracy(cp.aggregate(frame, gold=truth.head(40)).labels, truth) == 100
+
+
+def test_workers_who_copy_count_once():
+    frame, truth = cp.datasets.simulate(300, 5, classes=2, accuracy=(0.8, 0.8))
+    source = np.random.default_rng(1).integers(2, size=300)
+    frame["label"] = np.where(frame["worker"] < 2, source[frame["task"]], frame["label"])
+    result = cp.aggregate(frame)
+    assert result.workers["counted_as_one"].tolist() == [True, True, False, False, False]
+    assert accuracy(result.labels, truth) > 85
+
+
+def test_experts_who_agree_are_not_taken_for_copiers():
+    frame, truth = cp.datasets.simulate(2000, 5, classes=2, accuracy=(0.7, 0.7))
+    frame["label"] = np.where(frame["worker"] < 2, truth[frame["task"]], frame["label"])
+    result = cp.aggregate(frame)
+    assert "counted_as_one" not in result.workers
+    assert accuracy(result.labels, truth) == 100
+
+
+@pytest.mark.parametrize("n_votes", [1, 2, 3])
+def test_a_rare_class_keeps_its_undisputed_task(n_votes):
+    frame = votes_of(rare="b" * n_votes, **{f"t{i}": "a" * n_votes for i in range(500)})
+    assert cp.aggregate(frame).labels["rare"] == "b"
+
+
+@pytest.mark.parametrize("answers", ["ab", "abc", "aabb"])
+def test_an_even_split_is_a_marked_tie(answers):
+    task = cp.aggregate(votes_of(t=answers)).tasks.loc["t"]
+    assert (task["label"], task["tied"]) == ("a", True)
+    assert task["confidence"] == pytest.approx(1 / len(set(answers)))
+
+
+@pytest.mark.parametrize(("n_a", "n_b"), [(0, 5), (800, 1200), (4000, 6000)])
+def test_a_crowd_of_newcomers_is_followed(n_a, n_b):
+    rows = [("t4", f"new{i:05}", label) for i, label in enumerate("a" * n_a + "b" * n_b)]
+    result = cp.aggregate(with_rows(base(), *rows))
+    assert result.labels.tolist() == ["a", "b", "a", "b"]
+    assert result.tasks.loc["t4", "confidence"] > 0.9
+
+
+def test_on_a_scale_the_middle_answer_is_likelier_than_a_far_one():
+    chances = cp.aggregate(votes_of(t="ac"), kind="ordinal", classes=list("abcde")).probas.loc["t"]
+    assert chances["b"] > chances["d"] > chances["e"]
+
+
+def test_a_long_scale_stays_finite():
+    frame, _ = cp.datasets.simulate(20, 14, classes=300, votes_per_task=14, accuracy=(0.1, 0.5))
+    assert np.isfinite(cp.aggregate(frame, kind="ordinal", classes=range(300)).probas).all(axis=None)
+
+
+def test_models_whose_tables_would_not_fit_are_left_out():
+    frame, truth = cp.datasets.simulate(3000, 2000, classes=100)
+    result = cp.aggregate(frame)
+    assert result.details["weights"].to_dict() == {"know or guess": 1}
+    assert accuracy(result.labels, truth) >= accuracy(cp.aggregate(frame, "majority_vote").labels, truth)
+
+
+def test_row_order_and_threads_change_no_bit(monkeypatch):
+    monkeypatch.setattr(passes, "CHUNK_VOTES", 1000)
+    frame, truth = cp.datasets.simulate(4000, spammers=0.2)
+    first = cp.aggregate(frame, gold=truth[::50])
+    assert len(passes.task_chunks(first.votes, 60)) > 1
+    second = cp.aggregate(frame.sample(frac=1, random_state=0), gold=truth[::50], n_jobs=3)
+    assert first.probas.equals(second.probas)
+
+
+@pytest.mark.parametrize("kind", ["classes", "numbers"])
+def test_every_round_is_reported_and_can_cancel(kind):
+    frame, _ = cp.datasets.simulate(50)
+    heard = []
+    cp.aggregate(frame, kind=kind, progress=heard.append)
+    assert [now.round for now in heard] == list(range(1, heard[0].n_iter + 1))
+
+    def cancel(now):
+        raise InterruptedError(now.round)
+
+    with pytest.raises(InterruptedError, match=r"^1$"):
+        cp.aggregate(frame, kind=kind, progress=cancel)
+
+
+@pytest.mark.parametrize(
+    ("kind", "usual", "odd"),
+    [
+        ("sets", frozenset("ab"), frozenset("a")),
+        ("paths", ("a", "b"), ("a", "c")),
+        ("spans", [(0, 5, "a")], [(20, 25, "a")]),
+        ("boxes", [(0, 0, 9, 9, "a")], [(50, 50, 60, 60, "a")]),
+    ],
+)
+def test_other_kinds_are_served(kind, usual, odd):
+    frame = votes_of(t1=[usual, usual, odd], t2=[usual] * 3, t3=[odd] * 3)
+    assert cp.aggregate(frame, "auto", kind=kind).labels.tolist() == [usual, usual, odd]
