@@ -150,7 +150,8 @@ def pull(
         raise InputError("--json and -o - would both write to standard output. Give the export a file name.")
     with terminal.progress() as status:
         counts = _connect(project, url, timeout).export(output, status.step)
-    summary = f"Wrote {plural(counts['annotations'], 'annotation')} on {plural(counts['tasks'], 'task')} to {output}."
+    what = f"{plural(counts['annotations'], 'annotation')} on {plural(counts['tasks'], 'task')}"
+    summary = f"Wrote {what} to {output}."
     terminal.finish(summary, {"project": project, **counts}, as_json)
 
 

@@ -64,7 +64,7 @@ class Annotations:
         return Ballots(self, reading)
 
     def aggregate(self, method: Method = DEFAULT_METHOD, **options: Any) -> "Results":
-        """The consensus on every control. `method` serves the controls that it fits, and the default the rest.
+        """The consensus on every control. `method` serves those that it fits, and the default the rest.
 
         The options are the method's parameters and those in `Reading` and `AggregateOptions`.
         """
@@ -99,7 +99,7 @@ class Annotations:
     # Our own answers, coming back
 
     def began_as_ours(self, task: Task, annotation: Annotation) -> bool:
-        """Whether the annotation was started from our prediction, so that what it leaves empty is our doing."""
+        """Whether it was started from our prediction, so that what it leaves empty is our doing."""
         if any("echo" in item for item in annotation.items):
             return True
         return annotation.parent is not None and any(

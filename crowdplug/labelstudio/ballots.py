@@ -1,5 +1,6 @@
 """Every control's votes, encoded once, and their aggregation."""
 
+import warnings
 from collections.abc import Hashable, Iterator, Mapping
 from typing import Any
 
@@ -8,10 +9,10 @@ import pandas as pd
 from .. import api
 from ..aggregation import DEFAULT_METHOD, Aggregator, Method, create
 from ..consensus import TARGET_ACCURACY, Consensus
-from ..errors import InputError, plural, some, unknown
+from ..errors import CrowdplugWarning, InputError, plural, some, unknown
 from ..votes import CLASS_KINDS, GoldInput, Votes, encode
 from ..votes.codes import as_text, look_up
-from ..votes.gold import _as_table as as_table
+from ..votes.gold import as_table
 from ..votes.kinds import is_blank
 from .annotations import Annotations
 from .codecs import Unit, codecs_for
@@ -109,7 +110,7 @@ class Ballots(Mapping[str, Votes]):
         return encode(votes, gold=pd.concat([own.astype(object), table.astype(object)], ignore_index=True))
 
     def results(self, by_control: Mapping[str, Consensus]) -> Results:
-        """Results that can be pushed, from fits of these votes. Other controls' predictions stay as they are."""
+        """Results to push, from fits of these votes. Other controls' predictions stay as they are."""
         for name in by_control.keys() - self.keys():
             raise unknown("control", name, self)
         return Results(self, by_control)
@@ -147,8 +148,8 @@ class Ballots(Mapping[str, Votes]):
         )
         raise InputError(
             f"There is no usable vote for {some(self.counts)}: {plural(figures['tasks'], 'task')} read, with "
-            f"{plural(figures['annotations'], 'annotation')} and {plural(figures['skips'], 'skip')}.{left_out} "
-            + (" ".join(self.notes()) or "Try again once people have annotated.")
+            f"{plural(figures['annotations'], 'annotation')} and {plural(figures['skips'], 'skip')}."
+            f"{left_out} " + (" ".join(self.notes()) or "Try again once people have annotated.")
         )
 
     def figures(self) -> dict[str, int]:
@@ -175,7 +176,8 @@ class Ballots(Mapping[str, Votes]):
         if held := self.unknown_labels():
             labels = sorted(set().union(*held.values()))
             notes.append(
-                f"Held back for labels that the config does not have ({some(labels)}): {plural(len(held), 'task')} "
+                f"Held back for labels that the config does not have ({some(labels)}): "
+                f"{plural(len(held), 'task')} "
                 f"({some(held)}). Map them with rename={{'OLD': 'NEW'}}."
             )
         results = {each.packed: each for task in self.annotations.tasks.values() for each in task.annotations}
@@ -241,6 +243,8 @@ class Ballots(Mapping[str, Votes]):
             return dict.fromkeys(self, table)
         for name in set(table["control"].astype(str)) - self.annotations.config.controls.keys():
             raise unknown("control in the gold", name, self.counts)
+        if not self.reading.get("controls") and (unused := sorted(set(table["control"]) - self.keys())):
+            warnings.warn(f"Gold for {some(unused)} is not used.", CrowdplugWarning, stacklevel=4)
         return {str(name): rows for name, rows in table.groupby("control")}
 
 

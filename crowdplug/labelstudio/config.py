@@ -103,7 +103,7 @@ class LabelConfig:
             raise InputError(f"{source} declares XML entities, which are unsafe. Remove them.") from None
         except ElementTree.ParseError as error:
             raise InputError(
-                f"{source} is not valid XML ({error}). Copy it from the project's Labeling Interface settings."
+                f"{source} is not valid XML ({error}). Copy it from Settings, Labeling Interface, Code."
             ) from None
         level = [root]
         for _ in range(MAX_DEPTH):

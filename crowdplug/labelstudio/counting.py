@@ -28,7 +28,7 @@ class _Row(NamedTuple):
 
 
 def gold_annotation(task: Task, imported: bool) -> Annotation | None:
-    """The one that a person marked as ground truth. Imports set the flag by default, so theirs must be asked for."""
+    """The one that a person marked as ground truth. Imports set the flag unasked, so theirs is opt-in."""
     marked = [each for each in task.annotations if each.marked]
     if imported and not marked:
         marked = [each for each in task.annotations if each.flagged]
@@ -73,7 +73,7 @@ class Count:
         return [Unit(task, index) for index in sorted(filter(lambda index: isinstance(index, int), indexes))]
 
     def _is_answered(self) -> bool:
-        """A control that nobody has touched is new, or the config is another project's: silence is no vote."""
+        """A control that nobody has touched is new, or from the wrong config: its silence is no vote."""
         return any(
             self._mentions(each.items)
             for task in self.annotations.tasks.values()
@@ -101,7 +101,7 @@ class Count:
         return {self.codec.control.name, *(control.name for control in self.codec.owns)}
 
     def _answers(self, unit: Unit) -> Iterator[tuple[Annotation, bool, list[Item] | str]]:
-        """Each annotation, whether it is gold, and its items for this control or the reason why it has no say."""
+        """Each annotation, whether it is gold, and its items for this control or why it has no say."""
         task, config, renames = unit.task, self.annotations.config, self.reading.get("rename")
         gold = gold_annotation(task, self.reading.get("imported_gold", False))
         models = {p.version: p for p in task.predictions if p.version in self._models}
@@ -128,7 +128,7 @@ class Count:
         return item.get("item_index", 0 if item["from_name"] in self._names else index) == index
 
     def _read(self, unit: Unit) -> list[_Row]:
-        """The unit's answers. One that was given again later takes on the later one's outcome, even if blank."""
+        """The unit's answers. One that was given again takes on the later one's outcome, even if blank."""
         rows = []
         for each, gold, items in self._answers(unit):
             label, reason, unknown = None, items if isinstance(items, str) else "blank", None

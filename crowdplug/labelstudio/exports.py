@@ -8,6 +8,7 @@ from typing import Any
 
 from .. import files
 from ..errors import InputError
+from ..files.formats import ascii_start, is_json
 from . import flat
 from .annotations import Annotations
 from .config import LabelConfig
@@ -16,21 +17,19 @@ from .joins import join
 from .streams import Location, entries
 from .tasks import Report, Task, read_task, silent
 
-_TABLES = (".csv", ".tsv")
-_PEEK = 2**20
-
 
 def is_export(path: Location) -> bool:
     """Whether a file is one of Label Studio's exports, rather than a plain table, going by how it starts."""
-    path = Path(path)
-    if not path.is_file() or path.suffix.lower() not in (".json", ".txt", "", *_TABLES):
+    if not (path := Path(path)).is_file():
         return False
-    with path.open("rb") as file:
-        start = file.read(_PEEK).replace(b"\0", b"")
-    if _is_json(start):
-        return bool(re.search(rb'"(annotations|annotation_id)"\s*:', start))
-    words = set(re.findall(rb"\w+", b" ".join(start.lower().splitlines()[:10])))
-    return words >= {b"annotation_id", b"annotator", b"id", b"lead_time"}
+    start = ascii_start(path)
+    if is_json(path):
+        # The first task's annotations may come after more data than we look at.
+        return bool(
+            re.search(r'"(annotations|annotation_id)"\s*:|^\[\s*\{\s*"id":\s*\d+,\s*"data":\s*\{', start)
+        )
+    words = set(re.findall(r"\w+", " ".join(start.lower().splitlines()[:10])))
+    return words >= {"annotation_id", "annotator", "id", "lead_time"}
 
 
 def read_export(
@@ -45,7 +44,7 @@ def read_export(
     Parameters
     ----------
     config
-        The label config, as a path or as XML. Without it we take the .xml file of the same name as the export,
+        The label config, as a path or as XML. Without it we take the .xml file named as the export,
         or else what the answers show, if that is enough.
     match_on
         For several exports, the field of the tasks' data that says which tasks are the same.
@@ -67,10 +66,6 @@ def read_export(
     return join(parts, match_on, into)
 
 
-def _is_json(start: bytes) -> bool:
-    return start.lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").startswith((b"[", b"{"))
-
-
 def _read_config(config: Location) -> LabelConfig:
     if isinstance(config, str) and config.lstrip().startswith("<"):
         return LabelConfig.parse(config)
@@ -80,9 +75,7 @@ def _read_config(config: Location) -> LabelConfig:
 
 
 def _read(path: Path, config: LabelConfig | None, progress: Report) -> Annotations:
-    with path.open("rb") as file:
-        is_json = path.suffix.lower() == ".json" or _is_json(file.read(100))
-    if not is_json:
+    if not is_json(path):
         return flat.read_table(files.read_cells(path), config, path)
     rows = entries(path, progress)
     if (first := next(rows, None)) is None:

@@ -25,12 +25,13 @@ _TAG_BY_KEY = {
     "selected": "pairwise",
 }
 _MOST_CHOICES = 50
-_LOSS = "This kind of export does not say what is ground truth or was accepted from a prediction. A JSON export does."
+_LOSS = "Only a JSON export says what is ground truth, or was accepted from a prediction. This one does not."
 
 
 def read_table(cells: pd.DataFrame, config: LabelConfig | None, path: Path) -> Annotations:
     names = [
-        name.lower() if name.lower() in _BOOKKEEPING and name.lower() not in cells else name for name in cells
+        name.lower() if name.lower() in _BOOKKEEPING and name.lower() not in cells else name
+        for name in map(str, cells)
     ]
     rows = [
         {name: cell for name, cell in zip(names, row, strict=True) if cell != ""} for row in cells.to_numpy()
@@ -41,6 +42,7 @@ def read_table(cells: pd.DataFrame, config: LabelConfig | None, path: Path) -> A
 def read_rows(rows: list[Any], config: LabelConfig | None, path: Path) -> Annotations:
     if not all(isinstance(row, dict) and "id" in row for row in rows):
         raise InputError(f"{path} is not a Label Studio export: some of its rows have no task id.")
+    rows = [{name: cell for name, cell in row.items() if cell is not None} for row in rows]
     if not any("annotation_id" in row for row in rows):
         raise InputError(
             f"There is no usable vote: none of the {len(rows):,} rows of {path} is an annotation."
@@ -103,7 +105,7 @@ def _annotation(row: Json, controls: Mapping[str, Control]) -> Json:
 
 
 def _items(cell: Any, control: Control) -> list[Item]:
-    """One choice is written as plain text, several as an object, and every other answer as a list of objects."""
+    """One choice is written as plain text, several as an object, and other answers as lists of objects."""
     values = cell if isinstance(cell, str) and cell in control.stored else _parsed(cell)
     return [
         {

@@ -18,7 +18,7 @@ def needs_config(path: Path, why: str) -> InputError:
 
 
 def inferred_note(path: Path) -> str:
-    return f"{path.name} came without a label config, so its controls and classes are those that the answers show."
+    return f"{path.name} has no label config, so its controls and classes are those that the answers show."
 
 
 def infer_config(tasks: Collection[Task], path: Path) -> LabelConfig:
@@ -34,18 +34,13 @@ def infer_config(tasks: Collection[Task], path: Path) -> LabelConfig:
         )
     controls = {name: _control(name, items) for name, items in sorted(by_control.items())}
 
-    switches = {name for name, control in controls.items() if control.tag in ("choices", "taxonomy")}
+    switches = {
+        n for n, c in controls.items() if c.tag in ("choices", "taxonomy") and not c.flag("perregion")
+    }
     for name, control in controls.items():
-        silence_votes = control.attributes.get("choice") == "multiple" or control.tag in _ABOUT
-        absent = any(all(item["from_name"] != name for item in result) for result in results)
-        if (
-            silence_votes
-            and absent
-            and any(not controls[other].flag("perregion") for other in switches - {name})
-        ):
-            raise needs_config(
-                path, f"where {name!r} has no answer, it may have been hidden or left empty on purpose"
-            )
+        is_voted_on = control.tag != "textarea" and not control.flag("perregion")
+        if is_voted_on and any(_may_hide(switch, name, results) for switch in switches - {name}):
+            raise needs_config(path, f"where {name!r} has no answer, it may have been hidden or left empty")
 
     objects: dict[str, Tag] = {}
     for name, control in sorted(controls.items(), key=lambda pair: pair[1].tag in _ABOUT):
@@ -57,6 +52,19 @@ def infer_config(tasks: Collection[Task], path: Path) -> LabelConfig:
             target, _ABOUT.get(control.tag, ""), {"valuelist" if is_list else "value": f"${target}"}
         )
     return LabelConfig(controls, objects)
+
+
+def _may_hide(switch: str, name: str, results: list[list[Item]]) -> bool:
+    """Whether some visibleWhen on `switch` would fit the answers, and explain one that `name` lacks."""
+    answered: set[frozenset[str]] = set()
+    silent: set[frozenset[str]] = set()
+    for result in filter(None, results):
+        values = [item["value"] for item in result if item["from_name"] == switch]
+        lists = [value.get("choices") or value.get("taxonomy") for value in values]
+        chosen = frozenset(str(each) for found in lists if isinstance(found, list) for each in found)
+        (answered if any(item["from_name"] == name for item in result) else silent).add(chosen)
+    seen = frozenset().union(*answered)
+    return any(not chosen <= seen or all(other - chosen for other in answered) for chosen in silent)
 
 
 def _control(name: str, items: list[Item]) -> Control:

@@ -30,7 +30,7 @@ def join(parts: Mapping[str, Annotations], match_on: str | None, into: int | Non
         raise InputError(f"into={into} must be exactly one of the projects, and {known}.")
     if match_on is None:
         raise InputError(
-            "To join several projects, name the field of the data that identifies a task, with match_on=FIELD."
+            "To join projects, name the field of the data that identifies a task, with match_on=FIELD."
         )
     parts = dict(sorted(parts.items(), key=lambda pair: into is not None and pair[1].project != into))
     (first_name, first), *_ = parts.items()
@@ -43,7 +43,7 @@ def join(parts: Mapping[str, Annotations], match_on: str | None, into: int | Non
         for one, other in (name, first_name), (first_name, name):
             if missing := sorted(keyed[other].keys() - keyed[one].keys()):
                 raise InputError(
-                    f"{one} lacks {plural(len(missing), 'task')} of {other}, with {match_on} {some(missing)}. "
+                    f"{one} lacks {plural(len(missing), 'task')} of {other} ({match_on} {some(missing)}). "
                     "Give every project the same tasks."
                 )
 
@@ -77,9 +77,7 @@ def join(parts: Mapping[str, Annotations], match_on: str | None, into: int | Non
         shared = sorted(
             {part.names[worker] for part in parts.values() for worker in apart & part.names.keys()}
         )
-        notes[
-            f"One account answered the same tasks in several projects, and counts as one annotator in each: {some(shared)}."
-        ] = None
+        notes[f"A shared account counts as one annotator in each project: {some(shared)}."] = None
     config = first.config if first.config.xml is not None else infer_config(tasks.values(), Path(first_name))
     unreadable = {name: why for part in parts.values() for name, why in part.unreadable.items()}
     return Annotations(config, tasks, emails, into, sources, unreadable, tuple(notes))
@@ -114,7 +112,7 @@ def _by_key(part: Annotations, field: str, name: str) -> dict[str, Task]:
 
 
 def _separate_people(parts: Mapping[str, Annotations], keyed: Mapping[str, Mapping[str, Task]]) -> set[str]:
-    """User ids that stand for somebody else in each project: a shared login, or accounts on different servers."""
+    """User ids that are somebody else in each project: a shared login, or accounts on different servers."""
     answered = Counter(
         (worker, key)
         for tasks in keyed.values()

@@ -48,7 +48,7 @@ class Mirror:
         self._recounted: Any = None
 
     def refresh(self, progress: Report = silent, *, list_predictions: bool = True) -> None:
-        """Catch up with the server. Without `list_predictions`, that takes two requests if nothing changed."""
+        """Catch up with the server. Without `list_predictions`, finding no change takes two requests."""
         settings = self.server.get(f"projects/{self.id}/")
         # Asked before the tasks are read, so that whatever changes while we read is newer than this.
         latest = self._page("id,updated_at", {"ordering": ["-tasks:updated_at"]}, page_size=1)
@@ -108,7 +108,7 @@ class Mirror:
         )
 
     def list_predictions(self, own_version: str | None = None) -> list[Json]:
-        """Every model's predictions, oldest first. Changes to `own_version` are our own doing, and no news."""
+        """Every model's predictions, oldest first. Changes to `own_version` are our doing, and no news."""
         listed = sorted(self.server.get("predictions/", project=self.id), key=lambda row: row["id"])
         if listed != self.predictions:
             answers = defaultdict(list)
@@ -129,7 +129,7 @@ class Mirror:
     def rows(
         self, fields: str, filters: list[Json] | None = None, progress: Report = silent
     ) -> Iterator[Json]:
-        """Tasks in order of id. Each page starts after the last id seen, so a deletion can't make us miss one."""
+        """Tasks by id. Each page starts after the last id seen, so a deletion can't make us miss one."""
         last, done = 0, 0
         while True:
             items = [*(filters or ()), task_filter("id", "greater", "Number", last)]
@@ -163,7 +163,7 @@ class Mirror:
         return found
 
     def _page(self, fields: str, query: Json | None, **params: Any) -> Json:
-        # With `review`, the server skips work that we don't need, and does not call on an attached ML backend.
+        # With `review`, the server skips work that we don't need, and calls on no attached ML backend.
         usual = {"page_size": PAGE, "fields": "all", "resolve_uri": False, "review": True}
         return self.server.get(
             "tasks/", project=self.id, include=fields, query=query and json.dumps(query), **usual | params

@@ -19,6 +19,10 @@ from .tasks import Item, Json
 FORMAT = "crowdplug-predictions"
 VERSION = 1
 SCORE_TOLERANCE = 0.02
+_TOLERANCES = {
+    "score": SCORE_TOLERANCE,
+    **dict.fromkeys(["x", "y", "width", "height"], 0.1),
+}  # % of the image
 
 
 class Part(NamedTuple):
@@ -45,20 +49,20 @@ def score_of(parts: Parts) -> float:
     return round(min(part.score for part in parts.values()), 4)
 
 
+def about(items: list[Item], index: int | None) -> list[Item]:
+    """The answers that hold for one item of a task: its own, and those about the whole task."""
+    return [item for item in items if index is None or item.get("item_index", index) == index]
+
+
 def visible(parts: Parts, config: LabelConfig) -> Parts:
     """Without the answers that the editor would hide, given the others, and in the order of the config."""
     everything = [item for part in parts.values() for item in part.items]
-
-    def shows(name: str, index: int | None) -> bool:
-        return config.is_visible(
-            name, [item for item in everything if item.get("item_index", index) == index]
-        )
-
     kept = {}
     for name in filter(parts.__contains__, config.controls):
-        items = [item for item in parts[name].items if shows(name, item.get("item_index"))]
-        if items or (not parts[name].items and config.is_visible(name, everything)):
-            kept[name] = parts[name]._replace(items=items)
+        part = parts[name]
+        items = [i for i in part.items if config.is_visible(name, about(everything, i.get("item_index")))]
+        if items or (not part.items and config.is_visible(name, everything)):
+            kept[name] = part._replace(items=items)
     return kept
 
 
@@ -101,16 +105,24 @@ def from_result(result: Iterable[Item], record: Json | None = None) -> Parts:
 
 
 def differs(prediction: Json, parts: Parts) -> bool:
-    """Whether the server's copy needs rewriting. Scores that moved a little are no reason."""
-
-    def essence(result: list[Item]) -> Any:
-        grounds = {name: part[2:] for name, part in from_result(result).items()}
-        return [{k: v for k, v in item.items() if k not in ("meta", "score")} for item in result], grounds
-
-    score = prediction.get("score")
-    if score is None or abs(score - score_of(parts)) >= SCORE_TOLERANCE:
+    """Whether the server's copy needs rewriting. Scores and boxes that moved a little are no reason."""
+    old, new, score = prediction["result"] or [], to_result(parts), prediction.get("score")
+    if score is None or abs(score - score_of(parts)) >= SCORE_TOLERANCE or len(old) != len(new):
         return True
-    return bool(essence(prediction["result"] or []) != essence(json.loads(json.dumps(to_result(parts)))))
+    old_grounds, new_grounds = ({name: part[2:] for name, part in from_result(r).items()} for r in (old, new))
+    return old_grounds != new_grounds or not all(map(_alike, old, new))
+
+
+def _alike(old: Json, new: Json) -> bool:
+    def same(key: str) -> bool:
+        one, other = old.get(key), new.get(key)
+        if isinstance(one, dict) and isinstance(other, dict):
+            return _alike(one, other)
+        if key in _TOLERANCES and isinstance(one, int | float) and isinstance(other, int | float):
+            return abs(one - other) < _TOLERANCES[key]
+        return one == other
+
+    return all(map(same, (old.keys() | new.keys()) - {"id", "meta"}))
 
 
 def _record(parts: Parts) -> Json:
@@ -122,7 +134,7 @@ def _record(parts: Parts) -> Json:
 
 
 class Proposal(NamedTuple):
-    """What we would say about a task, the tasks that this rests on (itself first), and why it is `held` if so."""
+    """What we would say about a task, the tasks that this rests on (itself first), and why it is held."""
 
     sources: tuple[Source, ...]
     parts: Parts
@@ -131,7 +143,7 @@ class Proposal(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Predictions:
-    """A proposal for every task that was read. `covers` names the controls that it speaks for; None is all."""
+    """A proposal for every task that was read. `covers` names the controls that it is for; None is all."""
 
     project: int | None
     proposals: Mapping[Any, Proposal]

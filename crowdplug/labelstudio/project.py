@@ -1,22 +1,20 @@
 """A live project: pull, push, sync and watch."""
 
-import json
 import time
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Unpack
 
-from .. import files
 from ..aggregation import DEFAULT_METHOD, Method
-from ..errors import CrowdplugError, InputError, plural, some, unknown
+from ..errors import CrowdplugError, InputError, some, unknown
 from . import review, rules
 from .annotations import Annotations
+from .download import write_export
 from .joins import join
-from .mirror import FIELDS, Mirror
+from .mirror import Mirror
 from .options import MODEL_VERSION, AggregateOptions, PushOptions, Reading, picked
-from .predictions import Predictions, from_result, score_of
+from .overlap import set_overlap
+from .predictions import Predictions, score_of
 from .results import Results
 from .server import TIMEOUT, Server, ServerError
 from .streams import Location
@@ -87,36 +85,11 @@ class Project:
         return self._annotations()
 
     def export(self, path: Location, progress: Report | None = None) -> dict[str, int]:
-        """Write Label Studio's JSON export, with e-mails and predictions, and the label config beside it as .xml.
+        """Write a JSON export, with e-mails and predictions, and the label config beside it as .xml.
 
         Returns the numbers of tasks and annotations.
         """
-        mirror, counts = self._own, {"tasks": 0, "annotations": 0}
-        beside = None if str(path) == "-" or Path(path).is_char_device() else Path(path).with_suffix(".xml")
-        with files.whole(path, beside) as (draft, config), draft.open("w", encoding="utf-8") as file:
-            emails, predictions = mirror.emails(), defaultdict(list)
-            for row in mirror.list_predictions():
-                predictions[row["task"]].append(row)
-            file.write("[")
-            for task in mirror.rows(
-                f"{FIELDS},created_at,inner_id,meta,project,task", progress=progress or silent
-            ):
-                for annotation in task["annotations"]:
-                    if (user := annotation["completed_by"]) is not None:
-                        emails = emails if str(user) in emails else {str(user): ""} | emails | mirror.emails()
-                        annotation["completed_by"] = {"id": user, "email": emails[str(user)]}
-                editors = task["updated_by"]
-                task |= {
-                    "updated_by": editors[0]["user_id"] if editors else None,
-                    "predictions": predictions[task["id"]],
-                }
-                file.write(("," if counts["tasks"] else "") + "\n" + json.dumps(task))
-                counts["tasks"] += 1
-                counts["annotations"] += sum(not each["was_cancelled"] for each in task["annotations"])
-            file.write("\n]\n")
-            if config:
-                config.write_text(self.server.get(f"projects/{self.id}/")["label_config"], encoding="utf-8")
-        return counts
+        return write_export(self._own, path, progress or silent)
 
     def push(
         self,
@@ -134,7 +107,8 @@ class Project:
         version, progress = options.get("model_version") or MODEL_VERSION, progress or silent
         if predictions.project not in (None, self.id):
             raise InputError(
-                f"These predictions are for project {predictions.project}, not {self.id}. Nothing was written."
+                f"These predictions are for project {predictions.project}, not {self.id}. "
+                "Nothing was written."
             )
         others = {
             source.project or self.id for each in predictions.proposals.values() for source in each.sources
@@ -142,7 +116,7 @@ class Project:
         live = self._live([self.id, *sorted(others - {self.id})], version, progress)
         if predictions.proposals and not predictions.proposals.keys() & self._own.tasks.keys():
             raise InputError(
-                f"Project {self.id} has none of the tasks of these predictions ({some(predictions.proposals)}), "
+                f"Project {self.id} has none of these predictions' tasks ({some(predictions.proposals)}), "
                 "so they are another project's. Nothing was written."
             )
         if options.get("show_scores"):
@@ -159,17 +133,10 @@ class Project:
         elif (selected := self._own.settings["model_version"]) and selected != version:
             report.notes.append(f"The project has {selected!r} selected, so its score column is not ours.")
         if options.get("review_tab"):
-            standing = {task: from_result(row["result"]) for task, row in live.ours.items()} | plan.wanted
-            scores = {task: score_of(parts) for task, parts in standing.items() if parts}
-            doubtful = {
-                task: score
-                for task, score in scores.items()
-                if score < predictions.target_accuracy
-                and not any(each.marked for each in self._own.tasks[task].annotations)
-            }
-            review.keep_review_tab(
-                self._own, report, doubtful, options.get("review_limit") or review.REVIEW_LIMIT
-            )
+            scores = {task: row["score"] for task, row in live.ours.items() if task not in plan.wanted}
+            scores |= {task: score_of(parts) for task, parts in plan.wanted.items() if parts}
+            limit = options.get("review_limit") or review.REVIEW_LIMIT
+            review.keep_review_tab(self._own, report, scores, predictions.target_accuracy, limit)
         return report
 
     def sync(
@@ -187,36 +154,34 @@ class Project:
         progress: Report | None = None,
         **options: Any,
     ) -> Iterator[SyncReport | CrowdplugError | None]:
-        """Sync now and whenever the project changes, looking every `interval` seconds, for as long as you iterate.
+        """Sync now and whenever the project changes, looking every `interval` seconds while you iterate.
 
-        Each look gives a report, None if nothing had changed, or an error that may pass, such as a server that is
+        Each look gives a report, None if nothing had changed, or an error that may pass, as when a server is
         down. A refused token is raised, and so is any error of the first sync.
         """
         if not interval >= 0:
             raise InputError("interval= must be a number of seconds.")
         _check(picked(dict(options), PushOptions))
+        progress = progress or silent
         annotations = self.pull(progress)
         synced = self._revisions()
-        yield self._aggregate_and_push(annotations, method, progress or silent, options)
+        yield self._aggregate_and_push(annotations, method, progress, options)
         while True:
             time.sleep(interval)
             outcome: SyncReport | CrowdplugError | None = None
+            now = synced
             try:
                 for id in self._joined:
-                    self._mirrors[id].refresh(
-                        progress or silent, list_predictions=bool(options.get("with_model"))
-                    )
-                if synced != (now := self._revisions()):
-                    synced = now
-                    outcome = self._aggregate_and_push(
-                        self._annotations(), method, progress or silent, options
-                    )
+                    self._mirrors[id].refresh(progress, list_predictions=bool(options.get("with_model")))
+                if (now := self._revisions()) != synced:
+                    outcome = self._aggregate_and_push(self._annotations(), method, progress, options)
             except ServerError as error:
                 if error.status in (401, 403, 404):
                     raise
-                outcome, synced = error, synced if not error.may_pass else []
+                outcome, now = error, synced if error.may_pass else now
             except InputError as error:  # somebody may be halfway through changing the project
                 outcome = error
+            synced = now
             yield outcome
 
     def set_overlap(
@@ -228,37 +193,8 @@ class Project:
         progress: Report | None = None,
     ) -> PushReport:
         """Set the annotations wanted per task. Our predictions first leave the tasks that this reopens."""
-        overlap, progress = _whole("The overlap", overlap), progress or silent
-        live = self._live([self.id], model_version, progress)
-        before, report = (
-            self._own.settings["maximum_annotations"],
-            PushReport(self.id, model_version, dry_run),
-        )
-        write(rules.plan_for_overlap(live, overlap), self._own, report, progress)
-        report.unchanged = len(live.ours) - report.withdrawn - report.updated
-        if dry_run:
-            report.notes.append(f"The overlap would go from {before} to {overlap}.")
-            return report
-        self.server.call("PATCH", f"projects/{self.id}/", {"maximum_annotations": overlap})
-        settings = self.server.get(f"projects/{self.id}/")
-        tasks = list(self._own.rows("id,overlap,is_labeled", progress=progress))
-        share = settings["overlap_cohort_percentage"]
-        behind = [
-            task["id"]
-            for task in tasks
-            if task["overlap"] != overlap and (share == 100 or task["overlap"] != 1)
-        ]
-        if settings["maximum_annotations"] != overlap or behind:
-            raise ServerError(
-                f"Project {self.id} now has the overlap {settings['maximum_annotations']}, but {plural(len(behind), 'task')} "
-                f"did not follow ({some(behind)}). If that lasts, set the overlap to 1 and then to {overlap}.",
-                409,
-            )
-        cohort = "" if share == 100 else f" on {share}% of the tasks"
-        still_open = sum(not task["is_labeled"] for task in tasks)
-        report.notes.append(
-            f"The overlap is {overlap}{cohort} (it was {before}). Open: {still_open:,} of {plural(len(tasks), 'task')}."
-        )
+        report = PushReport(self.id, model_version, dry_run)
+        set_overlap(self._own, _whole("The overlap", overlap), report, progress or silent)
         return report
 
     def _aggregate_and_push(

@@ -1,7 +1,7 @@
 """The consensus on each control: as tables, in words, and as predictions."""
 
 import json
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +11,8 @@ from ..consensus import TARGET_ACCURACY, Consensus
 from ..errors import InputError, plural
 from ..votes import CLASS_KINDS, Votes
 from ..votes.codes import as_text
-from .predictions import Part, Predictions, Proposal, visible
+from .codecs import Unit
+from .predictions import Part, Predictions, Proposal, about, visible
 
 if TYPE_CHECKING:
     from .ballots import Ballots
@@ -46,26 +47,54 @@ class Results(Mapping[str, Consensus]):
     def __repr__(self) -> str:
         return self.summary()
 
+    @cached_property
+    def per_region(self) -> dict[str, pd.DataFrame]:
+        """For each perRegion control, a row per region: task, item, region, label, confidence and so on."""
+        tables = {}
+        for parent, consensus in self.items():
+            count = self.ballots.counts[parent]
+            for name, table in count.codec.per_region(consensus, count.answers).items():
+                tables[name] = pd.concat(
+                    [self._places(parent, table["key"]), table.drop(columns="key")], axis=1
+                )
+        return tables
+
     def table(self) -> pd.DataFrame:
-        """A row per task and control. Sets, paths and regions are JSON. What the consensus hides has no label."""
-        tables = []
-        for name, consensus in self.items():
-            units = [self.ballots.unit(name, key) for key in consensus.votes.tasks]
-            table = consensus.tasks.reset_index(drop=True)
-            table["label"] = _cells(consensus, as_text_too=len(self) > 1)
-            if self.covers is None and self.annotations.config.controls[name].conditions:
-                hidden = [not self._shows(name, unit.task.id, unit.item) for unit in units]
-                table.loc[hidden, ["label", "confidence", "action"]] = None
-            place = {"task": [unit.task.id for unit in units], "control": name}
-            if any(self.ballots.counts[other].codec.per_item for other in self):
-                place["item"] = pd.array([unit.item for unit in units], "Int64")  # type: ignore[assignment]
-            tables.append(pd.concat([pd.DataFrame(place), table], axis=1))
-        whole = pd.concat(tables, ignore_index=True)
+        """A row per task and control, and per item or region where the control is about those.
+
+        Sets, paths and regions are JSON. A control that the consensus hides has no label.
+        """
+        tables = {name: self._table(name) for name in self}
+        for name, table in self.per_region.items():
+            if len(table):
+                tables[name] = table.assign(
+                    label=table["label"].map(_cell), region=table["region"].map(_cell)
+                )
+        if not tables:
+            return pd.DataFrame(columns=["task", "control", "label", "confidence", "n_votes", "tied"])
+        whole = pd.concat([table.assign(control=name) for name, table in tables.items()], ignore_index=True)
+        if whole["item"].isna().all():
+            del whole["item"]
         rank = {task: position for position, task in enumerate(self.annotations.tasks)}
-        order = whole.assign(task=whole["task"].map(rank), control=whole["control"].factorize()[0])
-        return whole.loc[
-            order.sort_values([c for c in ("task", "control", "item") if c in whole]).index
-        ].reset_index(drop=True)
+        whole = whole.sort_values("task", key=lambda tasks: tasks.map(rank), kind="stable", ignore_index=True)
+        first = [name for name in ("task", "control", "item", "region") if name in whole]
+        return whole[[*first, *whole.columns.drop(first)]]
+
+    def _table(self, name: str) -> pd.DataFrame:
+        consensus, units = self[name], self.ballots.counts[name].units
+        votes, table = consensus.votes, consensus.tasks.reset_index(drop=True)
+        if len(self) > 1 or votes.kind not in (*CLASS_KINDS, "numbers"):  # one type for the whole column
+            rank = {label: position for position, label in enumerate(votes.classes)}
+            table["label"] = table["label"].astype(object).map(lambda x: _cell(x, rank), na_action="ignore")
+        if self.covers is None and self.annotations.config.controls[name].conditions:
+            hidden = [not self._shows(name, units[key]) for key in votes.tasks]
+            table.loc[hidden, ["label", "confidence", "action"]] = None
+        return pd.concat([self._places(name, votes.tasks), table], axis=1)
+
+    def _places(self, control: str, keys: Iterable[Any]) -> pd.DataFrame:
+        units = [self.ballots.unit(control, key) for key in keys]
+        items = pd.array([unit.item for unit in units], "Int64")
+        return pd.DataFrame({"task": [unit.task.id for unit in units], "item": items})
 
     def workers(self) -> pd.DataFrame:
         """A row per control and worker."""
@@ -78,6 +107,7 @@ class Results(Mapping[str, Consensus]):
             "project": self.annotations.project,
             **self.ballots.figures(),
             "controls": {name: consensus.figures() for name, consensus in self.items()},
+            "per_region": {name: len(rows) for name, rows in self.per_region.items()},
             "not_aggregated": dict(self.ballots.skipped),
             "unknown_labels": {
                 str(task): sorted(labels) for task, labels in self.ballots.unknown_labels().items()
@@ -99,11 +129,14 @@ class Results(Mapping[str, Consensus]):
                 else " If imports are gold, use imported_gold=True."
             )
             lines.append(
-                f"Counted as ordinary votes: {plural(flagged, 'annotation')} with a ground-truth flag that came "
+                f"Counted as ordinary votes: {plural(flagged, 'annotation')} whose ground-truth flag came "
                 f"from an import or is not the only one on its task.{remedy}"
             )
         for name, consensus in self.items():
             lines += [f"{name}:", *(f"  {line}" for line in consensus.summary().splitlines())]
+        lines += [
+            f"{name}: answered for {plural(len(rows), 'region')}." for name, rows in self.per_region.items()
+        ]
         lines += [f"{name}: not aggregated, since {why}." for name, why in self.ballots.skipped.items()]
         return "\n".join([*lines, *self.ballots.notes()])
 
@@ -123,11 +156,9 @@ class Results(Mapping[str, Consensus]):
         target = min((consensus.target_accuracy for consensus in self.values()), default=TARGET_ACCURACY)
         return Predictions(annotations.project, proposals, self.covers, min_votes, target)
 
-    def _shows(self, control: str, task: Any, index: int | None) -> bool:
-        items = [item for part in self._parts.get(task, {}).values() for item in part.items]
-        return self.annotations.config.is_visible(
-            control, [i for i in items if i.get("item_index", index) == index]
-        )
+    def _shows(self, control: str, unit: Unit) -> bool:
+        items = [item for part in self._parts.get(unit.task.id, {}).values() for item in part.items]
+        return self.annotations.config.is_visible(control, about(items, unit.item))
 
     @cached_property
     def _parts(self) -> dict[Any, dict[str, Part]]:
@@ -153,16 +184,7 @@ def _gold(votes: Votes) -> dict[Any, Any]:
     return dict(zip(votes.tasks[votes.gold.task], votes.decode(votes.gold.label), strict=True))
 
 
-def _cells(consensus: Consensus, as_text_too: bool) -> Any:
-    """Labels for a column of a file. Beside other controls' they are all text, so that the column has one type."""
-    votes, labels = consensus.votes, consensus.labels
-    if votes.kind in (*CLASS_KINDS, "numbers"):
-        return (labels.astype(object).map(as_text, na_action="ignore") if as_text_too else labels).array
-    rank = {name: position for position, name in enumerate(votes.classes)}
-
-    def cell(label: Any) -> str:
-        return json.dumps(
-            sorted(label, key=rank.__getitem__) if votes.kind == "sets" else label, ensure_ascii=False
-        )
-
-    return labels.map(cell, na_action="ignore").array
+def _cell(label: Any, rank: Mapping[Any, int] | None = None) -> str:
+    if isinstance(label, frozenset):
+        label = sorted(label, key=rank.__getitem__ if rank else repr)
+    return json.dumps(label, ensure_ascii=False) if isinstance(label, list | tuple) else as_text(label)

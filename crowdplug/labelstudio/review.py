@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from ..errors import InputError, plural
+from .counting import gold_annotation
 from .mirror import Mirror, task_filter
 from .server import ServerError
 from .tasks import Json
@@ -11,9 +12,15 @@ from .writer import PushReport
 REVIEW_LIMIT = 100
 
 
-def keep_review_tab(mirror: Mirror, report: PushReport, doubtful: Mapping[int, float], limit: int) -> None:
+def keep_review_tab(
+    mirror: Mirror, report: PushReport, scores: Mapping[int, float], target: float, limit: int
+) -> None:
     """The tab names its tasks by id, since a filter on scores works only while they are shown."""
     title = f"{report.model_version}: review"
+    doubtful = {task: score for task, score in scores.items() if score < target and task in mirror.tasks}
+    doubtful = {
+        task: score for task, score in doubtful.items() if not gold_annotation(mirror.tasks[task], False)
+    }
     tasks = sorted(sorted(doubtful, key=lambda task: (doubtful[task], task))[:limit])
     items = [task_filter("id", "equal", "Number", task) for task in tasks]
     filters = {"conjunction": "or", "items": items or [task_filter("id", "less", "Number", 1)]}  # none is all
@@ -39,7 +46,7 @@ def _put_tab(mirror: Mirror, title: str, filters: Json) -> int:
 
     if not (found := tabs()):
         if not server.get("dm/views/", project=mirror.id):
-            # The Data Manager shows its tab of all tasks only while none is stored, and ours must not replace it.
+            # The Data Manager shows a tab of all tasks only while none is stored. Ours must not replace it.
             server.call("POST", "dm/views/", {"project": mirror.id, "data": {"title": "Default"}})
         data = {"title": title, "filters": filters, "ordering": ["tasks:predictions_score"]}
         server.call("POST", "dm/views/", {"project": mirror.id, "data": data})
@@ -65,7 +72,7 @@ def _put_tab(mirror: Mirror, title: str, filters: Json) -> int:
 def require_no_other_model(mirror: Mirror, version: str) -> None:
     if (selected := mirror.settings["model_version"]) and selected != version:
         raise InputError(
-            f"Project {mirror.id} has the model {selected!r} selected, and showing our scores would replace it. "
+            f"Project {mirror.id} has the model {selected!r} selected, and our scores would replace it. "
             "Nothing was written. Unselect it under Settings, Annotation, or go without show_scores=True."
         )
 

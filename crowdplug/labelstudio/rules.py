@@ -1,4 +1,4 @@
-"""Which tasks may have our prediction. Anyone who opens a task sees its predictions, so it must be finished."""
+"""Which tasks may have our prediction. Whoever opens a task sees its predictions, so it must be finished."""
 
 from collections import Counter
 from collections.abc import Collection
@@ -9,7 +9,7 @@ from ..errors import InputError, plural, some
 from .annotations import Annotations, Source
 from .codecs import LeftOut, Unit, UnknownLabel, codecs_for
 from .mirror import Mirror
-from .predictions import Parts, Predictions, Proposal, from_result, visible
+from .predictions import Part, Parts, Predictions, Proposal, from_result, visible
 from .stamp import VERSION, stamp_of
 from .tasks import Json, Task
 
@@ -28,7 +28,7 @@ class WouldUndo(InputError):
 
 @dataclass
 class Plan:
-    """By task, what our prediction should be. Empty parts mean no prediction, and other tasks are left alone."""
+    """By task, what our prediction should be. No parts means none, and other tasks are left alone."""
 
     wanted: dict[int, Parts] = field(default_factory=dict)
     held: Counter[str] = field(default_factory=Counter)
@@ -42,6 +42,7 @@ class Live:
         self.projects = {mirror.id: mirror.annotations() for mirror in mirrors}
         self.target = next(iter(mirrors))
         self.config = self.projects[self.target.id].config
+        self.codecs, _ = codecs_for(self.config)
         self.ours = {
             task: rows[0] for task, rows in our_predictions(self.target.predictions, version).items()
         }
@@ -70,7 +71,7 @@ class Live:
         return (found := self.find(source)) is not None and found[1].fingerprint() == source.fingerprint
 
     def earlier(self, task: int) -> Parts:
-        """The parts of the prediction that the task has now. Gold that has since been unmarked is not gold."""
+        """The parts of the task's present prediction. Gold that has since been unmarked is not gold."""
         if task not in self.ours:
             return {}
         marked = (
@@ -92,7 +93,7 @@ def our_predictions(listed: list[Json], version: str) -> dict[int, list[Json]]:
             stamps = [stamp_of(item) for item in row["result"] or ()]
             if not all(stamps):
                 raise InputError(
-                    f"The model version {version!r} has predictions that crowdplug did not write, such as on task "
+                    f"The model version {version!r} has predictions that crowdplug did not write, as on task "
                     f"{row['task']}. Choose another name with model_version=NAME."
                 )
             if any(stamp and stamp.get("v") != VERSION for stamp in stamps):
@@ -107,7 +108,6 @@ def plan(
     """What to write to the tasks in `scope`, or to all."""
     if min_votes is None:
         _require_overlap(live)
-    _check_labels(predictions, live)
     found, undone = Plan(), _Undone(live)
     for task, proposal in predictions.proposals.items():
         if scope is not None and task not in scope:
@@ -123,7 +123,10 @@ def plan(
             for name, part in earlier.items()
             if predictions.covers and name not in predictions.covers
         }
-        parts = {} if proposal.held else visible(kept | proposal.parts, live.config)
+        new = {
+            name: _checked(name, part, live.target.tasks[task], live) for name, part in proposal.parts.items()
+        }
+        parts = {} if proposal.held else visible(kept | new, live.config)
         undone.compare(task, earlier, kept, proposal)
         found.wanted[task] = parts if finished else known_parts(parts, live)
         if not found.wanted[task]:
@@ -131,17 +134,6 @@ def plan(
     if not replace:
         undone.refuse()
     return found
-
-
-def plan_for_overlap(live: Live, overlap: int) -> Plan:
-    """Withdraw what a higher overlap would show to annotators who have yet to answer."""
-    project = live.projects[live.target.id]
-    reopened = [
-        task
-        for task in live.ours
-        if task in project.tasks and len(project.voters(project.tasks[task])) < overlap
-    ]
-    return Plan({task: known_parts(live.earlier(task), live) for task in reopened})
 
 
 def known_parts(parts: Parts, live: Live) -> Parts:
@@ -183,7 +175,7 @@ class _Undone:
 
 
 def _require_overlap(live: Live) -> None:
-    """At overlap 1 only a join says when a task is finished, and only if each project has one annotator a task."""
+    """At overlap 1 only a join says when a task is finished, and only with one annotator to a project."""
     for id, project in live.projects.items():
         if live.mirrors[id].settings["maximum_annotations"] > 1:
             continue
@@ -202,26 +194,26 @@ def _require_overlap(live: Live) -> None:
                 f"{plural(tasks, 'task')} with {votes}" for votes, tasks in sorted(counts.items())
             )
             raise NeedsMinVotes(
-                f"Project {id} asks for one annotation per task, so Label Studio can't say when a task is finished, "
-                f"and annotators would see a consensus pushed too early. Votes per task: {spread or 'no tasks yet'}. "
+                f"Project {id} asks for one annotation per task, so Label Studio can't say when a task is "
+                "finished, and annotators would see a consensus that was pushed too early. "
+                f"Votes per task: {spread or 'no tasks yet'}. "
                 f"Say how many finish a task with min_votes=N, or run `crowdplug overlap --project {id} N`."
             )
 
 
-def _check_labels(predictions: Predictions, live: Live) -> None:
-    """The server drops an invalid new prediction without a word, and takes any invalid change to an old one."""
-    codecs, _ = codecs_for(live.config)
-    for task, proposal in predictions.proposals.items():
-        for name, part in proposal.parts.items() if task in live.target.tasks else ():
-            by_item: dict[Any, list[Json]] = {}
-            for item in part.items:
-                by_item.setdefault(item.get("item_index"), []).append(item)
-            try:
-                codec = codecs[name]
-                for index, items in by_item.items():
-                    codec.read(items, Unit(live.target.tasks[task], index))
-            except (UnknownLabel, LeftOut, KeyError, TypeError, ValueError) as error:
-                raise InputError(
-                    f"The answer to {name!r} on task {task} does not fit the label config of project {live.target.id} "
-                    f"({error}). Nothing was written. Pull and aggregate again."
-                ) from None
+def _checked(name: str, part: Part, task: Task, live: Live) -> Part:
+    """The server drops an invalid new prediction without a word, and takes any change to an old one."""
+    by_item: dict[Any, list[Json]] = {}
+    for item in part.items:
+        by_item.setdefault(item.get("item_index"), []).append(item)
+    try:
+        codec = live.codecs[name]
+        for index, items in by_item.items():
+            codec.read(items, Unit(task, index))
+    except (UnknownLabel, LeftOut, KeyError, TypeError, ValueError) as error:
+        raise InputError(
+            f"The answer to {name!r} on task {task.id} does not fit the label config of the project "
+            f"({error}). Nothing was written. Pull and aggregate again."
+        ) from None
+    # An export without its config may not have said what the control is attached to.
+    return part._replace(items=[item | {"to_name": codec.target.name} for item in part.items])

@@ -189,7 +189,7 @@ def _migrated_database(python: str) -> Path:
 def _running(
     python: str, command: str, home: Path, extra: dict[str, str]
 ) -> Iterator[subprocess.Popen[bytes]]:
-    # Label Studio reads many plain names, such as DJANGO_DB and HOST. None may lead it to somebody's real data.
+    # Label Studio reads many plain names, such as DJANGO_DB and HOST. None may lead it to real data.
     inherited = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT", "LANG") if name in os.environ}
     folders = dict.fromkeys(
         ["LABEL_STUDIO_BASE_DATA_DIR", "XDG_CONFIG_HOME", "HOME", "USERPROFILE"], str(home)

@@ -98,7 +98,7 @@ class Server:
         return self.call("GET", path, params=params)
 
     def call(self, method: str, path: str, body: Any = None, params: Json | None = None) -> Any:
-        """A request to /api/`path`. A POST that may have arrived is never sent again, since it would duplicate."""
+        """A request to /api/`path`. A POST that may have arrived is not sent again: it would duplicate."""
         response = self._send(method, f"api/{path}", body, params, repeatable=method != "POST")
         try:
             return response.json() if response.content else None
@@ -140,7 +140,7 @@ class Server:
             time.sleep(max(pause, wanted_pause))
 
     def _attempt(self, method: str, path: str, body: Any, params: Json | None) -> "httpx.Response":
-        """The SDK tells the kinds of token apart and renews access. We skip its typed models, which cost time."""
+        """The SDK tells the kinds of token apart and renews access. We skip its slow typed models."""
         import httpx
         from label_studio_sdk.core.api_error import ApiError
         from label_studio_sdk.core.client_wrapper import SyncClientWrapper
@@ -190,7 +190,8 @@ class Server:
             )
         elif 300 <= status < 400:
             target = urlsplit(urljoin(self.url, response.headers.get("location", "")))
-            message = f"{self.url} redirects to {target.scheme}://{target.netloc}{target.path}. Give Label Studio's own address."
+            place = f"{target.scheme}://{target.netloc}{target.path}"
+            message = f"{self.url} redirects to {place}. Give Label Studio's own address."
         elif status == 404 and not detail:
             message = f"{self.url} has no /{path}. Check that it is the address of Label Studio."
         elif status == 404 and (project := re.fullmatch(r"api/projects/(-?\d+)/", path)):
@@ -210,7 +211,7 @@ class Server:
         return re.sub(rf"{re.escape(self._token)}|eyJ[\w.-]{{20,}}", "...", text)
 
     def _file_path(self, address: str) -> str | None:
-        """The address below our own, if it is a file there. Task data must not steer the token anywhere else."""
+        """The address below our own, if it is a file there. Task data must not steer the token."""
         if not isinstance(address, str) or not address.isprintable() or "\\" in address:
             return None
         path = address.removeprefix(self.url).removeprefix(urlsplit(self.url).path)

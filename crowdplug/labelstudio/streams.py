@@ -41,7 +41,7 @@ def entries(path: Path, progress: Report) -> Iterator[Any]:
 
 
 class _Watched:
-    """Reports progress, and stops deep nesting before the parser, whose cost grows with its square, sees it."""
+    """Reports progress, and keeps deep nesting from the parser, whose cost grows with its square."""
 
     def __init__(self, file: BinaryIO, path: Path, size: int, progress: Report) -> None:
         self.file, self.path, self.size, self.progress = file, path, size, progress

@@ -1,6 +1,7 @@
 """Tasks, annotations and predictions as we hold them: only what counts, packed small."""
 
 import json
+import sys
 import zlib
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -136,25 +137,21 @@ def _timestamp(text: str) -> float:
 
 
 def _worker(raw: Json, emails: dict[str, str]) -> str:
-    user, email = raw.get("completed_by"), None
-    if isinstance(user, dict):
-        user, email = user.get("id", user.get("email")), user.get("email")
-    if user is None:
+    account = (
+        raw["completed_by"] if isinstance(raw.get("completed_by"), dict) else {"id": raw.get("completed_by")}
+    )
+    email = account.get("email")
+    if (user := account.get("id", email)) is None:
         return f"deleted user (annotation {raw['id']})"
     if email:
         emails[str(user)] = str(email)
-    return _shared(str(user))
-
-
-@lru_cache(maxsize=2**16)
-def _shared(text: str) -> str:
-    return text
+    return sys.intern(str(user))
 
 
 def _pack_result(result: Any) -> bytes:
     """Ids only tie a region to its details. Renumbering them makes equal answers equal, and so held once."""
     ids: dict[str, int] = {}
-    items = []
+    items, echoes = [], set()
     for position, raw in enumerate(result if isinstance(result, list) else []):
         if (
             isinstance(raw, dict)
@@ -164,8 +161,10 @@ def _pack_result(result: Any) -> bytes:
             item = {key: raw[key] for key in _ITEM_KEYS if raw.get(key) is not None}
             item["id"] = ids.setdefault(str(raw.get("id") or f"\0{position}"), len(ids))
             if is_echo(raw):
-                item["echo"] = True
+                echoes.add(item["id"])
             items.append(item)
+    # The editor gives a region's details the region's stamp, so they are echoes when it is.
+    items = [item | {"echo": True} if item["id"] in echoes else item for item in items]
     return _pack(_to_json(items))
 
 

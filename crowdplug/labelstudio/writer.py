@@ -1,4 +1,4 @@
-"""Bringing the server's predictions in line with a plan. It has no upsert, so we list, compare and list again."""
+"""Bringing our predictions in line with a plan. There is no upsert, so we list, compare and list again."""
 
 import time
 from collections.abc import Mapping
@@ -21,7 +21,7 @@ _ROUNDS = 5
 
 @dataclass
 class PushReport:
-    """What a push did, or with `dry_run` would do. `held` counts the tasks without our prediction, by reason."""
+    """What a push did, or would do in a dry run. `held` counts the tasks that got nothing, by reason."""
 
     project: int
     model_version: str
@@ -45,7 +45,8 @@ class PushReport:
         return asdict(self)
 
     def summary(self) -> str:
-        counts = f"{self.created:,} created, {self.updated:,} updated, {self.unchanged:,} unchanged, {self.withdrawn:,} withdrawn"
+        names = "created", "updated", "unchanged", "withdrawn"
+        counts = ", ".join(f"{getattr(self, name):,} {name}" for name in names)
         counts += f", {plural(self.duplicates, 'duplicate')} removed" if self.duplicates else ""
         lines = [f"Predictions of {self.model_version!r} in project {self.project}: {counts}."]
         if self.held:
@@ -72,7 +73,8 @@ def write(plan: Plan, mirror: Mirror, report: PushReport, progress: Report) -> N
     """Carry the plan out, and count it in `report`. Running it again, or after a crash, is safe."""
     version, wanted = report.model_version, plan.wanted
     changes = _changes(wanted, mirror.predictions, version)
-    report.withdrawn, report.duplicates, report.updated, report.created = map(len, changes)
+    report.withdrawn, report.duplicates = len(changes.withdraw), len(changes.duplicates)
+    report.updated, report.created = len(changes.update), len(changes.create)
     report.unchanged = sum(map(bool, wanted.values())) - report.updated - report.created
     report.held = dict(plan.held)
     if report.dry_run:
@@ -90,7 +92,9 @@ def write(plan: Plan, mirror: Mirror, report: PushReport, progress: Report) -> N
         if not any(changes):
             return
         # Withdrawals come first: until they are done, annotators can see the consensus.
-        one_by_one = [(row, None) for row in changes.withdraw + changes.duplicates]
+        one_by_one: list[tuple[Json, Json | None]] = [
+            (row, None) for row in changes.withdraw + changes.duplicates
+        ]
         one_by_one += [(row, body(row["task"])) for row in changes.update]
         for done, (row, new) in enumerate(one_by_one):
             progress("Changing predictions", done, len(one_by_one))
@@ -99,6 +103,7 @@ def write(plan: Plan, mirror: Mirror, report: PushReport, progress: Report) -> N
             progress("Creating predictions", start, len(changes.create))
             _create(mirror, [body(task) for task in changes.create[start : start + BATCH]], version)
         mirror.list_predictions(version)
+        report.created -= sum(task not in mirror.tasks for task in changes.create)
         wanted = {task: parts for task, parts in wanted.items() if task in mirror.tasks}
         changes = _changes(wanted, mirror.predictions, version)
         report.duplicates += len(changes.duplicates)
@@ -126,7 +131,7 @@ def _changes(wanted: Mapping[int, Parts], listed: list[Json], version: str) -> _
 
 
 def _change(mirror: Mirror, prediction: int, new: Json | None) -> None:
-    """Always by id. The server's routes for deleting in bulk reach other models' predictions or lock people out."""
+    """Always by id. The routes that delete in bulk reach other models' predictions or lock people out."""
     try:
         mirror.server.call("PATCH" if new else "DELETE", f"predictions/{prediction}/", new)
     except ServerError as error:
@@ -161,7 +166,7 @@ def _create(mirror: Mirror, rows: list[Json], version: str) -> None:
         return
     if answer["created"] != len(rows):
         raise ServerError(
-            f"Label Studio stored only {answer['created']:,} of {plural(len(rows), 'prediction')}, and dropped those "
+            f"Label Studio stored only {answer['created']:,} of {len(rows):,} predictions, and dropped those "
             f"for the tasks {some(missing())} as invalid. Its log has the reason.",
             400,
         )

@@ -57,3 +57,13 @@ def label_studio_page(browser, label_studio):
     page = log_in(browser, label_studio)
     yield page
     page.context.close()
+
+
+def open_task(page, project, task, prediction):
+    """Show a task in the editor, with the prediction of this model version selected."""
+    page.goto(f"/projects/{project}/data?task={task}")
+    tab = page.locator(".lsf-annotation-button", has_text=prediction)
+    tab.click()
+    page.locator(".lsf-annotation-button_selected", has_text=prediction).wait_for()
+    page.mouse.move(0, 0)  # or a tooltip covers the task
+    return page

@@ -1,6 +1,7 @@
 """Small projects and exports for the tests."""
 
 import json
+import sys
 from itertools import count
 from pathlib import Path
 
@@ -16,6 +17,7 @@ CONFIG = """<View><Text name="text" value="$text"/>
 <Choices name="pet" toName="text"><Choice value="cat"/><Choice value="dog"/><Choice value="rat"/></Choices>
 </View>"""
 PETS = {"c": "cat", "d": "dog", "r": "rat"}
+COMMAND = [sys.executable, "-c", "import sys; from crowdplug.cli import main; sys.exit(main(sys.argv[1:]))"]
 
 
 def email(name):
@@ -27,7 +29,7 @@ def item(control, type, value, **extra):
 
 
 def pet_tasks(*votes):
-    """A task for each string, with a letter per annotator: "cd-c" is cat from ada, dog from ben, cat from dev."""
+    """A task per string and a letter per annotator: "c-d" is cat from ada and dog from cleo."""
     return [
         {
             "data": {"text": f"pet {number}"},

@@ -21,7 +21,7 @@ __all__ = [
 
 
 @cache
-def _by_tag() -> dict[str, type[Codec]]:
+def by_tag() -> dict[str, type[Codec]]:
     modules = [
         importlib.import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__)
     ]
@@ -42,13 +42,13 @@ def codecs_for(config: LabelConfig) -> tuple[dict[str, Codec], dict[str, str]]:
                 raise Unsupported("it describes regions that are not aggregated")
             if "{{" in name:
                 raise Unsupported("it is inside a Repeater")
-            if control.tag not in _by_tag():
+            if control.tag not in by_tag():
                 raise Unsupported(
                     "it is free text"
                     if control.tag == "textarea"
                     else f"there is no method for <{control.tag}>"
                 )
-            codecs[name] = _by_tag()[control.tag](control, config)
+            codecs[name] = by_tag()[control.tag](control, config)
         except Unsupported as reason:
             skipped[name] = str(reason)
     owned = {control.name for codec in codecs.values() for control in codec.owns}

@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from typing import Any, ClassVar, NamedTuple
 
+import pandas as pd
+
 from ...consensus import Consensus
 from ...votes import Kind, VoteOptions
 from ..config import Control, LabelConfig, Tag
@@ -125,6 +127,10 @@ class Codec(ABC):
         ):
             if known:
                 yield Decoded(key, self.write(label, answers.units[key]), float(score))
+
+    def per_region(self, consensus: Consensus, answers: Answers) -> dict[str, pd.DataFrame]:
+        """For each control that it owns, a row per region: key, region, label, confidence and so on."""
+        return {}
 
     def offered(self, unit: Unit) -> Collection[str]:
         """The labels on offer, in order and as they are stored."""

@@ -1,14 +1,18 @@
 """Rating, Number and Pairwise: one value on a scale."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
+import numpy as np
+
+from ...consensus import Consensus
 from ...votes import VoteOptions
 from ..config import Control, LabelConfig
 from ..tasks import Item
-from .base import Codec, LeftOut, Unit, UnknownLabel, only
+from .base import Answers, Codec, Decoded, LeftOut, Unit, UnknownLabel, only
 
 
 class Rating(Codec):
@@ -38,7 +42,6 @@ class Number(Codec):
 
     tag = "number"
     kind = "numbers"
-    decimals = 6
 
     def __init__(self, control: Control, config: LabelConfig) -> None:
         super().__init__(control, config)
@@ -53,18 +56,20 @@ class Number(Codec):
         return float(number)
 
     def write(self, label: Any, unit: Unit) -> list[Item]:
-        start, step = self.control.number("min") or 0.0, self.control.number("step")
-        if step:
-            number = round(start + step * round((float(label) - start) / step), 12)
-        else:
-            number = round(float(label), self.decimals)
-        number = min(max(number, self.low), self.high)
+        number = min(max(float(label), self.low), self.high)
         return [self.item({"number": int(number) if number.is_integer() else number})]
 
-    def prepare(self, labels: list[Any], units: Collection[Unit]) -> tuple[list[Any], VoteOptions]:
-        exponents = (Decimal(repr(label)).normalize().as_tuple().exponent for label in set(labels) - {None})
-        self.decimals = max([0, *(-int(exponent) for exponent in exponents)])
-        return labels, {"kind": self.kind}
+    def decode(self, consensus: Consensus, answers: Answers) -> Iterator[Decoded]:
+        votes, fit = consensus.votes, consensus.fit
+        start, step = self.control.number("min") or 0.0, self.control.number("step")
+        if step:
+            labels = np.round(start + step * np.round((fit.labels - start) / step), 12)
+        else:
+            given = (Decimal(repr(number)).normalize() for number in np.unique(votes.label).tolist())
+            decimals = max(0, *(-int(number.as_tuple().exponent) for number in given))
+            labels = np.array([round(number, decimals) for number in fit.labels.tolist()])
+        labels[votes.gold.task] = votes.gold.label
+        return super().decode(Consensus(votes, replace(fit, labels=labels), consensus.method), answers)
 
 
 class Pairwise(Codec):

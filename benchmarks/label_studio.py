@@ -1,0 +1,82 @@
+"""A first sync beside the SDK's own pull, and what watching costs, on d_possent in a real Label Studio.
+
+python -m benchmarks.label_studio
+"""
+
+import statistics
+
+from label_studio_sdk import LabelStudio
+
+import crowdplug as cp
+from crowdplug.labelstudio import Project
+from crowdplug.labelstudio.predictions import SCORE_TOLERANCE
+from crowdplug.labelstudio.sandbox import Sandbox, choice, crowd_tasks, sandbox
+
+from .timing import seconds
+
+REPEATS = 3
+
+
+def stored(server: Sandbox, project: int) -> dict[int, dict]:
+    return {row["task"]: row for row in server.call("GET", "predictions/", project=project)}
+
+
+def label(prediction: dict) -> str:
+    return prediction["result"][0]["value"]["choices"][0]
+
+
+def first_sync(server: Sandbox, id: int) -> None:
+    sdk = LabelStudio(base_url=server.url, api_key=server.api_key, timeout=600)
+    theirs, ours = [], []
+    for _ in range(REPEATS):
+        server.call("DELETE", f"projects/{id}/model-versions/", {"model_version": "crowdplug"})
+        theirs.append(seconds(lambda: list(sdk.tasks.list(project=id))))
+        ours.append(seconds(lambda: Project.connect(id, url=server.url, api_key=server.api_key).sync()))
+    pull, sync = statistics.median(theirs), statistics.median(ours)
+    print(f"SDK tasks.list, pull only: {pull:.1f} s. First sync: {sync:.1f} s, or {sync / pull:.2f} of that.")
+
+
+def watching(server: Sandbox, id: int, classes: list[str]) -> None:
+    project, requests = Project.connect(id, url=server.url, api_key=server.api_key), []
+    project.server._http.event_hooks["request"].append(requests.append)
+    looks = project.watch(interval=0)
+    next(looks)
+    requests.clear()
+    took = seconds(lambda: next(looks))
+    print(f"Idle poll: {len(requests)} requests, {took:.2f} s.")
+
+    before = stored(server, id)
+    task = min(before, key=lambda task: before[task]["score"])
+    worker = project.pull().aggregate()["label"].workers.query("n_votes >= 100")["accuracy"].idxmax()
+    other = next(name for name in classes if name != label(before[task]))
+    server.annotate(task, worker, [choice("label", other)])
+    fresh = next(looks).results["label"].tasks
+    changed = {
+        task
+        for task, row in before.items()
+        if label(row) != fresh["label"][task]
+        or abs(row["score"] - round(fresh["confidence"][task], 4)) >= SCORE_TOLERANCE
+    }
+    rewritten = {
+        task for task, row in stored(server, id).items() if row["updated_at"] != before[task]["updated_at"]
+    }
+    print(f"One new annotation changed {len(changed)} of {len(before):,} predictions.", end=" ")
+    print(f"Rewritten: {len(rewritten)}, {'the same ones' if rewritten == changed else 'NOT the same ones'}.")
+
+
+def main() -> None:
+    votes, truth = cp.datasets.load("d_possent")
+    classes, tasks = sorted(map(str, set(votes["label"]))), crowd_tasks(votes, "label")
+    options = "".join(f'<Choice value="{name}"/>' for name in classes)
+    config = f'<View><Text name="text" value="$text"/><Choices name="label" toName="text">{options}</Choices></View>'
+    with sandbox() as server:
+        id = server.project(config, tasks, overlap=int(votes["task"].value_counts().min()))
+        first_sync(server, id)
+        pairs = zip(sorted(stored(server, id).items()), tasks, strict=True)
+        right = [label(row) == str(truth[task["data"]["key"]]) for (_, row), task in pairs]
+        print(f"Read back: {len(right):,} predictions, {statistics.mean(right):.1%} right.")
+        watching(server, id, classes)
+
+
+if __name__ == "__main__":
+    main()
