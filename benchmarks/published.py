@@ -16,8 +16,9 @@ import crowdplug as cp
 from crowdplug.aggregation import Fit, built_in, create
 from crowdplug.votes import Votes, encode
 
+from .timing import TEN_SETS
+
 CLASS_SETS = ("d_product", "d_possent", "s_rel", "s_adult")
-TEN_SETS = (*CLASS_SETS, "bird", "web", "ms", "zc_all", "cf", "sp")
 
 
 class Row(NamedTuple):

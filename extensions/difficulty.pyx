@@ -23,7 +23,9 @@ cdef enum:
     HALVINGS = 10
 
 
-cdef inline double _settle(double* logs, Py_ssize_t K, int32_t gold, double* posterior, double* change) noexcept nogil:
+cdef inline double _settle(
+    double* logs, Py_ssize_t K, int32_t gold, double* posterior, double* change
+) noexcept nogil:
     """Turn a task's log likelihoods into its posterior, and return the log of their sum."""
     cdef Py_ssize_t c
     cdef double scale, total = 0
@@ -41,7 +43,9 @@ cdef inline double _settle(double* logs, Py_ssize_t K, int32_t gold, double* pos
     return scale + log(total)
 
 
-cdef inline double _easier(double b, double slope, double curve, double reach, double strength) noexcept nogil:
+cdef inline double _easier(
+    double b, double slope, double curve, double reach, double strength
+) noexcept nogil:
     """A Newton step in a task's log easiness, halved until a lower bound of the gain is not negative."""
     cdef double step, stretch, loss
     if curve + strength == 0:
@@ -74,8 +78,9 @@ def glad_pass(
 ):
     """For each task: if `move`, a step in its log easiness; then its posterior.
 
-    Adds the gradient and the curvature in each worker's ability to their row of `slopes`, and raises `easiest`
-    to their easiest task's easiness. Returns the log likelihood, but for a constant, and the largest change.
+    Adds the gradient and the curvature in each worker's ability to their row of `slopes`, and raises
+    `easiest` to their easiest task's easiness. Returns the log likelihood, but for a constant, and the
+    largest change.
     """
     cdef Py_ssize_t j, n, c, w, K = posterior.shape[1]
     cdef double easiness, x, e, right, slope, curve, reach, change = 0, log_others = log(K - 1.0)
@@ -273,7 +278,9 @@ def minimax_pass(
                     own_moments[k] = 0
                 for n in range(starts[j], starts[j + 1]):
                     w = worker[n]
-                    _add_moments(&factors[w, 0], &own[0], &posterior[j, 0], K, label[n], &row[0], &own_moments[0])
+                    _add_moments(
+                        &factors[w, 0], &own[0], &posterior[j, 0], K, label[n], &row[0], &own_moments[0]
+                    )
                 scores.improve(&own_moments[0], penalty, &x[j, 0])
                 scores.exponentiate(&x[j, 0], &own[0])
                 for c in range(K):
@@ -358,12 +365,16 @@ cdef class _Block:
             gb -= vote.curve * x
             bb += vote.curve
         det = gg * bb - gb * gb
-        return Newton(read_log(&total), (bb * by_gain - gb * by_bias) / det, (gg * by_bias - gb * by_gain) / det)
+        by_gain, by_bias = bb * by_gain - gb * by_bias, gg * by_bias - gb * by_gain
+        return Newton(read_log(&total), by_gain / det, by_bias / det)
+
+    cdef Newton at(self, Py_ssize_t i, double first, double second) noexcept nogil:
+        return self.worker(i, first, second) if self.of_worker else self.task(i, first)
 
     cdef double climb(self, Py_ssize_t i, Py_ssize_t n_steps, double* first, double* second) noexcept nogil:
         """Take Newton steps, halving any that would lower the objective, and return the objective."""
         cdef double length, a, b
-        cdef Newton there, here = self.worker(i, first[0], second[0]) if self.of_worker else self.task(i, first[0])
+        cdef Newton there, here = self.at(i, first[0], second[0])
         for _step in range(n_steps):
             length = max(fabs(here.first), fabs(here.second))
             if length < 1e-7:
@@ -371,7 +382,7 @@ cdef class _Block:
             length = 1 / max(length, 1)
             for _ in range(HALVINGS):
                 a, b = first[0] + length * here.first, second[0] + length * here.second
-                there = self.worker(i, a, b) if self.of_worker else self.task(i, a)
+                there = self.at(i, a, b)
                 if there.objective >= here.objective - 1e-12 * (1 + fabs(here.objective)):
                     first[0], second[0], here = a, b, there
                     break

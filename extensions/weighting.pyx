@@ -164,7 +164,7 @@ def bwa_pass(
     double[:, ::1] scores,
     double[:, ::1] errors,
 ):
-    """Per class, a task's score is the weighted mean of its yes-or-no votes and, with weight `pull`, `centre`.
+    """Per class, a task's score is the weighted mean of its yes-or-no votes and of `centre`, by `pull`.
 
     Adds each vote's squared errors to its worker's row of `errors`, and returns the largest change.
     """

@@ -20,8 +20,8 @@ def catalogue() -> pd.DataFrame:
 def load(name: str) -> tuple[pd.DataFrame, pd.Series]:
     """A public set's votes (task, worker, label), and the truth of those tasks that have one.
 
-    They are read from `$CROWDPLUG_DATA/NAME/labels.csv` and `truth.csv` if that variable is set. Otherwise they
-    are downloaded once into the user's cache folder, or `$CROWDPLUG_CACHE`, and checked against their
+    They are read from `$CROWDPLUG_DATA/NAME/labels.csv` and `truth.csv` if that variable is set. Otherwise
+    they are downloaded once into the user's cache folder, or `$CROWDPLUG_CACHE`, and checked against their
     checksums. Both carry the set's credit in `attrs["credit"]`; please cite it when you use the data.
     """
     known = catalogue()
@@ -58,5 +58,5 @@ def _download(name: str, part: str) -> Path:
     except (OSError, ValueError) as error:
         raise CrowdplugError(
             f"Can't download {url} to {cache}: {error}\n"
-            f"Try again, or save the file as {name}/{part}.csv in a folder and set CROWDPLUG_DATA to that folder."
+            f"Try again, or save the file as {name}/{part}.csv in a folder, and set CROWDPLUG_DATA to it."
         ) from None

@@ -70,6 +70,7 @@ class GLAD(Iterative):
             )
 
         found = sweep(votes, runtime, partial(run, False), (votes.n_workers, 2))
+        objective = -math.inf
         while True:
             slope, curve = found.tables[0].T
             reach = SAFE_REACH / np.max(easiest, axis=0)
@@ -80,4 +81,6 @@ class GLAD(Iterative):
             log_prior = np.log(class_shares(np.einsum("jc->c", posterior), self.even_classes))
             found = sweep(votes, runtime, partial(run, True), (votes.n_workers, 2))
             penalty = strength / 2 * (np.square(ability - 1).sum() + np.square(log_easiness - 1).sum())
-            yield Round(found.change, found.objective + log_prior.sum() - constant - penalty, fit)
+            before, objective = objective, found.objective + log_prior.sum() - constant - penalty
+            # With many votes on a task, the labels settle long before the abilities do.
+            yield Round(max(found.change, (objective - before) / len(votes)), objective, fit)

@@ -5,9 +5,9 @@ import numpy as np
 
 from ...votes import Votes
 from .. import parameters as p
-from ..confusion_models import ConfusionModel, confusion_fit, normalise_answers, one_coin_matrix
+from ..confusion_models import ConfusionModel, confusion_fit, one_coin_matrix
 from ..loop import Round
-from ..passes import Passes
+from ..passes import Passes, smoothed
 from ..runtime import Runtime
 from ..variational import right_and_wrong
 
@@ -38,7 +38,7 @@ class LFC(ConfusionModel):
         passes = Passes(votes, runtime)
         seen = passes.count()
         while True:
-            table, prior = normalise_answers(seen.counts + imagined), seen.totals / votes.n_tasks
+            table, prior = smoothed(seen.counts, imagined)[0], seen.totals / votes.n_tasks
             seen = passes.confusion(table, prior)
             objective = seen.log_likelihood + float(np.einsum("kc,wkc->", imagined, np.log(table)))
             yield Round(seen.change, objective, partial(confusion_fit, votes, passes.posterior, table, prior))

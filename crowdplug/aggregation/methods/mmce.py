@@ -26,7 +26,7 @@ class MMCE(Iterative):
     """Each worker and each task has a matrix of confusion scores, and a vote follows their sum.
 
     Minimax conditional entropy (Zhou et al. 2012, 2014). A worker's `ability` is their chance of being right
-    on a task with no scores of its own, and a task's `difficulty` the average worker's chance of erring on it.
+    on a task with no scores of its own. A task's `difficulty` is the average worker's chance of erring.
     """
 
     name = "mmce"
