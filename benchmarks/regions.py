@@ -97,7 +97,7 @@ def simulated() -> pd.DataFrame:
 def growth() -> pd.DataFrame:
     rows = []
     for kind, simulate in SIMULATE.items():
-        for n_tasks, votes_per_task in (500, 5), (5_000, 5), (50_000, 5), (1, 10_000):
+        for n_tasks, votes_per_task in (200, 5), (2_000, 5), (20_000, 5), (1, 10_000):
             crowd = simulate(n_tasks, max(50, votes_per_task), votes_per_task=votes_per_task)
             votes = encode(crowd.frame, kind=kind, texts=crowd.texts)
             start = time.process_time()

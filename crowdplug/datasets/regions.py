@@ -145,7 +145,8 @@ def _vote(
         for worker in rng.choice(len(workers), votes_per_task, replace=False):
             name, miss_rate, false_alarms, wrong_class, looseness = workers[worker]
             marks = [
-                (*invented(task), classes[rng.integers(n_classes)]) for _ in range(rng.poisson(false_alarms))
+                (*invented(task), classes[int(rng.integers(n_classes))])
+                for _ in range(rng.poisson(false_alarms))
             ]
             for place, code in known:
                 if rng.random() >= miss_rate:

@@ -153,6 +153,15 @@ def test_thousands_of_votes_on_one_task(kind):
 
 
 @both
+@pytest.mark.parametrize(("n_tasks", "n_workers"), [(30, 30), (100, 7)])
+def test_false_alarms_that_meet_by_chance_are_no_region(kind, n_tasks, n_workers):
+    crowd = SIMULATE[kind](
+        n_tasks, n_workers, votes_per_task=n_workers, regions_per_task=5, false_alarms=(2, 4), random_state=5
+    )
+    assert pooled_f1(cp.aggregate(crowd.frame, kind).labels, crowd.truth, kind) > 0.8
+
+
+@both
 def test_hundreds_of_classes(kind):
     crowd = SIMULATE[kind](200, classes=range(500))
     assert pooled_f1(cp.aggregate(crowd.frame, kind).labels, crowd.truth, kind) > 0.85

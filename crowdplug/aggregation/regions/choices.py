@@ -120,7 +120,7 @@ class Classes:
     def __init__(self, sites: Sites) -> None:
         self.n_classes = sites.votes.n_classes
         given = sites.mark_label.astype(np.int64)
-        self.options = options = Options(sites, given, sites.label)
+        self.options = options = Options(sites, given, sites.label.astype(np.int64))
         self.choice = Choice(
             sites, options, options.value[options.pair_option], given[options.pair_mark], self.n_classes
         )
@@ -142,4 +142,4 @@ class Classes:
 
 def _totals(group: Counts, values: Floats) -> Floats:
     """For each value, the sum of its group."""
-    return np.bincount(group, values)[group]
+    return np.bincount(group, values).astype(np.float64)[group]

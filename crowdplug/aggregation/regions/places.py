@@ -104,12 +104,13 @@ class Edges:
         order = order[np.lexsort((numbers[order, 0], sites.task[order]))]
         start, end = (numbers[order] + (sites.task[order].astype(np.int64) << 32)[:, None]).T
         last = np.searchsorted(start, end)
+        rank = np.argsort(np.argsort(-confidence[order].round(9), kind="stable"))
         clashes = [
-            sorted((order[i], order[j]), key=lambda site: (-round(confidence[site], 9), site))
-            for i in np.flatnonzero(last > np.arange(len(order)) + 1)
+            sorted([(rank[i], order[i]), (rank[j], order[j])])
+            for i in np.flatnonzero(last > np.arange(len(order)) + 1).tolist()
             for j in range(i + 1, last[i])
         ]
-        for winner, loser in sorted(clashes, key=lambda pair: (-round(confidence[pair[0]], 9), pair[0])):
+        for (_, winner), (_, loser) in sorted(clashes):
             if not by[winner] and not by[loser] and not self._overlap_in_a_vote(winner, loser):
                 by[loser] = confidence[winner]
         return by

@@ -13,8 +13,13 @@ regions. Without faint regions, all that most workers miss would pass for false 
 TYPICAL_MIX = np.array([0.1 / TYPICAL_ODDS[0], 1 / 3, 1 / 3, 1 / 3])
 """Sites of each type per real region: about one false alarm to ten regions."""
 
+MOST_TEMPTATION = 4.0
+"""In a crowd that scatters marks, many meet by chance. Decoys may then be this much more tempting, and no
+more, so that they stay apart from faint regions."""
+
 HABIT_PRIOR = 2.0
 MIX_PRIOR = 10.0
+MANY_VOTES = 30
 
 
 class Presence:
@@ -26,6 +31,8 @@ class Presence:
         self.crowd = 0.0
         self.keenness = np.zeros(votes.n_workers)
         self.rashness = np.ones(votes.n_workers)
+        # Many votes make the first weighing all but final, so it must already allow for chance meetings.
+        self.temptation = MOST_TEMPTATION ** (1 - 1 / (1 + len(votes) / votes.n_tasks / MANY_VOTES))
         self.mix = TYPICAL_MIX.copy()
         self.class_mix = np.ones((votes.n_classes, len(TYPICAL_MIX)))
         self._weigh()
@@ -34,7 +41,7 @@ class Presence:
     def odds(self) -> Floats:
         """Workers x types."""
         odds = np.exp(self.crowd + self.keenness)[:, None] * TYPICAL_ODDS
-        odds[:, 0] = self.rashness * TYPICAL_ODDS[0]
+        odds[:, 0] = self.temptation * self.rashness * TYPICAL_ODDS[0]
         return odds
 
     @property
@@ -54,8 +61,9 @@ class Presence:
         self.crowd += shared
         self.keenness += np.clip((own - information * shared) / stiffness, -1, 1)
         self.rashness = (made[:, 0] + HABIT_PRIOR) / (expected[:, 0] / self.rashness + HABIT_PRIOR)
-        # How many decoys there are and how tempting they are can't both be learned, so the second is held.
         self.rashness /= np.average(self.rashness, weights=self.sites.votes.per_worker)
+        lure = (made[:, 0].sum() + HABIT_PRIOR) / (expected[:, 0].sum() / self.temptation + HABIT_PRIOR)
+        self.temptation = np.clip(lure, 1, MOST_TEMPTATION)
 
         found = np.stack(
             [np.bincount(self.sites.label, c, len(self.class_mix)) for c in self.chance.T], axis=1

@@ -44,11 +44,11 @@ class RegionCodec(Codec):
 
     @cached_property
     def _details(self) -> list[Codec]:
-        from . import _by_tag
+        from . import by_tag
 
         found = []
         for control in self.config.controls.values():
-            codec = _by_tag().get(control.tag)
+            codec = by_tag().get(control.tag)
             mine = control.flag("perregion") and control.to_names == self.control.to_names
             if mine and codec and not issubclass(codec, RegionCodec) and self._may_show(control):
                 with suppress(Unsupported):
