@@ -214,6 +214,17 @@ def test_details_of_every_type_and_only_where_the_editor_shows_them(tmp_path):
     assert details(result) == {0: {"stars": 4, "n": 7}, 5: {"tags": ["good", "bad"], "only_b": ["bad"]}}
 
 
+def test_a_taxonomy_on_a_region(tmp_path):
+    tree = '<Choice value="Home"><Choice value="Pans"/><Choice value="Lamps"/></Choice>'
+    controls = f'{LABELS}<Taxonomy name="shelf" toName="text" perRegion="true">{tree}</Taxonomy>'
+    answers = [
+        [span(0, 4, "A", id="r"), item("shelf", "taxonomy", {"taxonomy": [["Home", leaf]]}, id="r")]
+        for leaf in ("Pans", "Lamps", "Lamps")
+    ]
+    [result] = pushed(export_of(tmp_path, controls, answers).aggregate())
+    assert details(result) == {0: {"shelf": [["Home", "Lamps"]]}}
+
+
 def test_the_sample_boxes_stay_on_their_own_images():
     result = read_export(EXPORTS / "boxes.json").aggregate()["boxes"]
     assert dict(result.votes.left_out) == {"with a rotated box": 1}
