@@ -5,13 +5,14 @@ from functools import cache
 from importlib.resources import files
 
 STATIC = files(__package__) / "static"
+SHEETS = ("base", "controls", "figures", "charts", "header", "panels", "review")
 IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w.]+)";\n', re.MULTILINE)
 EXPORT = re.compile(r"^export (?!default)", re.MULTILINE)
 
 
 @cache
 def module(entry: str) -> str:
-    """The entry and all that it imports, in order. They then share one scope, so top-level names must differ."""
+    """The entry and all that it imports. They then share one scope, so top-level names must differ."""
     sources: dict[str, str] = {}
 
     def add(name: str) -> None:
@@ -27,4 +28,4 @@ def module(entry: str) -> str:
 
 @cache
 def styles() -> str:
-    return "\n".join((STATIC / f"{name}.css").read_text("utf-8") for name in ("base", "charts", "panels"))
+    return "\n".join((STATIC / f"{name}.css").read_text("utf-8") for name in SHEETS)

@@ -46,7 +46,7 @@ class Decisions:
         self.unsaved = True
 
     def add(self, gold: GoldInput, votes: dict[str, Votes]) -> str:
-        """Take in outside gold, whole or not at all. Where it differs from a decision, the decision stands."""
+        """Take in outside gold, whole or not at all. Where a decision differs, the decision stands."""
         table = _as_table(gold, votes)
         found: dict[tuple[str, str], Decision] = {}
         for control, rows in table.groupby("control", sort=False):
@@ -125,7 +125,9 @@ def _as_table(gold: GoldInput, controls: Collection[str]) -> pd.DataFrame:
     ]
     return table.assign(
         task=pd.Series(tasks, table.index, object),
-        control=table["control"].astype(object).where(named, next(iter(controls))),
+        control=table["control"]
+        .astype(object)
+        .where(pd.Series(named, table.index, bool), next(iter(controls))),
         reviewed=table["reviewed"].astype(str).str.lower().isin(["true", "1", "1.0", "yes"]),
     )
 

@@ -15,11 +15,14 @@ from crowdplug.consensus import TARGET_ACCURACY
 from crowdplug.errors import CrowdplugError, InputError
 from crowdplug.votes import GoldInput
 
-from .panel import TABS, Panel
+from .panel import Panel
 from .script import name_in
 from .session import Outcome, Session, Start
 from .sources import Annotated, Source, Table
 from .studio import Studio
+from .viewpoint import TABS, Viewpoint
+
+Data = pd.DataFrame | str | os.PathLike[str] | labelstudio.Annotations | labelstudio.Project
 
 
 class Explorer(Panel):
@@ -44,7 +47,7 @@ class Explorer(Panel):
 
     def __init__(
         self,
-        data: "pd.DataFrame | str | os.PathLike[str] | labelstudio.Annotations | labelstudio.Project | None" = None,
+        data: Data | None = None,
         method: Method = DEFAULT_METHOD,
         *,
         control: str | None = None,
@@ -65,11 +68,11 @@ class Explorer(Panel):
             session.open(source)
         elif isinstance(data, labelstudio.Project):
             studio.adopt(data)
-        super().__init__(session, studio, TABS, "label_studio" if data is None else None)
+        super().__init__(Viewpoint(session, studio, TABS, "label_studio" if data is None else None))
 
     def panel(self, *names: str) -> Panel:
-        """Some panels alone, on the same state: workers, review, agreement, method, priors or label_studio."""
-        return Panel(self._session, self._studio, names or TABS)
+        """Panels alone, on the same state: workers, review, agreement, method, priors or label_studio."""
+        return Panel(Viewpoint(self._session, self._studio, names or TABS))
 
     def _outcome(self) -> Outcome:
         self._studio.runner.wait()

@@ -23,6 +23,9 @@ RECORD_WORK = 10**8
 """A worker's record takes a pass over all votes, so a huge crowd gets fewer."""
 IMAGE_BYTES = 30 * 2**20
 
+POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data: http: https:"
+"""Outside images are allowed because the reader may ask for one. Nothing else can load."""
+
 PAGE = """<!doctype html>
 <html lang="en">
 <head>
@@ -58,8 +61,7 @@ def report_page(source: Source, results: Mapping[str, Consensus]) -> str:
     code = assets.module("report.js")
     digest = base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
     return PAGE.format(
-        # Outside images are allowed because the reader may ask for one; nothing else can load or run.
-        policy=f"default-src 'none'; script-src 'sha256-{digest}'; style-src 'unsafe-inline'; img-src data: http: https:",
+        policy=f"{POLICY}; script-src 'sha256-{digest}'",
         version=__version__,
         title=html.escape(f"{source.title}: crowdplug report" if source.title else "crowdplug report"),
         styles=assets.styles(),

@@ -22,8 +22,6 @@ from .background import Check, Runner
 from .decisions import Decisions, usable
 from .sources import Recipe, Source
 
-DRAG_PAUSE = 0.25
-"""Seconds without a new slider value before a fit starts."""
 PROGRESS_PAUSE = 0.2
 PLAIN_METHODS = {"numbers": "mean"}
 

@@ -1,4 +1,4 @@
-"""Where votes come from: a table, or Label Studio's annotations. Each can be refitted, and written as code."""
+"""Where votes come from: a table, or Label Studio's annotations. Each can be fitted, and put as code."""
 
 import base64
 import mimetypes

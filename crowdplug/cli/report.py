@@ -70,7 +70,7 @@ def report(
             options = source.export_options(method, assignments, target_accuracy)
             result = live.pull(status.step).aggregate(**options, progress=status.fitting)
         status.step("Drawing the report")
-        return _page(result, ", ".join(path.name for path in source.paths), live), result.summary()
+        return _page(result, ", ".join(path.name for path in source.paths or ()), live), result.summary()
 
     with files.whole(output, inputs=source.named_files) as (draft,), terminal.progress() as status:
         page, summary = interruptibly(work)
@@ -98,8 +98,8 @@ def _connect(source: Input, project: int, url: str | None, timeout: float | None
 
 
 def _page(result: "Consensus | Results", title: str, project: "Project | None") -> str:
-    from ..widgets.report import report_page
-    from ..widgets.sources import Annotated, Table
+    from ..widgets.report import report_page  # type: ignore[import-not-found, unused-ignore]
+    from ..widgets.sources import Annotated, Table  # type: ignore[import-not-found, unused-ignore]
 
     if isinstance(result, Consensus):
         return report_page(Table(result.votes, title), {"": result})

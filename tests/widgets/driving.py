@@ -11,7 +11,7 @@ def act(panel, action, **fields):
     panel.wait()
     panel._handle_custom_msg({"do": action, **fields}, [])
     panel.wait()
-    return panel._status["error"] or panel._status["fit_error"]
+    return panel._status["error"] or panel._status["fit_error"] or panel._frame.get("trouble", "")
 
 
 def do(panel, action, **fields):

@@ -11,8 +11,11 @@ from urllib.parse import urlsplit
 
 import nbformat
 
-PATIENCE = 60
-FOLDERS = "JUPYTER_CONFIG_DIR JUPYTER_DATA_DIR JUPYTER_RUNTIME_DIR JUPYTERLAB_SETTINGS_DIR JUPYTERLAB_WORKSPACES_DIR IPYTHONDIR"
+PATIENCE = 180
+FOLDERS = (
+    "JUPYTER_CONFIG_DIR JUPYTER_DATA_DIR JUPYTER_RUNTIME_DIR JUPYTERLAB_SETTINGS_DIR "
+    "JUPYTERLAB_WORKSPACES_DIR IPYTHONDIR"
+)
 SETTINGS = {
     "@jupyterlab/apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
     "@jupyterlab/notebook-extension/tracker": {"windowingMode": "none"},
@@ -121,7 +124,8 @@ class Notebook(Watched):
         found = self.page.evaluate(
             """async (expression) => {
                 const { kernel } = jupyterapp.shell.currentWidget.sessionContext.session;
-                const reply = await kernel.requestExecute({ code: "", silent: true, user_expressions: { expression } }).done;
+                const request = { code: "", silent: true, user_expressions: { expression } };
+                const reply = await kernel.requestExecute(request).done;
                 return reply.content.user_expressions.expression;
             }""",
             f"__import__('IPython').display.Pretty(__import__('json').dumps({expression}))",

@@ -3,10 +3,10 @@
 import threading
 
 import pytest
+from crowdplug.widgets import Explorer, actions
 
 import crowdplug as cp
 from crowdplug.aggregation import Aggregator, Fit, Progress, parameters, registry
-from crowdplug.widgets import Explorer, panel
 
 from . import crowds
 from .driving import act, assert_code_reproduces, do, size_on_the_wire
@@ -58,7 +58,7 @@ def test_a_plug_in_gets_controls_from_its_declaration(probed):
 
 
 def test_a_drag_starts_one_fit(probed, monkeypatch):
-    monkeypatch.setattr(panel, "DRAG_PAUSE", 1.5)  # long enough for any gap on a busy machine
+    monkeypatch.setattr(actions, "DRAG_PAUSE", 1.5)  # long enough for any gap on a busy machine
     for level in range(10, 22):
         probed._handle_custom_msg({"do": "param", "name": "level", "text": str(level)}, [])
     assert probed.result.method.level == 21

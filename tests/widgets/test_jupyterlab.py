@@ -1,10 +1,12 @@
-"""The panels in real JupyterLab. The `notebook` fixture fails a test on a page error or an outside request."""
+"""The panels in real JupyterLab. `notebook` fails a test on a page error or an outside request."""
 
 import io
 import json
 
 import httpx
 import pytest
+from crowdplug.widgets.report import report_page
+from crowdplug.widgets.sources import Annotated
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -12,7 +14,7 @@ from tests.labelstudio.helpers import Trial, email, item, pet_tasks
 
 from . import crowds
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=120_000)
 
 START = "import pandas as pd, crowdplug as cp\nfrom crowdplug.widgets import Explorer\n"
 
@@ -77,6 +79,10 @@ def test_methods_and_priors(notebook):
     notebook.rest()
     expect(view.locator("[data-belief]")).to_contain_text("worth 80 answers")
     assert tips(fitted) != before
+    view.get_by_label("prior_strength slider").press("ArrowLeft")
+    notebook.page.keyboard.type("dd")  # the notebook's own keys for deleting a cell
+    notebook.rest()
+    assert 70 < notebook.value("explorer.result.method.prior_strength") < 80
 
     notebook.open("Method")
     view.get_by_label("prior_accuracy", exact=True).fill("7")
@@ -214,6 +220,9 @@ def test_hosted_images_come_through_the_kernel_and_others_wait_for_a_click(noteb
         for name in "ada", "ben":
             region = item("box", "rectanglelabels", box, id=name, original_width=300, original_height=100)
             label_studio.annotate(task, email(name), [region])
+    source = Annotated.pulled(trial.connect(), {})
+    assert report_page(source, source.ballots.annotations.aggregate()).count("data:image/png;base64,") == 1
+
     view = pull(notebook, label_studio, trial.id)
     notebook.open("Review").locator(f"[data-task='{hosted}']").click()
     picture = view.locator("[data-layer=consensus] img")

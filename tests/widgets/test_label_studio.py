@@ -1,9 +1,9 @@
 """Exports and live projects, without a browser."""
 
 import pytest
+from crowdplug.widgets import Explorer
 
 from crowdplug.labelstudio import read_export
-from crowdplug.widgets import Explorer
 from tests.labelstudio.helpers import EXPORTS, Trial, email, pet_tasks
 
 from . import crowds

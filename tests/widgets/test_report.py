@@ -5,12 +5,12 @@ import re
 
 import pandas as pd
 import pytest
+from crowdplug.widgets.report import report_page
+from crowdplug.widgets.sources import Table
 from playwright.sync_api import expect
 
 import crowdplug as cp
 from crowdplug.cli import main
-from crowdplug.widgets.report import report_page
-from crowdplug.widgets.sources import Table
 from tests.labelstudio.helpers import EXPORTS, Trial, pet_tasks
 
 from . import crowds

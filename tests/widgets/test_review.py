@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from crowdplug.widgets import Explorer
+from crowdplug.widgets.viewpoint import TABS
 
 import crowdplug as cp
-from crowdplug.widgets import Explorer
-from crowdplug.widgets.panel import TABS
 
 from . import crowds
 from .driving import act, assert_code_reproduces, do, size_on_the_wire
@@ -145,3 +145,16 @@ def test_what_explorer_cannot_take_is_refused_at_once():
         Explorer(crowds.classes(), "mace", alhpa=2)
     with pytest.raises(cp.CrowdplugError, match="no data yet"):
         _ = Explorer().result
+
+
+def test_only_a_path_object_is_read_from_disk(tmp_path):
+    (picture := tmp_path / "cat.png").write_bytes(b"pixels")
+    images = {1: picture, 2: str(picture), 3: tmp_path / "gone.png"}
+    explorer, sent = Explorer(crowds.classes(10), images=images), []
+    explorer._send = lambda message, buffers=None: sent.extend(filter(None, [message.get("content")]))
+    for task in images:
+        do(explorer, "image", task=str(task))
+    found, missing = sent
+    assert found["data"] == "data:image/png;base64,cGl4ZWxz"
+    assert "gone.png" in missing["error"]
+    assert "cGl4ZWxz" not in str(explorer.get_state())

@@ -12,12 +12,14 @@ const KEPT_IMAGES = 20;
 export function mount(element, host, panels) {
   const root = Object.assign(document.createElement("div"), { className: "cp" });
   const page = root.appendChild(document.createElement("div"));
-  root.dataset.lmSuppressShortcuts = "true"; // keys pressed here are not the notebook's commands
+  // A notebook takes plain keys as commands: arrows would leave a slider, and "dd" would delete the cell.
+  root.addEventListener("keydown", (event) => event.ctrlKey || event.metaKey || event.stopPropagation());
   element.append(root);
   addTooltips(root);
 
   const images = new Map(Object.entries(host.images ?? {}));
   let [lastSent, place, scheduled] = [null, null, false];
+  let kept = { inputs: [] };
   const app = {
     live: host.live,
     canOpen: host.canOpen,
@@ -31,13 +33,17 @@ export function mount(element, host, panels) {
       const { source, control } = app.views.frame;
       lastSent = Math.random().toString(36).slice(2);
       Object.assign(app.pending, pending);
-      host.send({ do: action, id: lastSent, at: source === undefined ? null : [source, control], ...fields });
+      post({ do: action, id: lastSent, at: source === undefined ? null : [source, control], ...fields });
       redraw();
+    },
+    unlessSame(inputs, make) {
+      if (!inputs.every((input, at) => input === kept.inputs[at])) kept = { inputs, made: make() };
+      return kept.made;
     },
     image(key, fetchable) {
       if (fetchable && host.live && !images.has(key)) {
         images.set(key, null);
-        host.send({ do: "image", task: app.views.detail.task });
+        post({ do: "image", task: app.views.detail.task });
       }
       return images.get(key);
     },
@@ -48,27 +54,48 @@ export function mount(element, host, panels) {
     },
   };
 
+  function post(message) {
+    try {
+      host.send(message);
+    } catch (error) {
+      if (!host.live) throw error;
+      [lastSent, app.pending, app.ui.cutOff] = [null, {}, true];
+    }
+  }
+
   function draw() {
     scheduled = false;
     app.views = host.views();
     const { frame, status, overview, body, detail, settings } = app.views;
-    if (!frame || !status) return patch(page, [empty("Starting…")]);
+    if (!frame || !status) return patch(page, [empty(status?.error || "Starting…")]);
     if (status.seen === lastSent || !host.live) [lastSent, app.pending] = [null, {}];
-    if (place !== (place = `${frame.source} ${frame.control}`)) Object.assign(app.ui, { decided: null, members: null, sort: undefined, workerPage: 0 });
-    for (const [key, image] of images) if (!image && !detail?.content?.some((each) => each.key === key)) images.delete(key);
+    if (place !== (place = `${frame.source} ${frame.control}`))
+      Object.assign(app.ui, { decided: null, members: null, sort: undefined, workerPage: 0 });
+    for (const [key, image] of images)
+      if (!image && !detail?.content?.some((each) => each.key === key)) images.delete(key);
     app.waiting = lastSent !== null;
     app.width = widths(root.clientWidth || 900);
     root.classList.toggle("cp-two", app.width.two);
     root.style.setProperty("--cell", `${Math.round(app.width.column / 3.4)}px`);
     root.setAttribute("aria-busy", app.waiting || Boolean(status.doing));
-    const ready = body || (settings && ["method", "priors"].includes(frame.tab));
-    const nothing = status.doing ? `${status.doing}…` : settings ? "No fit has succeeded yet. Try another method." : "There is no data yet. Pull a project in the Label Studio panel.";
+    const ready = body || (!frame.trouble && settings && ["method", "priors"].includes(frame.tab));
+    const nothing = frame.trouble
+      ? `This panel can't be drawn. ${frame.trouble}`
+      : status.doing
+        ? `${status.doing}…`
+        : settings
+          ? "No fit has succeeded yet. Try another method."
+          : "There is no data yet. Pull a project in the Label Studio panel.";
     patch(page, [
       titleBar(app),
       h("div", overview && frame.tabs.length > 1 && headline(app)),
       tabBar(app),
       messages(app),
-      h("div.cp-body", { key: frame.tab, role: "tabpanel", "data-tab": frame.tab }, ready ? panels[frame.tab](app) : empty(nothing)),
+      h(
+        "div.cp-body",
+        { key: frame.tab, role: "tabpanel", "data-tab": frame.tab },
+        ready ? panels[frame.tab](app) : empty(nothing),
+      ),
       footnotes(app),
     ]);
   }
@@ -79,7 +106,9 @@ export function mount(element, host, panels) {
   }
 
   let drawnWidth = 0;
-  const observer = new ResizeObserver(() => drawnWidth !== (drawnWidth = root.clientWidth) && requestAnimationFrame(redraw));
+  const observer = new ResizeObserver(
+    () => drawnWidth !== (drawnWidth = root.clientWidth) && requestAnimationFrame(redraw),
+  );
   observer.observe(root);
   redraw();
   return { redraw, putImage: app.putImage, stop: () => observer.disconnect() };
@@ -89,5 +118,9 @@ function widths(whole) {
   const inner = whole - 2 * PAGE_PADDING;
   const two = inner >= TWO_COLUMNS;
   const within = (outer) => Math.max(220, Math.floor(outer - 2 * CARD_PADDING));
-  return { two, column: within(two ? (inner - GAP) / 2 : inner), task: within(two ? inner - GAP - QUEUE_WIDTH : inner) };
+  return {
+    two,
+    column: within(two ? (inner - GAP) / 2 : inner),
+    task: within(two ? inner - GAP - QUEUE_WIDTH : inner),
+  };
 }

@@ -11,7 +11,9 @@ export function linear(low, high, format = figure, whole = false) {
     const unit = 10 ** Math.floor(Math.log10(rough));
     const step = unit * [1, 2, 5, 10].find((factor) => factor * unit >= rough * 0.999);
     const first = Math.ceil(low / step - 1e-9);
-    return range(Math.floor(high / step + 1e-9) - first + 1).map((at) => Number(((first + at) * step).toPrecision(12)));
+    return range(Math.floor(high / step + 1e-9) - first + 1).map((at) =>
+      Number(((first + at) * step).toPrecision(12)),
+    );
   };
   return { share: (value) => (value - low) / (high - low), ticks, format };
 }
@@ -19,7 +21,8 @@ export function linear(low, high, format = figure, whole = false) {
 export function logarithmic(low, high, format = figure) {
   const ticks = (most) => {
     const powers = range(Math.ceil(Math.log10(high)) + 1).map((power) => 10 ** power);
-    const within = (factors) => powers.flatMap((power) => factors.map((f) => f * power)).filter((v) => v >= low && v <= high);
+    const within = (factors) =>
+      powers.flatMap((power) => factors.map((f) => f * power)).filter((v) => v >= low && v <= high);
     return [[1, 2, 5], [1, 3], [1]].map(within).find((found) => found.length <= most + 1) ?? within([1]);
   };
   return { share: (value) => Math.log(value / low) / Math.log(high / low), ticks, format };
@@ -40,7 +43,14 @@ export function mark(tip, more = {}) {
 }
 
 export function figureFrame(label, width, height, ...content) {
-  const props = { width, height, viewBox: `0 0 ${width} ${height}`, tabindex: 0, role: "group", "aria-label": label };
+  const props = {
+    width,
+    height,
+    viewBox: `0 0 ${width} ${height}`,
+    tabindex: 0,
+    role: "group",
+    "aria-label": label,
+  };
   return h("svg.cp-chart", { key: label, ...props }, content);
 }
 
@@ -58,15 +68,22 @@ export function chart({ label, width, height, x, y, xTitle, yTitle }, draw) {
       h("line.cp-grid", { x1: box.left, x2: box.right, y1: py(tick), y2: py(tick) }),
       h("text.cp-end", { x: box.left - 7, y: py(tick) + 4 }, y.format(tick)),
     ]),
-    x.ticks(Math.max(2, Math.floor((box.right - box.left) / 55))).map((tick) => [
-      h("line.cp-axis", { x1: px(tick), x2: px(tick), y1: box.bottom, y2: box.bottom + 4 }),
-      h("text.cp-middle", { x: px(tick), y: box.bottom + 17 }, x.format(tick)),
-    ]),
+    x
+      .ticks(Math.max(2, Math.floor((box.right - box.left) / 55)))
+      .map((tick) => [
+        h("line.cp-axis", { x1: px(tick), x2: px(tick), y1: box.bottom, y2: box.bottom + 4 }),
+        h("text.cp-middle", { x: px(tick), y: box.bottom + 17 }, x.format(tick)),
+      ]),
     h("line.cp-axis", { x1: box.left, x2: box.right, y1: box.bottom, y2: box.bottom }),
     h("text.cp-middle.cp-title", { x: (box.left + box.right) / 2, y: height - 4 }, xTitle),
-    h("text.cp-middle.cp-title", { transform: `translate(11 ${(box.top + box.bottom) / 2}) rotate(-90)` }, yTitle),
+    h(
+      "text.cp-middle.cp-title",
+      { transform: `translate(11 ${(box.top + box.bottom) / 2}) rotate(-90)` },
+      yTitle,
+    ),
   );
   return figureFrame(label, width, height, axes, h("g", draw(px, py, box)));
 }
 
-export const pathThrough = (points) => "M" + points.map(([x, y]) => `${x.toFixed(1)},${y.toFixed(1)}`).join("L");
+export const pathThrough = (points) =>
+  "M" + points.map(([x, y]) => `${x.toFixed(1)},${y.toFixed(1)}`).join("L");

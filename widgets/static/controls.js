@@ -22,8 +22,20 @@ export function parameterControl(app, parameter, title = parameter.name) {
     onchange: (event) => send(event.target.value),
   });
   const input = {
-    choice: () => select(name, parameter.choices.map((choice) => [choice, choice]), value, choose),
-    flag: () => h("input", { type: "checkbox", "aria-label": name, checked: value, onchange: (event) => choose(event.target.checked) }),
+    choice: () =>
+      select(
+        name,
+        parameter.choices.map((choice) => [choice, choice]),
+        value,
+        choose,
+      ),
+    flag: () =>
+      h("input", {
+        type: "checkbox",
+        "aria-label": name,
+        checked: value,
+        onchange: (event) => choose(event.target.checked),
+      }),
   }[type]?.();
   const back = () => send("");
   return h(
@@ -32,7 +44,16 @@ export function parameterControl(app, parameter, title = parameter.name) {
     h(
       "div.cp-row",
       h("span.cp-name", title, title !== name && h("code", name)),
-      h("button.cp-link", { type: "button", hidden: !changed, title: `Back to ${parameter.default ?? "the default"}`, onclick: back }, "reset"),
+      h(
+        "button.cp-link",
+        {
+          type: "button",
+          hidden: !changed,
+          title: `Back to ${parameter.default ?? "the default"}`,
+          onclick: back,
+        },
+        "reset",
+      ),
       input ?? typed,
     ),
     parameter.span && slider(parameter, value, choose),

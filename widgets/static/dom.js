@@ -41,6 +41,7 @@ function createNode(parent, child) {
 
 function updateElement(node, { props, children }) {
   const before = node.given;
+  if (before === props) return; // the very same description
   node.given = props;
   patch(node, children); // first, since a select's value needs its options
   for (const name in { ...before, ...props }) {
@@ -48,7 +49,8 @@ function updateElement(node, { props, children }) {
     if (name.startsWith("on")) node[name] = value ?? null;
     else if (PROPERTIES.has(name)) {
       // What somebody is typing stays, unless the value itself has changed.
-      if (value !== before[name] || node.localName === "select" || name === "checked") node[name] = value ?? "";
+      if (value !== before[name] || node.localName === "select" || name === "checked")
+        node[name] = value ?? "";
     } else if (value === before[name] || name === "key") continue;
     else if (value == null || (value === false && !name.startsWith("aria-"))) node.removeAttribute(name);
     else node.setAttribute(name, value);

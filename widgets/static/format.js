@@ -3,10 +3,11 @@
 export const NOTHING = "–";
 const CLASS_COLOURS = 8;
 const MISSING_STEP = 65535;
+const WHOLE = new Intl.NumberFormat("en");
 const unpacked = new WeakMap();
 
 export const known = (value) => value != null && !Number.isNaN(value);
-export const count = (value) => (known(value) ? Math.round(value).toLocaleString("en") : NOTHING);
+export const count = (value) => (known(value) ? WHOLE.format(Math.round(value)) : NOTHING);
 export const fixed = (value) => (known(value) ? value.toFixed(2) : NOTHING);
 export const plural = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : noun.endsWith("s") ? "es" : "s"}`;
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
@@ -46,10 +47,13 @@ export function classColour(classes, name) {
 export function column(packed) {
   if (!unpacked.has(packed)) {
     const { scale, bytes } = packed;
-    const raw = typeof bytes === "string" ? Uint8Array.from(atob(bytes), (letter) => letter.charCodeAt(0)) : bytes;
+    const raw =
+      typeof bytes === "string" ? Uint8Array.from(atob(bytes), (letter) => letter.charCodeAt(0)) : bytes;
     const data = new DataView(raw.buffer ?? raw, raw.byteOffset ?? 0, raw.byteLength);
     const step = (at) => data.getUint16(2 * at, true);
-    const read = scale ? (at) => (step(at) === MISSING_STEP ? NaN : step(at) / scale) : (at) => data.getFloat32(4 * at, true);
+    const read = scale
+      ? (at) => (step(at) === MISSING_STEP ? NaN : step(at) / scale)
+      : (at) => data.getFloat32(4 * at, true);
     unpacked.set(packed, range(data.byteLength / (scale ? 2 : 4)).map(read));
   }
   return unpacked.get(packed);

@@ -6,24 +6,71 @@ import { button, cut, select, stat } from "./parts.js";
 export function titleBar(app) {
   const { frame, overview, settings } = app.views;
   const labelled = (label, control) => h("label.cp-pair", h("span.cp-label", label), control);
-  const facts = overview && [plural(overview.tasks, "task"), plural(overview.votes, "vote"), plural(overview.workers, "worker"), overview.kind];
+  const facts = overview && [
+    plural(overview.tasks, "task"),
+    plural(overview.votes, "vote"),
+    plural(overview.workers, "worker"),
+    overview.kind,
+  ];
   const useMethod = (name) => app.send("method", { name }, { method: name });
   return h(
     "header.cp-top",
     logo(),
-    h("div.cp-heading", h("h2", cut(frame.title || "crowdplug")), h("p.cp-hint", facts ? [...facts, ...(app.live ? [] : [`method ${overview.method}`])].join(" · ") : "No data yet")),
+    h(
+      "div.cp-heading",
+      h("h2", cut(frame.title || "crowdplug")),
+      h(
+        "p.cp-hint",
+        facts ? [...facts, ...(app.live ? [] : [`method ${overview.method}`])].join(" · ") : "No data yet",
+      ),
+    ),
     h(
       "div.cp-tools",
-      frame.sources?.length > 1 && labelled("Data", select("Data", frame.sources.map((title, at) => [at, title]), frame.source, (at) => app.send("source", { index: Number(at) }))),
-      frame.controls?.length > 1 && labelled("Control", select("Control", frame.controls.map(([name, kind]) => [name, `${name} (${kind})`]), app.pending.control ?? frame.control, (name) => app.send("control", { name }, { control: name }))),
-      settings && labelled("Method", select("Method", settings.methods.map(({ name }) => [name, name]), app.pending.method ?? settings.name, useMethod)),
+      frame.sources?.length > 1 &&
+        labelled(
+          "Data",
+          select(
+            "Data",
+            frame.sources.map((title, at) => [at, title]),
+            frame.source,
+            (at) => app.send("source", { index: Number(at) }),
+          ),
+        ),
+      frame.controls?.length > 1 &&
+        labelled(
+          "Control",
+          select(
+            "Control",
+            frame.controls.map(([name, kind]) => [name, `${name} (${kind})`]),
+            app.pending.control ?? frame.control,
+            (name) => app.send("control", { name }, { control: name }),
+          ),
+        ),
+      settings &&
+        labelled(
+          "Method",
+          select(
+            "Method",
+            settings.methods.map(({ name }) => [name, name]),
+            app.pending.method ?? settings.name,
+            useMethod,
+          ),
+        ),
     ),
   );
 }
 
 function logo() {
-  const votes = [7, 16, 25].map((y) => [h("path", { d: `M7,${y}L22,16` }), h("circle", { cx: 7, cy: y, r: 2.6 })]);
-  return h("svg.cp-logo", { viewBox: "-2 -2 36 36", "aria-hidden": true }, votes, h("circle", { cx: 22, cy: 16, r: 5 }));
+  const votes = [7, 16, 25].map((y) => [
+    h("path", { d: `M7,${y}L22,16` }),
+    h("circle", { cx: 7, cy: y, r: 2.6 }),
+  ]);
+  return h(
+    "svg.cp-logo",
+    { viewBox: "-2 -2 36 36", "aria-hidden": true },
+    votes,
+    h("circle", { cx: 22, cy: 16, r: 5 }),
+  );
 }
 
 export function headline({ views: { overview } }) {
@@ -34,12 +81,26 @@ export function headline({ views: { overview } }) {
     "div.cp-stats.cp-headline",
     stat("Agreement", fixed(agreement?.value), agreement && capital(agreement.title), "agreement"),
     known(wrong) && [
-      stat("Likely wrong", count(wrong) + (atLeast ? "+" : ""), `of ${plural(tasks, "label")}`, "wrong"),
+      stat(
+        "Likely wrong",
+        count(wrong) + (atLeast ? "+" : ""),
+        `of ${plural(tasks - overview.unlabelled, "label")}`,
+        "wrong",
+      ),
       stat("Unsure tasks", count(unsure), `under ${figure(100 * overview.target_accuracy)}% sure`, "unsure"),
     ],
     kind === "numbers" && stat("Spread", figure(overview.spread), "of a typical task", "spread"),
-    kind !== "numbers" && !known(wrong) && stat("Tied tasks", count(overview.tied), `of ${count(tasks)}`, "tied"),
-    stat("Flagged workers", count(flagged), excluded ? `of ${count(overview.workers)}; ${count(excluded)} excluded` : `of ${count(overview.workers)}`, "flagged"),
+    kind !== "numbers" &&
+      !known(wrong) &&
+      stat("Tied tasks", count(overview.tied), `of ${count(tasks)}`, "tied"),
+    stat(
+      "Flagged workers",
+      count(flagged),
+      excluded
+        ? `of ${count(overview.workers)}; ${count(excluded)} excluded`
+        : `of ${count(overview.workers)}`,
+      "flagged",
+    ),
     stat("Gold", count(gold), gold === 1 ? "known answer" : "known answers", "gold"),
   );
 }
@@ -56,8 +117,22 @@ export function tabBar(app) {
     open(tabs[next]);
   };
   const one = (name) =>
-    h("button", { type: "button", role: "tab", "aria-selected": name === current, tabindex: name === current ? 0 : -1, onclick: () => open(name) }, name === "label_studio" ? "Label Studio" : words(name));
-  return h("nav.cp-tabs", h("div", { role: "tablist", onkeydown }, tabs.length > 1 && tabs.map(one)), activity(app));
+    h(
+      "button",
+      {
+        type: "button",
+        role: "tab",
+        "aria-selected": name === current,
+        tabindex: name === current ? 0 : -1,
+        onclick: () => open(name),
+      },
+      name === "label_studio" ? "Label Studio" : words(name),
+    );
+  return h(
+    "nav.cp-tabs",
+    h("div", { role: "tablist", onkeydown }, tabs.length > 1 && tabs.map(one)),
+    activity(app),
+  );
 }
 
 function activity(app) {
@@ -65,9 +140,12 @@ function activity(app) {
   return h(
     "div.cp-activity",
     { role: "status" },
-    doing ? h("span.cp-hint.cp-cut", `${doing}…`) : app.waiting && h("span.cp-hint.cp-cut.cp-late", "Waiting for the kernel…"),
+    doing
+      ? h("span.cp-hint.cp-cut", `${doing}…`)
+      : app.waiting && h("span.cp-hint.cp-cut.cp-late", "Waiting for the kernel…"),
     doing && stoppable && button("Stop", () => app.send("stop"), { class: "cp-small" }),
-    doing && h("i.cp-progress", { class: !known(share) && "cp-endless", style: `width: ${100 * (share ?? 0.3)}%` }),
+    doing &&
+      h("i.cp-progress", { class: !known(share) && "cp-endless", style: `width: ${100 * (share ?? 0.3)}%` }),
   );
 }
 
@@ -76,10 +154,30 @@ export function messages(app) {
   const close = h("button.cp-link", { type: "button", onclick: () => app.send("dismiss") }, "Dismiss");
   return h(
     "div.cp-messages",
-    status.fit_error && h("div.cp-banner.cp-error", { role: "alert" }, h("span.cp-lines", status.fit_error, overview && ` The last good result is shown, from ${overview.method}.`)),
-    status.error && h("div.cp-banner.cp-error", { role: "alert" }, h("span.cp-grow.cp-lines", status.error), close),
+    status.fit_error &&
+      h(
+        "div.cp-banner.cp-error",
+        { role: "alert" },
+        h(
+          "span.cp-lines",
+          status.fit_error,
+          overview && ` The last good result is shown, from ${overview.method}.`,
+        ),
+      ),
+    app.ui.cutOff &&
+      h(
+        "div.cp-banner.cp-error",
+        { role: "alert" },
+        "The kernel that made this panel is gone. Run the cell again.",
+      ),
+    status.error &&
+      h("div.cp-banner.cp-error", { role: "alert" }, h("span.cp-grow.cp-lines", status.error), close),
     status.notice && h("div.cp-banner", { role: "status" }, h("span.cp-grow", status.notice), close),
   );
 }
 
-export const footnotes = ({ views: { overview } }) => h("div.cp-footnotes", overview?.notes.map((note) => h("p.cp-hint", note)));
+export const footnotes = ({ views: { overview } }) =>
+  h(
+    "div.cp-footnotes",
+    overview?.notes.map((note) => h("p.cp-hint", note)),
+  );

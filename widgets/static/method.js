@@ -4,33 +4,67 @@ import { chart, extent, linear, mark, pathThrough } from "./axes.js";
 import { histogramBars } from "./charts.js";
 import { parameterControl } from "./controls.js";
 import { NOTHING, count, figure, known, percent, plural } from "./format.js";
-import { badge, button, card, cardWith, columns, cut, disclosure, empty, legend, meter, segments, stack, stat, table, taskLink } from "./parts.js";
+import {
+  badge,
+  button,
+  card,
+  cardWith,
+  columns,
+  cut,
+  disclosure,
+  empty,
+  legend,
+  meter,
+  segments,
+  stack,
+  stat,
+  table,
+  taskLink,
+} from "./parts.js";
 
 export function methodPanel(app) {
   const { body, code } = app.views;
   return stack(
-    columns(stack(settingsCard(app), body && changesCard(app)), body && stack(fitCard(app), confidenceCard(app), codeCard(code))),
+    columns(
+      stack(settingsCard(app), body && changesCard(app)),
+      body && stack(fitCard(app), confidenceCard(app), codeCard(code)),
+    ),
     body && comparisonCard(app),
   );
 }
 
 function settingsCard(app) {
   const { name, methods, parameters } = app.views.settings;
-  const [usual, advanced] = [false, true].map((wanted) => parameters.filter((each) => each.advanced === wanted));
+  const [usual, advanced] = [false, true].map((wanted) =>
+    parameters.filter((each) => each.advanced === wanted),
+  );
   const control = (parameter) => parameterControl(app, parameter);
   const choice = (method) => {
     const onclick = () => app.send("method", { name: method.name }, { method: method.name });
     const pressed = method.name === (app.pending.method ?? name);
-    return h("button.cp-chip", { type: "button", "data-method": method.name, "data-tip": method.summary, "aria-pressed": pressed, onclick }, method.name);
+    return h(
+      "button.cp-chip",
+      {
+        type: "button",
+        "data-method": method.name,
+        "data-tip": method.summary,
+        "aria-pressed": pressed,
+        onclick,
+      },
+      method.name,
+    );
   };
   return cardWith(
     "Method",
     null,
-    button("Reset parameters", () => app.send("reset"), { disabled: !parameters.some((each) => each.changed) }),
+    button("Reset parameters", () => app.send("reset"), {
+      disabled: !parameters.some((each) => each.changed),
+    }),
     h("div.cp-chips", { role: "group", "aria-label": "Methods" }, methods.map(choice)),
     h("p.cp-summary", methods.find((method) => method.name === name).summary),
     h("div", { key: name }, usual.map(control)),
-    advanced.length > 0 && disclosure(app, "advanced", "Advanced", h("div", { key: name }, advanced.map(control))),
+    advanced.length > 0 &&
+      disclosure(app, "advanced", "Advanced", h("div", { key: name }, advanced.map(control))),
   );
 }
 
@@ -49,33 +83,62 @@ export function changeStats({ body, overview }) {
 
 function fitCard(app) {
   const { converged, n_iter, seconds, history } = app.views.body;
-  const state = n_iter ? badge(converged ? "converged" : "not converged", converged ? "good" : "warn") : badge("direct");
+  const state = n_iter
+    ? badge(converged ? "converged" : "not converged", converged ? "good" : "warn")
+    : badge("direct");
   const time = seconds < 1 ? `${Math.max(1, Math.round(1000 * seconds))} ms` : `${figure(seconds)} s`;
   return cardWith(
     `Fit of ${app.views.overview.method}`,
     !converged && "It was still changing at its limit of rounds. Raise n_iter under Advanced.",
     state,
-    h("div.cp-stats", changeStats(app.views), stat("Time", time, n_iter ? plural(n_iter, "round") : "no rounds")),
+    h(
+      "div.cp-stats",
+      changeStats(app.views),
+      stat("Time", time, n_iter ? plural(n_iter, "round") : "no rounds"),
+    ),
     history.length > 1 && historyChart(app.width.column, history),
   );
 }
 
 function historyChart(width, history) {
   const x = linear(1, history.at(-1)[0], count, true);
-  const y = linear(...extent(history.map(([, value]) => value)), (value) => value.toLocaleString("en", { maximumSignificantDigits: 7 }));
-  return chart({ label: "Convergence", width, height: 170, x, y, xTitle: "Round", yTitle: "Objective" }, (px, py) => [
-    h("path.cp-line", { d: pathThrough(history.map(([round, value]) => [px(round), py(value)])) }),
-    history.map(([round, value]) => h("circle.cp-stop", { cx: px(round), cy: py(value), r: 4, ...mark(`Round ${round}\n${y.format(value)}`) })),
-  ]);
+  const y = linear(...extent(history.map(([, value]) => value)), (value) =>
+    value.toLocaleString("en", { maximumSignificantDigits: 7 }),
+  );
+  return chart(
+    { label: "Convergence", width, height: 170, x, y, xTitle: "Round", yTitle: "Objective" },
+    (px, py) => [
+      h("path.cp-line", { d: pathThrough(history.map(([round, value]) => [px(round), py(value)])) }),
+      history.map(([round, value]) =>
+        h("circle.cp-stop", {
+          cx: px(round),
+          cy: py(value),
+          r: 4,
+          ...mark(`Round ${round}\n${y.format(value)}`),
+        }),
+      ),
+    ],
+  );
 }
 
 function confidenceCard(app) {
   const { confidence, probabilistic } = app.views.body;
   const { target_accuracy: target, kind } = app.views.overview;
   const [x, y] = [linear(0, 1, percent), linear(0, 1.05 * Math.max(...confidence), count, true)];
-  const frame = { label: "Confidence", width: app.width.column, height: 160, x, y, xTitle: "Confidence", yTitle: "Tasks" };
+  const frame = {
+    label: "Confidence",
+    width: app.width.column,
+    height: 160,
+    x,
+    y,
+    xTitle: "Confidence",
+    yTitle: "Tasks",
+  };
   const look = (low) => (probabilistic && low < target - 1e-9 ? "cp-unsure" : null);
-  const meaning = kind === "numbers" ? "From each task's spread; not a chance." : "This method gives a share of the votes, not a chance.";
+  const meaning =
+    kind === "numbers"
+      ? "From each task's spread; not a chance."
+      : "This method gives a share of the votes, not a chance.";
   return card(
     "How sure the labels are",
     !probabilistic && meaning,
@@ -94,17 +157,30 @@ function changesCard(app) {
   const row = ([task, before, now, confidence]) => [taskLink(app, task), before, now, percent(confidence)];
   return cardWith(
     "Labels that changed",
-    total > rows.length && `The ${rows.length} ${overview.kind === "numbers" ? "widest" : "surest"} of ${count(total)}.`,
+    total > rows.length &&
+      `The ${rows.length} ${overview.kind === "numbers" ? "widest" : "surest"} of ${count(total)}.`,
     options.length > 1 && segments("Compare with", options, against, (name) => app.set({ against: name })),
-    rows.length ? table(["Task", title, "Now", { text: "Confidence", number: true }], rows.map(row)) : empty("No label changed."),
+    rows.length
+      ? table(["Task", title, "Now", { text: "Confidence", number: true }], rows.map(row))
+      : empty("No label changed."),
   );
 }
 
 function comparisonCard(app) {
   const { detail, status } = app.views;
-  const run = button(detail ? "Compare again" : "Compare methods", () => app.send("compare"), { disabled: status.stoppable, class: detail ? null : "cp-primary" });
-  const hint = detail ? detail.summary : "Run every method that fits on these votes, each with the parameters that you gave it.";
-  return cardWith("Methods side by side", hint, run, detail && [comparisonTable(app, detail), differencesTable(app, detail)]);
+  const run = button(detail ? "Compare again" : "Compare methods", () => app.send("compare"), {
+    disabled: status.stoppable,
+    class: detail ? null : "cp-primary",
+  });
+  const hint = detail
+    ? detail.summary
+    : "Run every method that fits on these votes, each with the parameters that you gave it.";
+  return cardWith(
+    "Methods side by side",
+    hint,
+    run,
+    detail && [comparisonTable(app, detail), differencesTable(app, detail)],
+  );
 }
 
 function comparisonTable(app, { methods }) {
@@ -121,7 +197,11 @@ function comparisonTable(app, { methods }) {
   const row = ({ label, seconds, differs, gold, converged, note }) => {
     const name = label.split("(")[0];
     const cells = [
-      h("button.cp-link.cp-cut", { type: "button", title: `Use ${label}`, onclick: () => app.send("method", { name }) }, label),
+      h(
+        "button.cp-link.cp-cut",
+        { type: "button", title: `Use ${label}`, onclick: () => app.send("method", { name }) },
+        label,
+      ),
       known(differs) ? meter(differs / most, figure(differs)) : NOTHING,
       ...(scored ? [numbers || !known(gold) ? figure(gold) : `${(100 * gold).toFixed(1)}%`] : []),
       known(seconds) ? seconds.toFixed(3) : NOTHING,
@@ -139,7 +219,15 @@ function differencesTable(app, { columns: names, differences }) {
     return [taskLink(app, task), ...labels.map((label) => (label === usual ? label : h("mark", cut(label))))];
   };
   const title = `Where they differ: ${plural(differences.length, "task")} shown`;
-  return differences.length > 0 && disclosure(app, "differences", title, table(["Task", ...names], differences.map(row), { class: "cp-tall" }));
+  return (
+    differences.length > 0 &&
+    disclosure(
+      app,
+      "differences",
+      title,
+      table(["Task", ...names], differences.map(row), { class: "cp-tall" }),
+    )
+  );
 }
 
 function codeCard(code) {
@@ -147,5 +235,10 @@ function codeCard(code) {
     getSelection().selectAllChildren(currentTarget.closest("section").querySelector("pre"));
     navigator.clipboard?.writeText(code).catch(() => {}); // where that is refused, the code is at least selected
   };
-  return cardWith("The same in Python", "explorer.code gives these labels, with gold and exclusions.", button("Copy", copy), h("pre", { tabindex: 0 }, code));
+  return cardWith(
+    "The same in Python",
+    "explorer.code gives these labels, with gold and exclusions.",
+    button("Copy", copy),
+    h("pre", { tabindex: 0 }, code),
+  );
 }

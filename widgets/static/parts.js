@@ -11,7 +11,8 @@ export function cardWith(title, hint, tools, ...content) {
   return h("section.cp-card", h("header", heading, tools && h("div.cp-tools", tools)), content);
 }
 
-export const button = (label, onclick, props = {}) => h("button.cp-button", { type: "button", onclick, ...props }, label);
+export const button = (label, onclick, props = {}) =>
+  h("button.cp-button", { type: "button", onclick, ...props }, label);
 export const empty = (text) => h("p.cp-empty", text);
 export const columns = (...cards) => h("div.cp-columns", cards);
 export const stack = (...cards) => h("div.cp-stack", cards);
@@ -19,7 +20,13 @@ export const cut = (text) => h("span.cp-cut", { title: text }, text);
 export const badge = (text, tone = "") => h("span.cp-badge", { class: tone && `cp-${tone}` }, text);
 
 export function stat(label, value, note, name) {
-  return h("div.cp-stat", { "data-stat": name }, h("span.cp-label", label), h("strong", value), note && h("span.cp-hint", note));
+  return h(
+    "div.cp-stat",
+    { "data-stat": name },
+    h("span.cp-label", label),
+    h("strong", value),
+    note && h("span.cp-hint", note),
+  );
 }
 
 export function meter(share, text = percent(share)) {
@@ -35,7 +42,8 @@ export function select(label, options, value, choose, props = {}) {
 }
 
 export function segments(label, options, value, choose) {
-  const one = ([each, text]) => h("button", { type: "button", "aria-pressed": each === value, onclick: () => choose(each) }, text);
+  const one = ([each, text]) =>
+    h("button", { type: "button", "aria-pressed": each === value, onclick: () => choose(each) }, text);
   return h("div.cp-segments", { role: "group", "aria-label": label }, options.map(one));
 }
 
@@ -55,12 +63,17 @@ export function table(heads, rows, props = {}) {
   const described = heads.map((head) => (typeof head === "string" ? { text: head } : head));
   const align = (at) => (described[at].number ? "cp-number" : null);
   const head = ({ text, number, ...rest }, at) => h("th", { scope: "col", class: align(at), ...rest }, text);
-  const cell = (content, at) => h("td", { class: align(at) }, typeof content === "string" && !align(at) ? cut(content) : content);
+  const cell = (content, at) =>
+    h("td", { class: align(at) }, typeof content === "string" && !align(at) ? cut(content) : content);
   const row = (given) => {
     const { cells, ...rest } = Array.isArray(given) ? { cells: given } : given;
     return h("tr", rest, cells.map(cell));
   };
-  return h("div.cp-scroll", props, h("table", h("thead", h("tr", described.map(head))), h("tbody", rows.map(row))));
+  return h(
+    "div.cp-scroll",
+    props,
+    h("table", h("thead", h("tr", described.map(head))), h("tbody", rows.map(row))),
+  );
 }
 
 /** The attributes that make any element work as a button. */
@@ -76,12 +89,19 @@ export function pressable(onclick) {
 /** A task's id, which opens it for review where that is possible. */
 export function taskLink(app, task) {
   if (!app.canOpen(task)) return task;
-  return h("button.cp-link.cp-cut", { type: "button", title: `Review task ${task}`, onclick: () => app.send("task", { name: task }) }, task);
+  return h(
+    "button.cp-link.cp-cut",
+    { type: "button", title: `Review task ${task}`, onclick: () => app.send("task", { name: task }) },
+    task,
+  );
 }
 
 /** `entries` are [the class of a swatch, text]. */
 export const legend = (...entries) =>
-  h("div.cp-legend", entries.filter(Boolean).map(([look, text]) => h("span", h("i", { class: `cp-key-${look}` }), text)));
+  h(
+    "div.cp-legend",
+    entries.filter(Boolean).map(([look, text]) => h("span", h("i", { class: `cp-key-${look}` }), text)),
+  );
 
 export function disclosure(app, name, title, ...content) {
   const ontoggle = (event) => app.set({ [name]: event.target.open });

@@ -5,11 +5,26 @@ import { heatMap } from "./charts.js";
 import { capital, count, figure, known, percent, plural, words, workerName } from "./format.js";
 import { badge, button, card, cardWith, cut, empty, stat, table, taskLink } from "./parts.js";
 
-const FIGURE_TITLES = { n_votes: "Votes", n_gold: "Gold tasks", gold_accuracy: "On gold", median_seconds: "Seconds" };
-const SHARES = ["accuracy", "gold_accuracy", "precision", "recall", "competence", "miss_rate", "wrong_class", "loose_edges"];
+const FIGURE_TITLES = {
+  n_votes: "Votes",
+  n_gold: "Gold tasks",
+  gold_accuracy: "On gold",
+  median_seconds: "Seconds",
+};
+const SHARES = [
+  "accuracy",
+  "gold_accuracy",
+  "precision",
+  "recall",
+  "competence",
+  "miss_rate",
+  "wrong_class",
+  "loose_edges",
+];
 
 export function describeFigure(key, kind) {
-  const title = key === "accuracy" && (kind === "spans" || kind === "boxes") ? "F1" : (FIGURE_TITLES[key] ?? words(key));
+  const title =
+    key === "accuracy" && (kind === "spans" || kind === "boxes") ? "F1" : (FIGURE_TITLES[key] ?? words(key));
   return { title, format: SHARES.includes(key) ? percent : figure };
 }
 
@@ -27,7 +42,12 @@ export function recordCard(app) {
     .filter(([key, value]) => !["accuracy_low", "accuracy_high"].includes(key) && (key !== "n_gold" || value))
     .map(([key, value]) => {
       const { title, format } = describeFigure(key, overview.kind);
-      return stat(title, format(value), key === "accuracy" && `${percent(figures.accuracy_low)} to ${percent(figures.accuracy_high)}`, key);
+      return stat(
+        title,
+        format(value),
+        key === "accuracy" && `${percent(figures.accuracy_low)} to ${percent(figures.accuracy_high)}`,
+        key,
+      );
     });
   return cardWith(
     h("span.cp-pair", cut(workerName(name)), flagBadge(app, flag)),
@@ -45,22 +65,52 @@ function confusionMatrix(width, { classes, n_classes, counts, totals }) {
   const cell = (row, at) => {
     if (totals[row] < 0.05) return { tip: `True: ${classes[row]}\nmet no such task` };
     const share = counts[row][at] / totals[row];
-    return { share, text: percent(share), tip: `True: ${classes[row]}\nAnswer: ${classes[at]}\n${percent(share)}: about ${count(counts[row][at])} of ${count(totals[row])}` };
+    return {
+      share,
+      text: percent(share),
+      tip: `True: ${classes[row]}\nAnswer: ${classes[at]}\n${percent(share)}: about ${count(counts[row][at])} of ${count(totals[row])}`,
+    };
   };
   return [
-    h("h4", "Confusion matrix", n_classes > classes.length && h("span.cp-hint", `their ${classes.length} commonest of ${count(n_classes)} classes`)),
-    heatMap({ label: "Confusion matrix", width, names: classes, rowTitle: "True class", columnTitle: "Their answer", cell, largest: 44 }),
+    h(
+      "h4",
+      "Confusion matrix",
+      n_classes > classes.length &&
+        h("span.cp-hint", `their ${classes.length} commonest of ${count(n_classes)} classes`),
+    ),
+    heatMap({
+      label: "Confusion matrix",
+      width,
+      names: classes,
+      rowTitle: "True class",
+      columnTitle: "Their answer",
+      cell,
+      largest: 44,
+    }),
   ];
 }
 
 function answersChart(width, points) {
   const [low, high] = extent(points.flat());
-  const frame = { label: "Answers against the consensus", width, height: 220, x: linear(low, high), y: linear(low, high) };
+  const frame = {
+    label: "Answers against the consensus",
+    width,
+    height: 220,
+    x: linear(low, high),
+    y: linear(low, high),
+  };
   return [
     h("h4", frame.label),
     chart({ ...frame, xTitle: "Consensus", yTitle: "Their answer" }, (x, y) => [
       h("line.cp-axis", { x1: x(low), y1: y(low), x2: x(high), y2: y(high) }),
-      points.map(([label, answer]) => h("circle.cp-dot", { cx: x(label), cy: y(answer), r: 3, ...mark(`Answer ${figure(answer)}\nconsensus ${figure(label)}`) })),
+      points.map(([label, answer]) =>
+        h("circle.cp-dot", {
+          cx: x(label),
+          cy: y(answer),
+          r: 3,
+          ...mark(`Answer ${figure(answer)}\nconsensus ${figure(label)}`),
+        }),
+      ),
     ]),
   ];
 }
@@ -69,9 +119,22 @@ function disagreementList(app, { disagreements: rows, n_disagreements: total }) 
   if (!total) return empty("They never differ from the consensus.");
   const regions = ["spans", "boxes"].includes(app.views.overview.kind);
   const first = app.views.overview.kind === "numbers" ? "widest" : "clearest";
-  const row = ([task, answer, label, confidence]) => [taskLink(app, task), answer, label, known(confidence) ? percent(confidence) : ""];
+  const row = ([task, answer, label, confidence]) => [
+    taskLink(app, task),
+    answer,
+    label,
+    known(confidence) ? percent(confidence) : "",
+  ];
   return [
-    h("h4", capital(`disagrees on ${plural(total, "task")}`), h("span.cp-hint", total > rows.length ? `the ${rows.length} ${first}` : `${first} first`)),
-    table(["Task", regions ? "Their regions" : "Their answer", "Consensus", { text: "Sure", number: true }], rows.map(row), { class: "cp-tall", "data-table": "disagreements" }),
+    h(
+      "h4",
+      capital(`disagrees on ${plural(total, "task")}`),
+      h("span.cp-hint", total > rows.length ? `the ${rows.length} ${first}` : `${first} first`),
+    ),
+    table(
+      ["Task", regions ? "Their regions" : "Their answer", "Consensus", { text: "Sure", number: true }],
+      rows.map(row),
+      { class: "cp-tall", "data-table": "disagreements" },
+    ),
   ];
 }

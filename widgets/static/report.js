@@ -13,7 +13,12 @@ const placeOf = (task) => reader.control.rows.findIndex((row) => row.task === ta
 
 const READER_ACTIONS = {
   tab: ({ tab }) => ({ tab }),
-  control: ({ name }) => ({ control: report.controls.find((each) => each.overview.control === name), worker: null, task: 0, page: 0 }),
+  control: ({ name }) => ({
+    control: report.controls.find((each) => each.overview.control === name),
+    worker: null,
+    task: 0,
+    page: 0,
+  }),
   worker: ({ name }) => ({ worker: name }),
   task: ({ name }) => ({ tab: "review", task: placeOf(name), page: Math.floor(placeOf(name) / PAGE_SIZE) }),
   page: ({ page }) => ({ page, task: page * PAGE_SIZE }),
@@ -27,16 +32,29 @@ function tabViews({ tab, control, worker, task, page }) {
     return { body: control.workers, names: control.names, detail: record ?? { name: worker, missing } };
   }
   const rows = control.rows.slice(page * PAGE_SIZE, (page + 1) * PAGE_SIZE);
-  return { body: { rows, page, page_size: PAGE_SIZE, total: control.rows.length, waiting: control.waiting }, detail: control.tasks[task] };
+  return {
+    body: { rows, page, page_size: PAGE_SIZE, total: control.rows.length, waiting: control.waiting },
+    detail: control.tasks[task],
+  };
 }
 
 function reportViews() {
   const { overview } = reader.control;
   const controls = report.controls.map((each) => [each.overview.control, each.overview.kind]);
-  const frame = { tabs: Object.keys(REPORT_PANELS), tab: reader.tab, title: report.title, controls, control: overview.control };
+  const frame = {
+    tabs: Object.keys(REPORT_PANELS),
+    tab: reader.tab,
+    title: report.title,
+    controls,
+    control: overview.control,
+  };
   return { frame, status: {}, overview, ...tabViews(reader) };
 }
 
 const answer = (message) => Object.assign(reader, READER_ACTIONS[message.do](message));
 const canOpen = (task) => placeOf(task) >= 0;
-mount(document.getElementById("report"), { live: false, views: reportViews, send: answer, canOpen, images: report.images }, REPORT_PANELS);
+mount(
+  document.getElementById("report"),
+  { live: false, views: reportViews, send: answer, canOpen, images: report.images },
+  REPORT_PANELS,
+);

@@ -7,7 +7,10 @@ import { badge, button, cardWith, cut, empty, meter, pager, segments, stack } fr
 import { regionViews } from "./regions.js";
 
 export function reviewPanel(app) {
-  return stack(h("div.cp-review", queueCard(app), app.views.detail && taskCard(app)), app.live && goldFileCard(app));
+  return stack(
+    h("div.cp-review", queueCard(app), app.views.detail && taskCard(app)),
+    app.live && goldFileCard(app),
+  );
 }
 
 function queueCard(app) {
@@ -17,15 +20,39 @@ function queueCard(app) {
   const item = ({ task, text, label, confidence }) =>
     h(
       "button.cp-item",
-      { type: "button", "data-task": task, "aria-current": task === open, onclick: () => app.send("task", { name: task }, { task }) },
-      h("span.cp-row", h("strong.cp-cut", task), h("span.cp-grow.cp-pair", h("span.cp-tag.cp-cut", { style: classColour(app.views.overview.classes, label) }, label)), gold_list ? badge("gold", "gold") : meter(confidence)),
+      {
+        type: "button",
+        "data-task": task,
+        "aria-current": task === open,
+        onclick: () => app.send("task", { name: task }, { task }),
+      },
+      h(
+        "span.cp-row",
+        h("strong.cp-cut", task),
+        h(
+          "span.cp-grow.cp-pair",
+          h("span.cp-tag.cp-cut", { style: classColour(app.views.overview.classes, label) }, label),
+        ),
+        gold_list ? badge("gold", "gold") : meter(confidence),
+      ),
       text && h("span.cp-hint.cp-cut", text),
     );
   return cardWith(
     gold_list ? "Newest" : "Least sure",
     waiting > total && `The first ${count(total)} of ${count(waiting)}.`,
-    app.live && segments("List", [[false, "Queue"], [true, n_gold ? `Gold (${count(n_gold)})` : "Gold"]], gold_list, (gold) => turn(0, gold)),
-    rows.length ? h("div.cp-queue", rows.map(item)) : empty(gold_list ? "No gold yet. Click a task's right answer to set it." : "Every task has gold."),
+    app.live &&
+      segments(
+        "List",
+        [
+          [false, "Queue"],
+          [true, n_gold ? `Gold (${count(n_gold)})` : "Gold"],
+        ],
+        gold_list,
+        (gold) => turn(0, gold),
+      ),
+    rows.length
+      ? h("div.cp-queue", rows.map(item))
+      : empty(gold_list ? "No gold yet. Click a task's right answer to set it." : "Every task has gold."),
     h("footer", pager(page, page_size, total, turn)),
   );
 }
@@ -44,18 +71,37 @@ function taskCard(app) {
     app.send("undo", { task: name });
   };
   const sure = `${percent(task.confidence)} ${task.probabilistic ? "sure" : "confidence"}`;
-  const facts = [plural(task.n_votes, "vote"), !task.gold && sure, task.tied && "tied", !task.gold && task.action && `advice: ${task.action}`];
+  const facts = [
+    plural(task.n_votes, "vote"),
+    !task.gold && sure,
+    task.tied && "tied",
+    !task.gold && task.action && `advice: ${task.action}`,
+  ];
   const last = app.live && app.ui.decided !== task.task && app.ui.decided;
-  const shown = task.content.map((each) => (each.kind === "text" ? h("blockquote", { dir: "auto", tabindex: 0 }, each.text) : taskImage(app, each)));
+  const shown = task.content.map((each) =>
+    each.kind === "text" ? h("blockquote", { dir: "auto", tabindex: 0 }, each.text) : taskImage(app, each),
+  );
   return cardWith(
-    h("span.cp-pair", { "data-open": task.task }, cut(`Task ${task.task}`), task.gold && badge(task.gold === "ours" ? "gold" : "gold in the project", "gold")),
+    h(
+      "span.cp-pair",
+      { "data-open": task.task },
+      cut(`Task ${task.task}`),
+      task.gold && badge(task.gold === "ours" ? "gold" : "gold in the project", "gold"),
+    ),
     facts.filter(Boolean).join(" · "),
     [
       last && button(cut(`Undo task ${last}`), undo(last)),
       app.live && task.gold === "ours" && button("Remove gold", undo(task.task)),
     ],
-    h("div.cp-task", { key: task.task }, regions ? regionViews(app, task, decide) : [shown.length > 0 && h("div.cp-content", shown), answerList(app, task, decide)]),
-    task.votes.length < task.n_votes && h("p.cp-hint", `The first ${task.votes.length} of ${count(task.n_votes)} votes are shown.`),
+    h(
+      "div.cp-task",
+      { key: task.task },
+      regions
+        ? regionViews(app, task, decide)
+        : [shown.length > 0 && h("div.cp-content", shown), answerList(app, task, decide)],
+    ),
+    task.votes.length < task.n_votes &&
+      h("p.cp-hint", `The first ${task.votes.length} of ${count(task.n_votes)} votes are shown.`),
   );
 }
 
@@ -63,10 +109,15 @@ function goldFileCard(app) {
   const { n_decisions: n, unsaved } = app.views.body;
   const path = app.ui.goldPath ?? "gold.csv";
   const oninput = (event) => app.set({ goldPath: event.target.value });
-  const state = n ? `${plural(n, "gold label")}${unsaved ? ", with changes that are not saved" : ""}.` : "Gold outlasts refits and pulls. Save it to outlast the kernel.";
+  const state = n
+    ? `${plural(n, "gold label")}${unsaved ? ", with changes that are not saved" : ""}.`
+    : "Gold outlasts refits and pulls. Save it to outlast the kernel.";
   return cardWith("Gold file", state, [
     h("input", { type: "text", "aria-label": "Gold file", spellcheck: "false", value: path, oninput }),
     button("Load", () => app.send("load", { path })),
-    button("Save", () => app.send("save", { path }), { disabled: !n, class: n && unsaved ? "cp-primary" : null }),
+    button("Save", () => app.send("save", { path }), {
+      disabled: !n,
+      class: n && unsaved ? "cp-primary" : null,
+    }),
   ]);
 }

@@ -8,12 +8,23 @@ import { studioPanel } from "./studio.js";
 import { workersPanel } from "./workers.js";
 
 const VIEWS = ["frame", "status", "overview", "settings", "names", "body", "detail", "code"];
-const PANELS = { workers: workersPanel, review: reviewPanel, agreement: agreementPanel, method: methodPanel, priors: priorsPanel, label_studio: studioPanel };
+const PANELS = {
+  workers: workersPanel,
+  review: reviewPanel,
+  agreement: agreementPanel,
+  method: methodPanel,
+  priors: priorsPanel,
+  label_studio: studioPanel,
+};
 
 function render({ model, el }) {
   const views = () => Object.fromEntries(VIEWS.map((name) => [name, model.get(`_${name}`)]));
   const canOpen = () => true;
-  const { redraw, putImage, stop } = mount(el, { live: true, views, canOpen, send: (message) => model.send(message) }, PANELS);
+  const { redraw, putImage, stop } = mount(
+    el,
+    { live: true, views, canOpen, send: (message) => model.send(message) },
+    PANELS,
+  );
   for (const name of VIEWS) model.on(`change:_${name}`, redraw);
   model.on("msg:custom", ({ key, ...image }) => putImage(key, image));
   return stop;

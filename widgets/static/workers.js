@@ -2,13 +2,14 @@
 import { h } from "./dom.js";
 import { pairsCard } from "./agreement.js";
 import { chart, extent, linear, logarithmic, mark } from "./axes.js";
-import { column, count, known, percent, plural, shortNames, shorten } from "./format.js";
+import { column, count, known, percent, plural, range, shortNames, shorten } from "./format.js";
 import { card, cardWith, columns, empty, legend, meter, pager, pressable, stack, table } from "./parts.js";
 import { describeFigure, flagBadge, recordCard } from "./record.js";
 
-const TABLE_ROWS = 15;
+const TABLE_ROWS = 20;
 const WITH_INTERVALS = 250; // with more workers the intervals would hide the points
 const WITH_NAMES = 12;
+const NUDGE = 12;
 
 export function workersPanel(app) {
   const { body, names, detail } = app.views;
@@ -21,7 +22,13 @@ export function workersPanel(app) {
     return { figures, name, short: short[at], flag, flagged, chosen: name === chosen };
   });
   const choose = ({ name }) => app.send("worker", { name }, { worker: name });
-  const [scatter, record, all, pairs] = [scatterCard(app, workers, choose), recordCard(app), tableCard(app, workers, choose), pairsCard(app, body.pairs)];
+  const [scatter, record, all, pairs] = [
+    // Thousands of points are not drawn again for each key typed into the search field.
+    app.unlessSame([body, names, chosen, app.width.column], () => scatterCard(app, workers, choose)),
+    recordCard(app),
+    tableCard(app, workers, choose),
+    pairsCard(app, body.pairs),
+  ];
   // The table has many columns, and gets the whole width unless half is plenty.
   if (!app.width.two) return stack(scatter, record, all, pairs);
   if (app.width.column >= 170 + 65 * values.length) return columns(stack(scatter, all), stack(record, pairs));
@@ -33,55 +40,124 @@ function scatterCard(app, workers, choose) {
   const measure = kind === "numbers" ? "noise" : "accuracy";
   const title = kind === "numbers" ? "Noise" : kind === "spans" || kind === "boxes" ? "F1" : "Accuracy";
   const drawn = workers.filter((worker) => known(worker.figures[measure]));
-  if (!drawn.length) return card("Whom to trust", null, empty("No worker can be judged: no task has two votes, or gold."));
+  if (!drawn.length)
+    return card("Whom to trust", null, empty("No worker can be judged: no task has two votes, or gold."));
   const intervals = measure === "accuracy" && drawn.length <= WITH_INTERVALS;
   const votes = drawn.map((worker) => worker.figures.n_votes);
   const [least, most] = extent(votes, 0);
-  const x = most > 20 * least ? logarithmic(least / 1.3, most * 1.3, count) : linear(Math.max(0, least - 0.12 * (most - least) - 1), most + 0.12 * (most - least) + 1, count, true);
+  const [log, room] = [most > 8 * least && drawn.length > WITH_NAMES, 0.15 * (most - least) + 1];
+  const x = log
+    ? logarithmic(least / 1.3, most * 1.3, count)
+    : linear(Math.max(0, least - room), most + room, count, true);
   const [lowest, highest] = extent(drawn.map(({ figures }) => figures.accuracy_low ?? figures[measure]));
-  const y = measure === "noise" ? linear(0, highest) : linear(Math.max(-0.02, Math.min(0.5, lowest)), 1.02, percent);
-  const frame = { label: "Workers", width: app.width.column, height: 290, x, y, yTitle: title, xTitle: most > 20 * least ? "Votes (log scale)" : "Votes" };
+  const y =
+    measure === "noise" ? linear(0, highest) : linear(Math.max(-0.02, Math.min(0.5, lowest)), 1.02, percent);
+  const frame = {
+    label: "Workers",
+    width: app.width.column,
+    height: 290,
+    x,
+    y,
+    yTitle: title,
+    xTitle: log ? "Votes (log scale)" : "Votes",
+  };
   const radius = drawn.length > 1000 ? 2.5 : drawn.length > 60 ? 3.5 : 5;
 
   const draw = (px, py, box) => {
-    const shift = sideBySide(drawn, px, box);
-    const placed = drawn.map((worker, at) => ({ ...worker, x: px(worker.figures.n_votes) + shift[at], y: py(worker.figures[measure]) }));
+    const across = spacedOut(votes.map(px), box);
+    const placed = drawn.map((worker, at) => ({ ...worker, x: across[at], y: py(worker.figures[measure]) }));
     const whisker = ({ x, figures, flagged }) =>
-      known(figures.accuracy_low) && h("line.cp-whisker", { class: flagged && "cp-flagged", x1: x, x2: x, y1: py(figures.accuracy_low), y2: py(figures.accuracy_high) });
+      known(figures.accuracy_low) &&
+      h("line.cp-whisker", {
+        class: flagged && "cp-flagged",
+        x1: x,
+        x2: x,
+        y1: py(figures.accuracy_low),
+        y2: py(figures.accuracy_high),
+      });
     const point = (worker) => {
       const { figures, flag, flagged, name } = worker;
-      const spread = known(figures.accuracy_low) ? ` (${percent(figures.accuracy_low)} to ${percent(figures.accuracy_high)})` : "";
-      const tip = [name, `${title} ${y.format(figures[measure])}${spread}`, plural(figures.n_votes, "vote"), flag].filter(Boolean).join("\n");
-      const props = mark(tip, { "data-worker": name, "data-order": Math.round(worker.x), onclick: () => choose(worker) });
+      const spread = known(figures.accuracy_low)
+        ? ` (${percent(figures.accuracy_low)} to ${percent(figures.accuracy_high)})`
+        : "";
+      const tip = [
+        name,
+        `${title} ${y.format(figures[measure])}${spread}`,
+        plural(figures.n_votes, "vote"),
+        flag,
+      ]
+        .filter(Boolean)
+        .join("\n");
+      const props = mark(tip, {
+        "data-worker": name,
+        "data-order": Math.round(worker.x),
+        onclick: () => choose(worker),
+      });
       const r = 1.45 * radius;
-      if (flagged) return h("path.cp-dot.cp-flagged", { d: `M${worker.x},${worker.y - r}l${r},${r}l${-r},${r}l${-r},${-r}z`, ...props });
-      return h("circle.cp-dot", { class: flag && "cp-hollow", cx: worker.x, cy: worker.y, r: radius, ...props });
+      if (flagged)
+        return h("path.cp-dot.cp-flagged", {
+          d: `M${worker.x},${worker.y - r}l${r},${r}l${-r},${r}l${-r},${-r}z`,
+          ...props,
+        });
+      return h("circle.cp-dot", {
+        class: flag && "cp-hollow",
+        cx: worker.x,
+        cy: worker.y,
+        r: radius,
+        ...props,
+      });
     };
-    const named = placed.filter((worker) => worker.chosen || placed.length <= WITH_NAMES).sort((a, b) => b.chosen - a.chosen);
+    const named = placed
+      .filter((worker) => worker.chosen || placed.length <= WITH_NAMES)
+      .sort((a, b) => b.chosen - a.chosen);
     return [
-      h("g", { class: placed.length > 60 && "cp-faint" }, placed.filter((worker) => intervals || worker.chosen).map(whisker)),
+      h(
+        "g",
+        { class: placed.length > 60 && "cp-faint" },
+        placed.filter((worker) => intervals || worker.chosen).map(whisker),
+      ),
       h("g", placed.filter((worker) => !worker.flagged).map(point)),
       h("g", placed.filter((worker) => worker.flagged).map(point)),
-      h("g", placed.filter((worker) => worker.chosen).map(({ x, y }) => h("circle.cp-ring", { cx: x, cy: y, r: radius + 5.5 }))),
+      h(
+        "g",
+        placed
+          .filter((worker) => worker.chosen)
+          .map(({ x, y }) => h("circle.cp-ring", { cx: x, cy: y, r: radius + 5.5 })),
+      ),
       h("g", { "aria-hidden": true }, nameLabels(named, box)),
     ];
   };
-  const hint = measure === "noise" ? "Noise is how far a worker strays, once their bias is taken out." : `${title} with its 90% interval${intervals ? "" : ", drawn for the chosen worker"}.`;
+  const hint =
+    measure === "noise"
+      ? "Noise is how far a worker strays, once their bias is taken out."
+      : `${title} with its 90% interval${intervals ? "" : ", drawn for the chosen worker"}.`;
   return card(
     "Whom to trust",
     `${hint} Click a worker.`,
     chart(frame, draw),
-    drawn.some((worker) => worker.flag) && legend(["dot", "not flagged"], drawn.some((worker) => worker.flagged) && ["diamond", "flagged"], drawn.some((worker) => worker.flag && !worker.flagged) && ["hollow", "too few votes to judge"]),
+    drawn.some((worker) => worker.flag) &&
+      legend(
+        ["dot", "not flagged"],
+        drawn.some((worker) => worker.flagged) && ["diamond", "flagged"],
+        drawn.some((worker) => worker.flag && !worker.flagged) && ["hollow", "too few votes to judge"],
+      ),
   );
 }
 
-/** In a small team, workers with the same number of votes stand side by side, or their intervals would merge. */
-function sideBySide(workers, px, box) {
-  return workers.map((worker) => {
-    const same = workers.length > WITH_NAMES ? [] : workers.filter((other) => other.figures.n_votes === worker.figures.n_votes);
-    const room = 2 * Math.min(px(worker.figures.n_votes) - box.left, box.right - px(worker.figures.n_votes));
-    return same.length < 2 ? 0 : (same.indexOf(worker) - (same.length - 1) / 2) * Math.min(14, room / same.length);
-  });
+/** The workers' places along the axis. In a small team close ones are nudged apart, or their intervals would merge. */
+function spacedOut(places, box) {
+  if (places.length > WITH_NAMES) return places;
+  const order = range(places.length).sort((a, b) => places[a] - places[b]);
+  const [rightwards, leftwards] = [[...places], [...places]];
+  order.forEach(
+    (at, rank) => rank && (rightwards[at] = Math.max(places[at], rightwards[order[rank - 1]] + NUDGE)),
+  );
+  order
+    .reverse()
+    .forEach(
+      (at, rank) => rank && (leftwards[at] = Math.min(places[at], leftwards[order[rank - 1]] - NUDGE)),
+    );
+  return places.map((_, at) => Math.min(box.right, Math.max(box.left, (rightwards[at] + leftwards[at]) / 2)));
 }
 
 /** Each name goes to a side where it covers no point and no other name, or is left to the tooltip. */
@@ -90,18 +166,29 @@ function nameLabels(workers, box) {
   return workers.map(({ x, y, short, chosen }) => {
     const text = shorten(short, 16);
     const length = 6.6 * text.length;
-    const sides = [x + 14, x - 14 - length].map((left) => ({ left, right: left + length, y })).filter((side) => side.left > box.left && side.right < box.right + 14);
-    const isFree = (side) => taken.every((other) => Math.abs(other.y - y) > 11 || other.right < side.left || other.left > side.right);
+    const sides = [x + 14, x - 14 - length]
+      .map((left) => ({ left, right: left + length, y }))
+      .filter((side) => side.left > box.left && side.right < box.right + 14);
+    const isFree = (side) =>
+      taken.every(
+        (other) => Math.abs(other.y - y) > 11 || other.right < side.left || other.left > side.right,
+      );
     const side = sides.find(isFree) ?? (chosen && sides[0]);
     if (!side) return null;
     taken.push(side);
-    return h("text.cp-value.cp-halo", { x: side.left > x ? side.left : side.right, y: y + 4, class: side.left < x && "cp-end" }, text);
+    return h(
+      "text.cp-value.cp-halo",
+      { x: side.left > x ? side.left : side.right, y: y + 4, class: side.left < x && "cp-end" },
+      text,
+    );
   });
 }
 
 function tableCard(app, workers, choose) {
   const { kind } = app.views.overview;
-  const keys = Object.keys(app.views.body.columns).filter((key) => !["accuracy_low", "accuracy_high"].includes(key));
+  const keys = Object.keys(app.views.body.columns).filter(
+    (key) => !["accuracy_low", "accuracy_high"].includes(key),
+  );
   const { search = "", sort = "flag", rising = true } = app.ui;
   const wanted = search.trim().toLowerCase();
   const found = workers.filter(({ name, flag }) => `${name}\n${flag}`.toLowerCase().includes(wanted));
@@ -111,26 +198,51 @@ function tableCard(app, workers, choose) {
   const head = (key, title, number) => {
     const onclick = () => app.set({ sort: key, rising: sort === key ? !rising : true, workerPage: 0 });
     const arrow = h("span.cp-arrow", sort === key ? (rising ? "↑" : "↓") : "");
-    return { text: h("button", { type: "button", onclick }, title, arrow), number, "aria-sort": sort === key ? (rising ? "ascending" : "descending") : null };
+    return {
+      text: h("button", { type: "button", onclick }, title, arrow),
+      number,
+      "aria-sort": sort === key ? (rising ? "ascending" : "descending") : null,
+    };
   };
   const cell = ({ figures }, key) => {
     if (key !== "accuracy" || !known(figures.accuracy)) return describeFigure(key, kind).format(figures[key]);
     return meter(figures.accuracy);
   };
   const row = (worker) => ({
-    cells: [h("span.cp-cut", { title: worker.name }, worker.short), flagBadge(app, worker.flag), ...keys.map((key) => cell(worker, key))],
+    cells: [
+      h("span.cp-cut", { title: worker.name }, worker.short),
+      flagBadge(app, worker.flag),
+      ...keys.map((key) => cell(worker, key)),
+    ],
     "data-worker": worker.name,
     "aria-selected": worker.chosen,
     ...pressable(() => choose(worker)),
   });
   const oninput = (event) => app.set({ search: event.target.value, workerPage: 0 });
-  const heads = [head("name", "Worker"), head("flag", "Flag"), ...keys.map((key) => head(key, describeFigure(key, kind).title, true))];
+  const heads = [
+    head("name", "Worker"),
+    head("flag", "Flag"),
+    ...keys.map((key) => head(key, describeFigure(key, kind).title, true)),
+  ];
   return cardWith(
     "All workers",
     null,
-    h("input", { type: "search", placeholder: "Search name or flag", "aria-label": "Search workers", value: search, oninput }),
-    found.length ? table(heads, found.slice(page * TABLE_ROWS, (page + 1) * TABLE_ROWS).map(row), { "data-table": "workers" }) : empty("No worker matches."),
-    h("footer", pager(page, TABLE_ROWS, found.length, (workerPage) => app.set({ workerPage }))),
+    h("input", {
+      type: "search",
+      placeholder: "Search name or flag",
+      "aria-label": "Search workers",
+      value: search,
+      oninput,
+    }),
+    found.length
+      ? table(heads, found.slice(page * TABLE_ROWS, (page + 1) * TABLE_ROWS).map(row), {
+          "data-table": "workers",
+        })
+      : empty("No worker matches."),
+    h(
+      "footer",
+      pager(page, TABLE_ROWS, found.length, (workerPage) => app.set({ workerPage })),
+    ),
   );
 }
 
@@ -138,6 +250,7 @@ function workerOrder(key, sign) {
   const collator = new Intl.Collator(undefined, { numeric: true });
   const concern = ({ flag, flagged }) => (flag === "excluded" ? 0 : flagged ? 1 : flag ? 3 : 2);
   if (key === "name") return (a, b) => sign * collator.compare(a.name, b.name);
-  if (key === "flag") return (a, b) => sign * (concern(a) - concern(b)) || b.figures.n_votes - a.figures.n_votes;
+  if (key === "flag")
+    return (a, b) => sign * (concern(a) - concern(b)) || b.figures.n_votes - a.figures.n_votes;
   return ({ figures: a }, { figures: b }) => known(b[key]) - known(a[key]) || sign * (a[key] - b[key]) || 0;
 }

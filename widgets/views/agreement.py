@@ -1,6 +1,7 @@
 """How much the workers agree: overall, by class, and by pair."""
 
 import numpy as np
+import pandas as pd
 
 from crowdplug import Agreement
 from crowdplug.quality.agreement import TITLES
@@ -42,7 +43,7 @@ def pairs_view(outcome: Outcome) -> View:
     busiest = np.argsort(-votes.per_worker, kind="stable")[:PAIR_WORKERS]
     few = votes.select(np.isin(votes.worker, busiest))
     pairs = Agreement(few).pairs
-    first, second = few.workers.get_indexer(pairs["worker"]), few.workers.get_indexer(pairs["other"])
+    first, second = (few.workers.get_indexer(pd.Index(pairs[name])) for name in ("worker", "other"))
     return {
         "workers": list(map(str, few.workers)),
         "n_workers": votes.n_workers,

@@ -27,6 +27,7 @@ def overview(outcome: Outcome) -> View:
         "workers",
         "gold",
         "tied",
+        "unlabelled",
         "expected_errors",
         "target_accuracy",
         "actions",

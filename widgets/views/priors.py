@@ -22,6 +22,7 @@ def priors_view(outcome: Outcome) -> View:
     direct = votes.kind in CLASS_KINDS and votes.options is None
     if direct:
         view |= {"classes": list(map(str, votes.classes[:MATRIX_CLASSES])), "n_classes": votes.n_classes}
+    view["split"] = not direct
     if "competence" in fit.worker_columns:
         view["competences"] = histogram(fit.worker_columns["competence"], 25)
     if direct and method.name == "bcc" and "confusions" in fit.details:

@@ -47,7 +47,7 @@ def _table(outcome: Outcome) -> pd.DataFrame:
 
 def workers_view(outcome: Outcome) -> View:
     table = _table(outcome)
-    names = [name for name in table if pd.api.types.is_numeric_dtype(table[name])]
+    names = [name for name in table.columns if pd.api.types.is_numeric_dtype(table[name])]
     columns: View = {}
     size = 0
     for name in sorted(names, key=lambda name: name not in FIRST_COLUMNS):
