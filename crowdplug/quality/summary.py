@@ -84,7 +84,7 @@ def _task_lines(f: Figures) -> Iterator[str]:
         wrong, labels = round(f["expected_errors"]), plural(f["tasks"] - f["unlabelled"], "label")
         yield f"{about} {wrong:,} of {labels} {'is' if wrong == 1 else 'are'} likely wrong."
         yield (
-            f"For {100 * f['target_accuracy']:g}% accuracy: accept {f['actions'][ACCEPT]:,}, "
+            f"At {100 * f['target_accuracy']:g}% confidence: accept {f['actions'][ACCEPT]:,}, "
             f"ask for another vote on {f['actions'][ASK]:,}, review {f['actions'][REVIEW]:,}."
         )
     if f["tied"]:
