@@ -147,9 +147,23 @@ def as_text(column: pa.Array) -> pa.Array:
 
 
 def join(columns: list[pa.Array]) -> pa.Array:
-    """One column after another. Where their types differ, all become text."""
+    """One column after another. Numbers of several types stay numbers; any other mixture becomes text."""
     if len(columns) == 1:
         return columns[0]
-    if len({column.type for column in columns}) > 1:
-        columns = [as_text(column) for column in columns]
-    return pa.concat_arrays(columns)
+    types = {column.type for column in columns if column.null_count < len(column)}
+    if len(types) > 1 and all(map(pa.types.is_signed_integer, types)):
+        types = {pa.int64()}
+    elif len(types) > 1 and all(pa.types.is_integer(each) or pa.types.is_floating(each) for each in types):
+        types = {pa.float64()} if all(map(_fits_a_float, columns)) else types
+    if len(types) != 1 or pa.types.is_dictionary(common := types.pop()):
+        return pa.concat_arrays([as_text(column) for column in columns])
+    return pa.concat_arrays(
+        [
+            pa.nulls(len(each), common) if each.null_count == len(each) else each.cast(common)
+            for each in columns
+        ]
+    )
+
+
+def _fits_a_float(column: pa.Array) -> bool:
+    return not pa.types.is_integer(column.type) or (pc.max(pc.abs(column)).as_py() or 0) <= 2**53

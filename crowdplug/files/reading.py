@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Literal
 
 import pandas as pd
@@ -81,22 +80,46 @@ def read(
         names = {role: names[role] for role in (["task"] if wide else REQUIRED)}
         return max(headers.count_roles(row, names) for row in headers.possible_headers(grid))
 
+    missing = [missing] if isinstance(missing, str) else list(missing)
     parts, typed = [], True
     for each in sources:
         with on_disk(each) as path:  # type: ignore[arg-type]
             grid = open_grid(path, fits, sheet=sheet, encoding=encoding)
-            parts.append(_read_part(grid, wide, chosen, header, alone=len(sources) == 1))
+            if wide:
+                part, by_row_number = read_wide(grid, chosen, header, missing)
+                if by_row_number and len(sources) > 1:
+                    raise InputError(
+                        f"{grid.name} has no task ids, so it can't be joined with others. Add them."
+                    )
+            else:
+                part = read_long(grid, {role: names[0] for role, names in chosen.items()}, header)
+            _refuse_nameless(part, grid.name)
+            parts.append(part)
             typed &= grid.typed
     found = _joined(parts)
-    del grid, parts
+    if not len(found["task"]):
+        raise InputError(f"{grid.name} has a header but no votes. Check that it is the right file.")
+    del grid, part, parts
+    return _interpret(found, typed, case, kind, missing, decimal, compact)
 
+
+def _interpret(
+    found: dict[str, pa.Array],
+    typed: bool,
+    case: str | None,
+    kind: Kind | None,
+    missing: list[str],
+    decimal: str | None,
+    compact: bool,
+) -> pd.DataFrame:
+    """The frame that these columns stand for. They are taken out of `found`, so that each can be freed."""
     task, worker, label = found.pop("task"), found.pop("worker"), found.pop("label")
     if case != "keep" and cells.is_text(task) and len(task.dictionary) <= _MOST_TASKS_TO_COMPARE:
         _note_task_case(task)
     worker = values.with_one_case(worker, "workers", case)
     if missing:
         typed &= cells.is_text(label)
-        label = values.with_blanks(label, [missing] if isinstance(missing, str) else list(missing))
+        label = values.with_blanks(label, missing)
     if kind == "numbers" or (kind is None and not typed):
         label = values.with_decimal_points(label, decimal, surely_numbers=kind == "numbers")
     if kind != "numbers":
@@ -131,19 +154,7 @@ def _chosen_columns(columns: Mapping[str, str | Sequence[str]], wide: bool) -> d
     return chosen
 
 
-def _read_part(
-    grid: Grid, wide: bool, chosen: Mapping[str, Sequence[str]], header: bool | None, alone: bool
-) -> dict[str, pa.Array]:
-    if wide:
-        part, by_row_number = read_wide(grid, chosen, header)
-        if by_row_number and not alone:
-            raise InputError(
-                f"{grid.name} has no task ids, so it can't be joined with other files. Add them."
-            )
-    else:
-        part = read_long(grid, {role: names[0] for role, names in chosen.items()}, header)
-    if alone and not len(part["task"]):
-        raise InputError(f"{grid.name} has a header but no votes. Check that it is the right file.")
+def _refuse_nameless(part: dict[str, pa.Array], name: str) -> None:
     for role in "task", "worker":
         nameless = pc.and_(part[role].is_null(), part["label"].is_valid())
         if count := pc.sum(nameless).as_py():
@@ -152,10 +163,9 @@ def _read_part(
                 f"{each} {part[each][at].as_py()!r:.60}" for each in REQUIRED if part[each][at].is_valid
             )
             raise InputError(
-                f"{grid.name} has {plural(count, 'label')} without a {role}, first in the row with {row}. "
+                f"{name} has {plural(count, 'label')} without a {role}, first in the row with {row}. "
                 f"Fill in the {role} on every row, or delete those rows."
             )
-    return part
 
 
 def _joined(parts: list[dict[str, pa.Array]]) -> dict[str, pa.Array]:
@@ -173,14 +183,14 @@ def _note_task_case(task: pa.Array) -> None:
             f"Some tasks differ only in letter case and are kept apart: {some(groups[0])}. "
             "Correct them if they are the same, or give case='keep'.",
             CrowdplugWarning,
-            stacklevel=3,
+            stacklevel=4,
         )
 
 
 def read_cells(source: Location, encoding: str | None = None) -> pd.DataFrame:
     """Any table as it stands: text under the file's own header, with "" for a blank."""
     with on_disk(source) as path:
-        grid = open_grid(Path(path), lambda _: 0, encoding=encoding)
+        grid = open_grid(path, lambda _: 0, encoding=encoding)
         rows = headers.possible_headers(grid)
         at = max(range(len(rows)), key=lambda at: (sum(map(bool, rows[at])), -at))
         positions = [position for position, name in enumerate(rows[at]) if name]

@@ -8,9 +8,9 @@ Where it is unclear, we ask.
 import re
 import warnings
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
-from statistics import fmean
+from statistics import fmean, median
 
 import numpy as np
 import pyarrow as pa
@@ -21,35 +21,27 @@ from . import headers, limits
 from .cells import TEXT, clean, join, keep_rows
 from .grid import Grid, Row
 
-_NOT_ANNOTATORS = {
-    *headers.GOLD["label"][0].split(),
-    *" ".join(headers.VOTES["task"]).split(),
-    *(
-        "consensus",
-        "majority",
-        "majorityvote",
-        "final",
-        "finallabel",
-        "agreement",
-        "mean",
-        "average",
-        "total",
-    ),
-    *("text", "comment", "comments", "note", "notes", "index", "indexlevel0", "unnamed0"),
-}
+_OTHER_COLUMNS = (
+    "consensus majority majorityvote final finallabel agreement mean average total "
+    "text comment comments note notes index indexlevel0 unnamed0"
+)
+_NOT_ANNOTATORS = set(" ".join([_OTHER_COLUMNS, headers.GOLD["label"][0], *headers.VOTES["task"]]).split())
+# With a row per task, `id` is surely the task's, and a `question` beside it is its text.
+_IDS = (*headers.VOTES["task"][:3], "id", *headers.VOTES["task"][3:], "indexlevel0")
 
 
 def read_wide(
-    grid: Grid, chosen: Mapping[str, Sequence[str]], header: bool | None
+    grid: Grid, chosen: Mapping[str, Sequence[str]], header: bool | None, missing: Collection[str]
 ) -> tuple[dict[str, pa.Array], bool]:
     """The columns task, worker and label, and whether the tasks are only row numbers."""
     width = headers.usual_width(grid)
-    rows = [(row + [""] * width)[:width] for row in grid.head]
+    as_written = [(row + [""] * width)[:width] for row in grid.head]
+    rows = [["" if cell in missing else cell for cell in row] for row in as_written]
     header_row = (
         0 if grid.typed else None if header is False else _find_header(grid.name, rows, chosen, header)
     )
     first_row = 0 if header_row is None else header_row + 1
-    names = headers.numbered(grid) if header_row is None else rows[header_row]
+    names = headers.numbered(grid) if header_row is None else as_written[header_row]
     if all(headers.candidates(names, headers.VOTES[role]) for role in ("worker", "label")) and not chosen:
         raise InputError(f"{grid.name} has a row per vote, with columns {some(names)}. Leave out wide=True.")
     sample = [[row[at].casefold() for row in rows[first_row:] if any(row)] for at in range(width)]
@@ -134,11 +126,13 @@ def _is_header(name: str, rows: list[Row], at: int, uses: Mapping[str, int]) -> 
     cells = [cell.casefold() for cell, column in zip(rows[at], below, strict=True) if cell or any(column)]
     if (len(cells) > 2 and uses[cells[0]] == 1) or not cells[0]:
         cells = cells[1:]  # it may head, or be, a task's id
-    if not all(cells) or len(set(cells)) < len(cells):
-        return False
+    has_gaps, cells = not all(cells), [cell for cell in cells if cell]
     used_below = [uses[cell] > 1 for cell in cells]
     numbers = all(map(_is_number, cells))
-    if not any(used_below) and not numbers:
+    like_names = not any(used_below) and not numbers
+    if len(set(cells)) < len(cells) or (has_gaps and not (like_names and len(cells) > 1)):
+        return False
+    if like_names and not has_gaps:
         return True
     if all(used_below) and (len(cells) < 3 or cells != sorted(cells)):
         return False
@@ -161,7 +155,7 @@ def _position(file: str, names: Row, name: str) -> int:
 def _find_tasks(file: str, names: Row, sample: list[Row], chosen: Mapping[str, Sequence[str]]) -> int | None:
     if "task" in chosen:
         return _position(file, names, chosen["task"][0]) if chosen["task"][0] else None
-    if found := headers.candidates(names, [*headers.VOTES["task"], "indexlevel0"]):
+    if found := headers.candidates(names, _IDS):
         return found[0]
     if not names[0] and any(sample[0]):
         return 0
@@ -191,14 +185,17 @@ def _find_annotators(file: str, names: Row, sample: list[Row], task_at: int | No
     columns_with = Counter(cell for cells in filled.values() for cell in set(cells))
     shared = {at: fmean(columns_with[c] > 1 for c in cells) for at, cells in filled.items() if cells}
     numeric = {at for at in shared if fmean(map(_is_number, filled[at])) > 0.5}
-    measurements = len(numeric) > max(1, len(shared) / 2)
+    # Unlike ratings and class numbers, measurements need not recur from one annotator to the next.
+    measurements = len(numeric) > max(1, len(shared) / 2) and median(shared[at] for at in numeric) < 0.9
     agreeing = any(share >= 0.5 for share in shared.values())
 
     def is_annotator(at: int) -> bool:
         if at not in shared:
             return at in filled  # nothing in its first rows speaks against it
+        if len(filled[at]) > 10 and _counts_up(filled[at]):
+            return False
         if measurements:
-            return at in numeric and not (_counts_up(filled[at]) and len(filled[at]) > 10)
+            return at in numeric or shared[at] > 0.5
         # A few unusual answers are no reason to doubt an annotator, nor are lists, which seldom repeat.
         few = len(filled[at]) < min(3, len(sample[at]))
         return not agreeing or shared[at] > 0.1 or few or filled[at][0].startswith("[")

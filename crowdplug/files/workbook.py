@@ -3,7 +3,9 @@
 import re
 import warnings
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +19,8 @@ from .grid import Grid, Row, gather
 
 class Sheet(Grid):
     def __init__(self, name: str, title: str, rows: list[Row]) -> None:
-        super().__init__(name, rows)
+        width = max(map(len, rows), default=0)  # a column may be empty in all the first rows
+        super().__init__(name, (row + [""] * (width - len(row)) for row in rows))
         self.title = title
         self._rows = rows
 
@@ -34,16 +37,16 @@ def read_sheets(path: Path, wanted: str | None) -> list[Sheet]:
             size = sum(member.file_size for member in archive.infolist())
         limits.check(size, limits.WORKBOOK_BYTES, f"{path.name} unpacks to {{}} bytes", "Save it as CSV.")
         with path.open("rb") as file, warnings.catch_warnings():
-            warnings.filterwarnings(
-                "ignore", module="openpyxl"
-            )  # about styles and other things we don't read
-            book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
+            # It warns about styles and other things that we don't read.
+            warnings.filterwarnings("ignore", module="openpyxl")
+            load = cache(partial(openpyxl.load_workbook, file, read_only=True, keep_links=False))
+            book = load(data_only=False)
             sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
             if wanted is not None:
                 sheets = [sheet for sheet in book.worksheets if sheet.title.casefold() == wanted.casefold()]
                 if not sheets:
                     raise unknown("sheet", wanted, book.sheetnames)
-            return [Sheet(path.name, sheet.title, _rows(sheet, path.name)) for sheet in sheets]
+            return [Sheet(path.name, sheet.title, _rows(sheet, load, path.name)) for sheet in sheets]
     except (InputError, MemoryError):
         raise
     except Exception as error:  # a damaged workbook fails in the ZIP, XML or cell reader, each in its own way
@@ -53,17 +56,34 @@ def read_sheets(path: Path, wanted: str | None) -> list[Sheet]:
         ) from None
 
 
-def _rows(sheet: Any, name: str) -> list[Row]:
-    sheet.reset_dimensions()  # some programs write a wrong size, which would cut the table short
+def _rows(sheet: Any, load: Callable[..., Any], name: str) -> list[Row]:
+    """A formula stands for its stored result. One that has none is text that a script wrote, and stays."""
     rows: list[Row] = []
-    for number, cells in enumerate(sheet.iter_rows(), 1):
-        limits.check(number, limits.SHEET_ROWS, f"{name} has a row {{}}", "Save it as CSV.")
-        row = [_shown(cell) for cell in cells]
+    formulas: dict[int, list[int]] = {}
+    for at, cells in _cells(sheet, name):
+        rows.append([_shown(cell) for cell in cells])
+        if places := [place for place, cell in enumerate(cells) if cell.data_type == "f"]:
+            formulas[at] = places
+    for at, cells in _cells(load(data_only=True)[sheet.title], name) if formulas else ():
+        for place in formulas.get(at, ()):
+            if cells[place].value is not None or cells[place].data_type != "n":
+                rows[at][place] = _shown(cells[place])
+    for row in rows:
         while row and not row[-1]:
             row.pop()
-        if row or rows:
-            rows.append(row)
-    return rows
+    return list(dropwhile(lambda row: not row, rows))
+
+
+def _cells(sheet: Any, name: str) -> Iterator[tuple[int, Sequence[Any]]]:
+    sheet.reset_dimensions()  # some programs write a wrong size, which would cut the table short
+    total = 0
+    for at, cells in enumerate(sheet.iter_rows()):
+        total += len(cells)
+        limits.check(at + 1, limits.SHEET_ROWS, f"{name} has a row {{}}", "Save it as CSV.")
+        limits.check(
+            total, limits.SHEET_CELLS, f"{name} has a sheet of at least {{}} cells", "Save it as CSV."
+        )
+        yield at, cells
 
 
 def _shown(cell: Any) -> str:

@@ -2,7 +2,9 @@
 
 import io
 import json
+import re
 import unicodedata
+import zipfile
 
 import openpyxl
 import pandas as pd
@@ -213,3 +215,16 @@ def test_no_such_file(tmp_path):
         files.read(tmp_path / "votes.csv")
     with pytest.raises(cp.InputError, match="folder"):
         files.read(tmp_path)
+
+
+def test_a_formula_stands_for_its_stored_result_or_else_is_text(rows, tmp_path):
+    table = [list(FRAME.columns), [1, "a", "=B2"], [1, "b", "=B3"], [1, "c", "=SUM(A1)"]]
+    written = workbook(tmp_path / "a.xlsx", votes=table)
+    with zipfile.ZipFile(written) as plain, zipfile.ZipFile(tmp_path / "b.xlsx", "w") as calculated:
+        for name in plain.namelist():
+            xml = plain.read(name).decode()
+            for cell, result in ("C2", "cat"), ("C3", ""):
+                stored = f'<c r="{cell}" t="str"><f>Z1</f><v>{result}</v></c>'
+                xml = re.sub(f'<c r="{cell}".*?</c>', stored, xml)
+            calculated.writestr(name, xml)
+    assert rows(tmp_path / "b.xlsx") == [(1, "a", "cat"), (1, "b", None), (1, "c", "=SUM(A1)")]

@@ -93,6 +93,7 @@ def test_whole_numbers_that_pandas_made_fractions(save):
         ("task,worker,label\n1,a,x\n", "row per vote.*Leave out wide=True"),
         ("task,ann,ann\n1,x,x\n", "several columns called 'ann'"),
         ("Pets,,\n0,1,1\n1,,0\n", "looks like a title"),
+        ("ann,bob,,dee\nx,x,y,y\nx,y,y,y\n", "names or their answers"),
         ("task\n1\n2\n", "no annotator"),
         ("task,ann,bob\n", "no votes"),
     ],
@@ -105,3 +106,26 @@ def test_refusals(rows, content, message):
 def test_files_without_ids_are_not_joined(save):
     with pytest.raises(cp.InputError, match="no task ids"):
         files.read([save("0,0\n1,1\n"), save("1,1\n0,0\n", "more.csv")], wide=True)
+
+
+def test_a_column_of_times_does_not_vote_among_ratings(rows):
+    lines = [f"Why?,{n},{n % 3},{n % 3},{n % 2},{n + 0.5}" for n in range(1, 7)]
+    with pytest.warns(cp.CrowdplugWarning, match="left out: 'question', 'took'"):
+        votes = rows("\n".join(["question,id,ann,bob,cy,took", *lines]), wide=True)
+    assert votes[:4] == [(1, "ann", 1), (1, "bob", 1), (1, "cy", 1), (2, "ann", 2)]
+
+
+def test_measurements_from_r_with_a_sparse_annotator(rows):
+    content = '"","ann","bob","cy"\n"1",1.5,1.25,NA\n"2",3.5,3.75,NA\n"3",5.5,5.25,5.75\n'
+    assert rows(content, wide=True, missing="NA")[-1] == (3, "cy", 5.75)
+
+
+def test_a_workbook_column_that_starts_late(rows, tmp_path):
+    cells = [["a", "a", None]] * 1100 + [["b", "a", "b"]]
+    pd.DataFrame(cells).to_excel(tmp_path / "a.xlsx", header=False, index=False)
+    assert rows(tmp_path / "a.xlsx", wide=True)[-1] == (1101, 3, "b")
+
+
+def test_typed_columns_of_several_types_stay_numbers(rows):
+    content = '{"task": "t", "ann": 1, "bob": 1.5, "cy": null}'
+    assert rows(content, wide=True) == [("t", "ann", 1), ("t", "bob", 1.5)]
