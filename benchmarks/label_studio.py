@@ -68,7 +68,8 @@ def main() -> None:
     votes, truth = cp.datasets.load("d_possent")
     classes, tasks = sorted(map(str, set(votes["label"]))), crowd_tasks(votes, "label")
     options = "".join(f'<Choice value="{name}"/>' for name in classes)
-    config = f'<View><Text name="text" value="$text"/><Choices name="label" toName="text">{options}</Choices></View>'
+    control = f'<Choices name="label" toName="text">{options}</Choices>'
+    config = f'<View><Text name="text" value="$text"/>{control}</View>'
     with sandbox() as server:
         id = server.project(config, tasks, overlap=int(votes["task"].value_counts().min()))
         first_sync(server, id)

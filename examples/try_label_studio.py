@@ -91,11 +91,11 @@ def main():
     print("Starting Label Studio. The first time, installing it takes a few minutes.", flush=True)
     with suppress(KeyboardInterrupt), sandbox(port) as server:
         project = Project.connect(fill(server), url=server.url, api_key=server.api_key)
-        looks = project.watch(review_tab=True, show_scores=True, interval=3)
+        looks = project.watch(review_tab=True, reviewer=server.email, show_scores=True, interval=3)
         print(next(looks))
         print(f"\nLog in at {server.url} as {server.email} with the password {server.password}")
         print(
-            "Open a task in the review tab, and mark the right annotation with the star. Stop with Ctrl-C.",
+            "In the review tab, open a task, duplicate the right annotation and submit it. Stop with Ctrl-C.",
             flush=True,
         )
         for outcome in filter(None, looks):

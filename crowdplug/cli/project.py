@@ -46,6 +46,10 @@ ReviewLimit = Annotated[
     int | None,
     Option("--review-limit", metavar="N", min=1, help="The most tasks in that tab.  [default: 100]"),
 ]
+Reviewer = Annotated[
+    list[str] | None,
+    Option("--reviewer", metavar="EMAIL,...", help="Take these people's annotations as gold."),
+]
 ShowScores = Annotated[
     bool, Option("--show-scores", help="Fill the Data Manager's score column, without prefilling answers.")
 ]
@@ -60,7 +64,7 @@ Interval = Annotated[
 
 @command(
     "crowdplug sync --project 7 --dry-run",
-    "crowdplug sync --project 7 --review-tab --show-scores --watch",
+    "crowdplug sync --project 7 --review-tab --reviewer you@example.com --watch",
     "crowdplug sync --project 7 --project 8 --project 9 --match-on text --into 7",
 )
 def sync(
@@ -78,6 +82,7 @@ def sync(
     view: View = None,
     controls: o.Control = None,
     gold: o.Gold = None,
+    reviewer: Reviewer = None,
     imported_gold: o.ImportedGold = False,
     exclude: o.Exclude = None,
     duplicates: o.Duplicates = None,
@@ -100,6 +105,7 @@ def sync(
         exclude=exclude,
         controls=controls,
         rename=rename,
+        reviewer=o.listed(reviewer),
         imported_gold=imported_gold,
         duplicates=duplicates,
         kind=kind,

@@ -88,13 +88,17 @@ class Annotations:
             for worker in workers
         }  # fmt: skip
 
-    def find_workers(self, wanted: Any) -> set[str]:
-        """The workers that these ids or e-mails stand for."""
-        wanted = [wanted] if isinstance(wanted, str) or not isinstance(wanted, Iterable) else list(wanted)
-        spellings = {text.lower(): worker for worker, name in self.names.items() for text in (name, worker)}
-        if missing := [name for name in wanted if str(name).lower() not in spellings]:
+    def find_worker(self, name: Any) -> str | None:
+        """The worker that an id or an e-mail stands for."""
+        wanted = str(name).lower()
+        return next((key for key, shown in self.names.items() if wanted in (key, shown.lower())), None)
+
+    def find_workers(self, wanted: Iterable[Any]) -> set[str]:
+        """The same for several. A name that matches nobody is refused, since it is likely a typing slip."""
+        found = {name: self.find_worker(name) for name in wanted}
+        if missing := [name for name, worker in found.items() if worker is None]:
             raise InputError(f"No annotator is called {some(missing)}. They are {some(self.names.values())}.")
-        return {spellings[str(name).lower()] for name in wanted}
+        return set(filter(None, found.values()))
 
     # Our own answers, coming back
 

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Hashable, Iterator, Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from .. import api
@@ -16,7 +17,7 @@ from ..votes.gold import as_table
 from ..votes.kinds import is_blank
 from .annotations import Annotations
 from .codecs import Unit, codecs_for
-from .counting import Count, gold_annotation, model_worker
+from .counting import Count, GoldRule, model_worker
 from .options import AggregateOptions, Reading, listed
 from .results import Results
 
@@ -43,6 +44,8 @@ class Ballots(Mapping[str, Votes]):
             )
         self.annotations, self.reading = annotations, reading
         self._check_models()
+        reviewers = filter(None, map(annotations.find_worker, listed(reading.get("reviewer"))))
+        self.gold_rule = GoldRule(reading.get("imported_gold", False), frozenset(reviewers))
         codecs, skipped = codecs_for(annotations.config)
         skipped |= annotations.unreadable
         wanted = listed(reading.get("controls"))
@@ -57,7 +60,7 @@ class Ballots(Mapping[str, Votes]):
             reasons = "; ".join(f"{name!r}, since {why}" for name, why in skipped.items())
             raise InputError(f"No control can be aggregated: {reasons or 'the label config has none'}.")
         self.covers = tuple(names) if wanted or annotations.unreadable else None
-        self.counts = {name: Count(annotations, codecs[name], reading) for name in names}
+        self.counts = {name: Count(annotations, codecs[name], reading, self.gold_rule) for name in names}
         self._votes = {name: count.votes for name, count in self.counts.items() if count.votes is not None}
         silent = {name: "it has no usable answer" for name in names if name not in self._votes}
         self.skipped = silent if wanted else skipped | silent
@@ -102,11 +105,7 @@ class Ballots(Mapping[str, Votes]):
                 for t, i in table[["task", "item"]].to_numpy()
             ]
         table = table[[not is_blank(label) for label in table["label"]]] if len(table) else table
-        own = own[
-            ~own["task"].isin(
-                votes.tasks[[code for code in look_up(table["task"], votes.tasks) if code >= 0]]
-            )
-        ]
+        own = own[~np.isin(look_up(own["task"], votes.tasks), look_up(table["task"], votes.tasks))]
         return encode(votes, gold=pd.concat([own.astype(object), table.astype(object)], ignore_index=True))
 
     def results(self, by_control: Mapping[str, Consensus]) -> Results:
@@ -153,14 +152,15 @@ class Ballots(Mapping[str, Votes]):
         )
 
     def figures(self) -> dict[str, int]:
-        tasks, imported = self.annotations.tasks.values(), self.reading.get("imported_gold", False)
-        gold = sum(gold_annotation(task, imported) is not None for task in tasks)
+        tasks = self.annotations.tasks.values()
+        gold = list(filter(None, map(self.gold_rule.of, tasks)))
+        flagged = sum(each.flagged for task in tasks for each in task.annotations)
         return {
             "tasks": len(tasks),
             "annotations": sum(len(task.annotations) for task in tasks),
             "skips": sum(task.skips for task in tasks),
-            "gold": gold,
-            "flagged_but_not_gold": sum(each.flagged for task in tasks for each in task.annotations) - gold,
+            "gold": len(gold),
+            "flagged_but_not_gold": flagged - sum(each.flagged for each in gold),
         }
 
     def unknown_labels(self) -> dict[Any, set[str]]:
@@ -177,9 +177,10 @@ class Ballots(Mapping[str, Votes]):
             labels = sorted(set().union(*held.values()))
             notes.append(
                 f"Held back for labels that the config does not have ({some(labels)}): "
-                f"{plural(len(held), 'task')} "
-                f"({some(held)}). Map them with rename={{'OLD': 'NEW'}}."
+                f"{plural(len(held), 'task')} ({some(held)}). Map them with rename={{'OLD': 'NEW'}}."
             )
+        if idle := [n for n in listed(self.reading.get("reviewer")) if not self.annotations.find_worker(n)]:
+            notes.append(f"There is no annotation yet by the reviewer {some(idle)}.")
         results = {each.packed: each for task in self.annotations.tasks.values() for each in task.annotations}
         used = {item["from_name"] for each in results.values() for item in each.items}
         if strangers := sorted(used - self.annotations.config.controls.keys()):
@@ -206,11 +207,8 @@ class Ballots(Mapping[str, Votes]):
                 raise unknown("model version", version, sorted(versions))
 
     def _find_workers(self, exclude: Any) -> set[str]:
-        if exclude is None:
-            return set()
-        wanted = [exclude] if isinstance(exclude, str | int) else list(exclude)
-        models = set(map(model_worker, listed(self.reading.get("with_model")))).intersection(wanted)
-        return models | self.annotations.find_workers(name for name in wanted if name not in models)
+        models = set(map(model_worker, listed(self.reading.get("with_model")))) & set(listed(exclude))
+        return models | self.annotations.find_workers(name for name in listed(exclude) if name not in models)
 
     def _methods(
         self, method: Aggregator, per_control: Mapping[str, Mapping[str, Any]]

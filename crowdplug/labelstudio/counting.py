@@ -27,12 +27,24 @@ class _Row(NamedTuple):
     gold: Any
 
 
-def gold_annotation(task: Task, imported: bool) -> Annotation | None:
-    """The one that a person marked as ground truth. Imports set the flag unasked, so theirs is opt-in."""
-    marked = [each for each in task.annotations if each.marked]
-    if imported and not marked:
-        marked = [each for each in task.annotations if each.flagged]
-    return marked[0] if len(marked) == 1 else None
+class GoldRule(NamedTuple):
+    """Which annotation of a task is its gold, if any."""
+
+    imported: bool
+    reviewers: frozenset[str]
+
+    def of(self, task: Task) -> Annotation | None:
+        """One that a person marked, or else the reviewers' latest. Imports set the flag unasked."""
+        marked = [each for each in task.annotations if each.marked]
+        if len(marked) == 1:
+            return marked[0]
+        if reviews := [each for each in task.annotations if each.worker in self.reviewers]:
+            return reviews[-1]
+        flagged = [each for each in task.annotations if each.flagged]
+        return flagged[0] if self.imported and len(flagged) == 1 else None
+
+    def is_review(self, gold: Annotation | None) -> bool:
+        return gold is not None and (gold.marked or gold.worker in self.reviewers)
 
 
 def model_worker(version: str) -> str:
@@ -52,8 +64,8 @@ class Count:
         By task id, the labels that the config does not have.
     """
 
-    def __init__(self, annotations: Annotations, codec: Codec, reading: Reading) -> None:
-        self.annotations, self.codec, self.reading = annotations, codec, reading
+    def __init__(self, annotations: Annotations, codec: Codec, reading: Reading, rule: GoldRule) -> None:
+        self.annotations, self.codec, self.reading, self.rule = annotations, codec, reading, rule
         self.units = {unit.key: unit for task in annotations.tasks.values() for unit in self._units(task)}
         self.left_out: Counter[str] = Counter()
         self.unknown: dict[Any, set[str]] = {}
@@ -103,7 +115,7 @@ class Count:
     def _answers(self, unit: Unit) -> Iterator[tuple[Annotation, bool, list[Item] | str]]:
         """Each annotation, whether it is gold, and its items for this control or why it has no say."""
         task, config, renames = unit.task, self.annotations.config, self.reading.get("rename")
-        gold = gold_annotation(task, self.reading.get("imported_gold", False))
+        gold = self.rule.of(task)
         models = {p.version: p for p in task.predictions if p.version in self._models}
         for each in (
             *task.annotations,
@@ -162,7 +174,7 @@ class Count:
                 rows = [row._replace(label=None, reason=_HELD, gold=None) for row in rows]
             self.left_out.update(row.reason for row in rows if row.label is None)
             gold += [
-                (key, row.gold, any(a.marked for a in unit.task.annotations))
+                (key, row.gold, self.rule.is_review(self.rule.of(unit.task)))
                 for row in rows
                 if row.gold is not None
             ]

@@ -22,6 +22,8 @@ class Reading(TypedDict, total=False):
         New names for labels that the config no longer has.
     imported_gold
         Take the ground-truth flag of imported annotations at its word.
+    reviewer
+        People, by id or e-mail, whose annotations are gold. Community's editor can't mark ground truth.
     with_model
         Model versions whose predictions vote, each as one more worker.
     """
@@ -31,6 +33,7 @@ class Reading(TypedDict, total=False):
     kind: Kind | None
     rename: Mapping[str, str] | None
     imported_gold: bool
+    reviewer: Iterable[Any] | None
     with_model: Iterable[str] | None
 
 
@@ -88,5 +91,8 @@ def picked(options: dict[str, Any], declared: Any) -> Any:
     return {name: options.pop(name) for name in options.keys() & declared.__optional_keys__}
 
 
-def listed(values: Iterable[str] | None) -> list[str]:
-    return [values] if isinstance(values, str) else list(values or ())
+def listed(values: Any) -> list[Any]:
+    """An option that takes several values also takes one."""
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        return [] if values is None else [values]
+    return list(values)

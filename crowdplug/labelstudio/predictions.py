@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,16 +19,15 @@ from .tasks import Item, Json
 FORMAT = "crowdplug-predictions"
 VERSION = 1
 SCORE_TOLERANCE = 0.02
-_TOLERANCES = {
-    "score": SCORE_TOLERANCE,
-    **dict.fromkeys(["x", "y", "width", "height"], 0.1),
-}  # % of the image
+_BOX_TOLERANCE = 0.1  # percent of the image
+_TOLERANCES = {"score": SCORE_TOLERANCE, **dict.fromkeys(["x", "y", "width", "height"], _BOX_TOLERANCE)}
 
 
 class Part(NamedTuple):
     """One control's share of a prediction. It has no items where the answer is "none".
 
     `gold` says that all of it is known, and `outside` that some of it rests on gold from outside the project.
+    `excluded` and `reviewer` are user ids: who was left out of the fit, and whose annotation is the gold.
     """
 
     items: list[Item]
@@ -36,10 +35,12 @@ class Part(NamedTuple):
     gold: bool = False
     outside: bool = False
     excluded: tuple[str, ...] = ()
+    reviewer: str | None = None
 
     def plus(self, other: "Part") -> "Part":
         score, gold = min(self.score, other.score), self.gold and other.gold
-        return Part(self.items + other.items, score, gold, self.outside or other.outside, self.excluded)
+        outside, reviewer = self.outside or other.outside, self.reviewer or other.reviewer
+        return Part(self.items + other.items, score, gold, outside, self.excluded, reviewer)
 
 
 Parts = dict[str, Part]
@@ -93,7 +94,12 @@ def from_result(result: Iterable[Item], record: Json | None = None) -> Parts:
         )
     parts = {
         name: Part(
-            [], float(each["score"]), "gold" in each, "outside" in each, tuple(each.get("excluded", ()))
+            [],
+            float(each["score"]),
+            "gold" in each,
+            "outside" in each,
+            tuple(each.get("excluded", ())),
+            each.get("reviewer"),
         )
         for name, each in record.items()
     }
@@ -127,7 +133,8 @@ def _alike(old: Json, new: Json) -> bool:
 
 def _record(parts: Parts) -> Json:
     def entry(part: Part) -> Json:
-        grounds = {"gold": part.gold, "outside": part.outside, "excluded": list(part.excluded)}
+        grounds: Json = {"gold": part.gold, "outside": part.outside, "excluded": list(part.excluded)}
+        grounds |= {"reviewer": part.reviewer}
         return {"score": round(part.score, 4), **{name: value for name, value in grounds.items() if value}}
 
     return {name: entry(part) for name, part in parts.items()}
@@ -152,8 +159,18 @@ class Predictions:
     target_accuracy: float = TARGET_ACCURACY
 
     def to_json(self) -> str:
-        rows = [
-            {
+        return "".join(self._lines())
+
+    def save(self, path: Location) -> None:
+        with files.whole(path) as (draft,), draft.open("w", encoding="utf-8") as file:
+            file.writelines(self._lines())
+
+    def _lines(self) -> Iterator[str]:
+        head = {"format": FORMAT, "version": VERSION, "project": self.project, "covers": self.covers}
+        head |= {"min_votes": self.min_votes, "target_accuracy": self.target_accuracy}
+        yield f'{json.dumps(head)[:-1]}, "predictions": ['
+        for position, (task, (sources, parts, held)) in enumerate(self.proposals.items()):
+            row = {
                 "task": task,
                 "score": score_of(parts) if parts else None,
                 "result": to_result(parts),
@@ -161,16 +178,8 @@ class Predictions:
                 "held": held,
                 "sources": [source._asdict() for source in sources],
             }
-            for task, (sources, parts, held) in self.proposals.items()
-        ]
-        head = {"format": FORMAT, "version": VERSION, "project": self.project, "covers": self.covers}
-        head |= {"min_votes": self.min_votes, "target_accuracy": self.target_accuracy}
-        lines = ",\n".join(map(json.dumps, rows))
-        return f'{json.dumps(head)[:-1]}, "predictions": [\n{lines}\n]}}\n'
-
-    def save(self, path: Location) -> None:
-        with files.whole(path) as (draft,):
-            draft.write_text(self.to_json(), encoding="utf-8")
+            yield ("," if position else "") + "\n" + json.dumps(row)
+        yield "\n]}\n"
 
     @classmethod
     def load(cls, path: Location) -> "Predictions":

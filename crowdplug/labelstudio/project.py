@@ -14,7 +14,7 @@ from .joins import join
 from .mirror import Mirror
 from .options import MODEL_VERSION, AggregateOptions, PushOptions, Reading, picked
 from .overlap import set_overlap
-from .predictions import Predictions, score_of
+from .predictions import Predictions
 from .results import Results
 from .server import TIMEOUT, Server, ServerError
 from .streams import Location
@@ -133,10 +133,9 @@ class Project:
         elif (selected := self._own.settings["model_version"]) and selected != version:
             report.notes.append(f"The project has {selected!r} selected, so its score column is not ours.")
         if options.get("review_tab"):
-            scores = {task: row["score"] for task, row in live.ours.items() if task not in plan.wanted}
-            scores |= {task: score_of(parts) for task, parts in plan.wanted.items() if parts}
+            standing = {task: live.earlier(task) for task in live.ours} | plan.wanted
             limit = options.get("review_limit") or review.REVIEW_LIMIT
-            review.keep_review_tab(self._own, report, scores, predictions.target_accuracy, limit)
+            review.keep_review_tab(self._own, report, standing, predictions.target_accuracy, limit)
         return report
 
     def sync(

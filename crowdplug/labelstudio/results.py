@@ -174,7 +174,9 @@ class Results(Mapping[str, Consensus]):
                 if unit.item is not None:
                     items = [{**item, "item_index": unit.item} for item in items]
                 outside = key in gold and own_gold.get(key) != gold[key]
-                part = Part(items, min(max(score, 0.0), 1.0), key in gold, outside, excluded)
+                basis = self.ballots.gold_rule.of(unit.task) if key in gold and not outside else None
+                reviewer = basis.worker if basis and not basis.flagged else None
+                part = Part(items, min(max(score, 0.0), 1.0), key in gold, outside, excluded, reviewer)
                 parts = by_task.setdefault(unit.task.id, {})
                 parts[name] = parts[name].plus(part) if name in parts else part
         return by_task

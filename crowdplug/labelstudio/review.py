@@ -3,23 +3,27 @@
 from collections.abc import Mapping
 
 from ..errors import InputError, plural
-from .counting import gold_annotation
 from .mirror import Mirror, task_filter
+from .predictions import Parts, score_of
 from .server import ServerError
 from .tasks import Json
 from .writer import PushReport
 
 REVIEW_LIMIT = 100
+_TAB_COLUMNS = {"predictions_score": True} | dict.fromkeys(
+    ["completed_at", "cancelled_annotations", "total_predictions"], False
+)
 
 
 def keep_review_tab(
-    mirror: Mirror, report: PushReport, scores: Mapping[int, float], target: float, limit: int
+    mirror: Mirror, report: PushReport, standing: Mapping[int, Parts], target: float, limit: int
 ) -> None:
     """The tab names its tasks by id, since a filter on scores works only while they are shown."""
     title = f"{report.model_version}: review"
-    doubtful = {task: score for task, score in scores.items() if score < target and task in mirror.tasks}
     doubtful = {
-        task: score for task, score in doubtful.items() if not gold_annotation(mirror.tasks[task], False)
+        task: score_of(parts)
+        for task, parts in standing.items()
+        if parts and score_of(parts) < target and not any(p.gold and not p.outside for p in parts.values())
     }
     tasks = sorted(sorted(doubtful, key=lambda task: (doubtful[task], task))[:limit])
     items = [task_filter("id", "equal", "Number", task) for task in tasks]
@@ -45,10 +49,13 @@ def _put_tab(mirror: Mirror, title: str, filters: Json) -> int:
         return sorted(found, key=lambda tab: tab["id"])
 
     if not (found := tabs()):
+        columns = server.get("dm/columns/", project=mirror.id)["columns"]
         if not server.get("dm/views/", project=mirror.id):
             # The Data Manager shows a tab of all tasks only while none is stored. Ours must not replace it.
-            server.call("POST", "dm/views/", {"project": mirror.id, "data": {"title": "Default"}})
+            data: Json = {"title": "Default", "hiddenColumns": _hidden(columns, {})}
+            server.call("POST", "dm/views/", {"project": mirror.id, "data": data})
         data = {"title": title, "filters": filters, "ordering": ["tasks:predictions_score"]}
+        data["hiddenColumns"] = _hidden(columns, _TAB_COLUMNS)
         server.call("POST", "dm/views/", {"project": mirror.id, "data": data})
         found = tabs()
     tab, *twins = found
@@ -67,6 +74,19 @@ def _put_tab(mirror: Mirror, title: str, filters: Json) -> int:
             {"project": mirror.id, "data": tab["data"] | {"filters": filters}},
         )
     return tab["id"]
+
+
+def _hidden(columns: list[Json], shown: Mapping[str, bool]) -> Json:
+    """The Data Manager's usual columns, but for `shown`. A tab that is stored without this shows them all."""
+    usual = {
+        ".".join(filter(None, [column.get("parent"), column["id"]])): column["visibility_defaults"]
+        for column in columns
+        if column.get("visibility_defaults")
+    }
+    return {
+        "explore": [f"tasks:{name}" for name, on in usual.items() if not shown.get(name, on["explore"])],
+        "labeling": [f"tasks:{name}" for name, on in usual.items() if not on["labeling"]],
+    }
 
 
 def require_no_other_model(mirror: Mirror, version: str) -> None:

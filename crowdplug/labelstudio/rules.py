@@ -71,17 +71,15 @@ class Live:
         return (found := self.find(source)) is not None and found[1].fingerprint() == source.fingerprint
 
     def earlier(self, task: int) -> Parts:
-        """The parts of the task's present prediction. Gold that has since been unmarked is not gold."""
-        if task not in self.ours:
+        """The parts of the task's present prediction. Gold whose annotation or flag has gone is not gold."""
+        if task not in self.ours or task not in self.target.tasks:
             return {}
-        marked = (
-            any(each.flagged for each in self.target.tasks[task].annotations)
-            if task in self.target.tasks
-            else False
-        )
-        parts = from_result(self.ours[task]["result"])
+        annotations = self.target.tasks[task].annotations
         return {
-            name: part._replace(gold=part.gold and (part.outside or marked)) for name, part in parts.items()
+            name: part
+            if part.outside or any(each.flagged or each.worker == part.reviewer for each in annotations)
+            else part._replace(gold=False, reviewer=None)
+            for name, part in from_result(self.ours[task]["result"]).items()
         }
 
 
@@ -107,7 +105,7 @@ def plan(
 ) -> Plan:
     """What to write to the tasks in `scope`, or to all."""
     if min_votes is None:
-        _require_overlap(live)
+        _require_overlap(predictions, live)
     found, undone = Plan(), _Undone(live)
     for task, proposal in predictions.proposals.items():
         if scope is not None and task not in scope:
@@ -127,7 +125,7 @@ def plan(
             name: _checked(name, part, live.target.tasks[task], live) for name, part in proposal.parts.items()
         }
         parts = {} if proposal.held else visible(kept | new, live.config)
-        undone.compare(task, earlier, kept, proposal)
+        undone.compare(task, {name: earlier[name] for name in earlier.keys() - kept.keys()}, proposal)
         found.wanted[task] = parts if finished else known_parts(parts, live)
         if not found.wanted[task]:
             found.held[proposal.held or (NO_ANSWER if finished else UNFINISHED)] += 1
@@ -142,57 +140,61 @@ def known_parts(parts: Parts, live: Live) -> Parts:
 
 
 class _Undone:
-    def __init__(self, live: Live) -> None:
-        self.live = live
-        self.gold: list[int] = []
-        self.workers: set[str] = set()
+    """What earlier pushes were told, and this one was not."""
 
-    def compare(self, task: int, earlier: Parts, kept: Parts, proposal: Proposal) -> None:
-        for name in earlier.keys() - kept.keys():
-            old, new = earlier[name], proposal.parts.get(name)
-            hidden_by_gold = new is None and any(part.gold for part in proposal.parts.values())
-            if old.outside and not (proposal.held or hidden_by_gold or (new and (new.outside or new.gold))):
-                self.gold.append(task)
+    def __init__(self, live: Live) -> None:
+        self.names = {key: name for project in live.projects.values() for key, name in project.names.items()}
+        self.gold: set[int] = set()
+        self.excluded: set[str] = set()
+        self.reviewers: set[str] = set()
+
+    def compare(self, task: int, earlier: Parts, proposal: Proposal) -> None:
+        has_gold = any(part.gold for part in proposal.parts.values())
+        for name, old in () if proposal.held else earlier.items():
+            new = proposal.parts.get(name)
+            if not (new.outside or new.gold if new else has_gold):  # newer gold may replace it or hide it
+                self.gold |= {task} if old.outside else set()
+                self.reviewers |= {old.reviewer} if old.reviewer else set()
             if new:
-                self.workers |= set(old.excluded) - set(new.excluded)
+                self.excluded |= set(old.excluded) - set(new.excluded)
 
     def refuse(self) -> None:
-        names = {
-            worker: name for project in self.live.projects.values() for worker, name in project.names.items()
-        }
         # Somebody whose annotations are all gone can't be excluded again, and need not be.
-        workers = sorted(
-            names.get(worker, worker) for worker in self.workers if worker in names or not worker.isdigit()
-        )
-        lost = [f"excluded {some(workers)}"] if workers else []
-        if tasks := sorted(set(self.gold)):
-            lost.append(f"had outside gold for {plural(len(tasks), 'task')} ({some(tasks)})")
+        excluded = {worker for worker in self.excluded if worker in self.names or not worker.isdigit()}
+        lost = {}
+        if excluded:
+            lost["exclude="] = f"excluded {self._named(excluded)}"
+        if self.gold:
+            lost["gold="] = (
+                f"had outside gold for {plural(len(self.gold), 'task')} ({some(sorted(self.gold))})"
+            )
+        if self.reviewers:
+            lost["reviewer="] = f"took the annotations of {self._named(self.reviewers)} as gold"
         if lost:
             raise WouldUndo(
-                f"An earlier push {' and '.join(lost)}, and this one would undo that. Nothing was written. "
-                "Give the same exclude= and gold= again, or go ahead with replace=True."
+                f"An earlier push {' and '.join(lost.values())}, and this one would undo that. Nothing was "
+                f"written. Give the same {' and '.join(lost)} again, or go ahead with replace=True."
             )
 
+    def _named(self, workers: set[str]) -> str:
+        return some(sorted(self.names.get(worker, worker) for worker in workers))
 
-def _require_overlap(live: Live) -> None:
+
+def _require_overlap(predictions: Predictions, live: Live) -> None:
     """At overlap 1 only a join says when a task is finished, and only with one annotator to a project."""
+    reviewed = {
+        source.task
+        for proposal in predictions.proposals.values()
+        if any(part.gold for part in proposal.parts.values())
+        for source in proposal.sources
+    }
     for id, project in live.projects.items():
         if live.mirrors[id].settings["maximum_annotations"] > 1:
             continue
-        counts = Counter(
-            len(
-                project.voters(
-                    task._replace(annotations=tuple(each for each in task.annotations if not each.marked))
-                )
-            )
-            if len(live.projects) > 1
-            else len(project.voters(task))
-            for task in project.tasks.values()
-        )
-        if len(live.projects) == 1 or max(counts, default=0) > 1:
-            spread = ", ".join(
-                f"{plural(tasks, 'task')} with {votes}" for votes, tasks in sorted(counts.items())
-            )
+        votes = {task.id: len(project.voters(task)) for task in project.tasks.values()}
+        if len(live.projects) == 1 or any(n > 1 for task, n in votes.items() if task not in reviewed):
+            counts = sorted(Counter(votes.values()).items())
+            spread = ", ".join(f"{plural(tasks, 'task')} with {n}" for n, tasks in counts)
             raise NeedsMinVotes(
                 f"Project {id} asks for one annotation per task, so Label Studio can't say when a task is "
                 "finished, and annotators would see a consensus that was pushed too early. "

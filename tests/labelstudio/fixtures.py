@@ -59,11 +59,17 @@ def label_studio_page(browser, label_studio):
     page.context.close()
 
 
+def click_row(page, project, task):
+    """Open a task from the Data Manager. A direct link races with its list, and may show no predictions."""
+    page.goto(f"/projects/{project}/data")
+    row = page.get_by_test_id("table-row").filter(has=page.get_by_label(f"Select Task {task}", exact=True))
+    row.get_by_text(str(task), exact=True).first.click()
+
+
 def open_task(page, project, task, prediction):
     """Show a task in the editor, with the prediction of this model version selected."""
-    page.goto(f"/projects/{project}/data?task={task}")
-    tab = page.locator(".lsf-annotation-button", has_text=prediction)
-    tab.click()
+    click_row(page, project, task)
+    page.locator(".lsf-annotation-button", has_text=prediction).click()
     page.locator(".lsf-annotation-button_selected", has_text=prediction).wait_for()
     page.mouse.move(0, 0)  # or a tooltip covers the task
     return page

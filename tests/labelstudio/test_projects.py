@@ -206,6 +206,21 @@ class TestReview:
         assert trial.in_tab(tab) == []
         assert len(trial.tabs()) == 2
 
+    def test_a_reviewers_annotation_is_gold_even_if_it_is_our_echo(self, pets, cli):
+        trial = pets("ccd", "ccd", "ccd")
+        command = "sync", "--project", trial.id, "-m", MV, "--review-tab"
+        assert "no annotation yet by the reviewer" in cli(*command, "--reviewer", email("eve"))
+        trial.annotate(0, "eve", "rat")
+        trial.annotate(1, "eve", *trial.predictions()[trial.tasks[1]]["result"])
+        assert "To review: 1 task" in cli(*command, "--reviewer", email("eve"))
+        assert trial.labels() == ["rat", "cat", "cat"]
+        assert trial.predictions()[trial.tasks[1]]["score"] == 1
+        assert "Give the same --reviewer again" in cli(*command, status=1)
+
+        trial.server.call("DELETE", f"annotations/{trial.annotations(0)[3]['id']}/")
+        assert "To review: 2 tasks" in cli(*command, "--reviewer", email("eve"))
+        assert trial.labels() == ["cat"] * 3
+
     def test_scores_are_shown_and_not_served(self, pets, cli):
         trial = pets("ccd", "c")
         cli("sync", "--project", trial.id, "-m", MV, "--show-scores")

@@ -1,0 +1,132 @@
+"""What people see in Label Studio's own pages, in a real browser."""
+
+import re
+import secrets
+import time
+
+import pytest
+
+from .fixtures import click_row, log_in, open_task
+from .helpers import email, rebuild
+
+MV = "majority_vote"
+
+
+@pytest.fixture
+def expect():
+    from playwright.sync_api import expect
+
+    expect.set_options(timeout=60_000)
+    return expect
+
+
+def our_tab(page):
+    return page.locator(".lsf-annotation-button", has_text="crowdplug")
+
+
+def from_menu(tab, entry):
+    tab.hover()
+    tab.locator(".lsf-annotation-button__trigger").click()
+    tab.page.get_by_text(entry).click()
+
+
+def ticked(page):
+    return page.locator(".lsf-choices:not(.lsf-choices_hidden) input:checked").evaluate_all(
+        "all => all.map(box => box.name)"
+    )
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
+
+
+def test_each_controls_prediction_shows_and_is_our_echo_once_accepted(
+    label_studio, label_studio_page, expect
+):
+    trial = rebuild(label_studio, "multi")
+    trial.sync(MV)
+    page = open_task(label_studio_page, trial.id, trial.tasks[2], prediction="crowdplug")
+    expect(page.locator(".ant-rate-star-full")).to_have_count(1)
+    assert ticked(page) == ["Price", "Quality, build", "Shop 2A"]
+
+    page = open_task(label_studio_page, trial.id, trial.tasks[0], prediction="crowdplug")
+    expect(page.locator(".ant-select-selection-item")).to_have_text("Kitchen")
+    assert ticked(page) == ["Price", "Delivery", "Yes", "Shop 0A"]
+    expect(page.locator(".ant-rate-star-full")).to_have_count(5)
+    expect(page.locator("input[name=count]")).to_have_value("1")
+
+    from_menu(our_tab(page), "Duplicate Annotation")
+    page.locator("input[name='Shop 0B']").check()
+    page.get_by_role("button", name="Submit").first.click()
+    eventually(lambda: len(trial.annotations(0)) == 4)
+    ballots = trial.connect().pull().encode()
+    echoes = {
+        name: votes.left_out.get("accepted from our own prediction", 0) for name, votes in ballots.items()
+    }
+    assert echoes == dict.fromkeys(["topics", "late", "kind", "stars", "count", "entities"], 1) | {"shop": 0}
+    assert label_studio.email in ballots["shop"].workers
+
+
+def test_an_alias_shows_as_its_choice(label_studio, label_studio_page, expect):
+    trial = rebuild(label_studio, "sentiment")
+    trial.sync(MV)
+    page = open_task(label_studio_page, trial.id, trial.old[1006], prediction="crowdplug")
+    expect(page.locator("input[name='Neutral or mixed']")).to_be_checked()
+
+
+def test_a_pairwise_prediction_shows(label_studio, label_studio_page, expect):
+    trial = rebuild(label_studio, "pairwise")
+    trial.sync(MV)
+    page = open_task(label_studio_page, trial.id, trial.tasks[0], prediction="crowdplug")
+    expect(page.locator(".lsf-main-view .bg-primary-background")).to_have_text("Boils while you blink.")
+
+
+def test_each_item_shows_its_own_prediction(label_studio, label_studio_page, expect):
+    hosted = {"images": [f"/static/images/favicon.png?{number}" for number in (0, 1)]}
+    trial = rebuild(label_studio, "boxes", change=lambda task: task | {"data": hosted})
+    trial.sync(MV)
+    page = open_task(label_studio_page, trial.id, trial.old[1045], prediction="crowdplug")
+    expect(page.locator("input[name=No]")).to_be_checked()
+    page.locator(".lsf-pagination__btn_arrow-right:not(.lsf-pagination__btn_arrow-right-double)").click()
+    expect(page.locator("input[name=Yes]")).to_be_checked()
+
+
+def test_a_reviewer_works_through_the_tab(pets, label_studio_page, expect):
+    trial, page = pets("ccc", "ccd", "cdr", "ddd"), label_studio_page
+    tab = trial.sync(MV, review_tab=True, show_scores=True).review_tab
+    page.goto(f"/projects/{trial.id}/data")
+    expect(page.get_by_text(re.compile(r"^pet \d$"))).to_have_count(4)
+    page.get_by_text("crowdplug: review").click()
+    expect(page.get_by_text(re.compile(r"^pet \d$"))).to_have_text(["pet 2", "pet 1"])
+
+    page.get_by_text("pet 2").click()
+    from_menu(page.locator(".lsf-annotation-button", has_text=email("ben")), "Duplicate Annotation")
+    page.get_by_role("button", name="Submit").first.click()
+    eventually(lambda: len(trial.annotations(2)) == 4)
+    assert trial.sync(MV, review_tab=True, reviewer=trial.server.email).to_review == 1
+    assert trial.labels()[2] == "dog"
+    page.goto(f"/projects/{trial.id}/data?tab={tab}")
+    expect(page.get_by_text(re.compile(r"^pet \d$"))).to_have_text(["pet 1"])
+
+
+def test_a_second_user_sees_no_consensus_on_an_unfinished_or_reopened_task(pets, browser, cli, expect):
+    trial = pets("cc", "d", "rrr", overlap=2)
+    trial.sync(show_scores=True)
+    assert trial.labels() == ["cat", None, "rat"]
+    page = log_in(browser, trial.server, email(secrets.token_hex(4)), secrets.token_hex(8), sign_up=True)
+
+    def sees_consensus(position):
+        with page.expect_response(re.compile(rf"/api/tasks/{trial.tasks[position]}\b")) as answer:
+            click_row(page, trial.id, trial.tasks[position])
+        served = bool(answer.value.json()["predictions"])
+        expect(page.locator(".lsf-annotation-button", has_text=email("ada"))).to_be_visible()
+        expect(our_tab(page)).to_have_count(int(served))
+        return served
+
+    assert (sees_consensus(0), sees_consensus(1)) == (True, False)
+    cli("overlap", "--project", trial.id, 3)
+    assert not sees_consensus(0)
+    page.context.close()
