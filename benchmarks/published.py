@@ -88,9 +88,9 @@ def measure(row: Row, name: str) -> Cell:
         params["prior_strength"] = (votes.n_classes - 1) / 0.3  # a count of 1 for each wrong answer
     if (row.method, name) == ("kos", "d_possent"):
         params["n_iter"] = 6  # where the benchmark's run stopped
-    start = time.perf_counter()
+    start = time.process_time()
     fit = create(row.method, **params).solve(votes)
-    seconds = time.perf_counter() - start
+    seconds = time.process_time() - start
 
     ours, tolerance = score(name, votes, fit), row.tolerance
     if name == "s_adult":
@@ -154,7 +154,7 @@ def print_published() -> bool:
             _line(row.title, *texts, *["-"] * (3 * len(names) - len(texts)))
         print()
     verdict = "Every cell is" if holds else "NOT every cell is"
-    print(f"{verdict} within its tolerance or better. All fits took {total:.1f} s.")
+    print(f"{verdict} within its tolerance or better. All fits took {total:.1f} s of CPU.")
     return holds
 
 
@@ -165,10 +165,10 @@ def print_defaults() -> None:
         encoded(name)
     for method, declared in built_in().items():
         if "classes" in declared.kinds:
-            start = time.perf_counter()
+            start = time.process_time()
             found = [default_accuracy(method, name) for name in TEN_SETS]
             texts = [f"{value:.2f}".replace("nan", "-") for value in (*found, np.mean(found))]
-            _line(f"`{method}`", *texts, f"{time.perf_counter() - start:.1f}")
+            _line(f"`{method}`", *texts, f"{time.process_time() - start:.1f}")
 
 
 def _line(*texts: str) -> None:

@@ -72,15 +72,20 @@ cdef int _compare(const void* left, const void* right) noexcept nogil:
 
 def sort_answers(const int64_t[::1] starts, const int32_t[::1] worker, const double[::1] value):
     """The workers and their values, with each task's in rising order of value."""
-    cdef Py_ssize_t j, n
-    pairs = np.empty(value.shape[0], [("value", np.float64), ("worker", np.int64)])
-    cdef Answer[::1] answers = pairs
+    cdef Py_ssize_t j, n, first
+    cdef Answer[::1] task = np.empty(np.diff(starts).max(), [("value", np.float64), ("worker", np.int64)])
+    workers, values = np.empty(value.shape[0], np.int32), np.empty(value.shape[0])
+    cdef int32_t[::1] worker_out = workers
+    cdef double[::1] value_out = values
     with nogil:
         for j in range(starts.shape[0] - 1):
-            for n in range(starts[j], starts[j + 1]):
-                answers[n] = Answer(value[n], worker[n])
-            qsort(&answers[starts[j]], starts[j + 1] - starts[j], sizeof(Answer), _compare)
-    return pairs["worker"].astype(np.int32), pairs["value"].copy()
+            first = starts[j]
+            for n in range(first, starts[j + 1]):
+                task[n - first] = Answer(value[n], worker[n])
+            qsort(&task[0], starts[j + 1] - first, sizeof(Answer), _compare)
+            for n in range(first, starts[j + 1]):
+                worker_out[n], value_out[n] = <int32_t> task[n - first].worker, task[n - first].value
+    return workers, values
 
 
 def weighted_means(
@@ -150,6 +155,51 @@ def residual_sums(
             for n in range(starts[j], starts[j + 1]):
                 distance = fabs(value[n] - truth[j]) / unit[j]
                 sums[worker[n]] += distance * distance if squared else distance
+    return result
+
+
+def residual_moments(
+    const int64_t[::1] starts,
+    const int32_t[::1] worker,
+    const double[::1] value,
+    const double[::1] truth,
+    const unsigned char[::1] telling,
+    double unit,
+    Py_ssize_t n_workers,
+):
+    """The residuals, in `unit`: each task's mean square, and for each worker, over the `telling` tasks, their
+    number, mean and sum of squares around it.
+    """
+    cdef Py_ssize_t j, n, w
+    cdef double residual, surprise
+    by_task, by_worker = np.zeros(truth.shape[0]), np.zeros((n_workers, 3))
+    cdef double[::1] squares = by_task
+    cdef double[:, ::1] moments = by_worker
+    with nogil:
+        for j in range(truth.shape[0]):
+            for n in range(starts[j], starts[j + 1]):
+                w, residual = worker[n], (value[n] - truth[j]) / unit
+                squares[j] += residual * residual
+                if telling[j]:
+                    surprise = residual - moments[w, 1]
+                    moments[w, 0] += 1
+                    moments[w, 1] += surprise / moments[w, 0]
+                    moments[w, 2] += surprise * (residual - moments[w, 1])
+            squares[j] /= starts[j + 1] - starts[j]
+    return by_task, by_worker
+
+
+def sum_by_worker(
+    const int64_t[::1] starts, const int32_t[::1] worker, const double[::1] by_task, Py_ssize_t n_workers
+):
+    """For each worker, the sum of a figure of their tasks."""
+    cdef Py_ssize_t j, n
+    result = np.zeros(n_workers)
+    cdef double[::1] sums = result
+    with nogil:
+        for j in range(by_task.shape[0]):
+            for n in range(starts[j], starts[j + 1]):
+                sums[worker[n]] += by_task[j]
     return result
 
 

@@ -1,4 +1,4 @@
-from .arrays import Codes, Counts, Floats
+from .arrays import Codes, Counts, Floats, Mask
 
 def weighted_vote_pass(
     starts: Counts, worker: Codes, label: Codes, gold: Codes, weight: Floats, shares: Floats, losses: Floats
@@ -9,6 +9,10 @@ def weighted_medians(starts: Counts, worker: Codes, value: Floats, weight: Float
 def residual_sums(
     starts: Counts, worker: Codes, value: Floats, truth: Floats, unit: Floats, squared: bool, n_workers: int
 ) -> Floats: ...
+def residual_moments(
+    starts: Counts, worker: Codes, value: Floats, truth: Floats, telling: Mask, unit: float, n_workers: int
+) -> tuple[Floats, Floats]: ...
+def sum_by_worker(starts: Counts, worker: Codes, by_task: Floats, n_workers: int) -> Floats: ...
 def bwa_pass(
     starts: Counts,
     worker: Codes,

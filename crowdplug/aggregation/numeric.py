@@ -1,13 +1,13 @@
 """What the methods for numbers share. Nothing here depends on the unit of the answers."""
 
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._core.arrays import Codes, Floats
-from .._core.weighting import residual_sums, sort_answers, weighted_means, weighted_medians
+from .._core.weighting import residual_moments, residual_sums, sort_answers, weighted_means, weighted_medians
 from ..votes import Kind, Votes
 from .base import Aggregator
 from .fit import Fit
@@ -27,7 +27,7 @@ class Measurements:
     @cached_property
     def unit(self) -> float:
         """How far a vote typically lies from its task's mean, or 1 if none does."""
-        return _root_mean_square(self.votes.label - self.mean()[self.votes.task]) or 1.0
+        return _residuals(self.votes, self.mean()).typical or 1.0
 
     def mean(self, weights: Floats | None = None) -> Floats:
         return self.mean_and_weight(weights)[0]
@@ -54,7 +54,7 @@ class Measurements:
         """The standard deviation of each task's votes, in `unit`."""
         votes = self.votes
         means = weighted_means(votes.starts, votes.worker, votes.label, self._or_even(None))[0]
-        return _by_task(votes, (votes.label - means[votes.task]) / self.unit)
+        return _residuals(votes, means).spread / self.unit
 
     def change(self, before: Floats, after: Floats) -> float:
         return float(np.abs(after - before).max()) / self.unit
@@ -73,20 +73,16 @@ def number_fit(votes: Votes, labels: Floats, /, **worker_columns: NDArray[Any]) 
     The spread is the root mean square distance of the votes from the answer. Bias and noise are the mean and
     the deviation of a worker's distances. Further worker columns join or replace those two.
     """
-    labels = labels.copy()
+    labels = labels.astype(np.float64)
     labels[votes.gold.task] = votes.gold.label
-    residuals = votes.label - labels[votes.task]
-    unit = _root_mean_square(residuals) or 1.0
-    residuals /= unit
-    spread = _by_task(votes, residuals)
-    bias, noise = _bias_and_noise(votes, residuals)
+    found = _residuals(votes, labels)
     return Fit(
         labels,
-        spread_confidence(spread, votes.per_task),
+        spread_confidence(found.spread, votes.per_task),
         np.zeros(votes.n_tasks, bool),
         probabilistic=False,
-        task_columns={"spread": unit * spread},
-        worker_columns={"bias": unit * bias, "noise": unit * noise, **worker_columns},
+        task_columns={"spread": found.spread},
+        worker_columns={"bias": found.bias, "noise": found.noise, **worker_columns},
     )
 
 
@@ -100,25 +96,24 @@ def spread_confidence(spread: Floats, n_votes: NDArray[Any]) -> Floats:
     return 1 / (1 + (1 + squares / (pooled or 1.0)) / n_votes**2.0)
 
 
-def _bias_and_noise(votes: Votes, residuals: Floats) -> tuple[Floats, Floats]:
+class _Residuals(NamedTuple):
+    spread: Floats
+    typical: float
+    bias: Floats
+    noise: Floats
+
+
+def _residuals(votes: Votes, truth: Floats) -> _Residuals:
     # A lone vote is its task's answer, and says nothing of its worker.
     telling = votes.per_task > 1
     telling[votes.gold.task] = True
-    rows = telling[votes.task]
-    worker, residuals = votes.worker[rows], residuals[rows]
-    count = np.bincount(worker, minlength=votes.n_workers)
-    bias = np.bincount(worker, residuals, votes.n_workers) / np.maximum(count, 1)
-    squares = np.bincount(worker, (residuals - bias[worker]) ** 2, votes.n_workers)
-    # Under two votes have no deviation of their own; the crowd's stands in.
-    return bias, np.where(
-        count > 1, np.sqrt(squares / np.maximum(count - 1, 1)), _root_mean_square(residuals)
+    # Measured against the whole range, no square overflows or vanishes.
+    unit = float(max(votes.label.max(), truth.max()) - min(votes.label.min(), truth.min())) or 1.0
+    squares, moments = residual_moments(
+        votes.starts, votes.worker, votes.label, truth, telling, unit, votes.n_workers
     )
-
-
-def _by_task(votes: Votes, residuals: Floats) -> Floats:
-    return np.sqrt(np.add.reduceat(residuals**2, votes.starts[:-1]) / votes.per_task)
-
-
-def _root_mean_square(values: Floats) -> float:
-    largest = float(np.abs(values).max(initial=0))
-    return largest and largest * float(np.sqrt(np.mean((values / largest) ** 2)))
+    count, bias, scatter = moments.T
+    typical = np.sqrt((squares * votes.per_task).sum() / max(count.sum(), 1))
+    # Under two votes have no deviation of their own; the crowd's stands in.
+    noise = np.where(count > 1, np.sqrt(scatter / np.maximum(count - 1, 1)), typical)
+    return _Residuals(unit * np.sqrt(squares), unit * typical, unit * bias, unit * noise)

@@ -51,6 +51,22 @@ def weighted_loss(votes: Votes, weights: Floats, losses: Floats) -> float:
     return float((weights * losses).sum() / (weights * votes.per_worker).sum())
 
 
+def significance() -> float:
+    return p.number(
+        0.05, "Lower is more wary of workers with few votes.", low=1e-6, high=1, usual=(0.001, 0.5), log=True
+    )
+
+
+def smoothing() -> float:
+    return p.number(
+        1.0,
+        "Imagined votes of average loss, so that no worker seems perfect.",
+        low=0,
+        high=1e9,
+        usual=(0, 20),
+    )
+
+
 def cautious_weigher(n_votes: Counts, significance: float, smoothing: float) -> Weigher:
     """CATD's weights: the low end of a confidence interval for each worker's precision."""
     counts, which = np.unique(n_votes, return_inverse=True)

@@ -30,8 +30,9 @@ def load(name: str) -> tuple[pd.DataFrame, pd.Series]:
     # The originals name their columns in several ways, but agree on the order.
     frame = pd.read_csv(_file(name, "labels"), header=0, names=["task", "worker", "label"])
     truth = pd.read_csv(_file(name, "truth"), header=0, names=["task", "label"], index_col="task")["label"]
+    about = known.loc[name]
     frame.attrs["credit"] = truth.attrs["credit"] = (
-        f"Collected by {known.at[name, 'collected_by']}; copy from {known.at[name, 'copy_from']}."
+        f"Collected by {about.collected_by}; copy from {about.copy_from}."
     )
     return frame, truth
 

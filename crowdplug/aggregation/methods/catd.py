@@ -4,6 +4,8 @@ from ..reweighting import (
     Reweighted,
     Weigher,
     cautious_weigher,
+    significance,
+    smoothing,
 )
 
 
@@ -15,16 +17,8 @@ class CATD(Reweighted):
 
     name = "catd"
 
-    significance: float = p.number(
-        0.05, "Lower is more wary of workers with few votes.", low=1e-6, high=1, usual=(0.001, 0.5), log=True
-    )
-    smoothing: float = p.number(
-        1.0,
-        "Imagined votes of average loss, so that no worker seems perfect.",
-        low=0,
-        high=1e9,
-        usual=(0, 20),
-    )
+    significance: float = significance()
+    smoothing: float = smoothing()
     n_iter: int = p.n_iter(100)
     tol: float = p.tol(1e-4)
     verbose: int = p.verbose()

@@ -9,6 +9,8 @@ from ..loop import Iterative, Round
 from ..numeric import ForNumbers, Measurements, number_fit
 from ..reweighting import (
     cautious_weigher,
+    significance,
+    smoothing,
     weighted_loss,
 )
 from ..runtime import Runtime
@@ -22,16 +24,8 @@ class CATDN(ForNumbers, Iterative):
 
     name = "catd_n"
 
-    significance: float = p.number(
-        0.05, "Lower is more wary of workers with few votes.", low=1e-6, high=1, usual=(0.001, 0.5), log=True
-    )
-    smoothing: float = p.number(
-        1.0,
-        "Imagined votes of average loss, so that no worker seems perfect.",
-        low=0,
-        high=1e9,
-        usual=(0, 20),
-    )
+    significance: float = significance()
+    smoothing: float = smoothing()
     n_iter: int = p.n_iter(100)
     tol: float = p.tol(1e-4)
     verbose: int = p.verbose()

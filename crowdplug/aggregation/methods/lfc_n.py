@@ -3,12 +3,14 @@ from functools import partial
 
 import numpy as np
 
+from ..._core.weighting import sum_by_worker
 from ...votes import Votes
 from .. import parameters as p
 from ..loop import Iterative, Round
 from ..numeric import ForNumbers, Measurements, number_fit
 from ..reweighting import (
     TINY,
+    smoothing,
 )
 from ..runtime import Runtime
 
@@ -23,13 +25,7 @@ class LFCN(ForNumbers, Iterative):
     name = "lfc_n"
 
     marginal: bool = p.flag(True, "Allow for the uncertainty of the answers when judging workers.")
-    smoothing: float = p.number(
-        1.0,
-        "Imagined votes of average error, so that no worker seems perfect.",
-        low=0,
-        high=1e9,
-        usual=(0, 20),
-    )
+    smoothing: float = smoothing()
     n_iter: int = p.n_iter(50)
     tol: float = p.tol(1e-4)
     verbose: int = p.verbose()
@@ -40,7 +36,7 @@ class LFCN(ForNumbers, Iterative):
         losses = numbers.losses(truth)
         while True:
             if self.marginal:
-                losses += np.bincount(votes.worker, np.repeat(1 / totals, votes.per_task))
+                losses += sum_by_worker(votes.starts, votes.worker, 1 / totals, votes.n_workers)
             weights = 1 / ((losses + self.smoothing) / (votes.per_worker + self.smoothing) + TINY)
             before, (truth, totals) = truth, numbers.mean_and_weight(weights)
             losses = numbers.losses(truth)

@@ -72,7 +72,7 @@ class WeightedVote(Aggregator):
         else:
             truth = votes.gold_class[votes.task]
             trials = np.bincount(votes.worker[truth >= 0], minlength=votes.n_workers)
-            hits = np.bincount(votes.worker, truth == votes.label, votes.n_workers)
+            hits = np.bincount(votes.worker, truth == votes.label, votes.n_workers).astype(np.float64)
         return (hits + 1) / (trials + 2)
 
     def _given_skills(self, votes: Votes) -> tuple[Codes, Floats]:
