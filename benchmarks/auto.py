@@ -21,7 +21,7 @@ from crowdplug.aggregation.ensemble.members import Settings
 from crowdplug.aggregation.fit import labelled_probas
 from crowdplug.votes import encode
 
-from .awkward_crowds import CROWDS, Sample, awkward_crowd
+from .awkward_crowds import CROWDS, LOST_CROWDS, Sample, awkward_crowd
 from .scores import score, smoothed_votes
 from .timing import TEN_SETS
 
@@ -32,18 +32,18 @@ TARGETS = {
     "ECE": "<= 0.06",
     "AUROC": ">= 0.80",
 }
-FIRST_SEED = 2000
+FIRST_SEED = 3000
 """The method was designed on smaller seeds."""
 CHOICES = {
     "rounds": [10, 20, 40],
-    "prior_votes": [2, 5, 10],
-    "crowd_votes": [5, 20, 50],
+    "prior_votes": [2, 5, 15, 30],
+    "crowd_votes": [5, 20, 50, 150],
     "row_votes": [5, 10, 20],
     "subtypes": [2, 3, 4],
     "anchor_tasks": [100, 1000, 10_000],
-    "discount": [0.3, 0.4, 0.5, 0.6, 0.7],
 }
-N_CANDIDATES = 40
+N_DRAWS = 30
+DISCOUNTS = 0.3, 0.4, 0.5, 0.6, 0.7
 
 
 public = cache(cp.datasets.load)
@@ -87,8 +87,8 @@ def leave_one_out() -> None:
     votes = {name: encode(public(name)[0]) for name in TEN_SETS}
     majority = pd.Series({n: score(smoothed_votes(v), public(n)[1])["accuracy"] for n, v in votes.items()})
     tables = []
-    for _ in range(N_CANDIDATES):
-        settings = Settings(**{name: rng.choice(values).item() for name, values in CHOICES.items()})
+    draws = [{name: rng.choice(values).item() for name, values in CHOICES.items()} for _ in range(N_DRAWS)]
+    for settings in (Settings(**draw, discount=discount) for draw in draws for discount in DISCOUNTS):
         probas = {name: labelled_probas(v, blend(v, Runtime(), settings)) for name, v in votes.items()}
         tables.append(pd.DataFrame({name: score(probas[name], public(name)[1]) for name in TEN_SETS}).T)
     chosen = {n: min(tables, key=lambda t, n=n: t["log loss"].drop(n).mean()).loc[n] for n in TEN_SETS}
@@ -97,7 +97,7 @@ def leave_one_out() -> None:
         "left out": headline(pd.DataFrame(chosen).T, majority),
         **{f"{name} candidate": every.agg(name).round(3) for name in ("min", "median", "max")},
     }
-    show(f"Constants chosen without each set, among {N_CANDIDATES} random draws", {**rows, "target": TARGETS})
+    show(f"Constants chosen without each set, among {len(tables)} candidates", {**rows, "target": TARGETS})
 
 
 def unseen() -> None:
@@ -173,7 +173,10 @@ def _oracle_accuracy(crowd) -> float:
 
 
 def awkward() -> None:
-    show("Simulated crowds", {name: contest(awkward_crowd(name, s) for s in seeds(10)) for name in CROWDS})
+    show(
+        "Simulated crowds",
+        {name: contest(awkward_crowd(name, s) for s in seeds(10)) for name in CROWDS | LOST_CROWDS},
+    )
 
 
 def gold() -> None:

@@ -34,6 +34,12 @@ def copying(frame, truth, rng):
     return np.where(frame["worker"] < 6, source[frame["task"]], frame["label"])
 
 
+def loose_copying(frame, truth, rng):
+    """Two workers take 80% of their answers from such a source."""
+    copied = (frame["worker"] < 2) & (rng.random(len(frame)) < 0.8)
+    return np.where(copied, copying(frame, truth, rng), frame["label"])
+
+
 def reversing(frame, truth, rng):
     """Four workers have the two classes the wrong way round."""
     return np.where(frame["worker"] < 4, 1 - frame["label"], frame["label"])
@@ -73,11 +79,15 @@ CROWDS: dict[str, dict] = {
     "workers who copy": {"votes_per_task": 7, "rewrite": copying},
     "ratings from 1 to 5": {"classes": 5, "rewrite": rating},
 }
+LOST_CROWDS: dict[str, dict] = {
+    "2 of 5 copy loosely": {"n_tasks": 200, "n_workers": 5, "classes": 2, "rewrite": loose_copying},
+}
+"""Where `auto` is known to lose to majority vote."""
 
 
 def awkward_crowd(name: str, seed: int) -> Sample:
     """Unless its entry says otherwise: 1,000 tasks of 3 classes, each with 5 votes from among 20 workers."""
-    options = {"n_tasks": 1000, **CROWDS[name]}
+    options = {"n_tasks": 1000, **(CROWDS | LOST_CROWDS)[name]}
     rewrite: Rewrite | None = options.pop("rewrite", None)
     frame, truth = simulate(random_state=seed, **options)
     if rewrite:

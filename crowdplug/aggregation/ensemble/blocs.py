@@ -10,7 +10,7 @@ from ...votes import Votes
 from .members import normalised, sample_of_tasks
 
 TRUST_LEVELS = 0.6, 0.7, 0.8, 0.9
-ALIKE = 0.9
+ALIKE = 0.8
 """The correlation from which workers' answers count as the same."""
 MARGIN = 1.25
 STANDARD_ERRORS = 2.0

@@ -43,8 +43,8 @@ class Settings:
     """
 
     rounds: int = 20
-    prior_votes: float = 5.0
-    crowd_votes: float = 20.0
+    prior_votes: float = 15.0
+    crowd_votes: float = 50.0
     row_votes: float = 10.0
     subtypes: int = 3
     anchor_tasks: float = 1000.0
