@@ -13,7 +13,7 @@ from ..errors import InputError, some
 from .annotations import Annotations
 from .config import Control, LabelConfig
 from .inference import infer_config, inferred_note, needs_config
-from .tasks import Item, Json, Task, read_task
+from .tasks import Item, Json, Task, as_id, read_task
 
 _BOOKKEEPING = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time"}
 _BESIDE_VALUE = ("original_width", "original_height", "image_rotation")
@@ -29,12 +29,18 @@ _LOSS = "Only a JSON export says what is ground truth, or was accepted from a pr
 
 
 def read_table(cells: pd.DataFrame, config: LabelConfig | None, path: Path) -> Annotations:
-    names = [
-        name.lower() if name.lower() in _BOOKKEEPING and name.lower() not in cells else name
-        for name in map(str, cells)
-    ]
+    tags = [*config.controls.values(), *config.objects.values()] if config else []
+    columns = [*(tag.data_field for tag in tags), *(config.controls if config else ()), *_BOOKKEEPING]
+    expected = {name.lower(): name for name in columns if name}
+    usual = {name: expected.get(name.lower(), name) for name in map(str, cells)}
+    names = [name if spelt in cells else spelt for name, spelt in usual.items()]
     rows = [
-        {name: cell for name, cell in zip(names, row, strict=True) if cell != ""} for row in cells.to_numpy()
+        {
+            name: cell.strip() if name in _BOOKKEEPING else cell
+            for name, cell in zip(names, row, strict=True)
+            if cell.strip()
+        }
+        for row in cells.to_numpy()
     ]
     return read_rows([row for row in rows if row], config, path)
 
@@ -56,7 +62,7 @@ def read_rows(rows: list[Any], config: LabelConfig | None, path: Path) -> Annota
     try:
         by_task: dict[int, list[Json]] = {}
         for row in rows:
-            by_task.setdefault(int(row["id"]), []).append(row)
+            by_task.setdefault(int(as_id(row["id"])), []).append(row)
         for task, own in sorted(by_task.items()):
             data = {
                 k: _parsed(v) if k in listed else v
@@ -106,7 +112,9 @@ def _annotation(row: Json, controls: Mapping[str, Control]) -> Json:
 
 def _items(cell: Any, control: Control) -> list[Item]:
     """One choice is written as plain text, several as an object, and other answers as lists of objects."""
-    values = cell if isinstance(cell, str) and cell in control.stored else _parsed(cell)
+    values = cell
+    if isinstance(cell, str) and cell not in control.stored:
+        values = cell.strip() if cell.strip() in control.stored else _parsed(cell.strip())
     return [
         {
             "from_name": control.name,

@@ -97,7 +97,7 @@ def read_task(raw: Json, emails: dict[str, str]) -> Task:
     annotations = [_read_annotation(row, emails) for row in rows if not row.get("was_cancelled")]
     predictions = [read_prediction(row) for row in raw.get("predictions") or [] if isinstance(row, dict)]
     return Task(
-        raw["id"],
+        as_id(raw["id"]),
         zlib.compress(_to_json(dict(raw.get("data") or {})).encode(), 1),
         in_order(annotations),
         len(rows) - len(annotations),
@@ -105,6 +105,14 @@ def read_task(raw: Json, emails: dict[str, str]) -> Task:
         raw.get("overlap") or 1,
         raw.get("is_labeled", True),
     )
+
+
+def as_id(value: Any) -> Any:
+    """An export that has been through pandas or a spreadsheet may hold 87 as 87.0 or "87.0"."""
+    if isinstance(value, int):
+        return value
+    whole = str(value).removesuffix(".0")
+    return int(whole) if whole.isdecimal() else value
 
 
 def in_order(annotations: list[Annotation]) -> tuple[Annotation, ...]:
@@ -120,7 +128,7 @@ def read_prediction(raw: Json) -> ModelAnswer:
 def _read_annotation(raw: Json, emails: dict[str, str]) -> Annotation:
     updated, seconds = raw.get("updated_at") or raw.get("created_at"), raw.get("lead_time")
     return Annotation(
-        int(raw["id"]),
+        int(as_id(raw["id"])),
         _worker(raw, emails),
         _pack_result(raw.get("result")),
         _timestamp(updated) if updated else 0.0,
@@ -142,10 +150,11 @@ def _worker(raw: Json, emails: dict[str, str]) -> str:
     )
     email = account.get("email")
     if (user := account.get("id", email)) is None:
-        return f"deleted user (annotation {raw['id']})"
+        return f"deleted user (annotation {as_id(raw['id'])})"
+    worker = sys.intern(str(as_id(user)))
     if email:
-        emails[str(user)] = str(email)
-    return sys.intern(str(user))
+        emails[worker] = str(email)
+    return worker
 
 
 def _pack_result(result: Any) -> bytes:

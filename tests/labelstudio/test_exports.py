@@ -114,6 +114,21 @@ def test_flat_exports_hold_the_same_votes(name):
         pd.testing.assert_frame_equal(flat[control].to_frame(), full[control].to_frame())
 
 
+def test_an_export_that_has_been_through_a_spreadsheet_holds_the_same_votes(tmp_path):
+    table = pd.read_csv(EXPORTS / "multi.csv")
+    table["late"] = " " + table["late"]
+    table.rename(columns={"stars": "Stars", "id": "ID"}).to_csv(
+        tmp_path / "saved.csv", index=False, sep=";", encoding="utf-8-sig"
+    )
+    assert "89.0" in (tmp_path / "saved.csv").read_text(encoding="utf-8")
+    saved, clean = (
+        read_export(path, config=EXPORTS / "multi.xml")
+        for path in (tmp_path / "saved.csv", EXPORTS / "multi.csv")
+    )
+    pd.testing.assert_frame_equal(saved.aggregate().table(), clean.aggregate().table())
+    assert saved.names == clean.names
+
+
 def test_what_a_flat_export_loses_is_named_and_never_misread(cli):
     assert "tone: not aggregated, since only a JSON export" in cli("aggregate", EXPORTS / "multi.csv")
     assert "tone" not in set(read_export(EXPORTS / "multi.csv").aggregate().table()["control"])
