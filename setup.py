@@ -9,6 +9,7 @@ from Cython.Build import cythonize
 from setuptools import Extension, find_packages, setup
 
 CHECKED = os.environ.get("CROWDPLUG_BOUNDS_CHECKS") == "1"
+SHARED = "crowdplug._core._cython"  # Cython's own support code, compiled once instead of once per kernel
 MSVC = sys.platform == "win32"
 X86 = sysconfig.get_platform().endswith(("x86_64", "amd64"))
 
@@ -24,7 +25,8 @@ def extension(source: Path) -> Extension:
 setup(
     packages=[*find_packages(include=["crowdplug*"]), "crowdplug.widgets", "crowdplug.widgets.views"],
     ext_modules=cythonize(
-        [extension(source) for source in sorted(Path("extensions").glob("*.pyx"))],
+        [*map(extension, sorted(Path("extensions").glob("*.pyx"))), Extension(SHARED, [])],
+        shared_utility_qualified_name=SHARED,
         build_dir="build/checked" if CHECKED else "build/cython",
         include_path=["extensions"],
         compiler_directives={

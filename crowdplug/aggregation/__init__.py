@@ -1,11 +1,10 @@
 """The methods, each also an estimator, and what it takes to write one."""
 
-from typing import Any
-
-from . import parameters
+from . import methods, parameters
 from .base import Aggregator
 from .fit import Detail, Fit
 from .loop import Iterative, Round
+from .methods import *  # noqa: F403
 from .registry import DEFAULT_METHOD, Method, built_in, create, method_class, registered
 from .runtime import Listener, Progress, Runtime
 
@@ -20,16 +19,10 @@ __all__ = [
     "Progress",
     "Round",
     "Runtime",
+    "built_in",
     "create",
     "method_class",
     "parameters",
     "registered",
 ]
-
-
-def __getattr__(name: str) -> Any:
-    if name[0].isupper():
-        for method in built_in().values():
-            if method.__name__ == name:
-                return method
-    raise AttributeError(name)
+__all__ += methods.__all__

@@ -1,7 +1,5 @@
-"""Every method by name: ours, one file each in `methods`, and those of installed plug-ins."""
+"""Every method by name: ours, and those of installed plug-ins."""
 
-import importlib
-import pkgutil
 import warnings
 from functools import cache
 from typing import Any
@@ -28,12 +26,8 @@ Method = str | Aggregator
 
 @cache
 def built_in() -> dict[str, type[Aggregator]]:
-    modules = [
-        importlib.import_module(f"{methods.__name__}.{m.name}")
-        for m in pkgutil.iter_modules(methods.__path__)
-    ]
-    found = {value.name: value for module in modules for value in vars(module).values() if _is_method(value)}
-    return dict(sorted(found.items()))
+    found = (getattr(methods, name) for name in methods.__all__)
+    return {method.name: method for method in sorted(found, key=lambda method: method.name)}
 
 
 @cache

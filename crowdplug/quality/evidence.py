@@ -47,7 +47,7 @@ def weigh_classes(votes: Votes, probas: Floats | None) -> Evidence:
     # Where the truth is in doubt, a vote is only part of a trial (Louis 1982).
     centre = (accuracy * count + 0.5) / (count + 1)
     doubt = sum_by(votes.worker, right * (1 - right)) / (count * centre * (1 - centre))
-    trials = count * np.clip(1 - doubt, 0.1, 1)
+    trials: Floats = np.clip(1 - doubt, 0.1, 1) * count
 
     surprise = _surprise(votes, posterior, boost)
     likelihoods = [sum_by(votes.worker, np.log(np.maximum(1 + s * surprise, 0.05)), size) for s in SKILLS]

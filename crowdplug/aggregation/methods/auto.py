@@ -8,8 +8,9 @@ from ..ensemble.blend import blend
 from ..ensemble.members import Settings
 from ..ensemble.numbers import blend_numbers
 from ..fit import Fit
-from ..registry import create
 from ..runtime import Runtime
+from .boxes import Boxes
+from .spans import Spans
 
 
 class Auto(Aggregator):
@@ -27,7 +28,7 @@ class Auto(Aggregator):
 
     def answer(self, votes: Votes, runtime: Runtime) -> Fit:
         if votes.kind in REGION_KINDS:
-            return create(votes.kind).answer(votes, runtime)
+            return (Spans() if votes.kind == "spans" else Boxes()).answer(votes, runtime)
         return replace(super().answer(votes, runtime), probabilistic=votes.kind != "numbers")
 
     def estimate(self, votes: Votes, runtime: Runtime) -> Fit:
