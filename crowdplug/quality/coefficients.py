@@ -40,6 +40,7 @@ def group_sums(values: Floats) -> Floats:
 
 def class_sums(tally: Any, per_task: Counts) -> ClassSums:
     """From a sparse tasks x classes matrix of counts."""
+    tally.sum_duplicates()
     tally = tally.tocoo()
     c, n, width = tally.data, per_task[tally.row], tally.shape[1]
     groups = min(GROUPS, len(per_task))
