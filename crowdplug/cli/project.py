@@ -1,6 +1,7 @@
 """The commands for a live Label Studio project: sync, pull, push and overlap."""
 
 import time
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -37,7 +38,7 @@ Timeout = Annotated[
     Option("--timeout", metavar="SECONDS", help="How long to wait for one answer.  [default: 120]"),
 ]
 DryRun = Annotated[bool, Option("--dry-run", help="Say what would change, and write nothing.")]
-Replace = Annotated[bool, Option("--replace", help="Undo an earlier push's outside gold or exclusions.")]
+Replace = Annotated[bool, Option("--replace", help="Undo an earlier push's --gold, --exclude or --reviewer.")]
 View = Annotated[
     int | None, Option("--view", metavar="ID", help="Write only to this Data Manager tab's tasks.")
 ]
@@ -62,6 +63,23 @@ Interval = Annotated[
 ]
 
 
+@dataclass
+class Pushing:
+    """The options of `sync` and `push` that say what to write."""
+
+    dry_run: DryRun = False
+    min_votes: o.MinVotes = None
+    review_tab: ReviewTab = False
+    review_limit: ReviewLimit = None
+    show_scores: ShowScores = False
+    view: View = None
+    replace: Replace = False
+    model_version: o.ModelVersion = "crowdplug"
+
+    def options(self) -> dict[str, Any]:
+        return asdict(self) | {"review_tab": self.review_tab or self.review_limit is not None}
+
+
 @command(
     "crowdplug sync --project 7 --dry-run",
     "crowdplug sync --project 7 --review-tab --reviewer you@example.com --watch",
@@ -69,17 +87,12 @@ Interval = Annotated[
 )
 def sync(
     projects: ProjectIds,
+    pushing: Pushing,
     method: o.Method = DEFAULT_METHOD,
     assignments: o.Set = None,
-    dry_run: DryRun = False,
-    min_votes: o.MinVotes = None,
     watch: Watch = False,
     interval: Interval = None,
-    review_tab: ReviewTab = False,
-    review_limit: ReviewLimit = None,
-    show_scores: ShowScores = False,
     target_accuracy: o.TargetAccuracy = None,
-    view: View = None,
     controls: o.Control = None,
     gold: o.Gold = None,
     reviewer: Reviewer = None,
@@ -91,8 +104,6 @@ def sync(
     with_model: o.WithModel = None,
     match_on: o.MatchOn = None,
     into: o.Into = None,
-    replace: Replace = False,
-    model_version: o.ModelVersion = "crowdplug",
     url: Url = None,
     timeout: Timeout = None,
     as_json: o.Json = False,
@@ -111,14 +122,7 @@ def sync(
         kind=kind,
         with_model=with_model,
         target_accuracy=target_accuracy,
-        dry_run=dry_run,
-        min_votes=min_votes,
-        replace=replace,
-        model_version=model_version,
-        view=view,
-        review_tab=review_tab or review_limit is not None,
-        review_limit=review_limit,
-        show_scores=show_scores,
+        **pushing.options(),
     )
     if interval is not None and not watch:
         raise InputError("--interval is for --watch. Add that, or leave it out.")
@@ -167,14 +171,7 @@ def push(
         Path, Argument(metavar="FILE", help="From `crowdplug aggregate --predictions`.", show_default=False)
     ],
     project: ProjectId,
-    dry_run: DryRun = False,
-    min_votes: o.MinVotes = None,
-    review_tab: ReviewTab = False,
-    review_limit: ReviewLimit = None,
-    show_scores: ShowScores = False,
-    view: View = None,
-    replace: Replace = False,
-    model_version: o.ModelVersion = "crowdplug",
+    pushing: Pushing,
     url: Url = None,
     timeout: Timeout = None,
     as_json: o.Json = False,
@@ -188,14 +185,7 @@ def push(
         report = _connect(project, url, timeout).push(
             predictions,
             progress=status.step,
-            dry_run=dry_run,
-            min_votes=min_votes,
-            review_tab=review_tab or review_limit is not None,
-            review_limit=review_limit,
-            show_scores=show_scores,
-            view=view,
-            replace=replace,
-            model_version=model_version,
+            **pushing.options(),
         )
     terminal.finish(report.summary(), report.figures(), as_json)
 

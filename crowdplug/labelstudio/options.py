@@ -65,7 +65,7 @@ class PushOptions(TypedDict, total=False):
     min_votes
         The annotators that a task needs before it gets a prediction, if that is more than its overlap.
     replace
-        Go ahead although an earlier push used outside gold or exclusions that this one lacks.
+        Go ahead although an earlier push had outside gold, exclusions or reviewers that this one lacks.
     model_version
         The name of our predictions.
     view

@@ -268,6 +268,18 @@ def test_raising_the_overlap_first_withdraws_from_the_tasks_that_reopen(pets, pr
     assert trial.sync().created == 0
 
 
+def test_from_an_empty_project_to_a_consensus(pets, cli):
+    trial = pets(overlap=1)
+    assert "The overlap is 3 (it was 1)" in cli("overlap", "--project", trial.id, 3)
+    assert "0 created" in cli("sync", "--project", trial.id, "--review-tab", "--show-scores")
+    trial.tasks = trial.server.add_tasks(trial.id, pet_tasks(""))
+    for name in "ada", "ben", "cleo":
+        assert trial.labels() == [None]
+        trial.annotate(0, name, "dog")
+        cli("sync", "--project", trial.id)
+    assert trial.labels() == ["dog"]
+
+
 def test_an_overlap_that_did_not_take_is_an_error(pets, proxy, cli):
     trial = pets("c", overlap=1)
     proxy.on(lambda request: request.method == "PATCH", lambda request: request.client.get("/api/version"))
