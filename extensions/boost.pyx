@@ -6,7 +6,7 @@ except that `boost` and `hits` hold one number per cell.
 
 from libc.math cimport exp, fabs, log
 from libc.stdint cimport int32_t, int64_t
-from posterior cimport LogSum, add_log, leave_logs, read_log
+from posterior cimport LogSum, add_logs, leave_logs, read_log
 
 import numpy as np
 
@@ -16,17 +16,17 @@ def boost_pass(
     const int32_t[::1] cell,
     const int32_t[::1] label,
     const int32_t[::1] gold,
+    const double[::1] copies,
     const double[::1] boost,
     const double[::1] prior,
     Py_ssize_t safe,
     double[:, ::1] posterior,
     double[::1] hits,
     double[::1] totals,
-    const double[::1] copies=None,
 ):
     """A task's posterior is `prior`, each vote's class times its cell's `boost`, normalised.
 
-    Each vote adds the posterior of its own class to its cell of `hits`. A task counts `copies` times.
+    Each vote adds the posterior of its own class to its cell of `hits`.
     """
     cdef Py_ssize_t j, n, c, first, last, K = prior.shape[0]
     cdef double total, scale, weight, change = 0
@@ -57,10 +57,7 @@ def boost_pass(
             total = 0
             for c in range(K):
                 total += q[c]
-            if weight == 1:
-                add_log(&likelihood, total)
-            else:
-                scale += log(total)
+            add_logs(&likelihood, total, weight)
             likelihood.total += weight * scale
             total = 1 / total
             for c in range(K):

@@ -1,17 +1,17 @@
 """One fused E and M pass for models in which a worker has a row of numbers per answer given.
 
 Votes of task j are starts[j]:starts[j + 1]. A vote's cell is worker * answers + answer. Tables are flat,
-`K` numbers per cell, one for each true class. `gold` is a class per task, or -1. A pass overwrites
-`posterior` (tasks x K, flat), adds it to each vote's cell of `counts` and to `totals`, and returns the log
-likelihood and the largest change of a posterior. `safe` factors can be multiplied without underflow;
-longer tasks move to logarithms that often.
+`K` numbers per cell, one for each true class. `gold` is a class per task, or -1. A task counts
+`copies` times, if given. A pass overwrites `posterior` (tasks x K, flat), adds it to each vote's cell of
+`counts` and to `totals`, and returns the log likelihood and the largest change of a posterior. `safe` factors
+can be multiplied without underflow; longer tasks move to logarithms that often.
 """
 
 cimport rows
-from libc.math cimport fabs, log
+from libc.math cimport log, sqrt
 from libc.stdint cimport int32_t, int64_t
 from posterior cimport (
-    Five, Four, LogSum, Many, Outcome, Six, Three, Two, Width, add_log, leave_logs, read_log,
+    Five, Four, LogSum, Many, Outcome, Six, Three, Two, Width, add_logs, leave_logs, read_log,
 )
 
 import numpy as np
@@ -29,10 +29,11 @@ ctypedef fused Model:
 cdef class _Pass:
     cdef const int64_t[::1] starts
     cdef const int32_t[::1] cell, worker, gold
-    cdef const double[::1] table, weight, prior
+    cdef const double[::1] table, weight, prior, copies
     cdef double[::1] posterior, counts, totals
     cdef double[:, ::1] scratch
     cdef Py_ssize_t safe
+    cdef bint copied
 
 
 cdef inline void _multiply(
@@ -77,45 +78,51 @@ cdef double _long_task(Model* model, _Pass job, Py_ssize_t j, const double* old)
 
 
 cdef Outcome _run(Model* model, Width* width, _Pass job) noexcept nogil:
-    cdef Width fixed_q, fixed_norm, fixed_old, fixed_totals
+    cdef Width fixed_q, fixed_norm, fixed_old, fixed_totals, fixed_moved
     cdef Py_ssize_t K = sizeof(Width) // sizeof(double), j, n, c, first, last
     cdef double* q = fixed_q.row
     cdef double* norm = fixed_norm.row
     cdef double* old = fixed_old.row
     cdef double* totals = fixed_totals.row
-    cdef double total, moved, change = 0
+    cdef double* moved = fixed_moved.row
+    cdef double total, copies, change = 0
     cdef LogSum likelihood = LogSum(0, 1)
     if Width is Many:
         K = job.prior.shape[0]
-        q, norm, old, totals = &job.scratch[3, 0], &job.scratch[4, 0], &job.scratch[5, 0], &job.scratch[6, 0]
+        q, norm, old = &job.scratch[3, 0], &job.scratch[4, 0], &job.scratch[5, 0]
+        totals, moved = &job.scratch[6, 0], &job.scratch[7, 0]
+    for c in range(K):
+        moved[c] = 0
     rows.copy(totals, &job.totals[0], K)
     for j in range(job.gold.shape[0]):
         first, last = job.starts[j], job.starts[j + 1]
+        copies = job.copies[j] if job.copied else 1
         rows.copy(old, &job.posterior[j * K], K)
         rows.copy(q, &job.prior[0], K)
         if Model is Collapsed:
             rows.subtract(q, old, K)
         if last - first > job.safe or job.gold[j] >= 0:
-            likelihood.total += _long_task(model, job, j, &job.posterior[j * K])
+            likelihood.total += copies * _long_task(model, job, j, &job.posterior[j * K])
             rows.multiply(q, &job.scratch[0, 0], K)
         else:
             _multiply(model, job, K, first, last, old, q, norm)
         total = q[0]
         for c in range(1, K):
             total += q[c]
-        add_log(&likelihood, total)
+        add_logs(&likelihood, total, copies)
         rows.scale(q, 1 / total, K)
         rows.copy(&job.posterior[j * K], q, K)
-        rows.add(totals, q, K)
         rows.subtract(old, q, K)
-        moved = fabs(old[0])
-        for c in range(1, K):
-            moved = max(moved, fabs(old[c]))
-        change = max(change, moved)
+        rows.keep_largest_square(moved, old, K)
+        if copies != 1:
+            rows.scale(q, copies, K)
+        rows.add(totals, q, K)
         for n in range(first, last):
             rows.add(&job.counts[job.cell[n] * K], q, K)
     rows.copy(&job.totals[0], totals, K)
-    return Outcome(read_log(&likelihood), change)
+    for c in range(K):
+        change = max(change, moved[c])
+    return Outcome(read_log(&likelihood), sqrt(change))
 
 
 cdef Outcome _dispatch(Model* model, _Pass job) noexcept nogil:
@@ -134,7 +141,7 @@ cdef Outcome _dispatch(Model* model, _Pass job) noexcept nogil:
 
 
 def confusion_pass(
-    starts, cell, gold, table, prior, Py_ssize_t safe, posterior, counts, totals, worker=None, weight=None
+    starts, cell, gold, copies, table, prior, Py_ssize_t safe, posterior, counts, totals, worker, weight
 ):
     """A task's posterior is `prior` times its votes' rows of `table`, normalised.
 
@@ -145,7 +152,8 @@ def confusion_pass(
     cdef Outcome outcome
     job.starts, job.cell, job.gold, job.table, job.prior, job.safe = starts, cell, gold, table, prior, safe
     job.posterior, job.counts, job.totals = posterior, counts, totals
-    job.scratch = np.empty((7, len(prior)))
+    job.copies, job.copied = copies, copies is not None
+    job.scratch = np.empty((8, len(prior)))
     if weight is None:
         with nogil:
             outcome = _dispatch(<Plain*> NULL, job)
@@ -167,6 +175,31 @@ def count_pass(
                 rows.add(&counts[cell[n], 0], &posterior[j, 0], posterior.shape[1])
 
 
+cdef void _smooth(
+    Width* width,
+    const double[:, :, ::1] counts,
+    const double[:, :, ::1] prior,
+    double[:, :, ::1] table,
+    double[:, ::1] weight,
+) noexcept nogil:
+    cdef Width fixed_sums
+    cdef Py_ssize_t w, k, c, K = table.shape[2] if Width is Many else sizeof(Width) // sizeof(double)
+    cdef double* sums = fixed_sums.row
+    for w in range(table.shape[0]):
+        if Width is Many:
+            sums = &weight[w, 0]
+        for c in range(K):
+            sums[c] = 0
+        for k in range(table.shape[1]):
+            rows.add_two(&table[w, k, 0], &counts[w, k, 0], &prior[w if prior.shape[0] > 1 else 0, k, 0], K)
+            rows.add(sums, &table[w, k, 0], K)
+        for c in range(K):
+            sums[c] = 1 / sums[c]
+        rows.copy(&weight[w, 0], sums, K)
+        for k in range(table.shape[1]):
+            rows.multiply(&table[w, k, 0], sums, K)
+
+
 def smooth_counts(
     const double[:, :, ::1] counts,
     const double[:, :, ::1] prior,
@@ -177,16 +210,33 @@ def smooth_counts(
 
     A prior with one worker serves all.
     """
-    cdef Py_ssize_t w, k, c, K = table.shape[2]
+    with nogil:
+        if table.shape[2] == 2:
+            _smooth(<Two*> NULL, counts, prior, table, weight)
+        elif table.shape[2] == 3:
+            _smooth(<Three*> NULL, counts, prior, table, weight)
+        elif table.shape[2] == 4:
+            _smooth(<Four*> NULL, counts, prior, table, weight)
+        elif table.shape[2] == 5:
+            _smooth(<Five*> NULL, counts, prior, table, weight)
+        elif table.shape[2] == 6:
+            _smooth(<Six*> NULL, counts, prior, table, weight)
+        else:
+            _smooth(<Many*> NULL, counts, prior, table, weight)
+
+
+def weighted_logs(const double[:, ::1] table, const double[::1] weights):
+    """The sum of weights[c] * log(table[w, c]), for entries from 1e-220 to 1, with few logarithms."""
+    cdef Py_ssize_t w, c
+    cdef double total = 0
+    cdef double[::1] product = np.ones(table.shape[1])
     with nogil:
         for w in range(table.shape[0]):
-            for k in range(table.shape[1]):
-                rows.copy(&table[w, k, 0], &counts[w, k, 0], K)
-                rows.add(&table[w, k, 0], &prior[w if prior.shape[0] > 1 else 0, k, 0], K)
-            rows.copy(&weight[w, 0], &table[w, 0, 0], K)
-            for k in range(1, table.shape[1]):
-                rows.add(&weight[w, 0], &table[w, k, 0], K)
-            for c in range(K):
-                weight[w, c] = 1 / weight[w, c]
-            for k in range(table.shape[1]):
-                rows.multiply(&table[w, k, 0], &weight[w, 0], K)
+            for c in range(table.shape[1]):
+                product[c] *= table[w, c]
+                if product[c] < 1e-80:
+                    total += weights[c] * log(product[c])
+                    product[c] = 1
+        for c in range(table.shape[1]):
+            total += weights[c] * log(product[c])
+    return total

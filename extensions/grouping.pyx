@@ -1,66 +1,50 @@
 """Turning rows into votes grouped by task."""
 
 from libc.stdint cimport int32_t, int64_t, uint64_t
-from libc.stdlib cimport qsort
 
 import numpy as np
 
-cdef enum:
-    SHORT_TASK = 48  # insertion sort wins up to about here
 cdef uint64_t GOLDEN_RATIO = 0x9E3779B97F4A7C15ULL
 
 
-cdef int _compare(const void* left, const void* right) noexcept nogil:
-    cdef int64_t a = (<const int64_t*> left)[0], b = (<const int64_t*> right)[0]
-    return (a > b) - (a < b)
-
-
-cdef inline void _sort(int64_t[::1] keys, Py_ssize_t first, Py_ssize_t last) noexcept nogil:
-    cdef Py_ssize_t i, j
-    cdef int64_t key
-    if last - first > SHORT_TASK:
-        qsort(&keys[first], last - first, sizeof(int64_t), _compare)
-        return
-    for i in range(first + 1, last):
-        key = keys[i]
-        j = i
-        while j > first and keys[j - 1] > key:
-            keys[j] = keys[j - 1]
-            j -= 1
-        keys[j] = key
-
-
 def group_by_task(const int32_t[::1] task, const int32_t[::1] worker, Py_ssize_t n_tasks, bint last_only):
-    """Order rows by task, worker and position. Returns (starts, workers, rows).
+    """Order rows by task, worker and position, with two counting sorts. Returns (starts, workers, rows).
 
     Rows with a negative worker are passed over. `last_only` keeps the last row of each task and worker.
     """
-    cdef Py_ssize_t n, j, first = 0, last, kept = 0
+    cdef Py_ssize_t n, j, w, at, first = 0, last, kept = 0, n_workers = np.max(worker, initial=-1) + 1
     bounds = np.zeros(n_tasks + 1, np.int64)
     workers = np.empty(task.shape[0], np.int32)
     rows = np.empty(task.shape[0], np.int32)
-    cdef int64_t[::1] starts = bounds, keys = np.empty(task.shape[0], np.int64)
+    cdef int64_t[::1] starts = bounds, turns = np.zeros(n_workers + 1, np.int64)
+    cdef int64_t[::1] by_worker = np.empty(task.shape[0], np.int64)
     cdef int32_t[::1] worker_out = workers, row_out = rows
     with nogil:
         for n in range(task.shape[0]):
-            starts[task[n] + 1] += worker[n] >= 0
+            if worker[n] >= 0:
+                starts[task[n] + 1] += 1
+                turns[worker[n] + 1] += 1
         for j in range(n_tasks):
             starts[j + 1] += starts[j]
-        # Filling moves each task's start to its end.
+        for w in range(n_workers):
+            turns[w + 1] += turns[w]
+        # Filling a group moves its start to its end.
         for n in range(task.shape[0]):
             if worker[n] >= 0:
-                keys[starts[task[n]]] = (<int64_t> worker[n] << 32) | n
-                starts[task[n]] += 1
+                by_worker[turns[worker[n]]] = (<int64_t> task[n] << 32) | n
+                turns[worker[n]] += 1
+        for w in range(n_workers):
+            for n in range(turns[w - 1] if w else 0, turns[w]):
+                at = starts[by_worker[n] >> 32]
+                starts[by_worker[n] >> 32] = at + 1
+                worker_out[at], row_out[at] = <int32_t> w, <int32_t> by_worker[n]
         for j in range(n_tasks):
             last = starts[j]
             starts[j] = kept
-            _sort(keys, first, last)
             for n in range(first, last):
-                if last_only and n + 1 < last and keys[n] >> 32 == keys[n + 1] >> 32:
-                    continue
-                worker_out[kept] = <int32_t> (keys[n] >> 32)
-                row_out[kept] = <int32_t> keys[n]
-                kept += 1
+                if not (last_only and n + 1 < last and worker_out[n] == worker_out[n + 1]):
+                    worker_out[kept], row_out[kept] = worker_out[n], row_out[n]
+                    kept += 1
             first = last
         starts[n_tasks] = kept
     return bounds, workers[:kept], rows[:kept]

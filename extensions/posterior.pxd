@@ -41,6 +41,13 @@ cdef inline void add_log(LogSum* logs, double factor) noexcept nogil:
         logs.product = 1
 
 
+cdef inline void add_logs(LogSum* logs, double factor, double times) noexcept nogil:
+    if times == 1:
+        add_log(logs, factor)
+    else:
+        logs.total += times * log(factor)
+
+
 cdef inline double read_log(LogSum* logs) noexcept nogil:
     return logs.total + log(logs.product)
 

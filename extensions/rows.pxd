@@ -15,12 +15,16 @@ cdef extern from *:
     #endif
     #if LANES > 1
     typedef double Lanes __attribute__((vector_size(8 * LANES), aligned(8)));
+    typedef long long Bits __attribute__((vector_size(8 * LANES)));
+    #define LARGER(a, b) ((Lanes) (((Bits) (a) & ((a) > (b))) | ((Bits) (b) & ~((a) > (b)))))
     #else
     typedef double Lanes;
+    #define LARGER(a, b) ((a) > (b) ? (a) : (b))
     #endif
     """
     ctypedef double Lanes
     const Py_ssize_t LANES
+    Lanes LARGER(Lanes, Lanes) nogil
 
 
 cdef inline void copy(double* row, const double* other, Py_ssize_t size) noexcept nogil:
@@ -37,6 +41,14 @@ cdef inline void add(double* row, const double* other, Py_ssize_t size) noexcept
         (<Lanes*> row)[c] += (<Lanes*> other)[c]
     for c in range(size - size % LANES, size):
         row[c] += other[c]
+
+
+cdef inline void add_two(double* row, const double* a, const double* b, Py_ssize_t size) noexcept nogil:
+    cdef Py_ssize_t c
+    for c in range(size // LANES):
+        (<Lanes*> row)[c] = (<Lanes*> a)[c] + (<Lanes*> b)[c]
+    for c in range(size - size % LANES, size):
+        row[c] = a[c] + b[c]
 
 
 cdef inline void subtract(double* row, const double* other, Py_ssize_t size) noexcept nogil:
@@ -69,6 +81,16 @@ cdef inline void scale(double* row, double factor, Py_ssize_t size) noexcept nog
         (<Lanes*> row)[c] *= factor
     for c in range(size - size % LANES, size):
         row[c] *= factor
+
+
+cdef inline void keep_largest_square(double* row, const double* other, Py_ssize_t size) noexcept nogil:
+    cdef Py_ssize_t c
+    cdef Lanes squares
+    for c in range(size // LANES):
+        squares = (<Lanes*> other)[c] * (<Lanes*> other)[c]
+        (<Lanes*> row)[c] = LARGER((<Lanes*> row)[c], squares)
+    for c in range(size - size % LANES, size):
+        row[c] = max(row[c], other[c] * other[c])
 
 
 cdef inline void multiply_without(

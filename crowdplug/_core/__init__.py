@@ -8,8 +8,8 @@ from .cpu import has_avx2
 VECTORISED = has_avx2() and os.environ.get("CROWDPLUG_PORTABLE") != "1"
 
 if VECTORISED and not TYPE_CHECKING:
-    from .confusion_avx2 import confusion_pass, count_pass, smooth_counts
+    from .confusion_avx2 import confusion_pass, count_pass, smooth_counts, weighted_logs
 else:
-    from .confusion import confusion_pass, count_pass, smooth_counts
+    from .confusion import confusion_pass, count_pass, smooth_counts, weighted_logs
 
-__all__ = ["VECTORISED", "confusion_pass", "count_pass", "smooth_counts"]
+__all__ = ["VECTORISED", "confusion_pass", "count_pass", "smooth_counts", "weighted_logs"]

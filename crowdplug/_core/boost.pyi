@@ -5,13 +5,13 @@ def boost_pass(
     cell: Codes,
     label: Codes,
     gold: Codes,
+    copies: Floats | None,
     boost: Floats,
     prior: Floats,
     safe: int,
     posterior: Floats,
     hits: Floats,
     totals: Floats,
-    copies: Floats | None = None,
 ) -> tuple[float, float]: ...
 def mace_maximise(
     hits: Floats,

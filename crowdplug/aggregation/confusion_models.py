@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .._core import weighted_logs
 from .._core.arrays import Floats
 from ..votes import Votes
 from .fit import Detail, Fit
@@ -24,6 +25,11 @@ def normalise_answers(counts: Floats) -> Floats:
     """Scale, in place, so that each worker's chances given a true class sum to 1."""
     counts *= (1 / np.einsum("wkc->wc", counts))[:, None, :]
     return counts
+
+
+def log_prior(table: Floats, imagined: Floats) -> float:
+    """The log chance of every worker's imagined answers, which EM adds to the log likelihood."""
+    return weighted_logs(table.reshape(len(table), -1), imagined.ravel())
 
 
 def confusion_fit(votes: Votes, posterior: Floats, table: Floats, prior: Floats) -> Fit:

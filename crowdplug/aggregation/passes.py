@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._core import confusion_pass, count_pass, smooth_counts
-from .._core.arrays import Floats
+from .._core.arrays import Codes, Counts, Floats
 from .._core.boost import boost_pass
 from ..votes import Votes
 from .runtime import Runtime
@@ -21,6 +21,10 @@ LOG_RANGE = 170 * math.log(10)
 
 CHUNK_VOTES = 2**18
 MAX_CHUNKS = 8
+MAX_MERGED_VOTES = 2**21
+"""Merging tasks copies the votes, which is not worth the memory beyond this."""
+
+_Chunk = tuple[Counts, Codes, Floats | None, Floats]
 
 
 class Statistics(NamedTuple):
@@ -53,23 +57,25 @@ def smoothed(counts: Floats, prior: Floats) -> tuple[Floats, Floats]:
 
     The prior may leave the worker axis out.
     """
-    table, weight = _aligned_zeros(counts.shape), np.empty((len(counts), counts.shape[2]))
+    table, weight = _aligned(np.empty, counts.shape), np.empty((len(counts), counts.shape[2]))
     smooth_counts(
         counts, np.ascontiguousarray(prior, np.float64).reshape(-1, *counts.shape[1:]), table, weight
     )
     return table, weight
 
 
-def _aligned_zeros(shape: tuple[int, ...]) -> Floats:
-    """Vectors that straddle two cache lines are slow to add to."""
+def _aligned(allocate: Callable[[int], Floats], shape: tuple[int, ...]) -> Floats:
+    """Vectors that straddle two cache lines are slow."""
     size = math.prod(shape)
-    room = np.zeros(size + 7)
+    room = allocate(size + 7)
     start = -room.ctypes.data % 64 // 8
     return room[start : start + size].reshape(shape)
 
 
 class Passes:
     """Keeps the posterior, tasks x classes, and updates it in place. Gold tasks stay certain."""
+
+    copies: Floats | None = None
 
     def __init__(self, votes: Votes, runtime: Runtime, posterior: Floats | None = None) -> None:
         self.votes = votes
@@ -91,7 +97,7 @@ class Passes:
         """
         if (smallest := float(table.min())) < FLOOR:
             table, smallest = np.maximum(table, FLOOR), FLOOR
-        return self._confusion(table, np.maximum(prior, PRIOR_FLOOR), smallest, None)
+        return self._confusion(table, np.maximum(prior, PRIOR_FLOOR), safe_length(smallest), None)
 
     def collapsed(self, beta: Floats, alpha: Floats | float, seen: Statistics) -> Statistics:
         """An E-step under Dirichlet priors that judges each task's workers by their other tasks alone.
@@ -101,56 +107,67 @@ class Passes:
         """
         table, weight = smoothed(seen.counts, beta)
         prior = seen.totals + alpha
-        found = self._confusion(table, prior, float(beta.min() * weight.min()), weight.ravel())
+        found = self._confusion(table, prior, safe_length(float(beta.min() * weight.min())), weight.ravel())
         return found._replace(
             log_likelihood=found.log_likelihood - self.votes.n_tasks * math.log(prior.sum() - 1)
         )
 
-    def boost(self, boost: Floats, prior: Floats, copies: Floats | None = None) -> Statistics:
+    def boost(self, boost: Floats, prior: Floats) -> Statistics:
         """An E-step in which a vote multiplies its own class by `boost[worker, answer]`.
 
         The counts are the expected right votes of each worker, by answer. The log likelihood lacks the
-        factors that a task's classes share. Each task counts `copies` times.
+        factors that a task's classes share.
         """
         votes, flat, prior = self.votes, boost.ravel(), np.maximum(prior, PRIOR_FLOOR)
         safe = safe_length(float(flat.min()), float(flat.max()))
+        if votes.n_classes == 2:  # both classes fit in one vector, which beats picking one out
+            table = np.ones((len(boost), 4))
+            table[:, ::3] = boost
+            found = self._confusion(table, prior, safe, None)
+            return Statistics(found.counts[:, ::3].copy(), *found[1:])
 
-        def run(tasks: slice, counts: Floats, totals: Floats) -> tuple[float, float]:
-            starts, gold = votes.starts[tasks.start : tasks.stop + 1], votes.gold_class[tasks]
+        def run(chunk: _Chunk, hits: Floats, totals: Floats) -> tuple[float, float]:
+            starts, gold, copies, posterior = chunk
             return boost_pass(
-                starts,
-                votes.cell,
-                votes.label,
-                gold,
-                flat,
-                prior,
-                safe,
-                self.posterior[tasks],
-                counts,
-                totals,
-                None if copies is None else copies[tasks],
+                starts, votes.cell, votes.label, gold, copies, flat, prior, safe, posterior, hits, totals
             )
 
         return self._merge(run, boost.shape)
 
-    def _confusion(self, table: Floats, prior: Floats, smallest: float, weight: Floats | None) -> Statistics:
-        votes, flat, safe = self.votes, table.ravel(), safe_length(smallest)
+    def _confusion(self, table: Floats, prior: Floats, safe: int, weight: Floats | None) -> Statistics:
+        cell, worker, flat = self.votes.cell, self.votes.worker, table.ravel()
 
-        def run(tasks: slice, counts: Floats, totals: Floats) -> tuple[float, float]:
-            starts, gold = votes.starts[tasks.start : tasks.stop + 1], votes.gold_class[tasks]
-            posterior = self.posterior[tasks].reshape(-1)
+        def run(chunk: _Chunk, counts: Floats, totals: Floats) -> tuple[float, float]:
+            starts, gold, copies, posterior = chunk
             return confusion_pass(
-                starts, votes.cell, gold, flat, prior, safe, posterior, counts, totals, votes.worker, weight
+                starts,
+                cell,
+                gold,
+                copies,
+                flat,
+                prior,
+                safe,
+                posterior.reshape(-1),
+                counts,
+                totals,
+                worker,
+                weight,
             )
 
         return self._merge(run, table.shape)
 
     def _merge(
-        self, run: Callable[[slice, Floats, Floats], tuple[float, float]], shape: tuple[int, ...]
+        self, run: Callable[[_Chunk, Floats, Floats], tuple[float, float]], shape: tuple[int, ...]
     ) -> Statistics:
         def chunk(tasks: slice) -> Statistics:
-            counts, totals = _aligned_zeros(shape), np.zeros(self.posterior.shape[1])
-            return Statistics(counts, totals, *run(tasks, counts.reshape(-1), totals))
+            starts, gold = self.votes.starts[tasks.start : tasks.stop + 1], self.votes.gold_class[tasks]
+            copies = None if self.copies is None else self.copies[tasks]
+            counts, totals = _aligned(np.zeros, shape), np.zeros(self.posterior.shape[1])
+            return Statistics(
+                counts,
+                totals,
+                *run((starts, gold, copies, self.posterior[tasks]), counts.reshape(-1), totals),
+            )
 
         parts = self.runtime.map(chunk, self.chunks)
         counts, totals, log_likelihood, change = next(parts)
@@ -160,3 +177,17 @@ class Passes:
             log_likelihood += part.log_likelihood
             change = max(change, part.change)
         return Statistics(counts, totals, log_likelihood, change)
+
+
+class MergedPasses(Passes):
+    """For long runs of `confusion` or `boost` passes: tasks with the same votes share one turn."""
+
+    def __init__(self, votes: Votes, runtime: Runtime) -> None:
+        self._group: Codes | slice = slice(None)
+        if len(votes) <= MAX_MERGED_VOTES:
+            votes, self.copies, self._group = votes.distinct_tasks
+        super().__init__(votes, runtime, np.zeros((votes.n_tasks, votes.n_classes)))
+
+    def by_task(self) -> Floats:
+        """The posterior of every task."""
+        return self.posterior[self._group]

@@ -129,16 +129,29 @@ class Votes:
         return known
 
     @cached_property
-    def distinct_tasks(self) -> tuple["Votes", Floats, Counts]:
-        """One of each group of tasks with the same votes and gold, the groups' sizes, and tasks' groups."""
+    def distinct_tasks(self) -> tuple["Votes", Floats, Codes]:
+        """One of each group of tasks with the same votes and gold, the groups' sizes, and tasks' groups.
+
+        The groups are in order of their number of votes, which lets the processor predict a pass's loops.
+        """
         twin = first_twins(self.starts, self.cell, self.gold_class)
-        first = twin == np.arange(self.n_tasks)
-        group = (np.cumsum(first) - 1)[twin]
-        return (
-            self.select(np.repeat(first, self.per_task)).answered(),
-            np.bincount(group).astype(np.float64),
-            group,
+        first = np.flatnonzero(twin == np.arange(self.n_tasks))
+        first = first[np.argsort(np.minimum(self.per_task[first], 255).astype(np.uint8), kind="stable")]
+        group, sizes, gold = np.empty_like(twin), self.per_task[first], self.gold_class[first]
+        group[first] = np.arange(len(first))
+        starts, known = np.concatenate([[0], sizes.cumsum()]), np.flatnonzero(gold >= 0).astype(np.int32)
+        rows = np.repeat(self.starts[first] - starts[:-1], sizes) + np.arange(starts[-1])
+        distinct = Votes(
+            self.kind,
+            pd.RangeIndex(len(first)),
+            self.workers,
+            self.classes,
+            starts,
+            self.worker[rows],
+            self.label[rows],
+            gold=Gold(known, gold[known], np.zeros(len(known), bool)),
         )
+        return distinct, np.bincount(group[twin]).astype(np.float64), group[twin]
 
     def shares(self) -> Floats:
         """Tasks x classes: each class's share of the votes."""

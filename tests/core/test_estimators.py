@@ -103,8 +103,8 @@ def test_an_exception_from_progress_cancels(crowd, n_jobs):
 @pytest.mark.parametrize("method", ["dawid_skene", "bcc", "mace"])
 def test_threads_give_the_same_bits_over_several_chunks(method, monkeypatch):
     monkeypatch.setattr(passes, "CHUNK_VOTES", 100)
-    votes = cp.aggregate(cp.datasets.simulate(4000, 6)[0], "majority_vote").votes
-    assert len(passes.task_chunks(votes, 18)) > 2
+    votes = cp.aggregate(cp.datasets.simulate(4000, 10)[0], "majority_vote").votes
+    assert len(passes.task_chunks(votes.distinct_tasks[0], 30)) > 2
     one, two = (cp.aggregate(votes, method, n_jobs=n, n_iter=8).fit.probas for n in (1, 2))
     np.testing.assert_array_equal(one, two)
 

@@ -131,12 +131,6 @@ def test_group_by_task(rows, last_only):
     assert np.diff(starts).tolist() == np.bincount(twin["task"], minlength=3).tolist()
 
 
-def test_group_by_task_sorts_long_tasks():
-    worker = np.random.default_rng(0).integers(0, 300, 1000, np.int32)
-    _, _, row = grouping.group_by_task(np.zeros(1000, np.int32), worker, 1, False)
-    assert row.tolist() == np.argsort(worker, kind="stable").tolist()
-
-
 @given(st.lists(st.integers(-20, 50), min_size=1))
 def test_rank_integers(values):
     codes, distinct = grouping.rank_integers(np.array(values), min(values), max(values) - min(values) + 1)
@@ -166,6 +160,12 @@ def test_smoothed(n_classes, by_worker):
     np.testing.assert_allclose(table, (counts + prior) * weight[:, None])
 
 
+def test_weighted_logs():
+    table = np.random.default_rng(0).random((500, 9)) ** np.arange(1, 46, 5)
+    weights = np.linspace(0, 4, 9)
+    assert _core.weighted_logs(table, weights) == pytest.approx((np.log(table) @ weights).sum())
+
+
 @pytest.mark.parametrize("variational", [False, True])
 def test_mace_steps(variational):
     rng = np.random.default_rng(0)
@@ -183,8 +183,9 @@ def test_mace_steps(variational):
     np.testing.assert_allclose(boosts, 1 + spamming[:, 1:] / guess)
 
 
-def test_a_pass_over_distinct_tasks_is_the_pass_over_all():
-    frame, truth = cp.datasets.simulate(400, 4, votes_per_task=3, classes=2)
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_a_pass_over_distinct_tasks_is_the_pass_over_all(n_classes):
+    frame, truth = cp.datasets.simulate(400, 4, votes_per_task=3, classes=n_classes)
     votes = encode(frame.sample(frac=0.9, random_state=0), gold=truth[:60]).answered()
     keys = [
         (gold, *cells)
@@ -193,12 +194,17 @@ def test_a_pass_over_distinct_tasks_is_the_pass_over_all():
     assert grouping.first_twins(votes.starts, votes.cell, votes.gold_class).tolist() == list(
         map(keys.index, keys)
     )
-    distinct, copies, group = votes.distinct_tasks
-    boosts, prior = np.random.default_rng(0).uniform(1, 9, (4, 2)), np.array([0.4, 0.6])
-    whole, merged = passes.Passes(votes, Runtime()), passes.Passes(distinct, Runtime())
-    for found, expected in zip(merged.boost(boosts, prior, copies), whole.boost(boosts, prior), strict=True):
-        np.testing.assert_allclose(found, expected)
-    np.testing.assert_allclose(merged.posterior[group], whole.posterior)
+    rng, prior = np.random.default_rng(0), np.full(n_classes, 1 / n_classes)
+    for step, table in (
+        ("boost", rng.uniform(1, 9, (4, n_classes))),
+        ("confusion", rng.random((4, n_classes, n_classes))),
+    ):
+        whole, merged = passes.Passes(votes, Runtime()), passes.MergedPasses(votes, Runtime())
+        assert merged.votes.n_tasks == len(set(keys)) < votes.n_tasks
+        found, expected = (getattr(each, step)(table, prior) for each in (merged, whole))
+        for field in "counts", "totals", "log_likelihood":
+            np.testing.assert_allclose(getattr(found, field), getattr(expected, field))
+        np.testing.assert_allclose(merged.by_task(), whole.posterior)
 
 
 @given(st.sets(st.text("ab é\0😀", max_size=12), min_size=1), st.sampled_from(["", "task-number-"]))

@@ -1,13 +1,13 @@
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 
 from ...votes import Votes
 from .. import parameters as p
-from ..confusion_models import ConfusionModel, confusion_fit, one_coin_matrix
+from ..confusion_models import ConfusionModel, confusion_fit, log_prior, one_coin_matrix
+from ..fit import Fit
 from ..loop import Round
-from ..passes import Passes, smoothed
+from ..passes import MergedPasses, smoothed
 from ..runtime import Runtime
 
 START_ACCURACY = 0.7
@@ -39,15 +39,13 @@ class DawidSkene(ConfusionModel):
         table = np.tile(start, (votes.n_workers, 1, 1))
         # Without smoothing, the trace that is left gives a row with no votes the starting matrix.
         imagined = max(self.smoothing, 1e-200) * start
-        weights = np.tile(imagined, (votes.n_workers, 1, 1))
         prior = np.full(votes.n_classes, 1 / votes.n_classes)
-        passes = Passes(votes, runtime)
-        first = True
+        passes = MergedPasses(votes, runtime)
+
+        def fit() -> Fit:
+            return confusion_fit(votes, passes.by_task(), table, prior)
+
         while True:
             found = passes.confusion(table, prior)
-            objective = found.log_likelihood + float(np.einsum("wkc,wkc->", weights, np.log(table)))
-            change = np.inf if first else found.change
-            yield Round(change, objective, partial(confusion_fit, votes, passes.posterior, table, prior))
-            table = smoothed(found.counts, imagined)[0]
-            prior = found.totals / votes.n_tasks
-            first = False
+            yield Round(found.change, found.log_likelihood + log_prior(table, imagined), fit)
+            table, prior = smoothed(found.counts, imagined)[0], found.totals / votes.n_tasks

@@ -5,7 +5,7 @@ import numpy as np
 
 from ...votes import Votes
 from .. import parameters as p
-from ..confusion_models import ConfusionModel, confusion_fit, one_coin_matrix
+from ..confusion_models import ConfusionModel, confusion_fit, log_prior, one_coin_matrix
 from ..loop import Round
 from ..passes import Passes, smoothed
 from ..runtime import Runtime
@@ -40,5 +40,5 @@ class LFC(ConfusionModel):
         while True:
             table, prior = smoothed(seen.counts, imagined)[0], seen.totals / votes.n_tasks
             seen = passes.confusion(table, prior)
-            objective = seen.log_likelihood + float(np.einsum("kc,wkc->", imagined, np.log(table)))
+            objective = seen.log_likelihood + log_prior(table, imagined)
             yield Round(seen.change, objective, partial(confusion_fit, votes, passes.posterior, table, prior))

@@ -10,7 +10,7 @@ from ...votes import Votes
 from .. import parameters as p
 from ..fit import Detail, Fit
 from ..loop import Iterative, Round
-from ..passes import Passes
+from ..passes import MergedPasses
 from ..runtime import Runtime
 
 GUESS_PRIOR = 10.0
@@ -40,9 +40,7 @@ class MACE(Iterative):
     n_jobs: int = p.n_jobs()
 
     def rounds(self, votes: Votes, rng: np.random.Generator, runtime: Runtime) -> Iterator[Round]:
-        # Hundreds of passes repay finding the tasks with the same votes, which need only one turn each.
-        distinct, copies, position = votes.distinct_tasks
-        passes = Passes(distinct, runtime, np.zeros((distinct.n_tasks, votes.n_classes)))
+        passes = MergedPasses(votes, runtime)
         uniform = np.full(votes.n_classes, 1 / votes.n_classes)
         answers = votes.answer_counts.astype(np.float64)
         variational, smoothing = self.method == "vb", max(self.smoothing, FLOOR)
@@ -51,14 +49,14 @@ class MACE(Iterative):
         boost = np.empty_like(thetas)
 
         def fit() -> Fit:
-            return _fit(votes, passes.posterior[position], spamming, thetas)
+            return _fit(votes, passes.by_task(), spamming, thetas)
 
         mace_boost(spamming, thetas, answers, boost)
-        found = passes.boost(boost, uniform, copies)
+        found = passes.boost(boost, uniform)
         while True:
             mace_maximise(found.counts, answers, boost, *priors, variational, spamming, thetas)
             shared = mace_boost(spamming, thetas, answers, boost)
-            found = passes.boost(boost, uniform, copies)
+            found = passes.boost(boost, uniform)
             yield Round(found.change, found.log_likelihood + shared, fit)
 
     def _start(self, votes: Votes, rng: np.random.Generator) -> tuple[Floats, Floats]:
