@@ -17,7 +17,7 @@ from .inputs import Input
 from .stopping import interruptibly
 
 if TYPE_CHECKING:
-    from ..labelstudio import Results
+    from ..labelstudio import Predictions, Results
 
 _PREVIEW_ROWS = 10
 _PREVIEW_COLUMNS = ("task", "control", "item", "label", "confidence", "n_votes", "action")
@@ -25,7 +25,7 @@ _PREVIEW_COLUMNS = ("task", "control", "item", "label", "confidence", "n_votes",
 Workers = Annotated[
     Path | None, Option("--workers", metavar="FILE", help="Write each worker's accuracy and flags here.")
 ]
-Predictions = Annotated[
+PredictionsFile = Annotated[
     Path | None,
     Option("--predictions", metavar="FILE", help="Write an export's predictions here, for `crowdplug push`."),
 ]
@@ -34,7 +34,7 @@ Predictions = Annotated[
 class _Outcome(NamedTuple):
     tasks: pd.DataFrame | None
     workers: pd.DataFrame | None
-    predictions: str | None
+    predictions: "Predictions | None"
     summary: str
     figures: dict[str, Any]
 
@@ -48,7 +48,7 @@ def aggregate(
     source: Input,
     output: o.Output = None,
     workers: Workers = None,
-    predictions: Predictions = None,
+    predictions: PredictionsFile = None,
     method: o.Method = DEFAULT_METHOD,
     assignments: o.Set = None,
     target_accuracy: o.TargetAccuracy = None,
@@ -90,7 +90,7 @@ def aggregate(
             if table is not None and draft:
                 files.write(table, draft)
         if outcome.predictions is not None:
-            drafts[2].write_text(outcome.predictions, encoding="utf-8")
+            outcome.predictions.save(drafts[2])
 
     lines = [outcome.summary]
     if written := [
@@ -104,10 +104,9 @@ def aggregate(
 
 
 def _export_outcome(results: "Results", workers: bool, predictions: bool, min_votes: int | None) -> _Outcome:
-    summary, figures, text = results.summary(), results.figures(), None
-    if predictions:
-        text = results.predictions(min_votes=min_votes).to_json()
-    return _Outcome(results.table(), results.workers() if workers else None, text, summary, figures)
+    summary, figures = results.summary(), results.figures()
+    proposed = results.predictions(min_votes=min_votes) if predictions else None
+    return _Outcome(results.table(), results.workers() if workers else None, proposed, summary, figures)
 
 
 def _preview(tasks: pd.DataFrame) -> str:

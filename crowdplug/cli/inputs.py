@@ -33,7 +33,7 @@ _FOR_TABLES = (
     "classes",
     "blank",
 )
-_FOR_EXPORTS = ("config", "controls", "rename", "imported_gold", "with_model", "match_on", "into")
+_FOR_EXPORTS = ("config", "controls", "rename", "reviewer", "imported_gold", "with_model", "match_on", "into")
 
 
 def export_options(
@@ -44,6 +44,7 @@ def export_options(
     exclude: list[str] | None = None,
     controls: list[str] | None = None,
     rename: list[str] | None = None,
+    reviewer: list[str] | None = None,
     **others: Any,
 ) -> dict[str, Any]:
     """The keyword arguments of `Annotations.aggregate`, from the options as typed."""
@@ -53,6 +54,7 @@ def export_options(
         gold=gold and files.read_gold(gold, as_typed=True),
         exclude=o.listed(exclude),
         controls=o.listed(controls),
+        reviewer=o.listed(reviewer),
         rename=o.pairs(rename, "--rename", "OLD=NEW") or None,
         **others,
     )
@@ -81,6 +83,7 @@ class Input:
     config: o.Config = None
     controls: o.Control = None
     rename: o.Rename = None
+    reviewer: o.Reviewer = None
     imported_gold: o.ImportedGold = False
     with_model: o.WithModel = None
     match_on: o.MatchOn = None
@@ -168,6 +171,7 @@ class Input:
             method=method,
             assignments=assignments,
             target_accuracy=target_accuracy,
+            reviewer=self.reviewer,
             **{name: getattr(self, name) for name in names},
         )
 

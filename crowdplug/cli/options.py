@@ -104,6 +104,10 @@ Rename = Annotated[
     list[str] | None,
     Option("--rename", metavar="OLD=NEW", help="Map a label that the config no longer has. May be repeated."),
 ]
+Reviewer = Annotated[
+    list[str] | None,
+    Option("--reviewer", metavar="EMAIL,...", help="Take these people's annotations as gold."),
+]
 ImportedGold = Annotated[
     bool, Option("--imported-gold", help="Take imported annotations with the ground-truth flag as gold.")
 ]

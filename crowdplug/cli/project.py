@@ -47,10 +47,6 @@ ReviewLimit = Annotated[
     int | None,
     Option("--review-limit", metavar="N", min=1, help="The most tasks in that tab.  [default: 100]"),
 ]
-Reviewer = Annotated[
-    list[str] | None,
-    Option("--reviewer", metavar="EMAIL,...", help="Take these people's annotations as gold."),
-]
 ShowScores = Annotated[
     bool, Option("--show-scores", help="Fill the Data Manager's score column, without prefilling answers.")
 ]
@@ -95,7 +91,7 @@ def sync(
     target_accuracy: o.TargetAccuracy = None,
     controls: o.Control = None,
     gold: o.Gold = None,
-    reviewer: Reviewer = None,
+    reviewer: o.Reviewer = None,
     imported_gold: o.ImportedGold = False,
     exclude: o.Exclude = None,
     duplicates: o.Duplicates = None,
@@ -116,7 +112,7 @@ def sync(
         exclude=exclude,
         controls=controls,
         rename=rename,
-        reviewer=o.listed(reviewer),
+        reviewer=reviewer,
         imported_gold=imported_gold,
         duplicates=duplicates,
         kind=kind,

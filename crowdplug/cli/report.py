@@ -89,6 +89,7 @@ def _connect(source: Input, project: int, url: str | None, timeout: float | None
         "duplicates",
         "controls",
         "rename",
+        "reviewer",
         "imported_gold",
         "with_model",
     }

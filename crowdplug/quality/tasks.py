@@ -12,8 +12,6 @@ from ..votes import CLASS_KINDS, Votes
 from .agreement import task_agreement
 
 ACTIONS = ACCEPT, ASK, REVIEW = "accept", "ask for another vote", "review"
-FURTHER_VOTES = 2
-"""Asking is worthwhile if this many more votes could settle a task."""
 
 
 def task_table(votes: Votes, fit: Fit, target: float) -> pd.DataFrame:
@@ -40,7 +38,8 @@ def actions(votes: Votes, fit: Fit, target: float) -> pd.Series:
     """One of ACTIONS per task. It is missing where it would take a share of the votes for a chance."""
     accept, ask, review = np.arange(3, dtype=np.int8)
     if fit.probabilistic:
-        doubt = (1 - fit.confidence) / _odds_per_vote(votes, fit) ** FURTHER_VOTES
+        # Asking is worthwhile if one more vote for the label would settle the task.
+        doubt = (1 - fit.confidence) / _odds_per_vote(votes, fit)
         within_reach = fit.confidence >= target * (fit.confidence + doubt)
         codes = np.where(
             fit.confidence >= target, accept, np.where(within_reach | (votes.per_task < 2), ask, review)
