@@ -4,10 +4,10 @@ import ast
 from importlib.util import resolve_name
 from pathlib import Path
 
+import crowdplug.widgets
 import pytest
 
 import crowdplug
-import crowdplug.widgets
 
 LAYERS = [
     {"errors", "_core"},
