@@ -82,7 +82,10 @@ def _task_lines(f: Figures) -> Iterator[str]:
         # A set or a list of regions is as sure as its weakest part, and can be wrong in the others too.
         about = "At least" if f["kind"] in ("sets", *REGION_KINDS) else "About"
         wrong, labels = round(f["expected_errors"]), plural(f["tasks"] - f["unlabelled"], "label")
-        yield f"{about} {wrong:,} of {labels} {'is' if wrong == 1 else 'are'} likely wrong."
+        if wrong:
+            yield f"{about} {wrong:,} of {labels} {'is' if wrong == 1 else 'are'} likely wrong."
+        elif about == "About":
+            yield f"Fewer than 1 of {labels} is likely wrong."
         yield (
             f"At {100 * f['target_accuracy']:g}% confidence: accept {f['actions'][ACCEPT]:,}, "
             f"ask for another vote on {f['actions'][ASK]:,}, review {f['actions'][REVIEW]:,}."
