@@ -53,7 +53,7 @@ class Comparison:
 
 def compare(
     data: pd.DataFrame | Votes,
-    methods: Iterable[Method] | None = None,
+    methods: Method | Iterable[Method] | None = None,
     *,
     progress: Listener | None = None,
     **options: Unpack[VoteOptions],
@@ -96,11 +96,12 @@ def compare(
     return Comparison(table, labels, labels[split], verdict)
 
 
-def _candidates(methods: Iterable[Method] | None, votes: Votes) -> Iterator[tuple[str, Aggregator]]:
+def _candidates(methods: Method | Iterable[Method] | None, votes: Votes) -> Iterator[tuple[str, Aggregator]]:
     if methods is None:
         fitting = [name for name, method in registered().items() if votes.kind in method.kinds]
         methods = sorted(fitting, key=lambda name: (name != DEFAULT_METHOD, name != "majority_vote"))
-    for method in [create(each) for each in ([methods] if isinstance(methods, str) else methods)]:
+    listed: Iterable[Method] = [methods] if isinstance(methods, str | Aggregator) else methods
+    for method in [create(each) for each in listed]:
         settings = ", ".join(f"{name}={value}" for name, value in method.changed_params().items())
         yield (f"{method.name}({settings})" if settings else method.name), method
 

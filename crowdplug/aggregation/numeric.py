@@ -104,13 +104,10 @@ class _Residuals(NamedTuple):
 
 
 def _residuals(votes: Votes, truth: Floats) -> _Residuals:
-    # A lone vote is its task's answer, and says nothing of its worker.
-    telling = votes.per_task > 1
-    telling[votes.gold.task] = True
     # Measured against the whole range, no square overflows or vanishes.
     unit = float(max(votes.label.max(), truth.max()) - min(votes.label.min(), truth.min())) or 1.0
     squares, moments = residual_moments(
-        votes.starts, votes.worker, votes.label, truth, telling, unit, votes.n_workers
+        votes.starts, votes.worker, votes.label, truth, votes.telling, unit, votes.n_workers
     )
     count, bias, scatter = moments.T
     typical = np.sqrt((squares * votes.per_task).sum() / max(count.sum(), 1))

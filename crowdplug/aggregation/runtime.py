@@ -7,6 +7,8 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
+from ..errors import InputError
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -46,6 +48,8 @@ class Runtime:
 
 @contextmanager
 def start_runtime(n_jobs: int, verbose: int, listener: Listener | None) -> Iterator[Runtime]:
+    if listener and not callable(listener):
+        raise InputError("progress must be a function to call after every round. For a bar, use verbose=1.")
     listeners = [listener] if listener else []
 
     def report(progress: Progress) -> None:

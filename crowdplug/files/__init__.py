@@ -5,7 +5,7 @@ from .gold import read_gold, spelt_like
 from .reading import read, read_cells
 from .sources import STANDARD, on_disk, read_text
 from .whole import whole
-from .writing import to_csv, write, writer_for
+from .writing import write, writer_for
 
 __all__ = [
     "STANDARD",
@@ -17,7 +17,6 @@ __all__ = [
     "read_gold",
     "read_text",
     "spelt_like",
-    "to_csv",
     "whole",
     "write",
     "writer_for",

@@ -16,6 +16,8 @@ from .cells import TEXT, as_text, is_text, map_distinct
 from .records import parse_json
 
 _WHOLE = r"^(0|-?[1-9]\d{0,17})$"
+_OPENS = r"^(\[|\{'|frozenset\()"
+_PRINTED_BY_PYTHON = r"""\[\s*['"\[].*,|(frozenset\()?\{'[^']*',"""
 _GAPS = " '\u2019"
 _WITH_COMMA = rf"^[-+]?(\d*|[1-9]\d{{0,2}}([.{_GAPS}]\d{{3}})+)(,\d+)?([eE][-+]?\d+)?$"
 _WITH_POINT = rf"^[-+]?(\d*|[1-9]\d{{0,2}}([,{_GAPS}]\d{{3}})+)(\.\d+)?([eE][-+]?\d+)?$"
@@ -132,7 +134,11 @@ def as_series(column: pa.Array, compact: bool = False) -> pd.Series:
 
 def as_labels(column: pa.Array, kind: str | None) -> pd.Series:
     """Cells that hold a JSON list become lists, so that nobody takes sets or regions for class names."""
-    if is_text(column) and kind not in CLASS_KINDS and pc.any(pc.starts_with(column.dictionary, "[")).as_py():
+    if (
+        is_text(column)
+        and kind not in CLASS_KINDS
+        and pc.any(pc.match_substring_regex(column.dictionary, _OPENS)).as_py()
+    ):
         labels = [_list_or_text(text) for text in column.dictionary.to_pylist()]
         if any(isinstance(label, list) for label in labels):
             distinct = np.fromiter([*labels, None], dtype=object)
@@ -142,16 +148,18 @@ def as_labels(column: pa.Array, kind: str | None) -> pd.Series:
 
 def _list_or_text(text: str) -> Any:
     try:
-        return parse_json(text, "A label") if text.startswith("[") else text
+        if text.startswith("["):
+            return parse_json(text, "A label")
     except InputError:
         raise
     except ValueError:
-        if re.match(r"""\[\s*['"\[].*,""", text):
-            raise InputError(
-                f'The label {text!r:.80} looks like a list but is not JSON. Write it like ["cat", "dog"], '
-                "or give kind='classes' if it is a name."
-            ) from None
-        return text
+        pass
+    if re.match(_PRINTED_BY_PYTHON, text):
+        raise InputError(
+            f'The label {text!r:.80} looks like a list but is not JSON. Write it like ["cat", "dog"], '
+            "or give kind='classes' if it is a name."
+        )
+    return text
 
 
 def as_seconds(column: pa.Array) -> pd.Series:

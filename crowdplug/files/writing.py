@@ -1,6 +1,5 @@
 """Writing tables. The extension chooses the format."""
 
-import io
 import json
 import re
 from collections.abc import Callable, Iterator
@@ -32,13 +31,6 @@ def write(table: pd.DataFrame | pd.Series, path: Location) -> None:
         writer(_flat(table), file)
 
 
-def to_csv(table: pd.DataFrame | pd.Series) -> str:
-    """What `write` puts in a CSV file."""
-    file = io.BytesIO()
-    _write_delimited(_flat(table), file)
-    return file.getvalue().decode()
-
-
 def writer_for(path: Location) -> Writer:
     extension = Path(path).suffix.lower()
     if extension not in _WRITERS:
@@ -50,6 +42,8 @@ def writer_for(path: Location) -> Writer:
 
 
 def _flat(table: pd.DataFrame | pd.Series) -> pd.DataFrame:
+    if not isinstance(table, pd.DataFrame | pd.Series):
+        raise InputError(f"Give a DataFrame or a Series, such as result.tasks, not {type(table).__name__}.")
     frame = table.to_frame() if isinstance(table, pd.Series) else table
     return frame.reset_index(allow_duplicates=True) if any(frame.index.names) else frame
 
@@ -63,7 +57,7 @@ def _arrow(column: pd.Series) -> pa.Array:
     if isinstance(column.dtype, pd.CategoricalDtype):
         codes = column.cat.codes.to_numpy()
         return _arrow(column.dtype.categories.to_series()).take(pa.array(codes, mask=codes < 0))
-    if column.dtype == object:
+    if column.dtype == object or column.dtype.kind == "m":  # Arrow writes durations with no unit
         data = [as_data(value) for value in column]
         types = set(map(type, data)) - {type(None)}
         fits = types != {int} or all(value is None or abs(value) < 2**63 for value in data)

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import scipy
 
 from .._core import count_pass
@@ -97,12 +98,17 @@ def _reference(votes: Votes, start: Floats) -> tuple[Floats, Floats]:
 
 
 def weigh_numbers(votes: Votes) -> Evidence:
-    """Skill is the correlation with gold, or with the mean of the others."""
-    others = ratio(sum_by(votes.task, votes.label)[votes.task] - votes.label, votes.per_task[votes.task] - 1)
+    """Skill is the correlation with gold, or with the mean of the others.
+
+    It goes by ranks, or one mistyped number would drown the record of everybody on its task.
+    """
+    ranks = pd.Series(np.concatenate([votes.label, votes.gold.label])).rank().to_numpy()
+    own = ranks[: len(votes)]
+    others = ratio(sum_by(votes.task, own)[votes.task] - own, votes.per_task[votes.task] - 1)
     truth = np.full(votes.n_tasks, np.nan)
-    truth[votes.gold.task] = votes.gold.label
+    truth[votes.gold.task] = ranks[len(votes) :]
     others = np.where(np.isnan(truth[votes.task]), others, truth[votes.task])
-    own, others = (x - mean_by(votes.worker, x, votes.n_workers)[votes.worker] for x in (votes.label, others))
+    own, others = (x - mean_by(votes.worker, x, votes.n_workers)[votes.worker] for x in (own, others))
     scale = np.sqrt(sum_by(votes.worker, own**2)) * np.sqrt(sum_by(votes.worker, others**2))
     skill = np.nan_to_num(ratio(sum_by(votes.worker, own * others), scale))
     nothing = np.full(votes.n_workers, np.nan)

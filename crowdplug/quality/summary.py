@@ -47,7 +47,7 @@ def fit_figures(votes: Votes, fit: Fit, method: str, target: float) -> Figures:
         "actions": {
             str(name): int(n) for name, n in actions(votes, fit, target).value_counts(sort=False).items()
         },
-        "notes": list(votes.notes),
+        "notes": [*votes.notes, *votes.gold.notes],
     }
 
 

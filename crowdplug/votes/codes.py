@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from .._core.arrays import Codes, Floats
 from .._core.grouping import leading_bytes, rank_integers
+from ..errors import InputError, some
 
 
 def code_column(column: pd.Series) -> tuple[Codes, pd.Index]:
@@ -111,7 +112,10 @@ def look_up(values: Iterable[Any], known: pd.Index) -> Codes:
     wanted = index_of(values)
     if wanted.inferred_type != known.inferred_type:
         known, wanted = known.astype(object), wanted.astype(object)
-    found = known.get_indexer(wanted).astype(np.int32)
+    try:
+        found = known.get_indexer(wanted).astype(np.int32)
+    except TypeError:
+        raise InputError(f"Ids and classes must be plain values, not lists; got {some(wanted, 3)}.") from None
     missing = np.flatnonzero(found < 0)
     if len(missing):
         by_text = {as_text(value): code for code, value in enumerate(known)}

@@ -15,7 +15,7 @@ from ..errors import CrowdplugWarning, InputError, plural, some, unknown
 from .codes import code_column, drop_unused, index_of, look_up, lookalikes
 from .gold import GoldInput, with_gold
 from .kinds import CLASS_KINDS, KINDS, Kind, infer_kind, is_blank
-from .labels import class_codes, read_labels, refuse_fractions
+from .labels import class_codes, is_list_of_names, read_labels, refuse_fractions
 from .votes import Votes, find_workers
 
 Duplicates = Literal["last", "keep", "error"]
@@ -65,12 +65,14 @@ def encode(data: pd.DataFrame | Votes, **options: Unpack[VoteOptions]) -> Votes:
         if given - ({"kind"} if options.get("kind") == data.kind else set()):
             raise InputError(f"These votes are already encoded, so it is too late for {some(sorted(given))}.")
         exclude = options.get("exclude")
-        votes, known = data if exclude is None else data.without(exclude), len(data.notes)
+        votes, notes = data if exclude is None else data.without(exclude), []
     else:
-        votes, known = _from_frame(data, options), 0
+        votes = _from_frame(data, options)
+        notes = list(votes.notes)
     if (gold := options.get("gold")) is not None:
         votes = with_gold(votes, gold)
-    for note in votes.notes[known:]:
+        notes += votes.gold.notes
+    for note in notes:
         warnings.warn(note, CrowdplugWarning, stacklevel=3)
     return votes
 
@@ -78,12 +80,15 @@ def encode(data: pd.DataFrame | Votes, **options: Unpack[VoteOptions]) -> Votes:
 def _from_frame(frame: pd.DataFrame, options: VoteOptions) -> Votes:
     _check_columns(frame)
     column = frame["label"]
+    if column.dtype.type in (list, dict):  # Arrow's nested types
+        column = column.astype(object)
     if (blank := options.get("blank")) is not None:
-        column = column.astype(object).mask(column.map(is_blank).astype(bool), blank)
+        column = _filled(column, blank)
     kind = options.get("kind") or infer_kind(column)
     if kind not in KINDS:
         raise unknown("kind", kind, KINDS)
-    offered = options.get("options")
+    texts, offered = options.get("texts"), options.get("options")
+    _check_by_task(texts, offered)
     classes = options.get("classes")
     if classes is None and offered is not None:
         offers = pd.Series([name for _, names in offered.items() for name in names], dtype=object)
@@ -101,8 +106,10 @@ def _from_frame(frame: pd.DataFrame, options: VoteOptions) -> Votes:
         )
     left_out = {"blank": int(labels.blank.sum())}
     task[task < 0], worker[labels.blank] = 0, -1
+    unwanted: tuple[Any, ...] = ()
     if (exclude := options.get("exclude")) is not None:
-        excluded = np.isin(worker, find_workers(exclude, workers))
+        codes = np.unique(find_workers(exclude, workers))
+        unwanted, excluded = tuple(workers[codes]), np.isin(worker, codes)
         left_out["excluded"], worker[excluded] = int(excluded.sum()), -1
     if (usable := len(frame) - sum(left_out.values())) == 0:
         reasons = "".join(f", {count:,} {reason}" for reason, count in left_out.items() if count)
@@ -123,8 +130,9 @@ def _from_frame(frame: pd.DataFrame, options: VoteOptions) -> Votes:
         labels.values[rows],
         labels.declared,
         seconds=_seconds(frame, rows),
-        texts=_by_task(options.get("texts"), tasks),
+        texts=_by_task(texts, tasks),
         left_out={reason: count for reason, count in left_out.items() if count},
+        excluded=unwanted,
         notes=_lookalike_notes(tasks=tasks, workers=workers, labels=labels.classes),
     )
     if offered is not None:
@@ -141,10 +149,27 @@ def _check_columns(frame: pd.DataFrame) -> None:
             f"Missing column {some(missing)}: votes need task, worker and label, and this table has "
             f"{some(names, 10) or 'none'}. Rename its columns."
         )
-    if repeated := [name for name in COLUMNS if names.count(name) > 1]:
+    if repeated := [name for name in (*COLUMNS, "seconds") if names.count(name) > 1]:
         raise InputError(f"The column {some(repeated)} appears more than once. Keep one.")
     if len(frame) >= 2**31:
         raise InputError(f"{len(frame):,} rows are more than the limit of {2**31 - 1:,}.")
+
+
+def _check_by_task(texts: Any, offered: Any) -> None:
+    for name, given in ("texts", texts), ("options", offered):
+        if given is not None and not isinstance(given, Mapping | pd.Series):
+            raise InputError(f"{name} must be a dict or a Series by task, not {type(given).__name__}.")
+    if offered is not None and (wrong := [t for t, names in offered.items() if not is_list_of_names(names)]):
+        raise InputError(f"Each task's options must be a list of names, in order; see {some(wrong)}.")
+
+
+def _filled(column: pd.Series, blank: Any) -> pd.Series:
+    """The labels, with this one in place of blanks. Categories stay, since they give the classes' order."""
+    labels = pd.Series([blank if is_blank(label) else label for label in column], dtype=object)
+    if isinstance(column.dtype, pd.CategoricalDtype) and isinstance(blank, Hashable):
+        names = index_of(dict.fromkeys([*column.dtype.categories, blank]))
+        return labels.astype(pd.CategoricalDtype(names, column.dtype.ordered))
+    return labels
 
 
 def _code_ids(column: pd.Series) -> tuple[Codes, pd.Index]:
@@ -192,7 +217,10 @@ def _check_repeats(
 def _seconds(frame: pd.DataFrame, rows: Codes) -> NDArray[np.float64] | None:
     if "seconds" not in frame:
         return None
-    return pd.to_numeric(frame["seconds"], errors="coerce").to_numpy(np.float64, na_value=np.nan)[rows]
+    seconds = frame["seconds"]
+    if seconds.dtype.kind == "m":
+        seconds = seconds.dt.total_seconds()
+    return pd.to_numeric(seconds, errors="coerce").to_numpy(np.float64, na_value=np.nan)[rows]
 
 
 def _by_task(values: Mapping[Any, Any] | pd.Series | None, tasks: pd.Index) -> Any:

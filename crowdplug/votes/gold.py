@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..errors import InputError, plural, some
 from .codes import as_numbers, index_of, look_up, sort_order
-from .kinds import CLASS_KINDS, is_blank, read_numbers, read_structures
+from .kinds import CLASS_KINDS, is_blank, read_numbers, read_structures, renamed
 from .labels import class_codes, classes_in, undeclared
 from .votes import Gold, Votes
 
@@ -26,15 +26,19 @@ def with_gold(votes: Votes, gold: GoldInput) -> Votes:
     table = as_table(gold)
     table = table[~np.array([is_blank(label) for label in table["label"]], dtype=bool)]
     task = look_up(table["task"], votes.tasks)
-    votes = replace(votes, gold=Gold())
-    if (task < 0).any():
-        strangers = table["task"][task < 0]
-        note = (
+    if len(votes.gold):
+        votes = replace(votes, gold=Gold()).without_unused_classes()
+    notes = []
+    if len(strangers := table["task"][task < 0]):
+        notes.append(
             f"Gold for {plural(len(strangers), 'task')} matches no task and is not used: {some(strangers)}."
         )
-        votes = replace(votes, notes=(*votes.notes, note))
     table, task = table[task >= 0], task[task >= 0]
+    voted = votes.classes
     votes, label = _read_labels(votes, table["label"])
+    if votes.n_classes > len(voted):
+        new = votes.classes[look_up(votes.classes, voted) < 0]
+        notes.append(f"Gold uses a class that no worker did: {some(new)}. Check its spelling.")
     distinct, first, position = np.unique(task, return_index=True, return_inverse=True)
     if (conflict := label != label[first][position]).any():
         names = votes.tasks[np.unique(task[conflict])]
@@ -42,7 +46,7 @@ def with_gold(votes: Votes, gold: GoldInput) -> Votes:
     reviewed = np.zeros(len(distinct), bool)
     if "reviewed" in table:
         reviewed[position[table["reviewed"].astype(str).str.lower().isin(["true", "1", "1.0", "yes"])]] = True
-    return replace(votes, gold=Gold(distinct, label[first], reviewed))
+    return replace(votes, gold=Gold(distinct, label[first], reviewed, tuple(notes)))
 
 
 def as_table(gold: GoldInput) -> pd.DataFrame:
@@ -65,8 +69,12 @@ def _read_labels(votes: Votes, column: pd.Series) -> tuple[Votes, NDArray[Any]]:
         votes = _with_classes(votes, names[look_up(names, votes.classes) < 0].unique())
         return votes, class_codes(names, votes.classes)
     labels = read_structures(column, votes.kind)
+    if pd.isna(labels).any():
+        raise InputError("Gold holds an empty path. Give its steps, or leave it blank.")
     used = classes_in(labels, votes.kind)
-    return _with_classes(votes, used[~used.isin(votes.classes)]), labels
+    votes = _with_classes(votes, used[look_up(used, votes.classes) < 0])
+    spelling = dict(zip(used, votes.classes[look_up(used, votes.classes)].tolist(), strict=True))
+    return votes, np.fromiter((renamed(label, votes.kind, spelling) for label in labels), dtype=object)
 
 
 def _with_classes(votes: Votes, new: pd.Index) -> Votes:
@@ -77,5 +85,4 @@ def _with_classes(votes: Votes, new: pd.Index) -> Votes:
     classes = index_of([*votes.classes, *new])
     classes = classes[sort_order(classes)]
     label = look_up(votes.classes, classes)[votes.label] if votes.kind in CLASS_KINDS else votes.label
-    note = f"Gold uses a class that no worker did: {some(new)}. Check its spelling."
-    return replace(votes, classes=classes, label=label, notes=(*votes.notes, note))
+    return replace(votes, classes=classes, label=label)

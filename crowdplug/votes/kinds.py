@@ -2,7 +2,8 @@
 
 import json
 import math
-from collections.abc import Callable, Hashable, Iterable
+import re
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -18,6 +19,8 @@ CLASS_KINDS: tuple[Kind, ...] = ("classes", "ordinal")
 REGION_KINDS: tuple[Kind, ...] = ("spans", "boxes")
 
 _COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
+_JOINED = {"sets": re.compile("[,;|{]"), "paths": re.compile("[,;|>/]")}
+"""Text with one of these marks may be several names in one."""
 
 
 def infer_kind(labels: pd.Series) -> Kind:
@@ -43,9 +46,13 @@ def read_numbers(labels: pd.Series) -> Floats:
     """Floats, NaN where blank."""
     if isinstance(labels.dtype, pd.CategoricalDtype):
         labels = labels.astype(object)
+    if labels.dtype.kind in "mM":
+        raise InputError("The answers are times. Convert them to numbers, as with .dt.total_seconds().")
     numbers = pd.to_numeric(labels, errors="coerce").to_numpy(np.float64, na_value=np.nan)
-    if wrong := [label for label in labels[~np.isfinite(numbers)] if not is_blank(label)]:
-        raise InputError(f"These answers are not finite numbers: {some(wrong)}. Correct or blank them.")
+    if wrong := {str(label) for label in labels[~np.isfinite(numbers)] if not is_blank(label)}:
+        raise InputError(
+            f"These answers are not finite numbers: {some(sorted(wrong))}. Correct or blank them."
+        )
     return numbers
 
 
@@ -59,6 +66,8 @@ def read_structures(labels: Iterable[Any], kind: Kind) -> NDArray[np.object_]:
         try:
             if isinstance(label, str) and label.lstrip().startswith("["):
                 return read(json.loads(label))
+            if isinstance(label, str) and kind in _JOINED and _JOINED[kind].search(label):
+                raise ValueError("it could be one name or several")
             return read(label if isinstance(label, _COLLECTIONS) else [label])
         except (TypeError, ValueError, RecursionError) as error:
             raise InputError(
@@ -71,6 +80,13 @@ def read_structures(labels: Iterable[Any], kind: Kind) -> NDArray[np.object_]:
 def members(label: Any, kind: Kind) -> Iterable[Hashable]:
     """The classes that a set, a path or a list of regions uses."""
     return (region[-1] for region in label) if kind in REGION_KINDS else label
+
+
+def renamed(label: Any, kind: Kind, names: Mapping[Any, Any]) -> Hashable:
+    """A set, a path or a list of regions, with these names for its classes."""
+    if kind in REGION_KINDS:
+        return tuple((*region[:-1], names[region[-1]]) for region in label)
+    return (frozenset if kind == "sets" else tuple)(names[name] for name in label)
 
 
 def _frozen(value: Any) -> Hashable:

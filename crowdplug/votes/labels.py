@@ -1,6 +1,6 @@
 """Reading the label column: values in their kind's form, and the list of classes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -66,13 +66,32 @@ def refuse_fractions(classes: pd.Index) -> None:
         )
 
 
+def is_list_of_names(names: Any) -> bool:
+    if isinstance(names, str | set | frozenset) or not isinstance(names, Collection):
+        return False
+    return all(isinstance(name, Hashable) for name in names)
+
+
 def _class_list(classes: Sequence[Any]) -> pd.Index:
-    if isinstance(classes, str | set | frozenset):
-        raise InputError("classes must be a list, in order.")
+    if not is_list_of_names(classes):
+        raise InputError("classes must be a list of names, in order.")
     index = index_of(classes)
     if index.empty or index.hasnans or index.has_duplicates:
         raise InputError(f"classes must name each class once, with no blank; got [{some(index, 10)}].")
     return index
+
+
+def _categories(dtype: pd.CategoricalDtype, kind: Kind) -> pd.Index | None:
+    """None for a scale whose text is merely in the alphabetical order that pandas gives it."""
+    names = dtype.categories
+    if (
+        kind == "ordinal"
+        and not dtype.ordered
+        and names.inferred_type == "string"
+        and names.is_monotonic_increasing
+    ):
+        return None
+    return names[np.asarray(code_column(names.to_series())[0] >= 0)]
 
 
 def _read_classes(column: pd.Series, kind: Kind, classes: pd.Index | None) -> Labels:
@@ -82,8 +101,7 @@ def _read_classes(column: pd.Series, kind: Kind, classes: pd.Index | None) -> La
         infer_kind(column)
         raise InputError(f"The labels are sets, which kind={kind!r} can't take. Use kind='sets'.") from None
     if classes is None and isinstance(column.dtype, pd.CategoricalDtype):
-        classes = column.dtype.categories
-        classes = classes[np.asarray(code_column(classes.to_series())[0] >= 0)]
+        classes = _categories(column.dtype, kind)
     if classes is None:
         if kind == "ordinal" and np.isnan(as_numbers(used)).any():
             raise InputError(

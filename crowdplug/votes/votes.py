@@ -13,7 +13,7 @@ from .._core.arrays import Codes, Counts, Floats, Mask
 from .._core.grouping import first_twins
 from .._core.tally import vote_shares
 from ..errors import InputError, some
-from .codes import drop_unused, look_up
+from .codes import drop_unused, index_of, look_up
 from .kinds import CLASS_KINDS, REGION_KINDS, Kind, members
 
 
@@ -22,11 +22,13 @@ class Gold:
     """Known answers: task codes in rising order, and labels held as `Votes.label` holds them.
 
     `reviewed` marks answers that came from reviewing hard tasks, which are no fair sample of all tasks.
+    `notes` are sentences on what in the gold deserves a look.
     """
 
     task: Codes = field(default_factory=lambda: np.empty(0, np.int32))
     label: NDArray[Any] = field(default_factory=lambda: np.empty(0, np.int32))
     reviewed: Mask = field(default_factory=lambda: np.empty(0, bool))
+    notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.task)
@@ -58,8 +60,10 @@ class Votes:
         Each task's text, and the class codes that it offers, or None where not given.
     left_out
         Counts of the rows that are not among the votes, by reason.
+    excluded
+        The workers who were left out on request.
     notes
-        Sentences on what in the input deserves a look.
+        Sentences on what in the votes deserves a look.
     """
 
     kind: Kind
@@ -75,6 +79,7 @@ class Votes:
     texts: NDArray[np.object_] | None = None
     options: NDArray[np.object_] | None = None
     left_out: Mapping[str, int] = field(default_factory=dict)
+    excluded: tuple[Any, ...] = ()
     notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
@@ -127,6 +132,13 @@ class Votes:
         known = np.full(self.n_tasks, -1, np.int32)
         known[self.gold.task] = self.gold.label
         return known
+
+    @cached_property
+    def telling(self) -> Mask:
+        """The tasks to learn from. A lone vote with no gold says nothing about its worker."""
+        telling = self.per_task > 1
+        telling[self.gold.task] = True
+        return telling
 
     @cached_property
     def distinct_tasks(self) -> tuple["Votes", Floats, Codes]:
@@ -192,18 +204,20 @@ class Votes:
         )
 
     def without(self, workers: Iterable[Any]) -> "Votes":
-        """As if these workers had left every task blank."""
-        kept = ~np.isin(self.worker, find_workers(workers, self.workers))
+        """As if these workers had left every task blank. Some may be excluded already."""
+        everybody = index_of([*self.workers, *self.excluded]) if self.excluded else self.workers
+        codes = find_workers(workers, everybody)
+        kept = ~np.isin(self.worker, codes)
         if kept.all():
             return self
         if not kept.any():
             raise InputError("Every worker is excluded, so no vote is left.")
-        excluded = self.left_out.get("excluded", 0) + int((~kept).sum())
-        votes = replace(self.select(kept), left_out={**self.left_out, "excluded": excluded})
-        return votes.without_unused_classes()
+        left_out = {**self.left_out, "excluded": self.left_out.get("excluded", 0) + int((~kept).sum())}
+        excluded = tuple(dict.fromkeys([*self.excluded, *everybody[codes]]))
+        return replace(self.select(kept), left_out=left_out, excluded=excluded).without_unused_classes()
 
     def without_unused_classes(self) -> "Votes":
-        """Drop classes that only left-out rows used, unless they were declared."""
+        """Drop classes that no vote and no gold uses, unless they were declared."""
         if self.declared or self.kind == "numbers":
             return self
         labels = np.concatenate([self.label, self.gold.label]) if len(self.gold) else self.label
@@ -234,6 +248,10 @@ class Votes:
 def find_workers(names: Iterable[Any], workers: pd.Index) -> Codes:
     """The codes of these workers. A name that matches nobody is refused, since it is likely a typing slip."""
     names = [names] if isinstance(names, str) or not isinstance(names, Iterable) else list(names)
+    if workers.inferred_type != "boolean" and any(isinstance(name, bool | np.bool_) for name in names):
+        raise InputError(
+            "Name the workers, rather than give True or False. For a mask, use mask.index[mask]."
+        )
     codes = look_up(names, workers)
     if missing := [name for name, code in zip(names, codes, strict=True) if code < 0]:
         raise InputError(f"No worker is called {some(missing)}. The workers are {some(workers)}.")

@@ -153,3 +153,21 @@ def test_every_round_is_reported_and_can_cancel(kind):
 def test_other_kinds_are_served(kind, usual, odd):
     frame = votes_of(t1=[usual, usual, odd], t2=[usual] * 3, t3=[odd] * 3)
     assert cp.aggregate(frame, "auto", kind=kind).labels.tolist() == [usual, usual, odd]
+
+
+@pytest.mark.parametrize("votes_per_task", [1, 3])
+def test_stray_ticks_of_rare_classes_are_not_believed(votes_per_task):
+    rng = np.random.default_rng(0)
+
+    def tags():
+        return frozenset(rng.choice(40, 2).tolist())
+
+    truth = pd.Series([tags() for _ in range(150)])
+    rows = [
+        (task, worker, true if rng.random() < 0.8 else tags())
+        for task, true in truth.items()
+        for worker in rng.choice(6, votes_per_task, replace=False)
+    ]
+    frame = pd.DataFrame(rows, columns=["task", "worker", "label"])
+    auto, plain = (accuracy(cp.aggregate(frame, name).labels, truth) for name in ("auto", "majority_vote"))
+    assert auto >= plain - 2

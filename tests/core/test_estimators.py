@@ -241,3 +241,11 @@ def test_accuracy_on_product_matching(public_set, method):
 def test_mace_matches_the_original_program(public_set, name, hovy):
     frame, truth = public_set(name)
     assert accuracy(MACE().fit_predict(frame), truth) == pytest.approx(hovy, abs=0.5)
+
+
+@pytest.mark.parametrize("method", ["bcc", "cbcc", "dawid_skene", "lfc", "vi_bp", "vi_mf"])
+def test_with_one_vote_a_task_the_rarer_class_does_not_die_out(method):
+    frame, _ = cp.datasets.simulate(
+        600, 6, classes=2, class_shares=[85, 15], votes_per_task=1, accuracy=(0.9, 1)
+    )
+    assert cp.aggregate(frame, method).labels.to_dict() == frame.set_index("task")["label"].to_dict()

@@ -184,3 +184,76 @@ def test_gold_labels_a_task_with_only_blank_votes():
 def test_bad_input_names_the_cause(frame, options, message):
     with pytest.raises(cp.InputError, match=message):
         cp.aggregate(frame, **options)
+
+
+def test_new_gold_leaves_no_trace_of_the_old():
+    with pytest.warns(cp.CrowdplugWarning, match="Gold"):
+        first = cp.aggregate(base(), gold={"t1": "typo", "t9": "a"})
+    assert "'typo'" in first.summary()
+    again, fresh = (cp.aggregate(data, gold={"t1": "a"}) for data in (first.votes, base()))
+    pd.testing.assert_frame_equal(again.probas, fresh.probas)
+    assert again.summary() == fresh.summary()
+
+
+def test_a_list_of_exclusions_can_grow_from_refit_to_refit():
+    votes = encode(votes_of(t1="aabb", t2="abab"), exclude=["w1"])
+    votes = encode(encode(votes, exclude=["w1", "w2"]), exclude=["w1", "w2", "w3"])
+    assert votes.workers.tolist() == ["w4"]
+    assert votes.left_out == {"excluded": 6}
+
+
+def test_a_mask_is_not_taken_for_workers_0_and_1():
+    with pytest.raises(cp.InputError, match="Name the workers"):
+        encode(base().assign(worker=[0, 1, 2] * 3), exclude=pd.Series([False, False, True]))
+
+
+@pytest.mark.parametrize(
+    ("kind", "vote", "gold"),
+    [("sets", {1, 2}, {"2", "1"}), ("paths", (1, 2), ["1", "2"]), ("spans", [(0, 4, 1)], [(0, 4, "1")])],
+)
+def test_gold_matches_classes_by_their_text_in_every_kind(kind, vote, gold):
+    assert cp.aggregate(votes_of(t1=[vote, vote]), kind=kind, gold={"t1": gold}).labels["t1"] == vote
+
+
+def test_the_alphabet_is_not_taken_for_the_order_of_a_scale():
+    frame = votes_of(t1=["low", "mid", "high"])
+    with pytest.raises(cp.InputError, match="no order of its own"):
+        encode(frame.astype("category"), kind="ordinal")
+    chosen = frame.astype({"label": pd.CategoricalDtype(["low", "mid", "high"])})
+    assert encode(chosen, kind="ordinal").classes.tolist() == ["low", "mid", "high"]
+    assert encode(votes_of(t1=["10", "2"]).astype("category"), kind="ordinal").classes.tolist() == ["2", "10"]
+
+
+def test_filling_blanks_keeps_the_categories():
+    frame = votes_of(t1=["a", None]).astype({"label": pd.CategoricalDtype(["b", "a"])})
+    assert encode(frame, blank="none").classes.tolist() == ["b", "a", "none"]
+
+
+def test_blank_can_be_an_empty_list():
+    votes = encode(votes_of(t1=[[(0, 4, "a")], None]), kind="spans", blank=[])
+    assert votes.label.tolist() == [((0, 4, "a"),), ()]
+
+
+def test_durations_are_read_as_seconds():
+    assert encode(base().assign(seconds=pd.Timedelta(minutes=1))).seconds.tolist() == [60] * 9
+
+
+@pytest.mark.parametrize(
+    ("frame", "options", "message"),
+    [
+        (votes_of(t1=["a, b", "a"]), {"kind": "sets"}, "one name or several"),
+        (votes_of(t1=["{'a'}"]), {"kind": "sets"}, "one name or several"),
+        (votes_of(t1=["Home > Kitchen"]), {"kind": "paths"}, "one name or several"),
+        (votes_of(t1=[["a"]]), {"kind": "paths", "gold": {"t1": []}}, "empty path"),
+        (votes_of(t1=[pd.Timedelta(seconds=1), pd.NaT]), {"kind": "numbers"}, "times"),
+        (votes_of(t1=[["a"]]).astype({"label": pd.ArrowDtype(pa.list_(pa.string()))}), {}, "are lists"),
+        (base(), {"classes": 2}, "list of names"),
+        (base(), {"options": ["a", "b"]}, "by task"),
+        (votes_of(t1="ab"), {"options": {"t1": {"a", "b"}}}, "in order"),
+        (base(), {"exclude": [["w1"]]}, "plain values"),
+        (base(), {"progress": True}, "verbose=1"),
+    ],
+)
+def test_input_that_could_be_misread_is_refused(frame, options, message):
+    with pytest.raises(cp.InputError, match=message):
+        cp.aggregate(frame, **options)

@@ -161,3 +161,11 @@ def test_the_frame_can_be_edited(tmp_path, name):
     frame = files.read(tmp_path / name)
     frame.loc[0] = [5, "b", 6]
     assert frame.iloc[0].tolist() == [5, "b", 6]
+
+
+@pytest.mark.parametrize("printed", ["{'a', 'b'}", "frozenset({'a', 'b'})"])
+def test_sets_that_pandas_printed_are_not_taken_for_classes(save, printed):
+    path = save(table(printed, "{'a'}"))
+    with pytest.raises(cp.InputError, match="not JSON"):
+        cp.read(path)
+    assert cp.read(path, kind="classes")["label"][0] == printed

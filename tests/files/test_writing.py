@@ -19,8 +19,22 @@ def votes(labels):
     return pd.DataFrame({"task": range(len(labels)), "worker": "ann", "label": labels})
 
 
-def test_csv_escapes_only_what_needs_it():
-    lines = files.to_csv(votes([*FORMULAS, "\t=1", *HARMLESS]).rename(columns={"worker": "=w"})).splitlines()
+def csv_lines(table, folder):
+    cp.write(table, folder / "out.csv")
+    return (folder / "out.csv").read_text("utf-8").splitlines()
+
+
+def test_durations_keep_their_unit(tmp_path):
+    assert csv_lines(pd.Series(pd.to_timedelta([3], "s"), name="took"), tmp_path)[1] == "0 days 00:00:03"
+
+
+def test_only_tables_are_written(tmp_path):
+    with pytest.raises(cp.InputError, match=r"such as result\.tasks"):
+        cp.write({"t1": "a"}, tmp_path / "out.csv")
+
+
+def test_csv_escapes_only_what_needs_it(tmp_path):
+    lines = csv_lines(votes([*FORMULAS, "\t=1", *HARMLESS]).rename(columns={"worker": "=w"}), tmp_path)
     assert lines[0] == "task,'=w,label"
     assert [row[2] for row in csv.reader(lines[1:])] == [*(f"'{f}" for f in [*FORMULAS, "\t=1"]), *HARMLESS]
 
@@ -51,9 +65,9 @@ def test_json_lines_and_parquet_are_exact(tmp_path):
     assert [json.loads(line) for line in lines] == table.replace(np.nan, None).to_dict("records")
 
 
-def test_sets_paths_and_regions_are_json():
+def test_sets_paths_and_regions_are_json(tmp_path):
     labels = pd.Series([frozenset("ba"), ("Home", "Küche"), [(np.int64(0), 5, "P")], None], name="label")
-    written = [row[1] for row in csv.reader(files.to_csv(labels.rename_axis("task")).splitlines())]
+    written = [row[1] for row in csv.reader(csv_lines(labels.rename_axis("task"), tmp_path))]
     assert written == ["label", '["a", "b"]', '["Home", "Küche"]', '[[0, 5, "P"]]', ""]
 
 

@@ -57,3 +57,7 @@ def test_numbers_are_scored_by_their_error():
     assert table.loc["mean", "gold_error"] == pytest.approx(
         (frame.groupby("task")["label"].mean() - truth).abs().mean()
     )
+
+
+def test_one_estimator_needs_no_list():
+    assert cp.compare(cp.datasets.simulate(20)[0], cp.aggregation.MACE()).table.index.tolist() == ["mace"]

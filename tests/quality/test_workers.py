@@ -133,3 +133,11 @@ def test_flags_for_sets():
     workers = cp.aggregate(frame).workers
     assert workers["flag"].tolist() == [GUESSES, "", "", "", "", ""]
     assert workers["accuracy"][1:].mean() == pytest.approx(0.92**3, abs=0.05)
+
+
+def test_one_mistyped_number_gets_nobody_flagged():
+    rng = np.random.default_rng(0)
+    truth = pd.Series(rng.normal(50, 10, 100))
+    frame = with_workers(base()[:0], **{f"h{i}": truth + rng.normal(0, 2, 100) for i in range(5)})
+    frame.loc[5, "label"] = 99_999
+    assert set(cp.aggregate(frame, kind="numbers").workers["flag"]) == {""}

@@ -11,8 +11,8 @@ from ..._core import count_pass
 from ..._core.arrays import Floats, Mask
 from ..._core.ensemble import knowing_pass, subtype_pass
 from ...votes import Votes
-from ..passes import task_chunks
 from ..runtime import Progress, Runtime
+from ..sweeps import Chunk, sweep
 
 KNOWING = 0.6
 """How often a worker knows the answer, before any vote is seen. Otherwise they answer as the crowd does."""
@@ -70,13 +70,6 @@ def normalised(values: Floats, axis: int = -1) -> Floats:
     return values / values.sum(axis=axis, keepdims=True)
 
 
-def telling_tasks(votes: Votes) -> Mask:
-    """The tasks to learn from. A lone vote with no gold says nothing about its worker."""
-    telling = votes.per_task > 1
-    telling[votes.gold.task] = True
-    return telling
-
-
 def sample_of_tasks(votes: Votes) -> Mask:
     """Evenly spaced tasks with several votes, few enough for tables of their votes x classes."""
     several = votes.per_task > 1
@@ -105,7 +98,6 @@ class Members:
 
     def __init__(self, votes: Votes, settings: Settings, runtime: Runtime, tick: Callable[[], None]) -> None:
         self.votes, self.settings, self.runtime, self.tick = votes, settings, runtime, tick
-        self.telling = telling_tasks(votes)
         self.answer_shares = normalised(votes.answer_counts.sum(axis=0) + 1.0)
         self.anchor = 1 + settings.anchor_tasks * _rough_class_shares(votes)
 
@@ -114,7 +106,7 @@ class Members:
         votes, pull = self.votes, self.settings.prior_votes
         share, opinion = self._start(), self._blank_opinion()
         known = KNOWING * share[votes.task, votes.label]
-        counts, answers = self._by_answer(known), self._by_answer(self.telling[votes.task])
+        counts, answers = self._by_answer(known), self._by_answer(votes.telling[votes.task])
         seen = answers.sum(axis=1)
         plain_habit = self.settings.crowd_votes * votes.n_classes * self.answer_shares
         for _ in range(self.settings.rounds):
@@ -168,7 +160,7 @@ class Members:
         return normalised(self.answer_shares[:, None] * fading ** np.abs(steps - steps[:, None]), axis=0)
 
     def _start(self) -> Floats:
-        return self.votes.soft_vote() * self.telling[:, None]
+        return self.votes.soft_vote() * self.votes.telling[:, None]
 
     def _split(self, share: Floats, subtypes: int) -> Floats:
         """Deal each class's share among its subtypes: the more votes for the class, the later the subtype."""
@@ -194,18 +186,14 @@ class Members:
         shape: tuple[int, ...],
     ) -> Floats:
         """One pass, in chunks that depend on the data alone. Returns the new counts."""
-        votes, telling = self.votes, self.telling.view(np.uint8)
+        votes, telling = self.votes, self.votes.telling.view(np.uint8)
 
-        def run(tasks: slice) -> Floats:
-            counts = np.zeros(shape)
-            starts, gold = votes.starts[tasks.start : tasks.stop + 1], votes.gold_class[tasks]
+        def run(chunk: Chunk, counts: Floats) -> tuple[float, float]:
+            tasks = chunk.tasks
             outputs = share[tasks], opinion.belief[tasks], opinion.fit[tasks], counts
-            kernel(starts, votes.worker, votes.label, gold, telling[tasks], *tables, *outputs)
-            return counts
+            kernel(chunk.starts, votes.worker, votes.label, chunk.gold, telling[tasks], *tables, *outputs)
+            return 0.0, 0.0  # the number of rounds is fixed
 
-        parts = self.runtime.map(run, task_chunks(votes, votes.n_workers * votes.n_classes))
-        counts = next(parts)
-        for part in parts:
-            counts += part
+        (counts,) = sweep(votes, self.runtime, run, shape).tables
         self.tick()
         return counts

@@ -11,7 +11,7 @@ from ...votes import Votes
 from ..fit import Fit
 from ..numeric import Measurements, number_fit
 from ..runtime import Runtime
-from .members import round_reporter, telling_tasks
+from .members import round_reporter
 
 ROUNDS = 20
 PRIOR_VOTES = 5.0
@@ -69,7 +69,7 @@ def _fit(votes: Votes, tick: Callable[[], None], gains: bool) -> Estimate:
     Biases and gains are pulled towards 0 and 1, by as much as the workers turn out to be alike.
     """
     task, worker, label = votes.task, votes.worker, votes.label
-    telling = telling_tasks(votes)[task]
+    telling = votes.telling[task]
 
     def by_task(values: Floats) -> Floats:
         return np.add.reduceat(values, votes.starts[:-1])

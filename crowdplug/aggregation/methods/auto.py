@@ -3,6 +3,7 @@ from dataclasses import replace
 from ...votes import Votes
 from ...votes.kinds import KINDS, REGION_KINDS
 from .. import parameters as p
+from .. import questions
 from ..base import Aggregator
 from ..ensemble.blend import blend
 from ..ensemble.members import Settings
@@ -10,7 +11,11 @@ from ..ensemble.numbers import blend_numbers
 from ..fit import Fit
 from ..runtime import Runtime
 from .boxes import Boxes
+from .dawid_skene import DawidSkene
 from .spans import Spans
+
+FEW_TICKS = 500
+"""The ticks for a class of a set at which Dawid-Skene's weight has fallen from a half to a quarter."""
 
 
 class Auto(Aggregator):
@@ -30,6 +35,20 @@ class Auto(Aggregator):
         if votes.kind in REGION_KINDS:
             return (Spans() if votes.kind == "spans" else Boxes()).answer(votes, runtime)
         return replace(super().answer(votes, runtime), probabilistic=votes.kind != "numbers")
+
+    def _answer_voted(self, votes: Votes, runtime: Runtime) -> Fit:
+        if votes.kind != "sets":
+            return super()._answer_voted(votes, runtime)
+        return questions.split(votes, lambda question: self._membership(question, runtime), True)
+
+    def _membership(self, question: Votes, runtime: Runtime) -> Fit:
+        """Until it has seen many ticks, the blend expects a rare class to be missed far more often than
+        invented, so it believes too many stray ones. Dawid-Skene errs the other way."""
+        fit, sceptic = self.answer(question, runtime), DawidSkene().answer(question, runtime)
+        assert fit.scores is not None
+        assert sceptic.scores is not None
+        weight = 0.5 * FEW_TICKS / (FEW_TICKS + question.label.sum()) * question.telling[:, None]
+        return Fit.from_scores((1 - weight) * fit.scores + weight * sceptic.scores, n_iter=fit.n_iter)
 
     def estimate(self, votes: Votes, runtime: Runtime) -> Fit:
         if votes.kind == "numbers":
