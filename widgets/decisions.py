@@ -8,9 +8,9 @@ import pandas as pd
 
 from crowdplug import files
 from crowdplug.errors import InputError, plural, some
+from crowdplug.labelstudio.ballots import gold_by_unit
 from crowdplug.votes import CLASS_KINDS, GoldInput, Votes
 from crowdplug.votes.codes import as_text, look_up
-from crowdplug.votes.gold import as_table
 from crowdplug.votes.kinds import is_blank, members, read_numbers, read_structures
 
 COLUMNS = ["task", "label", "reviewed"]
@@ -107,9 +107,7 @@ def _classes_of(label: Any, votes: Votes) -> Iterable[Any]:
 
 
 def _as_table(gold: GoldInput, controls: Collection[str]) -> pd.DataFrame:
-    gold = as_table(gold)
-    table = gold.astype(object).loc[[not is_blank(label) for label in gold["label"]]]
-    table = table.reindex(columns=[*COLUMNS, "control", "item"])
+    table = gold_by_unit(gold).reindex(columns=[*COLUMNS, "control"])
     named = [not is_blank(control) for control in table["control"]]
     if strangers := set(table["control"][named].astype(str)) - set(controls):
         if not any(controls) and len(strangers) > 1:
@@ -119,12 +117,7 @@ def _as_table(gold: GoldInput, controls: Collection[str]) -> pd.DataFrame:
         named = [given and any(controls) for given in named]
     if not all(named) and len(controls) > 1:
         raise InputError(f"Gold needs a control column, to say which of {some(controls)} each row is for.")
-    tasks = [
-        task if is_blank(item) else f"{as_text(task)}#{as_text(item)}"
-        for task, item in table[["task", "item"]].to_numpy()
-    ]
     return table.assign(
-        task=pd.Series(tasks, table.index, object),
         control=table["control"]
         .astype(object)
         .where(pd.Series(named, table.index, bool), next(iter(controls))),

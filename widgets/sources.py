@@ -102,7 +102,7 @@ def _method(recipe: Recipe) -> tuple[list[str], str, dict[str, str]]:
     target = recipe.target_accuracy if recipe.target_accuracy != TARGET_ACCURACY else None
     options |= literals({"exclude": recipe.excluded or None, "target_accuracy": target})
     params, made_by = {name: literal(value) for name, value in method.changed_params().items()}, type(method)
-    if registered().get(method.name) is made_by:
+    if registered().get(method.name) is made_by and "method" not in params:  # MACE has one of that name
         return [], repr(method.name), params | options
     imports = (
         [] if made_by.__module__ == "__main__" else [f"from {made_by.__module__} import {made_by.__name__}"]

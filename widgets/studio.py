@@ -48,12 +48,12 @@ class Studio:
         return report
 
     def connect(self, url: str, token: str) -> None:
-        home = os.environ.get("LABEL_STUDIO_URL", "")
-        if not token and home and url.strip().rstrip("/") not in ("", home.strip().rstrip("/")):
+        url, token, home = url.strip(), token.strip(), os.environ.get("LABEL_STUDIO_URL", "").strip()
+        if not token and home and url.rstrip("/") not in ("", home.rstrip("/")):
             raise InputError(f"The token in the environment is for {home}. Type this server's own token.")
 
         def job(check: Check) -> None:
-            server = labelstudio.Server(url.strip() or None, token.strip() or None)
+            server = labelstudio.Server(url or None, token or None)
             listed = server.projects()
             check()
             self._server, self._listed, self._projects = server, listed, {}

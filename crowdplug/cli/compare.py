@@ -36,7 +36,7 @@ def compare(source: Input, methods: Methods = None, output: o.Output = None, as_
         method_class(name)
 
     def work() -> dict[str, Comparison]:
-        questions = _questions(opened, status)
+        questions = opened.questions(status)
         found = {
             control: comparison.compare(votes, fitting, progress=status.fitting)
             for control, votes in questions.items()
@@ -67,14 +67,6 @@ def compare(source: Input, methods: Methods = None, output: o.Output = None, as_
         if len(refused) and not names:
             refusals = [f"Not suited to these votes: {', '.join(refused)}."]
         terminal.say("\n".join([*refusals, each.summary()]))
-
-
-def _questions(source: Input, status: terminal.Status) -> dict[str, Votes]:
-    """The votes by control, with their gold and without the excluded. A table's control is ""."""
-    if not source.is_export:
-        return {"": source.table_votes(status)}
-    results: Any = source.aggregate("majority_vote", None, None, status)
-    return {control: result.votes for control, result in results.items()}
 
 
 def _fitting(names: list[str] | None, votes: Votes) -> list[str] | None:

@@ -1,5 +1,6 @@
 """From a command's files and options to votes or results, for plain tables and Label Studio exports alike."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
@@ -11,7 +12,7 @@ import pandas as pd
 from .. import api, files
 from ..aggregation import DEFAULT_METHOD, create
 from ..consensus import Consensus
-from ..errors import InputError, some
+from ..errors import CrowdplugWarning, InputError, some
 from ..files.cells import tidy
 from ..votes import Votes
 from . import options as o
@@ -33,7 +34,10 @@ _FOR_TABLES = (
     "classes",
     "blank",
 )
-_FOR_EXPORTS = ("config", "controls", "rename", "reviewer", "imported_gold", "with_model", "match_on", "into")
+_FOR_PROJECTS = ("controls", "rename", "reviewer", "imported_gold", "with_model")
+_FOR_EXPORTS = ("config", *_FOR_PROJECTS, "match_on", "into")
+FOR_ANNOTATIONS = ("gold", "exclude", "duplicates", "kind", *_FOR_PROJECTS)
+"""The options that apply to annotations, whether from an export or from a live project."""
 
 
 def export_options(
@@ -58,7 +62,7 @@ def export_options(
         rename=o.pairs(rename, "--rename", "OLD=NEW") or None,
         **others,
     )
-    return {"method": method, **settings.common, **options}
+    return {"method": create(method, **settings.common), **options}
 
 
 @dataclass
@@ -166,14 +170,24 @@ class Input:
     def export_options(
         self, method: str, assignments: list[str] | None = None, target_accuracy: float | None = None
     ) -> dict[str, Any]:
-        names = "gold", "exclude", "duplicates", "kind", "controls", "rename", "imported_gold", "with_model"
         return export_options(
             method=method,
             assignments=assignments,
             target_accuracy=target_accuracy,
-            reviewer=self.reviewer,
-            **{name: getattr(self, name) for name in names},
+            **{name: getattr(self, name) for name in FOR_ANNOTATIONS},
         )
+
+    def questions(self, status: Status) -> dict[str, Votes]:
+        """The votes by control, with their gold and without the excluded. A table's control is ""."""
+        if not self.is_export:
+            return {"": self.table_votes(status)}
+        options = self.export_options(DEFAULT_METHOD)
+        _, gold, exclude = (options.pop(name, None) for name in ("method", "gold", "exclude"))
+        ballots = self.annotations(status).encode(**options)
+        ballots.require_votes()
+        for note in ballots.notes():
+            warnings.warn(note, CrowdplugWarning, stacklevel=1)
+        return ballots.prepared(gold, exclude)
 
     def annotations(self, status: Status) -> "Annotations":
         from ..labelstudio import read_export

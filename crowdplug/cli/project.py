@@ -126,7 +126,7 @@ def sync(
         raise InputError("Say which of the projects gets the predictions, with --into ID.")
     if into not in (None, *projects):
         raise InputError(f"--into {into} is not among the projects. Add --project {into}.")
-    project = _connect(into or projects[0], url, timeout, join=projects, match_on=match_on)
+    project = connect(into or projects[0], url, timeout, join=projects, match_on=match_on)
     if watch:
         _watch(project, o.given(interval=interval) | options, as_json)
         return
@@ -155,7 +155,7 @@ def pull(
     if as_json and str(output) == files.STANDARD:
         raise InputError("--json and -o - would both write to standard output. Give the export a file name.")
     with terminal.progress() as status:
-        counts = _connect(project, url, timeout).export(output, status.step)
+        counts = connect(project, url, timeout).export(output, status.step)
     what = f"{plural(counts['annotations'], 'annotation')} on {plural(counts['tasks'], 'task')}"
     summary = f"Wrote {what} to {output}."
     terminal.finish(summary, {"project": project, **counts}, as_json)
@@ -178,11 +178,7 @@ def push(
     with files.on_disk(path) as stored:
         predictions = Predictions.load(stored)
     with terminal.progress() as status:
-        report = _connect(project, url, timeout).push(
-            predictions,
-            progress=status.step,
-            **pushing.options(),
-        )
+        report = connect(project, url, timeout).push(predictions, progress=status.step, **pushing.options())
     terminal.finish(report.summary(), report.figures(), as_json)
 
 
@@ -200,13 +196,13 @@ def overlap(
 ) -> None:
     """Set how many people annotate each task. Our predictions first leave the tasks that this reopens."""
     with terminal.progress() as status:
-        report = _connect(project, url, timeout).set_overlap(
+        report = connect(project, url, timeout).set_overlap(
             wanted, model_version=model_version, dry_run=dry_run, progress=status.step
         )
     terminal.finish(report.summary(), {"overlap": wanted, **report.figures()}, as_json)
 
 
-def _connect(id: int, url: str | None, timeout: float | None, **joining: Any) -> "Project":
+def connect(id: int, url: str | None, timeout: float | None, **joining: Any) -> "Project":
     from ..labelstudio import Project
 
     return Project.connect(id, url=url, **o.given(timeout=timeout), **joining)

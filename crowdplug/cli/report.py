@@ -13,8 +13,8 @@ from ..errors import InputError
 from . import options as o
 from . import terminal
 from .app import command
-from .inputs import Input
-from .project import Timeout, Url
+from .inputs import FOR_ANNOTATIONS, Input
+from .project import Timeout, Url, connect
 from .stopping import interruptibly
 
 if TYPE_CHECKING:
@@ -58,6 +58,9 @@ def report(
         raise InputError("Give either a FILE or --project ID.")
     if project is None and (url or timeout):
         raise InputError("--url and --timeout are for --project. Leave them out.")
+    if project is not None:
+        for name in o.given(**vars(source)).keys() - {"paths", *FOR_ANNOTATIONS}:
+            raise InputError(f"--{name.replace('_', '-')} is for files, not for --project. Leave it out.")
 
     def work() -> tuple[str, str]:
         live = None
@@ -66,7 +69,7 @@ def report(
             with source.opened() as opened:
                 result = opened.aggregate(method, assignments, target_accuracy, status)
         else:
-            live = _connect(source, project, url, timeout)
+            live = connect(project, url, timeout)
             options = source.export_options(method, assignments, target_accuracy)
             result = live.pull(status.step).aggregate(**options, progress=status.fitting)
         status.step("Drawing the report")
@@ -76,26 +79,6 @@ def report(
         page, summary = interruptibly(work)
         draft.write_text(page, encoding="utf-8")
     terminal.say(summary if str(output) == files.STANDARD else f"{summary}\nWrote {output}.")
-
-
-def _connect(source: Input, project: int, url: str | None, timeout: float | None) -> "Project":
-    from ..labelstudio import Project
-
-    usable = {
-        "paths",
-        "gold",
-        "kind",
-        "exclude",
-        "duplicates",
-        "controls",
-        "rename",
-        "reviewer",
-        "imported_gold",
-        "with_model",
-    }
-    for name in o.given(**vars(source)).keys() - usable:
-        raise InputError(f"--{name.replace('_', '-')} is for files, not for --project. Leave it out.")
-    return Project.connect(project, url=url, **o.given(timeout=timeout))
 
 
 def _page(result: "Consensus | Results", title: str, project: "Project | None") -> str:

@@ -1,7 +1,7 @@
 """Every control's votes, encoded once, and their aggregation."""
 
 import warnings
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -44,8 +44,7 @@ class Ballots(Mapping[str, Votes]):
             )
         self.annotations, self.reading = annotations, reading
         self._check_models()
-        reviewers = filter(None, map(annotations.find_worker, listed(reading.get("reviewer"))))
-        self.gold_rule = GoldRule(reading.get("imported_gold", False), frozenset(reviewers))
+        self.gold_rule = GoldRule(reading.get("imported_gold", False), self._find_reviewers())
         codecs, skipped = codecs_for(annotations.config)
         skipped |= annotations.unreadable
         wanted = listed(reading.get("controls"))
@@ -98,13 +97,7 @@ class Ballots(Mapping[str, Votes]):
 
     def with_gold(self, control: str, extra: GoldInput) -> Votes:
         """The votes with the project's gold and this, which wins where both speak."""
-        votes, own, table = self[control], self.gold(control), as_table(extra).copy()
-        if "item" in table:
-            table["task"] = [
-                t if is_blank(i) else f"{as_text(t)}#{as_text(i)}"
-                for t, i in table[["task", "item"]].to_numpy()
-            ]
-        table = table[[not is_blank(label) for label in table["label"]]] if len(table) else table
+        votes, own, table = self[control], self.gold(control), gold_by_unit(extra)
         own = own[~np.isin(look_up(own["task"], votes.tasks), look_up(table["task"], votes.tasks))]
         return encode(votes, gold=pd.concat([own.astype(object), table.astype(object)], ignore_index=True))
 
@@ -117,24 +110,33 @@ class Ballots(Mapping[str, Votes]):
     def aggregate(self, method: Method, options: AggregateOptions, params: Mapping[str, Any]) -> Results:
         """What `Annotations.aggregate` does once the votes are encoded."""
         methods = self._methods(_with_params(create(method), params), options.get("per_control") or {})
-        gold = self._gold_by_control(options.get("gold"))
-        excluded = self._find_workers(options.get("exclude"))
-        names = {self.annotations.names.get(worker, worker) for worker in excluded}
-        target = options.get("target_accuracy")
-        fits = {}
-        for name, votes in self.items():
-            if names >= set(votes.workers):
-                continue
-            fits[name] = api.aggregate(
-                self.with_gold(name, gold[name]) if name in gold else votes,
+        exclude, target = listed(options.get("exclude")), options.get("target_accuracy")
+        fits = {
+            name: api.aggregate(
+                votes,
                 methods[name],
-                exclude=sorted(names & set(votes.workers)),
                 target_accuracy=TARGET_ACCURACY if target is None else target,
                 progress=options.get("progress"),
             )
-        if self and not fits:
+            for name, votes in self.prepared(options.get("gold"), exclude).items()
+        }
+        return Results(self, fits, self._find_workers(exclude), whole=True)
+
+    def prepared(self, gold: GoldInput | None, exclude: Iterable[Any] | None) -> dict[str, Votes]:
+        """Each control's votes with this gold too, and without these annotators, if any vote is left."""
+        extra = self._gold_by_control(gold)
+        names = {self.annotations.names.get(worker, worker) for worker in self._find_workers(exclude)}
+        found = {
+            name: encode(
+                self.with_gold(name, extra[name]) if name in extra else votes,
+                exclude=sorted(names & set(votes.workers)),
+            )
+            for name, votes in self.items()
+            if not names >= set(votes.workers)
+        }
+        if self and not found:
             raise InputError("Every annotator is excluded, so no vote is left.")
-        return Results(self, fits, excluded, whole=True)
+        return found
 
     def require_votes(self) -> None:
         if self:
@@ -206,6 +208,18 @@ class Ballots(Mapping[str, Votes]):
             if version not in versions:
                 raise unknown("model version", version, sorted(versions))
 
+    def _find_reviewers(self) -> frozenset[str]:
+        """One who matches nobody may have yet to start, unless no e-mail could match at all."""
+        annotations = self.annotations
+        found = {name: annotations.find_worker(name) for name in listed(self.reading.get("reviewer"))}
+        lost = [name for name, worker in found.items() if worker is None and "@" in str(name)]
+        if lost and not annotations.emails and any(map(str.isdigit, annotations.names)):
+            raise InputError(
+                f"This export has no e-mails, so the reviewer {some(lost)} can't be found in it. Give their "
+                "user id, or make the export with `crowdplug pull`."
+            )
+        return frozenset(filter(None, found.values()))
+
     def _find_workers(self, exclude: Any) -> set[str]:
         models = set(map(model_worker, listed(self.reading.get("with_model")))) & set(listed(exclude))
         return models | self.annotations.find_workers(name for name in listed(exclude) if name not in models)
@@ -242,8 +256,18 @@ class Ballots(Mapping[str, Votes]):
         for name in set(table["control"].astype(str)) - self.annotations.config.controls.keys():
             raise unknown("control in the gold", name, self.counts)
         if not self.reading.get("controls") and (unused := sorted(set(table["control"]) - self.keys())):
-            warnings.warn(f"Gold for {some(unused)} is not used.", CrowdplugWarning, stacklevel=4)
+            warnings.warn(f"Gold for {some(unused)} is not used.", CrowdplugWarning, stacklevel=5)
         return {str(name): rows for name, rows in table.groupby("control")}
+
+
+def gold_by_unit(gold: GoldInput) -> pd.DataFrame:
+    """The rows that have a label, with any `item` folded into `task`, as the votes name it."""
+    table = as_table(gold).astype(object)
+    table = table.loc[[not is_blank(label) for label in table["label"]]]
+    if "item" not in table:
+        return table
+    keys = [t if is_blank(i) else f"{as_text(t)}#{as_text(i)}" for t, i in table[["task", "item"]].to_numpy()]
+    return table.assign(task=pd.Series(keys, table.index, object))
 
 
 def _with_params(method: Aggregator, params: Mapping[str, Any]) -> Aggregator:

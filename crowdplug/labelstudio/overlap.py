@@ -4,6 +4,7 @@ from ..errors import plural, some
 from .mirror import Mirror
 from .rules import Live, Plan, known_parts
 from .server import ServerError
+from .stamp import stamps_of
 from .tasks import Report
 from .writer import PushReport, write
 
@@ -33,8 +34,19 @@ def set_overlap(mirror: Mirror, overlap: int, report: PushReport, progress: Repo
 
 
 def _withdraw(mirror: Mirror, overlap: int, report: PushReport, progress: Report) -> None:
-    """Take back what this overlap would show to annotators who have yet to answer."""
+    """Take back what this overlap would show to annotators who have yet to answer, under any of our names."""
     mirror.refresh(progress)
+    _withdraw_version(mirror, overlap, report, progress)
+    stamps = [(row["model_version"], stamp) for row in mirror.predictions for stamp in stamps_of(row)]
+    ours = {version for version, _ in stamps} - {version for version, stamp in stamps if stamp is None}
+    for version in sorted(ours - {report.model_version}):
+        other = PushReport(mirror.id, version, report.dry_run)
+        _withdraw_version(mirror, overlap, other, progress)
+        if other.writes:
+            report.notes.append(other.summary().splitlines()[0])
+
+
+def _withdraw_version(mirror: Mirror, overlap: int, report: PushReport, progress: Report) -> None:
     live = Live([mirror], report.model_version)
     project = live.projects[mirror.id]
     reopened = [task.id for task in project.tasks.values() if len(project.voters(task)) < overlap]

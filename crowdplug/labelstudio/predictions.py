@@ -42,6 +42,11 @@ class Part(NamedTuple):
         outside, reviewer = self.outside or other.outside, self.reviewer or other.reviewer
         return Part(self.items + other.items, score, gold, outside, self.excluded, reviewer)
 
+    @property
+    def is_reviewed(self) -> bool:
+        """Whether somebody has settled it in the project, if only for some of its items."""
+        return self.reviewer is not None or (self.gold and not self.outside)
+
 
 Parts = dict[str, Part]
 
@@ -85,13 +90,25 @@ def to_result(parts: Parts) -> list[Item]:
     return result
 
 
-def from_result(result: Iterable[Item], record: Json | None = None) -> Parts:
+def to_prediction(parts: Parts) -> Json:
+    """The fields that the server stores.
+
+    With no item to carry the record, it goes in `neighbors`, which Label Studio keeps and does not use. That
+    costs a request of its own, so a lone answer of "none" with no gold behind it goes without.
+    """
+    result = to_result(parts)
+    telling = len(parts) > 1 or any(part.gold or part.outside or part.reviewer for part in parts.values())
+    spare = {stamp.KEY: {"v": stamp.VERSION, "controls": _record(parts)}} if telling and not result else None
+    return {"result": result, "score": score_of(parts), "neighbors": spare}
+
+
+def from_prediction(prediction: Json) -> Parts:
     """The parts of a prediction that we wrote."""
-    result = list(result or ())
-    if record is None:
-        record = next(
-            (found["controls"] for found in map(stamp.stamp_of, result) if found and "controls" in found), {}
-        )
+    records = (found["controls"] for found in stamp.stamps_of(prediction) if found and "controls" in found)
+    return _parts(prediction["result"] or (), next(records, {}))
+
+
+def _parts(result: Iterable[Item], record: Json) -> Parts:
     parts = {
         name: Part(
             [],
@@ -112,10 +129,13 @@ def from_result(result: Iterable[Item], record: Json | None = None) -> Parts:
 
 def differs(prediction: Json, parts: Parts) -> bool:
     """Whether the server's copy needs rewriting. Scores and boxes that moved a little are no reason."""
-    old, new, score = prediction["result"] or [], to_result(parts), prediction.get("score")
-    if score is None or abs(score - score_of(parts)) >= SCORE_TOLERANCE or len(old) != len(new):
+    wanted = to_prediction(parts)
+    old, new, score = prediction["result"] or [], wanted["result"], prediction.get("score")
+    if score is None or abs(score - wanted["score"]) >= SCORE_TOLERANCE or len(old) != len(new):
         return True
-    old_grounds, new_grounds = ({name: part[2:] for name, part in from_result(r).items()} for r in (old, new))
+    old_grounds, new_grounds = (
+        {name: part[2:] for name, part in from_prediction(each).items()} for each in (prediction, wanted)
+    )
     return old_grounds != new_grounds or not all(map(_alike, old, new))
 
 
@@ -150,16 +170,17 @@ class Proposal(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Predictions:
-    """A proposal for every task that was read. `covers` names the controls that it is for; None is all."""
+    """A proposal for every task that was read.
+
+    `covers` names the controls that it is for; None is all. `reviewers` are user ids.
+    """
 
     project: int | None
     proposals: Mapping[Any, Proposal]
     covers: tuple[str, ...] | None = None
     min_votes: int | None = None
     target_accuracy: float = TARGET_ACCURACY
-
-    def to_json(self) -> str:
-        return "".join(self._lines())
+    reviewers: tuple[str, ...] = ()
 
     def save(self, path: Location) -> None:
         with files.whole(path) as (draft,), draft.open("w", encoding="utf-8") as file:
@@ -168,6 +189,7 @@ class Predictions:
     def _lines(self) -> Iterator[str]:
         head = {"format": FORMAT, "version": VERSION, "project": self.project, "covers": self.covers}
         head |= {"min_votes": self.min_votes, "target_accuracy": self.target_accuracy}
+        head |= {"reviewers": self.reviewers}
         yield f'{json.dumps(head)[:-1]}, "predictions": ['
         for position, (task, (sources, parts, held)) in enumerate(self.proposals.items()):
             row = {
@@ -196,12 +218,13 @@ class Predictions:
             proposals = {
                 row["task"]: Proposal(
                     tuple(Source(**source) for source in row["sources"]),
-                    from_result(row["result"], row["controls"]),
+                    _parts(row["result"], row["controls"]),
                     row["held"],
                 )
                 for row in found["predictions"]
             }
-            covers = found["covers"] and tuple(found["covers"])
-            return cls(found["project"], proposals, covers, found["min_votes"], found["target_accuracy"])
+            covers = None if found["covers"] is None else tuple(found["covers"])
+            options = found["min_votes"], found["target_accuracy"], tuple(found["reviewers"])
+            return cls(found["project"], proposals, covers, *options)
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise InputError(f"{path} is damaged ({error!r}). {remedy}") from None

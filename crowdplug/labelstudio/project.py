@@ -133,9 +133,9 @@ class Project:
         elif (selected := self._own.settings["model_version"]) and selected != version:
             report.notes.append(f"The project has {selected!r} selected, so its score column is not ours.")
         if options.get("review_tab"):
-            standing = {task: live.earlier(task) for task in live.ours} | plan.wanted
+            scores = live.doubts(plan.wanted)
             limit = options.get("review_limit") or review.REVIEW_LIMIT
-            review.keep_review_tab(self._own, report, standing, predictions.target_accuracy, limit)
+            review.keep_review_tab(self._own, report, scores, predictions.target_accuracy, limit)
         return report
 
     def sync(

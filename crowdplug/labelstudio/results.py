@@ -151,10 +151,11 @@ class Results(Mapping[str, Consensus]):
             if task.id in unknown:
                 proposals[task.id] = Proposal(annotations.sources(task), {}, UNKNOWN_LABEL)
             else:
-                parts = parts if self.covers else visible(parts, annotations.config)
+                parts = visible(parts, annotations.config) if self.covers is None else parts
                 proposals[task.id] = Proposal(annotations.sources(task), parts)
         target = min((consensus.target_accuracy for consensus in self.values()), default=TARGET_ACCURACY)
-        return Predictions(annotations.project, proposals, self.covers, min_votes, target)
+        reviewers = tuple(sorted(self.ballots.gold_rule.reviewers))
+        return Predictions(annotations.project, proposals, self.covers, min_votes, target, reviewers)
 
     def _shows(self, control: str, unit: Unit) -> bool:
         items = [item for part in self._parts.get(unit.task.id, {}).values() for item in part.items]
@@ -164,18 +165,26 @@ class Results(Mapping[str, Consensus]):
     def _parts(self) -> dict[Any, dict[str, Part]]:
         by_task: dict[Any, dict[str, Part]] = {}
         key_of = {name: worker for worker, name in self.annotations.names.items()}
+        rule = self.ballots.gold_rule
+
+        def keys(votes: Votes) -> set[str]:
+            return {key_of.get(worker, worker) for worker in votes.workers}
+
+        # A refit can't exclude somebody from a control that they never answered, so that counts as done.
+        gone = self._excluded.union(*(keys(self.ballots[name]) - keys(self[name].votes) for name in self))
         for name, consensus in self.items():
             count, votes = self.ballots.counts[name], self.ballots[name]
-            gone = set(votes.workers) - set(consensus.votes.workers)
-            excluded = tuple(sorted(self._excluded | {key_of.get(worker, worker) for worker in gone}))
+            excluded = tuple(sorted(gone - keys(consensus.votes)))
             own_gold, gold = _gold(votes), _gold(consensus.votes)
             for key, items, score in count.codec.decode(consensus, count.answers):
                 unit = count.units[key]
                 if unit.item is not None:
                     items = [{**item, "item_index": unit.item} for item in items]
                 outside = key in gold and own_gold.get(key) != gold[key]
-                basis = self.ballots.gold_rule.of(unit.task) if key in gold and not outside else None
-                reviewer = basis.worker if basis and not basis.flagged else None
+                basis = rule.of(unit.task) if key in gold and not outside else None
+                reviewer = (
+                    basis.worker if basis and not basis.marked and basis.worker in rule.reviewers else None
+                )
                 part = Part(items, min(max(score, 0.0), 1.0), key in gold, outside, excluded, reviewer)
                 parts = by_task.setdefault(unit.task.id, {})
                 parts[name] = parts[name].plus(part) if name in parts else part

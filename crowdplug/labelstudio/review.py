@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 from ..errors import InputError, plural
 from .mirror import Mirror, task_filter
-from .predictions import Parts, score_of
 from .server import ServerError
 from .tasks import Json
 from .writer import PushReport
@@ -16,15 +15,11 @@ _TAB_COLUMNS = {"predictions_score": True} | dict.fromkeys(
 
 
 def keep_review_tab(
-    mirror: Mirror, report: PushReport, standing: Mapping[int, Parts], target: float, limit: int
+    mirror: Mirror, report: PushReport, scores: Mapping[int, float], target: float, limit: int
 ) -> None:
     """The tab names its tasks by id, since a filter on scores works only while they are shown."""
     title = f"{report.model_version}: review"
-    doubtful = {
-        task: score_of(parts)
-        for task, parts in standing.items()
-        if parts and score_of(parts) < target and not any(p.gold and not p.outside for p in parts.values())
-    }
+    doubtful = {task: score for task, score in scores.items() if score < target}
     tasks = sorted(sorted(doubtful, key=lambda task: (doubtful[task], task))[:limit])
     items = [task_filter("id", "equal", "Number", task) for task in tasks]
     filters = {"conjunction": "or", "items": items or [task_filter("id", "less", "Number", 1)]}  # none is all

@@ -1,7 +1,7 @@
 """Which tasks may have our prediction. Whoever opens a task sees its predictions, so it must be finished."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,8 +9,8 @@ from ..errors import InputError, plural, some
 from .annotations import Annotations, Source
 from .codecs import LeftOut, Unit, UnknownLabel, codecs_for
 from .mirror import Mirror
-from .predictions import Part, Parts, Predictions, Proposal, from_result, visible
-from .stamp import VERSION, stamp_of
+from .predictions import Part, Parts, Predictions, Proposal, from_prediction, score_of, visible
+from .stamp import VERSION, stamps_of
 from .tasks import Json, Task
 
 UNFINISHED = "unfinished"
@@ -23,7 +23,7 @@ class NeedsMinVotes(InputError):
 
 
 class WouldUndo(InputError):
-    """An earlier push used outside gold or exclusions that this one lacks."""
+    """An earlier push used outside gold, exclusions or reviewers that this one lacks."""
 
 
 @dataclass
@@ -70,6 +70,16 @@ class Live:
     def is_current(self, source: Source) -> bool:
         return (found := self.find(source)) is not None and found[1].fingerprint() == source.fingerprint
 
+    def doubts(self, wanted: Mapping[int, Parts]) -> dict[int, float]:
+        """The score of each prediction that nobody has reviewed, once `wanted` is written."""
+        scores = {task: row["score"] or 0.0 for task, row in self.ours.items() if task not in wanted}
+        scores |= {task: score_of(parts) for task, parts in wanted.items() if parts}
+        return {
+            task: score
+            for task, score in scores.items()
+            if not any(part.is_reviewed for part in (wanted.get(task) or self.earlier(task)).values())
+        }
+
     def earlier(self, task: int) -> Parts:
         """The parts of the task's present prediction. Gold whose annotation or flag has gone is not gold."""
         if task not in self.ours or task not in self.target.tasks:
@@ -79,7 +89,7 @@ class Live:
             name: part
             if part.outside or any(each.flagged or each.worker == part.reviewer for each in annotations)
             else part._replace(gold=False, reviewer=None)
-            for name, part in from_result(self.ours[task]["result"]).items()
+            for name, part in from_prediction(self.ours[task]).items()
         }
 
 
@@ -88,7 +98,7 @@ def our_predictions(listed: list[Json], version: str) -> dict[int, list[Json]]:
     ours: dict[int, list[Json]] = {}
     for row in listed:
         if row["model_version"] == version:
-            stamps = [stamp_of(item) for item in row["result"] or ()]
+            stamps = stamps_of(row)
             if not all(stamps):
                 raise InputError(
                     f"The model version {version!r} has predictions that crowdplug did not write, as on task "
@@ -106,7 +116,7 @@ def plan(
     """What to write to the tasks in `scope`, or to all."""
     if min_votes is None:
         _require_overlap(predictions, live)
-    found, undone = Plan(), _Undone(live)
+    found, undone = Plan(), _Undone(live, predictions.reviewers)
     for task, proposal in predictions.proposals.items():
         if scope is not None and task not in scope:
             continue
@@ -119,12 +129,12 @@ def plan(
         kept = {
             name: part
             for name, part in earlier.items()
-            if predictions.covers and name not in predictions.covers
+            if predictions.covers is not None and name not in predictions.covers
         }
         new = {
             name: _checked(name, part, live.target.tasks[task], live) for name, part in proposal.parts.items()
         }
-        parts = {} if proposal.held else visible(kept | new, live.config)
+        parts = visible(kept | new, live.config)
         undone.compare(task, {name: earlier[name] for name in earlier.keys() - kept.keys()}, proposal)
         found.wanted[task] = parts if finished else known_parts(parts, live)
         if not found.wanted[task]:
@@ -142,7 +152,8 @@ def known_parts(parts: Parts, live: Live) -> Parts:
 class _Undone:
     """What earlier pushes were told, and this one was not."""
 
-    def __init__(self, live: Live) -> None:
+    def __init__(self, live: Live, still_reviewing: Collection[str]) -> None:
+        self.still_reviewing = still_reviewing
         self.names = {key: name for project in live.projects.values() for key, name in project.names.items()}
         self.gold: set[int] = set()
         self.excluded: set[str] = set()
@@ -154,7 +165,8 @@ class _Undone:
             new = proposal.parts.get(name)
             if not (new.outside or new.gold if new else has_gold):  # newer gold may replace it or hide it
                 self.gold |= {task} if old.outside else set()
-                self.reviewers |= {old.reviewer} if old.reviewer else set()
+                if old.reviewer and old.reviewer not in self.still_reviewing:
+                    self.reviewers.add(old.reviewer)
             if new:
                 self.excluded |= set(old.excluded) - set(new.excluded)
 
@@ -185,7 +197,7 @@ def _require_overlap(predictions: Predictions, live: Live) -> None:
     reviewed = {
         source.task
         for proposal in predictions.proposals.values()
-        if any(part.gold for part in proposal.parts.values())
+        if any(part.gold or part.reviewer for part in proposal.parts.values())
         for source in proposal.sources
     }
     for id, project in live.projects.items():

@@ -28,6 +28,13 @@ def stamp_of(item: Any) -> dict[str, Any] | None:
     return stamp if isinstance(stamp, dict) else None
 
 
+def stamps_of(prediction: dict[str, Any]) -> list[dict[str, Any] | None]:
+    """Each item's stamp. A prediction without items may have one in `neighbors`."""
+    if prediction["result"]:
+        return [stamp_of(item) for item in prediction["result"]]
+    return list(filter(None, [stamp_of({"meta": prediction.get("neighbors")})]))
+
+
 def stamped(item: dict[str, Any], **record: Any) -> dict[str, Any]:
     return {**item, "meta": {KEY: {"v": VERSION, "hash": value_hash(item), **record}}}
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ..errors import plural, some
 from . import server
 from .mirror import Mirror
-from .predictions import Parts, differs, score_of, to_result
+from .predictions import Parts, differs, to_prediction
 from .rules import Plan, our_predictions
 from .server import ServerError
 from .tasks import Json, Report
@@ -81,12 +81,7 @@ def write(plan: Plan, mirror: Mirror, report: PushReport, progress: Report) -> N
         return
 
     def body(task: int) -> Json:
-        return {
-            "task": task,
-            "result": to_result(wanted[task]),
-            "score": score_of(wanted[task]),
-            "model_version": version,
-        }
+        return {"task": task, "model_version": version, **to_prediction(wanted[task])}
 
     for _ in range(_ROUNDS):
         if not any(changes):
@@ -102,6 +97,7 @@ def write(plan: Plan, mirror: Mirror, report: PushReport, progress: Report) -> N
         for start in range(0, len(changes.create), BATCH):
             progress("Creating predictions", start, len(changes.create))
             _create(mirror, [body(task) for task in changes.create[start : start + BATCH]], version)
+        # A bulk import drops `neighbors`, so the next round also adds that where it is wanted.
         mirror.list_predictions(version)
         report.created -= sum(task not in mirror.tasks for task in changes.create)
         wanted = {task: parts for task, parts in wanted.items() if task in mirror.tasks}

@@ -122,3 +122,10 @@ def test_an_export_with_all_three_outputs(run):
 def test_an_export_as_a_plain_table(run):
     done = run("aggregate sentiment.csv --columns task=id,worker=annotator,label=sentiment -o -")
     assert "control" not in table(done.out)
+
+
+def test_a_reviewer_in_an_export_without_emails(run):
+    assert "has no e-mails" in run("aggregate sentiment.json --reviewer ada@example.com", status=1).err
+    tasks = json.loads(Path("sentiment.json").read_text(encoding="utf-8"))
+    answered = sum(any(each["completed_by"] == 87 for each in task["annotations"]) for task in tasks)
+    assert f"({answered} with gold)" in run("aggregate sentiment.json --reviewer 87").err

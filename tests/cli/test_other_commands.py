@@ -72,3 +72,14 @@ def test_compare_an_export_by_control(run):
     assert list(figures["topics"]["methods"]) == ["bcc"]
     assert list(figures["count"]["methods"]) == ["median"]
     assert list(pd.read_csv("labels.csv")) == ["task", "control", "bcc", "median"]
+
+
+def test_compare_an_export_that_majority_vote_does_not_fit(run):
+    assert "median" in run("compare multi.json --control count").out
+
+
+def test_compare_keeps_a_reviewers_gold_and_names_an_idle_reviewer(run):
+    done = run("compare sentiment.json -m majority_vote,bcc --reviewer 87,5 --exclude 91 -o -")
+    labels = [row.split(",")[2:] for row in done.out.splitlines()[1:]]
+    assert labels[0][0] == labels[0][1]
+    assert "no annotation yet by the reviewer '5'" in done.err

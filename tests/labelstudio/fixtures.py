@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -51,9 +52,12 @@ def log_in(browser, server, email=None, password=None, sign_up=False):
     return context.new_page()
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture
 def label_studio_page(browser, label_studio):
-    """A page on which the administrator is logged in. Addresses may be relative to the server."""
+    """A page on which the administrator is logged in. Addresses may be relative to the server.
+
+    Each test has its own: one left open goes on polling and saving drafts, and SQLite takes one writer.
+    """
     page = log_in(browser, label_studio)
     yield page
     page.context.close()
@@ -66,10 +70,25 @@ def click_row(page, project, task):
     row.get_by_text(str(task), exact=True).first.click()
 
 
-def open_task(page, project, task, prediction):
-    """Show a task in the editor, with the prediction of this model version selected."""
+def open_task(page, project, task, author="crowdplug"):
+    """Show a task in the editor, with the answer of this model version or annotator selected."""
     click_row(page, project, task)
-    page.locator(".lsf-annotation-button", has_text=prediction).click()
-    page.locator(".lsf-annotation-button_selected", has_text=prediction).wait_for()
+    page.locator(".lsf-annotation-button", has_text=author).first.click()
+    page.locator(".lsf-annotation-button_selected", has_text=author).wait_for()
     page.mouse.move(0, 0)  # or a tooltip covers the task
     return page
+
+
+def duplicate(page, author="crowdplug"):
+    """Start an annotation as a copy of this model version's or annotator's answer."""
+    tab = page.locator(".lsf-annotation-button", has_text=author).first
+    tab.hover()
+    tab.locator(".lsf-annotation-button__trigger").click()
+    page.get_by_text("Duplicate Annotation").click()
+
+
+def submit(page):
+    """Submit the open annotation, and wait until the server has stored it."""
+    with page.expect_response(re.compile(r"/api/tasks/\d+/annotations\b")) as answer:
+        page.get_by_role("button", name="Submit").first.click()
+    assert answer.value.status == 201

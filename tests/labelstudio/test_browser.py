@@ -2,12 +2,11 @@
 
 import re
 import secrets
-import time
 
 import pytest
 
-from .fixtures import click_row, log_in, open_task
-from .helpers import email, rebuild
+from .fixtures import click_row, duplicate, log_in, open_task, submit
+from .helpers import CONFIG, email, rebuild
 
 MV = "majority_vote"
 
@@ -24,23 +23,10 @@ def our_tab(page):
     return page.locator(".lsf-annotation-button", has_text="crowdplug")
 
 
-def from_menu(tab, entry):
-    tab.hover()
-    tab.locator(".lsf-annotation-button__trigger").click()
-    tab.page.get_by_text(entry).click()
-
-
 def ticked(page):
     return page.locator(".lsf-choices:not(.lsf-choices_hidden) input:checked").evaluate_all(
         "all => all.map(box => box.name)"
     )
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.2)
 
 
 def test_each_controls_prediction_shows_and_is_our_echo_once_accepted(
@@ -48,20 +34,20 @@ def test_each_controls_prediction_shows_and_is_our_echo_once_accepted(
 ):
     trial = rebuild(label_studio, "multi")
     trial.sync(MV)
-    page = open_task(label_studio_page, trial.id, trial.tasks[2], prediction="crowdplug")
+    page = open_task(label_studio_page, trial.id, trial.tasks[2])
     expect(page.locator(".ant-rate-star-full")).to_have_count(1)
     assert ticked(page) == ["Price", "Quality, build", "Shop 2A"]
 
-    page = open_task(label_studio_page, trial.id, trial.tasks[0], prediction="crowdplug")
+    page = open_task(label_studio_page, trial.id, trial.tasks[0])
     expect(page.locator(".ant-select-selection-item")).to_have_text("Kitchen")
     assert ticked(page) == ["Price", "Delivery", "Yes", "Shop 0A"]
     expect(page.locator(".ant-rate-star-full")).to_have_count(5)
     expect(page.locator("input[name=count]")).to_have_value("1")
 
-    from_menu(our_tab(page), "Duplicate Annotation")
-    page.locator("input[name='Shop 0B']").check()
-    page.get_by_role("button", name="Submit").first.click()
-    eventually(lambda: len(trial.annotations(0)) == 4)
+    duplicate(page)
+    with page.expect_response(re.compile("/drafts")):  # or the draft and the annotation race for SQLite
+        page.locator("input[name='Shop 0B']").check()
+    submit(page)
     ballots = trial.connect().pull().encode()
     echoes = {
         name: votes.left_out.get("accepted from our own prediction", 0) for name, votes in ballots.items()
@@ -70,17 +56,24 @@ def test_each_controls_prediction_shows_and_is_our_echo_once_accepted(
     assert label_studio.email in ballots["shop"].workers
 
 
+def test_gold_of_none_shows_as_an_empty_prediction(pets, label_studio_page, expect):
+    trial = pets("ccc", config=CONFIG.replace('name="pet"', 'name="pet" choice="multiple"'))
+    trial.sync(MV, gold={trial.tasks[0]: set()})
+    page = open_task(label_studio_page, trial.id, trial.tasks[0])
+    expect(page.locator("input[name=cat]")).not_to_be_checked()
+
+
 def test_an_alias_shows_as_its_choice(label_studio, label_studio_page, expect):
     trial = rebuild(label_studio, "sentiment")
     trial.sync(MV)
-    page = open_task(label_studio_page, trial.id, trial.old[1006], prediction="crowdplug")
+    page = open_task(label_studio_page, trial.id, trial.old[1006])
     expect(page.locator("input[name='Neutral or mixed']")).to_be_checked()
 
 
 def test_a_pairwise_prediction_shows(label_studio, label_studio_page, expect):
     trial = rebuild(label_studio, "pairwise")
     trial.sync(MV)
-    page = open_task(label_studio_page, trial.id, trial.tasks[0], prediction="crowdplug")
+    page = open_task(label_studio_page, trial.id, trial.tasks[0])
     expect(page.locator(".lsf-main-view .bg-primary-background")).to_have_text("Boils while you blink.")
 
 
@@ -88,7 +81,7 @@ def test_each_item_shows_its_own_prediction(label_studio, label_studio_page, exp
     hosted = {"images": [f"/static/images/favicon.png?{number}" for number in (0, 1)]}
     trial = rebuild(label_studio, "boxes", change=lambda task: task | {"data": hosted})
     trial.sync(MV)
-    page = open_task(label_studio_page, trial.id, trial.old[1045], prediction="crowdplug")
+    page = open_task(label_studio_page, trial.id, trial.old[1045])
     expect(page.locator("input[name=No]")).to_be_checked()
     page.locator(".lsf-pagination__btn_arrow-right:not(.lsf-pagination__btn_arrow-right-double)").click()
     expect(page.locator("input[name=Yes]")).to_be_checked()
@@ -103,9 +96,8 @@ def test_a_reviewer_works_through_the_tab(pets, label_studio_page, expect):
     expect(page.get_by_text(re.compile(r"^pet \d$"))).to_have_text(["pet 2", "pet 1"])
 
     page.get_by_text("pet 2").click()
-    from_menu(page.locator(".lsf-annotation-button", has_text=email("ben")), "Duplicate Annotation")
-    page.get_by_role("button", name="Submit").first.click()
-    eventually(lambda: len(trial.annotations(2)) == 4)
+    duplicate(page, email("ben"))
+    submit(page)
     assert trial.sync(MV, review_tab=True, reviewer=trial.server.email).to_review == 1
     assert trial.labels()[2] == "dog"
     page.goto(f"/projects/{trial.id}/data?tab={tab}")

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from crowdplug import CrowdplugWarning, InputError
 from crowdplug.labelstudio import LabelConfig, Predictions, read_export, stamp
 from crowdplug.labelstudio.codecs import Unit, codecs_for
-from crowdplug.labelstudio.predictions import Part, differs, from_result, score_of, to_result
+from crowdplug.labelstudio.predictions import Part, differs, from_prediction, score_of, to_result
 from crowdplug.labelstudio.sandbox import choice
 from crowdplug.labelstudio.tasks import read_task
 
@@ -192,7 +192,8 @@ class TestSeveralControls:
     def test_a_file_of_predictions_reads_back(self, multi, tmp_path):
         made = multi.aggregate(exclude=[89]).predictions(min_votes=3)
         made.save(tmp_path / "predictions.json")
-        assert Predictions.load(tmp_path / "predictions.json").to_json() == made.to_json()
+        Predictions.load(tmp_path / "predictions.json").save(tmp_path / "again.json")
+        assert (tmp_path / "again.json").read_text() == (tmp_path / "predictions.json").read_text()
 
 
 def test_the_first_version_of_the_stamp_is_still_known():
@@ -235,7 +236,7 @@ def test_a_label_survives_the_round_trip_and_returns_as_our_echo(control, data, 
     unit, label = Unit(read_task(task, {})), data.draw(LABELS[control](names))
     parts = {"q": Part(codec.write(label, unit), 0.5, outside=True, excluded=("7",))}
     stored = json.loads(json.dumps(to_result(parts)))
-    assert to_result(from_result(stored)) == stored
+    assert to_result(from_prediction({"result": stored})) == stored
     assert not differs({"result": stored, "score": 0.5}, parts)
     (accepted,) = read_task(task | {"annotations": [{"id": 1, "result": stored}]}, {}).annotations
     assert codec.read(accepted.items, unit) == label

@@ -12,6 +12,7 @@ from crowdplug.labelstudio.sandbox import choice
 from .helpers import CONFIG, EXPORTS, Trial, email, pet_tasks, rebuild, values
 
 MV = "majority_vote"
+FLAGS = '<Choices name="flags" toName="text" choice="multiple"><Choice value="odd"/></Choices></View>'
 
 
 def column(trial, control):
@@ -23,6 +24,12 @@ def column(trial, control):
 def essence(trial):
     found = trial.predictions()
     return [(found[task]["result"], found[task]["score"]) if task in found else None for task in trial.tasks]
+
+
+def view_of(trial, task):
+    only = {"filter": "filter:tasks:id", "operator": "equal", "type": "Number", "value": task}
+    data = {"title": "One", "filters": {"conjunction": "and", "items": [only]}}
+    return trial.server.call("POST", "dm/views/", {"project": trial.id, "data": data})["id"]
 
 
 class TestSamples:
@@ -69,6 +76,16 @@ class TestSamples:
         assert trial.sync(MV, controls=["stars"], gold={trial.tasks[0]: 2}).updated == 1
         before[0]["stars"] = {"rating": 2}
         assert [values(result) for result, _ in essence(trial)[:5]] == before
+
+    def test_a_task_held_for_one_control_keeps_the_others(self, pets):
+        trial = pets("rrr", "ccc", config=CONFIG.replace("</View>", FLAGS))
+        for name in "ada", "ben":
+            trial.annotate(0, name, "rat", choice("flags", "odd"))
+        trial.sync(MV)
+        trial.set(label_config=CONFIG.replace("</View>", FLAGS).replace("rat", "mouse"))
+        trial.sync(MV, controls=["pet"])
+        assert column(trial, "flags")[0] == ["odd"]
+        assert column(trial, "pet") == [None, ["cat"]]
 
     def test_gold_on_one_control_does_not_show_the_others_consensus(self, label_studio):
         trial = rebuild(label_studio, "multi", overlap=4)
@@ -162,6 +179,17 @@ class TestThroughFiles:
         assert "2 withdrawn" in cli("push", "--project", trial.id, file)
         assert trial.labels() == [None, None, "rat"]
 
+    def test_reviewers_travel_in_the_file(self, pets, made, cli):
+        trial = pets("ccd", "ccd")
+        review = trial.annotate(0, "eve", "rat")
+        options = "-m", MV, "--reviewer", email("eve")
+        cli("push", "--project", trial.id, made(trial, *options))
+        assert trial.labels() == ["rat", "cat"]
+        assert "--reviewer" in cli("push", "--project", trial.id, made(trial), status=1)
+        trial.server.call("PATCH", f"annotations/{review}/", {"result": []})
+        cli("push", "--project", trial.id, made(trial, *options))
+        assert trial.labels() == ["cat", "cat"]
+
     def test_min_votes_travels_in_the_file(self, pets, made, cli):
         trial = pets("ccc", "d", overlap=1)
         assert "--min-votes" in cli("push", "--project", trial.id, made(trial), status=1)
@@ -221,6 +249,39 @@ class TestReview:
         assert "To review: 2 tasks" in cli(*command, "--reviewer", email("eve"))
         assert trial.labels() == ["cat"] * 3
 
+    def test_a_review_may_leave_questions_open(self, label_studio):
+        trial = rebuild(label_studio, "boxes")
+        options = {"reviewer": label_studio.email, "review_tab": True, "target_accuracy": 1}
+        options["controls"] = ["blurry"]
+        before = trial.in_tab(trial.sync(**options).review_tab)
+        answer = choice("blurry", "Yes", to_name=trial.annotations(0)[0]["result"][0]["to_name"])
+        review = label_studio.annotate(trial.tasks[0], label_studio.email, [answer | {"item_index": 0}])
+        assert trial.in_tab(trial.sync(**options).review_tab) == before[1:]
+        assert trial.sync(**options).writes == 0
+
+        label_studio.call("PATCH", f"annotations/{review}/", {"result": []})
+        assert trial.in_tab(trial.sync(**options).review_tab) == before
+        assert column(trial, ("blurry", 0)) == [["No"]] * 4
+
+    def test_a_run_on_one_control_keeps_the_others_doubts_in_the_tab(self, pets):
+        config = CONFIG.replace('name="pet"', 'name="pet" choice="multiple"').replace("</View>", FLAGS)
+        trial = pets("c", "ccc", config=config)
+        trial.annotate(0, "ben")
+        trial.annotate(0, "cleo")
+        trial.annotate(1, "eve", "cat", choice("flags", "odd"))
+        tab = trial.sync(MV, review_tab=True).review_tab
+        assert trial.predictions()[trial.tasks[0]]["result"] == []
+        assert trial.sync(MV, review_tab=True, controls=["flags"]).writes == 0
+        assert trial.in_tab(tab) == trial.tasks
+
+    def test_a_run_on_a_view_keeps_other_tasks_in_the_tab(self, pets):
+        trial = pets("c", "ccc", config=CONFIG.replace('name="pet"', 'name="pet" choice="multiple"'))
+        trial.annotate(0, "ben")
+        trial.annotate(0, "cleo")
+        tab = trial.sync(MV, review_tab=True).review_tab
+        trial.sync(MV, review_tab=True, view=view_of(trial, trial.tasks[1]))
+        assert trial.in_tab(tab) == trial.tasks[:1]
+
     def test_scores_are_shown_and_not_served(self, pets, cli):
         trial = pets("ccd", "c")
         cli("sync", "--project", trial.id, "-m", MV, "--show-scores")
@@ -245,10 +306,7 @@ class TestReview:
         trial.server.call("DELETE", f"annotations/{trial.annotations(2)[0]['id']}/")
         for position in 0, 1:
             trial.annotate(position, "eve", "rat", ground_truth=True)
-        only = {"filter": "filter:tasks:id", "operator": "equal", "type": "Number", "value": trial.tasks[1]}
-        data = {"title": "One", "filters": {"conjunction": "and", "items": [only]}}
-        view = trial.server.call("POST", "dm/views/", {"project": trial.id, "data": data})["id"]
-        report = trial.connect().sync(view=view)
+        report = trial.connect().sync(view=view_of(trial, trial.tasks[1]))
         assert trial.labels() == ["cat", "rat", "rat"]
         assert len(report.results["pet"].votes) == 10
         assert "2 tasks outside the tab" in report.summary()
@@ -266,6 +324,13 @@ def test_raising_the_overlap_first_withdraws_from_the_tasks_that_reopen(pets, pr
     assert trial.labels() == [None, "dog", "rat"]
     assert trial.labels("other") == ["rat"] * 3
     assert trial.sync().created == 0
+
+
+def test_raising_the_overlap_withdraws_our_predictions_under_any_name(pets, cli):
+    trial = pets("cc", "ddd", overlap=2)
+    trial.sync(model_version="consensus")
+    assert "'consensus' in project" in cli("overlap", "--project", trial.id, 3)
+    assert trial.labels("consensus") == [None, "dog"]
 
 
 def test_from_an_empty_project_to_a_consensus(pets, cli):

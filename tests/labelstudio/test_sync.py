@@ -68,6 +68,11 @@ def test_the_model_version_is_the_same_for_every_method(pets):
     assert trial.labels("second opinion") == trial.labels() == ["cat", "dog"]
 
 
+def test_a_parameter_may_be_called_method(pets, cli):
+    trial = pets("ccd", "ddd")
+    assert "with mace" in cli("sync", "--project", trial.id, "--method", "mace", "--set", "method=em")
+
+
 def test_another_models_name_is_refused(pets):
     trial = pets("ccc")
     trial.add_model("other", "r")
@@ -234,6 +239,22 @@ def test_undoing_outside_gold_or_exclusions_needs_replace(pets, given):
     assert trial.sync(MV).writes == 0
 
 
+@pytest.mark.parametrize("given", ["gold", "reviewer"])
+def test_gold_of_none_is_not_undone_either(pets, given):
+    trial = pets("ccc", "ddd", config=CONFIG.replace('name="pet"', 'name="pet" choice="multiple"'))
+    trial.annotate(0, "eve")
+    options = {"gold": {trial.tasks[0]: set()}} if given == "gold" else {"reviewer": email("eve")}
+    trial.sync(MV, **options)
+    assert trial.predictions()[trial.tasks[0]]["result"] == []
+    with pytest.raises(WouldUndo, match=f"same {given}="):
+        trial.sync(MV)
+    assert trial.sync(MV, **options).writes == 0
+    trial.sync(MV, replace=True)
+    assert trial.labels() == ["cat", "dog"]
+    assert trial.predictions()[trial.tasks[0]]["neighbors"] is None
+    assert trial.sync(MV).writes == 0
+
+
 def test_ground_truth_in_the_project_supersedes_outside_gold(pets):
     trial = pets("ccd")
     trial.sync(gold={trial.tasks[0]: "rat"})
@@ -290,6 +311,6 @@ def test_the_token_is_never_shown(pets, cli, caplog):
     caplog.set_level(logging.DEBUG)
     project = trial.connect()
     report = project.sync()
-    shown = [project, project.server, report, report.figures(), report.results.predictions().to_json()]
+    shown = [project, project.server, report, report.figures(), vars(report.results.predictions())]
     shown += [cli("sync", "--project", trial.id), cli("sync", "--project", 10**6, status=1), caplog.text]
     assert trial.server.api_key not in repr(shown)

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from crowdplug.labelstudio import read_export
 from crowdplug.labelstudio.codecs import Unit, codecs_for
 from crowdplug.labelstudio.config import LabelConfig
+from crowdplug.labelstudio.predictions import to_result
 from crowdplug.labelstudio.tasks import read_task
 
 from ..labelstudio.helpers import EXPORTS, export_of, item
@@ -54,7 +55,7 @@ def codec_on(controls, text=""):
 
 def pushed(results):
     """Each task's result items."""
-    return [row["result"] for row in json.loads(results.predictions(min_votes=1).to_json())["predictions"]]
+    return [to_result(proposal.parts) for proposal in results.predictions().proposals.values()]
 
 
 def details(result):

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from ..labelstudio.fixtures import log_in
+from ..labelstudio.fixtures import duplicate, open_task, submit
 from ..labelstudio.helpers import Trial, email, rebuild
 from .test_codecs import BOXES, IMAGE, box
 
@@ -78,23 +78,6 @@ def test_a_second_sync_changes_nothing(request, name):
     assert trial.others_work() == trial.before
 
 
-@pytest.fixture
-def page(browser, label_studio):
-    """One of its own, since a test may leave the editor with unsaved work."""
-    page = log_in(browser, label_studio)
-    yield page
-    page.context.close()
-
-
-def open_answer(page, trial, task, author="crowdplug"):
-    # By its row: with ?task= in the address, the list can arrive later and wipe the task's answers.
-    page.goto(f"/projects/{trial.id}/data")
-    page.locator(".lsf-table-row").nth(trial.tasks.index(task)).click()
-    page.locator(".lsf-annotation-button", has_text=author).first.click()
-    page.locator(".lsf-annotation-button_selected", has_text=author).wait_for()
-    page.mouse.move(0, 0)
-
-
 def assert_drawn(page, corners):
     """The pixels that are not black cover these corners, in percent of the image."""
     deadline = time.monotonic() + 60
@@ -118,24 +101,26 @@ def assert_drawn(page, corners):
         assert time.monotonic() < deadline, f"drawn at {drawn}, not at {corners}"
 
 
-def test_the_editor_draws_the_spans_after_an_emoji_and_shows_their_choice(page, spans):
-    open_answer(page, spans, spans.old[1032])
+def test_the_editor_draws_the_spans_after_an_emoji_and_shows_their_choice(label_studio_page, spans):
+    page = open_task(label_studio_page, spans.id, spans.old[1032])
     highlights = page.locator(".htx-highlight")
     expect(highlights).to_have_text(["teapot", "Oakby"], timeout=60_000)
     highlights.first.click()
     expect(page.locator("input[name=Good]")).to_be_checked(timeout=60_000)
 
 
-def test_the_editor_draws_each_box_on_its_image(page, boxes):
+def test_the_editor_draws_each_box_on_its_image(label_studio_page, boxes):
     labels = boxes.connect().pull().aggregate()["boxes"].labels
     task = boxes.old[1044]
-    open_answer(page, boxes, task)
+    page = open_task(label_studio_page, boxes.id, task)
     assert_drawn(page, labels[f"{task}#0"][0][:4])
     page.locator(".lsf-pagination__btn_arrow-right").first.click()
     assert_drawn(page, labels[f"{task}#1"][0][:4])
 
 
-def test_a_box_on_its_side_is_pushed_where_the_editor_drew_it_and_does_not_vote_again(page, label_studio):
+def test_a_box_on_its_side_is_pushed_where_the_editor_drew_it_and_does_not_vote_again(
+    label_studio_page, label_studio
+):
     turned = {
         "completed_by": email("ada"),
         "result": [box(50.1, 40.3, 15, 40, rotation=90, id="r", size=(640, 480))],
@@ -144,15 +129,10 @@ def test_a_box_on_its_side_is_pushed_where_the_editor_drew_it_and_does_not_vote_
     trial = Trial(label_studio, [task], f"<View>{IMAGE}{BOXES}</View>", overlap=1)
     trial.sync(min_votes=1)
     for author in "ada", "crowdplug":
-        open_answer(page, trial, trial.tasks[0], author)
+        page = open_task(label_studio_page, trial.id, trial.tasks[0], author)
         assert_drawn(page, (20.1, 40.3, 50.1, 60.3))
 
-    page.locator(".lsf-annotation-button_selected").hover()
-    page.locator(".lsf-annotation-button_selected .lsf-annotation-button__trigger").click()
-    page.get_by_text("Duplicate").click()
-    with page.expect_response(
-        lambda response: response.request.method == "POST" and "/annotations" in response.url
-    ):
-        page.get_by_role("button", name="Submit").first.click()
+    duplicate(page)
+    submit(page)
     assert len(trial.annotations(0)) == 2
     assert dict(trial.connect().pull().encode()["marks"].left_out) == {"accepted from our own prediction": 1}

@@ -3,8 +3,10 @@
 import pytest
 from crowdplug.widgets import Explorer
 
+from crowdplug.aggregation import MACE
 from crowdplug.labelstudio import read_export
-from tests.labelstudio.helpers import EXPORTS, Trial, email, pet_tasks
+from crowdplug.labelstudio.sandbox import choice
+from tests.labelstudio.helpers import CONFIG, EXPORTS, Trial, email, pet_tasks
 
 from . import crowds
 from .driving import act, assert_code_reproduces, do
@@ -88,11 +90,42 @@ def test_only_what_was_previewed_is_pushed(label_studio_env):
     assert explorer.gold["label"].tolist() == ["neutral"]
 
 
+def test_a_reviewers_gold_reaches_the_fit_the_code_and_the_push(label_studio_env):
+    trial = Trial(label_studio_env, pet_tasks(*VOTES))
+    trial.annotate(0, "eve", "rat")
+    trial.sync(reviewer=email("eve"))
+    forgetful = Explorer(trial.connect())
+    assert "reviewer=" in act(forgetful, "preview")
+
+    explorer = Explorer(trial.connect(), reviewer=email("eve"))
+    do(explorer, "decide", task=str(trial.tasks[1]), answer="cat")
+    assert_code_reproduces(explorer)
+    do(explorer, "preview")
+    do(explorer, "push")
+    assert trial.labels()[:2] == ["rat", "cat"]
+
+
+def test_an_exclusion_holds_for_a_control_that_the_worker_never_answered(label_studio_env):
+    size = '<Choices name="size" toName="text"><Choice value="big"/><Choice value="small"/></Choices></View>'
+    trial = Trial(label_studio_env, pet_tasks("ccd"), CONFIG.replace("</View>", size))
+    trial.annotate(0, "ada", "cat", choice("size", "big"))
+    trial.sync(exclude=email("cleo"))
+    explorer = Explorer(trial.connect(), exclude=email("cleo"))
+    do(explorer, "tab", tab="label_studio")
+    do(explorer, "preview")
+    assert explorer._body["push"]["unchanged"] == 1
+
+
+def test_the_code_holds_a_parameter_called_method():
+    assert_code_reproduces(Explorer(EXPORTS / "sentiment.json", MACE(method="em")))
+
+
 def test_the_environments_token_goes_only_to_the_environments_server(label_studio, monkeypatch):
     monkeypatch.setenv("LABEL_STUDIO_URL", f"{label_studio.url}/elsewhere")
     monkeypatch.setenv("LABEL_STUDIO_API_KEY", label_studio.api_key)
     explorer = Explorer()
-    assert "Type this server's own token" in act(explorer, "connect", url=label_studio.url, token="")
+    for blank in "", " ":
+        assert "Type this server's own token" in act(explorer, "connect", url=label_studio.url, token=blank)
     assert act(explorer, "connect", url=label_studio.url, token="not-the-token")
     assert "not-the-token" not in str(explorer.get_state())
     assert not explorer._body["connected"]

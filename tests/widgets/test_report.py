@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 import crowdplug as cp
 from crowdplug.cli import main
-from tests.labelstudio.helpers import EXPORTS, Trial, pet_tasks
+from tests.labelstudio.helpers import EXPORTS, Trial, email, pet_tasks
 
 from . import crowds
 from .lab import Watched
@@ -96,8 +96,11 @@ def test_each_annotators_spans_stand_beside_the_consensus(read, tmp_path):
 
 def test_a_live_project(read, label_studio_env, tmp_path):
     trial = Trial(label_studio_env, pet_tasks("ccd", "ddd", "rrc"))
-    page = read("--project", trial.id)
-    expect(page.locator(".cp-top")).to_contain_text("3 tasks · 9 votes · 3 workers")
+    trial.annotate(0, "eve", "rat")
+    page = read("--project", trial.id, "--reviewer", email("eve"))
+    expect(page.locator(".cp-top")).to_contain_text("3 tasks · 10 votes · 4 workers")
+    page.get_by_role("tab", name="Review").click()
+    expect(page.locator("[data-task]")).to_have_count(2)
     assert label_studio_env.api_key not in (tmp_path / "report.html").read_text(encoding="utf-8")
     assert not trial.predictions()
 

@@ -126,7 +126,7 @@ function pushStep(app) {
         h(
           "label.cp-row.cp-wide",
           h("input", { type: "checkbox", name: "replace" }),
-          "Replace the earlier push, though it had other gold or exclusions",
+          "Replace the earlier push, though it had other gold, exclusions or reviewers",
         ),
     ),
     push && [
