@@ -39,6 +39,13 @@ def test_expectation_propagation_counts_its_sites():
         cp.aggregate(many, "bcc", inference="ep")
 
 
+@pytest.mark.parametrize("others", [1, 5])
+@pytest.mark.parametrize(("method", "kind"), [("dawid_skene", "classes"), ("auto", "sets")])
+def test_a_rare_class_does_not_die_out_in_a_tiny_project(method, kind, others):
+    frame = votes(rare="aab", **{f"t{i}": "bbb" for i in range(others)})
+    assert set(cp.aggregate(frame, method, kind=kind).labels["rare"]) == {"a"}
+
+
 def test_given_skills_decide():
     frame = votes(t="abb")
     plain = cp.aggregate(frame, "weighted_vote", weights="plain", skills={"w1": 0.9, "w2": 0.2, "w3": 0.4})

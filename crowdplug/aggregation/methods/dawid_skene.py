@@ -4,6 +4,7 @@ import numpy as np
 
 from ...votes import Votes
 from .. import parameters as p
+from ..class_shares import class_shares
 from ..confusion_models import ConfusionModel, confusion_fit, log_prior, one_coin_matrix
 from ..fit import Fit
 from ..loop import Round
@@ -17,7 +18,8 @@ class DawidSkene(ConfusionModel):
     """A confusion matrix per worker, fitted by EM.
 
     Dawid and Skene 1979. Smoothing adds imagined answers, 70% of them right, to every row of every matrix,
-    so that a worker with few votes neither vetoes a class nor goes unheard.
+    so that a worker with few votes neither vetoes a class nor goes unheard. It also adds one imagined task of
+    each class, so that a rare class does not die out.
     """
 
     name = "dawid_skene"
@@ -47,5 +49,7 @@ class DawidSkene(ConfusionModel):
 
         while True:
             found = passes.confusion(table, prior)
-            yield Round(found.change, found.log_likelihood + log_prior(table, imagined), fit)
-            table, prior = smoothed(found.counts, imagined)[0], found.totals / votes.n_tasks
+            objective = found.log_likelihood + log_prior(table, imagined)
+            yield Round(found.change, objective + (np.log(prior).sum() if self.smoothing else 0), fit)
+            table = smoothed(found.counts, imagined)[0]
+            prior = class_shares(found.totals, even=False) if self.smoothing else found.totals / votes.n_tasks
