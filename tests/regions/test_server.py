@@ -83,13 +83,11 @@ def assert_drawn(page, corners):
     deadline = time.monotonic() + 60
     while True:
         image = page.locator("img[alt=image]").bounding_box()
-        window = page.locator(".konvajs-content").bounding_box()
-        inside = {
-            "x": window["x"] + 4,
-            "y": window["y"] + 4,
-            "width": window["width"] - 8,
-            "height": window["height"] - 8,
-        }
+        canvas = page.locator(".konvajs-content").bounding_box()
+        # After a turn of the page, the editor may crop the canvas to a smaller frame.
+        frame = page.locator(".lsf-image").locator("..").bounding_box()
+        inside = {axis: canvas[axis] + 4 for axis in ("x", "y")}
+        inside |= {side: min(canvas[side], frame[side]) - 8 for side in ("width", "height")}
         y, x = np.nonzero(np.array(Image.open(io.BytesIO(page.screenshot(clip=inside))).convert("L")) > 10)
         drawn = [
             100 * (edge(pixels) + inside[axis] - image[axis]) / image[side]
