@@ -42,10 +42,9 @@ def test_it_is_listed_and_runs(python, tmp_path):
 
 
 def test_its_author_can_run_the_suite_without_pytest(python):
-    code = (
-        "import sys, crowdplug.testing as t; t.check_method('cautious_vote'); print('pytest' in sys.modules)"
-    )
-    assert python(code).strip() == "False"
+    without_pytest = "import sys; sys.modules['pytest'] = None"
+    code = f"{without_pytest}; import crowdplug.testing as t; t.check_method('cautious_vote'); print('sound')"
+    assert python(code).strip() == "sound"
 
 
 class Faulty(Aggregator):
