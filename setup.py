@@ -23,7 +23,7 @@ def extension(source: Path) -> Extension:
 
 
 setup(
-    packages=[*find_packages(include=["crowdplug*"]), "crowdplug.widgets", "crowdplug.widgets.views"],
+    packages=[*find_packages("src"), "crowdplug.widgets", "crowdplug.widgets.views"],
     ext_modules=cythonize(
         [*map(extension, sorted(Path("extensions").glob("*.pyx"))), Extension(SHARED, [])],
         shared_utility_qualified_name=SHARED,

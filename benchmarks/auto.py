@@ -16,9 +16,9 @@ import pandas as pd
 
 import crowdplug as cp
 from crowdplug.aggregation import Runtime
-from crowdplug.aggregation.ensemble.blend import blend
-from crowdplug.aggregation.ensemble.members import Settings
-from crowdplug.aggregation.fit import labelled_probas
+from crowdplug.aggregation.engine.fit import labelled_probas
+from crowdplug.aggregation.methods.auto.blend import blend
+from crowdplug.aggregation.methods.auto.members import Settings
 from crowdplug.votes import encode
 
 from .awkward_crowds import CROWDS, LOST_CROWDS, Sample, awkward_crowd

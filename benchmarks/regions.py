@@ -15,9 +15,9 @@ import numpy as np
 import pandas as pd
 
 import crowdplug as cp
-from crowdplug.aggregation.regions import count_matches
-from crowdplug.aggregation.regions.scores import SAME_BOX
-from crowdplug.aggregation.regions.sites import find_sites
+from crowdplug.aggregation.families.regions import count_matches
+from crowdplug.aggregation.families.regions.scores import SAME_BOX
+from crowdplug.aggregation.families.regions.sites import find_sites
 from crowdplug.datasets.regions import simulate_boxes, simulate_spans
 from crowdplug.votes import Votes, encode
 from crowdplug.votes.kinds import Kind, read_structures

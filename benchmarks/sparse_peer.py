@@ -6,7 +6,7 @@ import numpy as np
 import scipy
 
 from crowdplug.aggregation import DawidSkene, Fit, Round, Runtime
-from crowdplug.aggregation.confusion_models import one_coin_matrix
+from crowdplug.aggregation.families.confusion_models import one_coin_matrix
 from crowdplug.votes import Votes
 
 

@@ -22,7 +22,7 @@ from crowdkit import aggregation as crowdkit
 import crowdplug as cp
 from crowdplug._core import VECTORISED
 from crowdplug.aggregation import DawidSkene, Runtime
-from crowdplug.aggregation.confusion_models import one_coin_matrix
+from crowdplug.aggregation.families.confusion_models import one_coin_matrix
 from crowdplug.aggregation.passes import Passes, smoothed
 from crowdplug.votes import encode
 

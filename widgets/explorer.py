@@ -10,7 +10,7 @@ import pandas as pd
 
 from crowdplug import Consensus, labelstudio
 from crowdplug.aggregation import DEFAULT_METHOD, Aggregator, Method, create
-from crowdplug.aggregation.parameters import Parameter
+from crowdplug.aggregation.engine.parameters import Parameter
 from crowdplug.consensus import TARGET_ACCURACY
 from crowdplug.errors import CrowdplugError, InputError
 from crowdplug.votes import GoldInput

@@ -11,7 +11,7 @@ import pandas as pd
 
 from crowdplug import Comparison, Consensus, compare
 from crowdplug.aggregation import DEFAULT_METHOD, Aggregator, Fit, Listener, Progress, create, registered
-from crowdplug.aggregation.questions import needs_splitting
+from crowdplug.aggregation.engine.questions import needs_splitting
 from crowdplug.consensus import TARGET_ACCURACY
 from crowdplug.errors import CrowdplugError, InputError, plural
 from crowdplug.votes import REGION_KINDS, GoldInput, Votes

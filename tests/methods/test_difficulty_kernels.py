@@ -7,8 +7,8 @@ from scipy.optimize import minimize
 from scipy.special import expit, log_ndtr, softmax
 
 from crowdplug._core import difficulty
+from crowdplug.aggregation.families.sweeps import by_worker
 from crowdplug.aggregation.methods.mmce import score_basis
-from crowdplug.aggregation.sweeps import by_worker
 
 from .crowds import of_votes, ragged, settle, summed
 

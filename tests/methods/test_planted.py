@@ -8,7 +8,7 @@ from scipy.stats import spearmanr
 
 import crowdplug as cp
 from crowdplug.aggregation import create
-from crowdplug.aggregation.confusion_models import one_coin_matrix
+from crowdplug.aggregation.families.confusion_models import one_coin_matrix
 
 
 def table(labels):

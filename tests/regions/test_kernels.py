@@ -7,8 +7,8 @@ import pytest
 from scipy.special import logsumexp, softmax
 
 from crowdplug._core import regions as kernels
-from crowdplug.aggregation.regions.scores import overlaps
-from crowdplug.aggregation.regions.sites import find_sites
+from crowdplug.aggregation.families.regions.scores import overlaps
+from crowdplug.aggregation.families.regions.sites import find_sites
 from crowdplug.datasets.regions import simulate_boxes
 from crowdplug.votes import encode
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import crowdplug as cp
 from benchmarks.regions import majority, pooled_f1, read_public
-from crowdplug.aggregation.regions import count_matches
+from crowdplug.aggregation.families.regions import count_matches
 from crowdplug.datasets.regions import simulate_boxes, simulate_spans
 
 SIMULATE = {"spans": simulate_spans, "boxes": simulate_boxes}

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crowdplug.aggregation.regions import count_matches, pair_regions, region_f1
+from crowdplug.aggregation.families.regions import count_matches, pair_regions, region_f1
 
 boxes = st.lists(
     st.builds(

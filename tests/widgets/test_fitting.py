@@ -6,7 +6,8 @@ import pytest
 from crowdplug.widgets import Explorer, actions
 
 import crowdplug as cp
-from crowdplug.aggregation import Aggregator, Fit, Progress, parameters, registry
+from crowdplug.aggregation import Aggregator, Fit, Progress
+from crowdplug.aggregation.engine import parameters, registry
 
 from . import crowds
 from .driving import act, assert_code_reproduces, do, size_on_the_wire

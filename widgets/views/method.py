@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from crowdplug import Comparison, Consensus
 from crowdplug.aggregation import Aggregator
-from crowdplug.aggregation.parameters import Parameter
+from crowdplug.aggregation.engine.parameters import Parameter
 from crowdplug.quality.answers import likeness
 from crowdplug.votes import REGION_KINDS, Votes
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crowdplug.aggregation.regions import count_matches
+from crowdplug.aggregation.families.regions import count_matches
 from crowdplug.quality.flags import TOO_FEW
 from crowdplug.votes import CLASS_KINDS, REGION_KINDS, Votes
 from crowdplug.votes.codes import look_up

@@ -1,4 +1,5 @@
-from crowdplug.aggregation import Aggregator, Fit, parameters
+from crowdplug.aggregation import Aggregator, Fit
+from crowdplug.aggregation.engine import parameters
 
 
 class CautiousVote(Aggregator):

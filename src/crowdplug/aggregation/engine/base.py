@@ -1,0 +1,204 @@
+"""What every method is: a declaration, an `estimate`, and an estimator in the manner of scikit-learn."""
+
+import dataclasses
+import inspect
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self, Unpack, dataclass_transform
+
+import numpy as np
+import pandas as pd
+
+from ...errors import InputError, plural, unknown
+from ...votes import CLASS_KINDS, Kind, VoteOptions, Votes, encode
+from . import questions
+from .fit import Fit, labelled_labels, labelled_probas
+from .parameters import Parameter
+from .runtime import Listener, Runtime, start_runtime
+
+MAX_BYTES = 6 * 2**30
+"""A method whose working tables would be larger refuses to start."""
+
+BY_CLASS: tuple[Kind, ...] = ("classes", "ordinal", "sets", "paths")
+"""What a method for classes takes: sets and paths reach it as class questions."""
+
+
+@dataclass_transform(eq_default=False)
+class Aggregator(ABC):
+    """A method. Subclasses are dataclasses whose fields are declared with `parameters`.
+
+    Attributes
+    ----------
+    name
+        Its name in the registry.
+    kinds
+        The kinds of answer that it takes.
+    probabilistic
+        Whether its confidence is a chance, rather than a share of the votes or a function of a spread.
+    splits
+        Whether sets, paths and per-task options reach `estimate` as plain class questions.
+    needs_two_classes
+        Whether votes with one class are answered without calling `estimate`.
+    """
+
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+    name: ClassVar[str]
+    kinds: ClassVar[tuple[Kind, ...]] = BY_CLASS
+    probabilistic: ClassVar[bool] = True
+    splits: ClassVar[bool] = True
+    needs_two_classes: ClassVar[bool] = True
+
+    def __init_subclass__(cls) -> None:
+        dataclasses.dataclass(cls, eq=False, repr=False)
+
+    def __post_init__(self) -> None:
+        for name, parameter in self.parameters().items():
+            parameter.check(name, getattr(self, name))
+
+    @abstractmethod
+    def estimate(self, votes: Votes, runtime: Runtime) -> Fit:
+        """Fit the model. Every task has a vote, and `refusal` has had its say."""
+
+    def working_bytes(self, votes: Votes) -> int:
+        """About how much memory the model's tables need, beyond what grows with the votes."""
+        return 8 * (votes.n_tasks + 4 * votes.n_workers) * votes.n_classes
+
+    def refusal(self, votes: Votes) -> str | None:
+        """Why this method can't do this job, with one that can; None if it can."""
+        if votes.kind not in CLASS_KINDS or (needed := self.working_bytes(votes)) <= MAX_BYTES:
+            return None
+        remedy = "Use method='auto' or 'mace', which need less."
+        if Aggregator.working_bytes(self, votes) > MAX_BYTES:
+            remedy = (
+                "If the labels are numbers, use kind='numbers'; otherwise aggregate fewer tasks at a time."
+            )
+        return (
+            f"{self.name} would need {needed / 2**30:,.0f} GB for {plural(votes.n_classes, 'class')}, "
+            f"{plural(votes.n_workers, 'worker')} and {plural(votes.n_tasks, 'task')}. {remedy}"
+        )
+
+    # The declaration
+
+    @classmethod
+    def parameters(cls) -> dict[str, Parameter]:
+        return {f.name: f.metadata["parameter"] for f in dataclasses.fields(cls) if "parameter" in f.metadata}
+
+    @classmethod
+    def summary(cls) -> str:
+        """The first line of the docstring."""
+        return (inspect.getdoc(cls) or "").partition("\n")[0]
+
+    @classmethod
+    def parameter(cls, name: str) -> Parameter:
+        declared = cls.parameters()
+        if name not in declared:
+            raise unknown(f"{cls.name} parameter", name, declared)
+        return declared[name]
+
+    def get_params(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.parameters()}
+
+    def changed_params(self) -> dict[str, Any]:
+        """The parameters that are not at their default."""
+        defaults = {name: parameter.default for name, parameter in self.parameters().items()}
+        return {
+            name: value
+            for name, value in self.get_params().items()
+            if (value is not None if defaults[name] is None else value != defaults[name])
+        }
+
+    def with_params(self, /, **params: Any) -> Self:
+        """An unfitted copy, with these parameters changed."""
+        for name in params:
+            self.parameter(name)
+        return dataclasses.replace(self, **params)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in self.changed_params().items())})"
+
+    # Solving
+
+    def encode(self, data: pd.DataFrame | Votes, **options: Unpack[VoteOptions]) -> Votes:
+        """Encode a frame. A method that takes one kind of answer settles the kind."""
+        if options.get("kind") is None and len(self.kinds) == 1 and not isinstance(data, Votes):
+            options["kind"] = self.kinds[0]
+        return encode(data, **options)
+
+    def solve(self, votes: Votes, progress: Listener | None = None) -> Fit:
+        """The fit of all tasks. The estimator itself is left as it was."""
+        self.__post_init__()  # a parameter may have been assigned since
+        with start_runtime(getattr(self, "n_jobs", 1), getattr(self, "verbose", 0), progress) as runtime:
+            return self.answer(votes, runtime)
+
+    def answer(self, votes: Votes, runtime: Runtime) -> Fit:
+        """`solve`, within a fit that is already running."""
+        if votes.kind not in self.kinds:
+            raise InputError(
+                f"{self.name} takes {', '.join(self.kinds)}, but these answers are {votes.kind}. "
+                "Use method='auto', which takes every kind, or give the right kind=."
+            )
+        fit = self._answer_voted(votes.answered(), runtime).spread_over(votes.per_task > 0)
+        fit.honour_gold(votes)
+        return fit
+
+    def _answer_voted(self, votes: Votes, runtime: Runtime) -> Fit:
+        if self.splits and questions.needs_splitting(votes):
+            return questions.split(votes, lambda question: self.answer(question, runtime), self.probabilistic)
+        if self.needs_two_classes and votes.kind in CLASS_KINDS and votes.n_classes == 1:
+            return Fit.from_scores(np.ones((votes.n_tasks, 1)), probabilistic=self.probabilistic)
+        if reason := self.refusal(votes):
+            raise InputError(reason)
+        return dataclasses.replace(self.estimate(votes, runtime), probabilistic=self.probabilistic)
+
+    # The estimator
+
+    def fit(self, data: pd.DataFrame | Votes, **options: Unpack[VoteOptions]) -> Self:
+        """Fit to a frame of task, worker and label. Sets `labels_`, `probas_`, `converged_` and the like."""
+        votes = self.encode(data, **options)
+        self._fitted = votes, self.solve(votes)
+        return self
+
+    def fit_predict(self, data: pd.DataFrame | Votes, **options: Unpack[VoteOptions]) -> pd.Series:
+        return self.fit(data, **options).labels_
+
+    def fit_predict_proba(self, data: pd.DataFrame | Votes, **options: Unpack[VoteOptions]) -> pd.DataFrame:
+        if (probas := self.fit(data, **options).probas_) is None:
+            raise InputError(
+                f"{self.name} gives no probabilities for these answers. For classes, use auto; "
+                "cp.aggregate(...).shares has the plain shares of the votes."
+            )
+        return probas
+
+    @property
+    def labels_(self) -> pd.Series:
+        return labelled_labels(*self._fitted)
+
+    @property
+    def probas_(self) -> pd.DataFrame | None:
+        return labelled_probas(*self._fitted)
+
+    @property
+    def converged_(self) -> bool:
+        return self._fitted[1].converged
+
+    @property
+    def n_iter_(self) -> int:
+        return self._fitted[1].n_iter
+
+    @property
+    def history_(self) -> list[float]:
+        return list(self._fitted[1].history)
+
+    def __getattr__(self, name: str) -> Any:
+        """The model's own tables and columns, labelled, such as MACE's `spamming_`."""
+        if name.endswith("_") and not name.startswith("_"):
+            if "_fitted" not in vars(self):
+                raise AttributeError(f"{type(self).__name__} has no {name} before fit() is called.")
+            votes, fit = self._fitted
+            if name[:-1] in fit.details:
+                return fit.details[name[:-1]].labelled()
+            columns: Mapping[str, Any]
+            for columns, index in (fit.worker_columns, votes.workers), (fit.task_columns, votes.tasks):
+                if name[:-1] in columns:
+                    return pd.Series(columns[name[:-1]], index=index, name=name[:-1], copy=True)
+        raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")

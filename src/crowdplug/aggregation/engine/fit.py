@@ -1,0 +1,119 @@
+"""What a method returns: plain arrays, in the codes of its Votes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ..._core.arrays import Floats, Mask
+from ..._core.tally import winners
+from ...votes import CLASS_KINDS, Votes
+
+
+class Detail(NamedTuple):
+    """One of a model's own tables, with an index for each axis."""
+
+    values: NDArray[Any]
+    axes: tuple[pd.Index, ...]
+
+    def labelled(self) -> pd.Series | pd.DataFrame:
+        """A Series, or a DataFrame whose columns are the last axis."""
+        *rows, columns = self.axes
+        if not rows:
+            return pd.Series(self.values, index=columns, copy=True)
+        index = rows[0] if len(rows) == 1 else pd.MultiIndex.from_product(rows)
+        return pd.DataFrame(self.values.reshape(-1, len(columns)), index=index, columns=columns, copy=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A method's answer.
+
+    Attributes
+    ----------
+    labels : (tasks,)
+        Held as `Votes.label` holds them. -1, NaN or None where a task has no label.
+    confidence, tied : (tasks,)
+    scores : (tasks, classes) or None
+        Each class's chance, or its weighted share of the votes.
+    probabilistic
+        Whether `confidence` and `scores` are chances, rather than shares.
+    task_columns, worker_columns
+        The method's own figures, which join the result's tables.
+    details
+        The model's own tables. An estimator offers each as `<name>_`.
+    regions
+        For spans and boxes, columns with a row per region. "task" holds task codes.
+    history
+        The objective after each round.
+    """
+
+    labels: NDArray[Any]
+    confidence: Floats
+    tied: Mask
+    scores: Floats | None = None
+    probabilistic: bool = True
+    task_columns: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    worker_columns: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    details: Mapping[str, Detail] = field(default_factory=dict)
+    regions: Mapping[str, NDArray[Any]] | None = None
+    converged: bool = True
+    n_iter: int = 0
+    history: tuple[float, ...] = ()
+
+    @classmethod
+    def from_scores(cls, scores: Floats, **fields: Any) -> "Fit":
+        """The best class of each row wins. A tie takes the first and is marked."""
+        scores = np.ascontiguousarray(scores)
+        labels, confidence, tied = winners(scores)
+        return cls(labels, np.clip(confidence, 0, 1, out=confidence), tied, scores, **fields)
+
+    @property
+    def probas(self) -> Floats | None:
+        return self.scores if self.probabilistic else None
+
+    def spread_over(self, answered: Mask) -> "Fit":
+        """A fit of the answered tasks, as a fit of all tasks."""
+        if answered.all():
+            return self
+
+        def padded(values: NDArray[Any], blank: Any) -> NDArray[Any]:
+            whole = np.full((len(answered), *values.shape[1:]), blank, np.result_type(values, blank))
+            whole[answered] = values
+            return whole
+
+        no_label = {"i": np.int32(-1), "f": np.float64("nan")}.get(self.labels.dtype.kind, np.array(None))
+        regions = self.regions and {**self.regions, "task": np.flatnonzero(answered)[self.regions["task"]]}
+        return replace(
+            self,
+            labels=padded(self.labels, no_label),
+            confidence=padded(self.confidence, np.nan),
+            tied=padded(self.tied, False),
+            scores=None if self.scores is None else padded(self.scores, np.nan),
+            task_columns={name: padded(values, np.nan) for name, values in self.task_columns.items()},
+            regions=regions,
+        )
+
+    def honour_gold(self, votes: Votes) -> None:
+        """Give gold tasks their label, for certain, whatever the method made of them."""
+        gold = votes.gold
+        self.labels[gold.task], self.confidence[gold.task], self.tied[gold.task] = gold.label, 1, False
+        if self.scores is not None and votes.kind in CLASS_KINDS:
+            self.scores[gold.task] = 0
+            self.scores[gold.task, gold.label] = 1
+        elif self.scores is not None:
+            for task, label in zip(gold.task, gold.label, strict=True):
+                self.scores[task] = [name in label for name in votes.classes]
+
+
+def labelled_labels(votes: Votes, fit: Fit) -> pd.Series:
+    return pd.Series(votes.decode(fit.labels), index=votes.tasks, name="label")
+
+
+def labelled_probas(votes: Votes, fit: Fit) -> pd.DataFrame | None:
+    if fit.probas is None:
+        return None
+    return pd.DataFrame(fit.probas, index=votes.tasks, columns=votes.classes, copy=True)

@@ -1,0 +1,74 @@
+"""Every method by name: ours, and those of installed plug-ins."""
+
+import warnings
+from functools import cache
+from typing import Any
+
+from ...errors import CrowdplugWarning, InputError, some, unknown
+from ...votes import VoteOptions
+from .. import methods
+from .base import Aggregator
+
+DEFAULT_METHOD = "auto"
+ENTRY_POINTS = "crowdplug.aggregators"
+RESERVED = VoteOptions.__optional_keys__ | {
+    "data",
+    "progress",
+    "target_accuracy",
+    "url",
+    "model_version",
+    "control",
+}
+"""Names that mean something else beside a method's parameters."""
+
+Method = str | Aggregator
+
+
+@cache
+def built_in() -> dict[str, type[Aggregator]]:
+    found = (getattr(methods, name) for name in methods.__all__)
+    return {method.name: method for method in sorted(found, key=lambda method: method.name)}
+
+
+@cache
+def registered() -> dict[str, type[Aggregator]]:
+    """Our methods, then the plug-ins'. A broken plug-in is reported and passed over."""
+    from importlib.metadata import entry_points
+
+    found = dict(built_in())
+    for entry in entry_points(group=ENTRY_POINTS):
+        try:
+            method = entry.load()
+            _check_plug_in(method, found)
+        except Exception as error:
+            warnings.warn(f"The plug-in {entry.value} is not loaded: {error}", CrowdplugWarning, stacklevel=2)
+        else:
+            found[method.name] = method
+    return found
+
+
+def method_class(name: str) -> type[Aggregator]:
+    if isinstance(name, str) and (found := built_in().get(name) or registered().get(name)):
+        return found
+    raise unknown("method", name, registered())
+
+
+def create(method: Method, /, **params: Any) -> Aggregator:
+    """A fresh estimator from a name or another estimator, with these parameters set."""
+    if _is_method(method):
+        raise InputError(f"Pass an estimator, as in {method.__name__}(), rather than its class.")  # type: ignore[union-attr]
+    estimator = method if isinstance(method, Aggregator) else method_class(method)()
+    return estimator.with_params(**params)
+
+
+def _is_method(value: Any) -> bool:
+    return isinstance(value, type) and issubclass(value, Aggregator) and "name" in vars(value)
+
+
+def _check_plug_in(method: Any, taken: dict[str, type[Aggregator]]) -> None:
+    if not _is_method(method):
+        raise TypeError("it must be a subclass of crowdplug.aggregation.Aggregator with a name.")
+    if method.name in taken:
+        raise ValueError(f"the name {method.name!r} is taken.")
+    if reserved := sorted(RESERVED & method.parameters().keys()):
+        raise ValueError(f"the parameter name {some(reserved)} is reserved.")

@@ -1,0 +1,145 @@
+"""Choosing a site's class, or its edges, among those that its marks give."""
+
+import numpy as np
+
+from ...._core.arrays import Counts, Floats, Mask
+from ...._core.regions import weigh_options
+from .sites import Sites, starts_of
+
+MOST_OPTIONS = 16
+TIE = 1e-9
+TYPICAL_SLIPS = 0.2
+WORKER_PRIOR = 5.0
+"""How many regions' worth of the crowd's habits each worker starts with."""
+
+
+class Options:
+    """Each site's most given values, in rising order; for gold, the true one. A pair is one and a mark."""
+
+    def __init__(self, sites: Sites, given: Counts, true: Counts) -> None:
+        free = ~sites.gold[sites.site]
+        values, code = np.unique(np.concatenate([given[free], true[sites.gold]]), return_inverse=True)
+        owner = np.concatenate([sites.site[free], np.flatnonzero(sites.gold)])
+        keys, count = np.unique(owner * len(values) + code, return_counts=True)
+        site = keys // len(values)
+        most_first = np.lexsort((-count, site))
+        rank = np.arange(len(site)) - starts_of(np.bincount(site))[site]
+        kept = np.sort(most_first[rank < MOST_OPTIONS])
+        self.site, self.value, self.count = site[kept], values[keys[kept] % len(values)], count[kept]
+        self.site_options = starts_of(np.bincount(self.site))
+        self.option_pairs = starts_of(sites.size[self.site])
+        self.pair_option = np.repeat(np.arange(len(self.site)), sites.size[self.site])
+        shift = sites.site_marks[self.site] - self.option_pairs[:-1]
+        self.pair_mark = np.arange(len(self.pair_option)) + shift[self.pair_option]
+        self.pair_agrees = given[self.pair_mark] == self.value[self.pair_option]
+
+
+class Choice:
+    """Each worker's chance of giving each answer, by what is true.
+
+    The table has only the cells that some pair needs, so it stays small for hundreds of classes. A worker's
+    row leans on their own rate of slips, spread over the wrong answers as the crowd spreads its slips.
+
+    Parameters
+    ----------
+    truth, answer : (pairs,)
+        The row and the column of each pair, both under `n_answers`.
+    """
+
+    def __init__(self, sites: Sites, options: Options, truth: Counts, answer: Counts, n_answers: int) -> None:
+        self.sites, self.options, self.n_answers = sites, options, n_answers
+        row = sites.worker[options.pair_mark].astype(np.int64) * n_answers + truth
+        cells, first, self._cell = np.unique(row * n_answers + answer, return_index=True, return_inverse=True)
+        self._wrong = ~options.pair_agrees[first]
+        self._worker, self._truth = np.divmod(cells // n_answers, n_answers)
+        self._row = np.unique(cells // n_answers, return_inverse=True)[1]
+        self._slip = np.unique(cells % n_answers**2, return_inverse=True)[1]
+        self._counts = np.zeros(len(cells))
+
+    def step(self, real: Floats, log_prior: Floats) -> None:
+        """Estimate the table from the last counts, then weigh the options by it."""
+        counts, slips, n_workers = self._counts, self._counts * self._wrong, self.sites.votes.n_workers
+        crowd = (slips.sum() + WORKER_PRIOR * TYPICAL_SLIPS) / (counts.sum() + WORKER_PRIOR)
+        self.slip_rate = (np.bincount(self._worker, slips, n_workers) + WORKER_PRIOR * crowd) / (
+            np.bincount(self._worker, counts, n_workers) + WORKER_PRIOR
+        )
+        spread = (_totals(self._slip, slips) + WORKER_PRIOR / max(self.n_answers - 1, 1)) / (
+            _totals(self._truth, slips) + WORKER_PRIOR
+        )
+        rate = self.slip_rate[self._worker]
+        usual = np.where(self._wrong, rate * spread, 1 - rate)
+        table = (counts + WORKER_PRIOR * usual) / (_totals(self._row, counts) + WORKER_PRIOR)
+        self._log_table, self._log_prior = np.log(table), log_prior
+        options = self.options
+        self.chance, self.evidence, self._counts = weigh_options(
+            options.site_options,
+            options.option_pairs,
+            self._cell,
+            self._log_table,
+            log_prior,
+            real * self.sites.witnessed,
+        )
+
+    def decide(self, unlisted: Floats, n_slips: int) -> tuple[Counts, Floats, Mask]:
+        """Each site's best value, its chance, and whether it is tied, in which case the lowest is taken.
+
+        The truth may be what no mark gives, with the prior `unlisted`. Each mark is then one of `n_slips`.
+        """
+        sites, options = self.sites, self.options
+        starts = options.site_options[:-1]
+        top = np.maximum.reduceat(self.chance, starts)
+        near = self.chance >= top[options.site] - TIE
+        first = np.flatnonzero(near)[starts_of(np.bincount(options.site[near]))[:-1]]
+        all_slip = np.bincount(sites.site, np.log(self.slip_rate / max(n_slips, 1))[sites.worker], len(sites))
+        rest = unlisted * ~sites.gold * np.exp(np.minimum(all_slip - self.evidence, 100))
+        return options.value[first], top / (1 + rest), np.bincount(options.site[near]) > 1
+
+    def agrees_with_others(self) -> Mask:
+        """Whether each mark gives what the site's other marks, or gold, make likeliest."""
+        sites, options = self.sites, self.options
+        own = self._log_table[self._cell]
+        score = (self._log_prior + np.bincount(options.pair_option, own, len(options.site)))[
+            options.pair_option
+        ]
+        only_own = (
+            options.pair_agrees & ((options.count == 1) & ~sites.gold[options.site])[options.pair_option]
+        )
+        score = np.where(only_own, -np.inf, score - own)
+        best = np.full(len(sites.site), -np.inf)
+        np.maximum.at(best, options.pair_mark, score)
+        agrees = np.zeros(len(sites.site), bool)
+        agrees[
+            options.pair_mark[options.pair_agrees & ~only_own & (score >= best[options.pair_mark] - TIE)]
+        ] = True
+        return agrees
+
+
+class Classes:
+    """Each site's class, by each worker's confusions."""
+
+    def __init__(self, sites: Sites) -> None:
+        self.n_classes = sites.votes.n_classes
+        given = sites.mark_label.astype(np.int64)
+        self.options = options = Options(sites, given, sites.label.astype(np.int64))
+        self.choice = Choice(
+            sites, options, options.value[options.pair_option], given[options.pair_mark], self.n_classes
+        )
+        self.shares = np.full(self.n_classes, 1 / self.n_classes)
+
+    def step(self, real: Floats) -> None:
+        options = self.options
+        self._prior = self.shares[options.value]
+        self.choice.step(real, np.log(self._prior))
+        counts = (
+            np.bincount(options.value, self.choice.chance * real[options.site], self.n_classes) + WORKER_PRIOR
+        )
+        self.shares = counts / counts.sum()
+
+    def decide(self) -> tuple[Counts, Floats, Mask]:
+        unlisted = np.maximum(1 - np.bincount(self.options.site, self._prior), 0)
+        return self.choice.decide(unlisted, self.n_classes - 1)
+
+
+def _totals(group: Counts, values: Floats) -> Floats:
+    """For each value, the sum of its group."""
+    return np.bincount(group, values).astype(np.float64)[group]

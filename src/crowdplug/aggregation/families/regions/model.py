@@ -1,0 +1,156 @@
+"""The method that spans and boxes share: match the marks, then learn what is there and who sees it."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...._core.arrays import Floats, Mask
+from ....votes import Votes
+from ...engine import parameters as p
+from ...engine.fit import Fit
+from ...engine.loop import Iterative, Round
+from ...engine.runtime import Runtime
+from .choices import TIE, Classes
+from .places import Places
+from .presence import Presence
+from .sites import Sites, starts_of
+
+Table = dict[str, NDArray[Any]]
+
+
+class RegionMethod(Iterative):
+    """A subclass says how its marks are matched and placed, and names the numbers of a region."""
+
+    coordinates: ClassVar[tuple[str, ...]]
+    place_habit: ClassVar[str]
+
+    threshold: float = p.number(
+        0.5, "Keep a region from this chance that it is real. Lower finds more.", low=0, high=1, usual=(0, 1)
+    )
+    n_iter: int = p.n_iter(300)
+    tol: float = p.tol(2e-4)
+
+    @abstractmethod
+    def match(self, votes: Votes) -> tuple[Sites, Places]:
+        """The sites, of which there is at least one, and the model of where their regions lie."""
+
+    def rounds(self, votes: Votes, rng: np.random.Generator, runtime: Runtime) -> Iterator[Round]:
+        if not any(votes.label) and not any(votes.gold.label):
+            yield Round(0, 0, partial(self._nothing_marked, votes))
+            return
+        sites, places = self.match(votes)
+        presence, classes = Presence(sites), Classes(sites)
+        before = np.zeros(len(sites) + len(classes.options.site))
+        while True:
+            real = presence.real
+            moved = places.step(real)
+            classes.step(real)
+            beliefs = np.concatenate([real, classes.choice.chance])
+            change = moved + np.abs(beliefs - before).sum() / len(sites)
+            yield Round(change, presence.log_likelihood, partial(self._fit, presence, classes, places))
+            presence.step()
+            before = beliefs
+
+    def answer(self, votes: Votes, runtime: Runtime) -> Fit:
+        """Gold on a task without votes gets its rows too."""
+        fit = super().answer(votes, runtime)
+        gold = votes.gold[votes.per_task[votes.gold.task] == 0]
+        if not any(gold.label):
+            return fit
+        assert fit.regions is not None
+        more = self._certain(votes, gold.task, list(gold.label))
+        table = {name: np.concatenate([column, more[name]]) for name, column in fit.regions.items()}
+        return replace(fit, regions=_rows(table, np.argsort(table["task"], kind="stable")))
+
+    def _fit(self, presence: Presence, classes: Classes, places: Places) -> Fit:
+        sites, votes, real = presence.sites, presence.sites.votes, presence.real
+        code, class_chance, class_tied = classes.decide()
+        numbers, place_chance, place_tied = places.decide()
+        right = np.where(sites.gold, 1, real * class_chance * place_chance)
+        kept = (real >= self.threshold) & (sites.known >= 0)
+        rival = places.ruled_out(numbers, kept, right)
+        kept &= rival == 0
+        confidence = np.where(kept, right, 1 - real * (1 - rival))
+        tied = (kept & (class_tied | place_tied)) | ((rival > 0) & (rival - right < TIE))
+
+        rank = np.argsort(np.argsort([str(name) for name in votes.classes], kind="stable"))
+        order = np.lexsort((-confidence, ~kept, rank[code], *numbers.T[::-1], sites.task))
+        # Two sites can come to the same region. It is listed once.
+        same = ~np.diff(np.column_stack([sites.task, numbers, code])[order], axis=0).any(axis=1)
+        order = order[np.concatenate([[True], ~same])]
+        table = {"task": sites.task, **dict(zip(self.coordinates, numbers.T, strict=True))}
+        table |= {"label": _names(votes)[code], "confidence": confidence, "n_votes": sites.size, "kept": kept}
+        table = _rows(table, order)
+
+        least = np.where(np.diff(sites.task_sites) > 0, 1, presence.nothing_missed())
+        np.minimum.at(least, table["task"], table["confidence"])
+        right_marks = classes.choice.agrees_with_others() & places.agrees_with_others()
+        wrong_class = classes.choice.slip_rate * (votes.n_classes > 1)
+        return Fit(
+            self._labels(_rows(table, table["kept"]), votes.n_tasks),
+            least,
+            np.bincount(sites.task, tied, votes.n_tasks) > 0,
+            worker_columns=_scores(presence, right_marks, rival > 0)
+            | presence.habits()
+            | {"wrong_class": wrong_class}
+            | places.habits(),
+            regions=table,
+        )
+
+    def _nothing_marked(self, votes: Votes) -> Fit:
+        table = self._certain(votes, np.empty(0, np.int32), [])
+        names = "precision", "recall", "miss_rate", "false_alarms", "wrong_class", self.place_habit
+        columns = {
+            name: np.full(votes.n_workers, 0.0 if name == "false_alarms" else np.nan) for name in names
+        }
+        # By the rule of succession, since nothing is known of how much these workers miss.
+        confidence = 1 - 1 / (votes.per_task + 2)
+        labels, tied = self._labels(table, votes.n_tasks), np.zeros(votes.n_tasks, bool)
+        return Fit(labels, confidence, tied, worker_columns=columns, regions=table)
+
+    def _certain(self, votes: Votes, tasks: NDArray[Any], labels: Sequence[Any]) -> Table:
+        """The rows of regions that are known, and that nobody marked."""
+        regions = [region for label in labels for region in label]
+        numbers = np.array(
+            [region[:-1] for region in regions], np.int64 if votes.kind == "spans" else np.float64
+        )
+        code = {name: code for code, name in enumerate(votes.classes)}
+        return {
+            "task": np.repeat(tasks, [len(label) for label in labels] or 0),
+            **dict(zip(self.coordinates, numbers.reshape(-1, len(self.coordinates)).T, strict=True)),
+            "label": _names(votes)[[code[region[-1]] for region in regions]],
+            "confidence": np.ones(len(regions)),
+            "n_votes": np.zeros(len(regions), np.int64),
+            "kept": np.ones(len(regions), bool),
+        }
+
+    def _labels(self, table: Table, n_tasks: int) -> NDArray[np.object_]:
+        regions = list(zip(*(table[name].tolist() for name in (*self.coordinates, "label")), strict=True))
+        starts = starts_of(np.bincount(table["task"], minlength=n_tasks)).tolist()
+        return np.fromiter((tuple(regions[starts[j] : starts[j + 1]]) for j in range(n_tasks)), dtype=object)
+
+
+def _names(votes: Votes) -> NDArray[np.object_]:
+    return np.fromiter(votes.classes, dtype=object)
+
+
+def _rows(table: Table, which: NDArray[Any]) -> Table:
+    return {name: column[which] for name, column in table.items()}
+
+
+def _scores(presence: Presence, right_marks: Mask, ruled_out: Mask) -> dict[str, Floats]:
+    """Precision and recall against what the other votes, or gold, say. NaN with nothing to go by."""
+    sites, votes = presence.sites, presence.sites.votes
+    believed, to_find = presence.believed_by_others(ruled_out)
+    checked = (votes.per_task[sites.task] > 1) | (sites.known != 0)
+    hits = sites.by_worker(believed & right_marks)
+    totals = {
+        "precision": sites.by_worker(checked[sites.site]),
+        "recall": np.bincount(votes.worker, to_find, votes.n_workers),
+    }
+    return {name: np.divide(hits, n, out=np.full(len(n), np.nan), where=n > 0) for name, n in totals.items()}

@@ -1,0 +1,54 @@
+"""Ways through the votes for methods with a kernel of their own."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._core.arrays import Codes, Counts, Floats
+from ..._core.grouping import group_by_task
+from ...votes import Votes
+from ..engine.runtime import Runtime
+from ..passes import task_chunks
+
+
+class Chunk(NamedTuple):
+    """A range of tasks, with its part of `Votes.starts` and of `Votes.gold_class`."""
+
+    tasks: slice
+    starts: Counts
+    gold: Codes
+
+
+class Sweep(NamedTuple):
+    tables: list[Floats]
+    objective: float
+    change: float
+
+
+def sweep(
+    votes: Votes, runtime: Runtime, run: Callable[..., tuple[float, float]], *shapes: tuple[int, ...]
+) -> Sweep:
+    """Call `run(chunk, *tables)` on fixed ranges of tasks, each with zeroed tables of these shapes.
+
+    It returns an objective and a change. Tables and objectives are summed in the order of the tasks.
+    """
+
+    def one(tasks: slice) -> Sweep:
+        chunk = Chunk(tasks, votes.starts[tasks.start : tasks.stop + 1], votes.gold_class[tasks])
+        tables = [np.zeros(shape) for shape in shapes]
+        return Sweep(tables, *run(chunk, *tables))
+
+    parts = runtime.map(one, task_chunks(votes, votes.n_workers * votes.n_classes))
+    tables, objective, change = next(parts)
+    for part in parts:
+        for table, more in zip(tables, part.tables, strict=True):
+            table += more
+        objective, change = objective + part.objective, max(change, part.change)
+    return Sweep(tables, objective, change)
+
+
+def by_worker(votes: Votes) -> tuple[Counts, Codes, Codes]:
+    """The votes grouped by worker: where each worker's start, their tasks and their labels."""
+    starts, task, rows = group_by_task(votes.worker, votes.task, votes.n_workers, False)
+    return starts, task, votes.label[rows]

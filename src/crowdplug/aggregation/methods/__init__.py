@@ -1,0 +1,57 @@
+"""One file per method. Listing a method here registers it and exports it."""
+
+from .auto.estimator import Auto
+from .bcc import BCC
+from .boxes import Boxes
+from .bwa import BWA
+from .catd import CATD
+from .catd_n import CATDN
+from .cbcc import CBCC
+from .dawid_skene import DawidSkene
+from .ebcc import EBCC
+from .glad import GLAD
+from .kos import KOS
+from .lfc import LFC
+from .lfc_n import LFCN
+from .mace import MACE
+from .majority_vote import MajorityVote
+from .mean import Mean
+from .median import Median
+from .mmce import MMCE
+from .multi import Multi
+from .one_coin import OneCoin
+from .pm import PM
+from .pm_n import PMN
+from .spans import Spans
+from .vi_bp import VIBP
+from .vi_mf import VIMF
+from .weighted_vote import WeightedVote
+
+__all__ = [
+    "BCC",
+    "BWA",
+    "CATD",
+    "CATDN",
+    "CBCC",
+    "EBCC",
+    "GLAD",
+    "KOS",
+    "LFC",
+    "LFCN",
+    "MACE",
+    "MMCE",
+    "PM",
+    "PMN",
+    "VIBP",
+    "VIMF",
+    "Auto",
+    "Boxes",
+    "DawidSkene",
+    "MajorityVote",
+    "Mean",
+    "Median",
+    "Multi",
+    "OneCoin",
+    "Spans",
+    "WeightedVote",
+]

@@ -1,0 +1,21 @@
+from ...votes import Votes
+from ..engine import parameters as p
+from ..families.reweighting import Reweighted, Weigher, cautious_weigher, significance, smoothing
+
+
+class CATD(Reweighted):
+    """A weighted vote that trusts a worker only as far as their number of votes allows.
+
+    Confidence-aware truth discovery (Li et al. 2014).
+    """
+
+    name = "catd"
+
+    significance: float = significance()
+    smoothing: float = smoothing()
+    n_iter: int = p.n_iter(100)
+    tol: float = p.tol(1e-4)
+    verbose: int = p.verbose()
+
+    def weigher(self, votes: Votes) -> Weigher:
+        return cautious_weigher(votes.per_worker, self.significance, self.smoothing)

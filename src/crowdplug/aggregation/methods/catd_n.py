@@ -1,0 +1,38 @@
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from ...votes import Votes
+from ..engine import parameters as p
+from ..engine.loop import Iterative, Round
+from ..engine.runtime import Runtime
+from ..families.reweighting import cautious_weigher, significance, smoothing, weighted_loss
+from ..numeric import ForNumbers, Measurements, number_fit
+
+
+class CATDN(ForNumbers, Iterative):
+    """A weighted mean that trusts a worker only as far as their number of votes allows.
+
+    Confidence-aware truth discovery (Li et al. 2014), for numbers.
+    """
+
+    name = "catd_n"
+
+    significance: float = significance()
+    smoothing: float = smoothing()
+    n_iter: int = p.n_iter(100)
+    tol: float = p.tol(1e-4)
+    verbose: int = p.verbose()
+
+    def rounds(self, votes: Votes, rng: np.random.Generator, runtime: Runtime) -> Iterator[Round]:
+        numbers = Measurements(votes)
+        weigh = cautious_weigher(votes.per_worker, self.significance, self.smoothing)
+        truth = numbers.median()
+        losses = numbers.losses(truth)
+        while True:
+            weights = weigh(losses)
+            before, truth = truth, numbers.mean(weights)
+            losses = numbers.losses(truth)
+            fit = partial(number_fit, votes, truth, weight=weights)
+            yield Round(numbers.change(before, truth), -weighted_loss(votes, weights, losses), fit)

@@ -1,0 +1,86 @@
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from ..._core.arrays import Floats
+from ..._core.boost import mace_boost, mace_maximise
+from ..._core.tally import matching_votes
+from ...votes import Votes
+from ..engine import parameters as p
+from ..engine.fit import Detail, Fit
+from ..engine.loop import Iterative, Round
+from ..engine.runtime import Runtime
+from ..passes import MergedPasses
+
+GUESS_PRIOR = 10.0
+FLOOR = 1e-30
+
+
+class MACE(Iterative):
+    """Each worker either knows the answer or guesses, by a habit of their own.
+
+    Multi-annotator competence estimation (Hovy et al. 2013). After `fit`, `spamming_` holds each worker's
+    chances of guessing and of knowing, and `thetas_` what they answer when they guess.
+    """
+
+    name = "mace"
+    needs_two_classes = False
+
+    n_restarts: int = p.n_restarts(10)
+    n_iter: int = p.n_iter(50)
+    method: str = p.choice("vb", "Variational Bayes, or plain EM.", ("vb", "em"))
+    default_noise: float = p.number(0.5, "How far the random starts differ.", low=0, high=1e6, usual=(0, 2))
+    alpha: float = p.pseudo_count(0.5, "Prior count of guessing, for vb.")
+    beta: float = p.pseudo_count(0.5, "Prior count of knowing, for vb.")
+    random_state: int = p.random_state()
+    verbose: int = p.verbose()
+    smoothing: float = p.number(0.1, "Added to every count, for em.", low=0, high=1e9, usual=(0, 5))
+    tol: float = p.tol(0.0)
+    n_jobs: int = p.n_jobs()
+
+    def rounds(self, votes: Votes, rng: np.random.Generator, runtime: Runtime) -> Iterator[Round]:
+        passes = MergedPasses(votes, runtime)
+        uniform = np.full(votes.n_classes, 1 / votes.n_classes)
+        answers = votes.answer_counts.astype(np.float64)
+        variational, smoothing = self.method == "vb", max(self.smoothing, FLOOR)
+        priors = (self.alpha, self.beta, GUESS_PRIOR) if variational else (smoothing, smoothing, smoothing)
+        spamming, thetas = self._start(votes, rng)
+        boost = np.empty_like(thetas)
+
+        def fit() -> Fit:
+            return _fit(votes, passes.by_task(), spamming, thetas)
+
+        mace_boost(spamming, thetas, answers, boost)
+        found = passes.boost(boost, uniform)
+        while True:
+            mace_maximise(found.counts, answers, boost, *priors, variational, spamming, thetas)
+            shared = mace_boost(spamming, thetas, answers, boost)
+            found = passes.boost(boost, uniform)
+            yield Round(found.change, found.log_likelihood + shared, fit)
+
+    def _start(self, votes: Votes, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        """Random parameters, dealt by what workers did and not by name: a tie then stays a tie."""
+        matches = matching_votes(votes.starts, votes.worker, votes.label, votes.n_workers, votes.n_classes)
+        worker_type = _rank(_rank(matches.sum(axis=1)) * (len(votes) + 1) + votes.per_worker)
+        cell_type = _rank(worker_type[:, None] * matches.size + _rank(matches))
+        spamming = 1 + self.default_noise * rng.random((worker_type.max() + 1, 2))[worker_type]
+        thetas = 1 + self.default_noise * rng.random(cell_type.max() + 1)[cell_type]
+        return _normalised(spamming), _normalised(thetas)
+
+
+def _rank(values: np.ndarray) -> np.ndarray:
+    return np.unique(values, return_inverse=True)[1].reshape(values.shape)
+
+
+def _normalised(rows: Floats) -> Floats:
+    return rows / np.einsum("wk->w", rows)[:, None]
+
+
+def _fit(votes: Votes, posterior: Floats, spamming: Floats, thetas: Floats) -> Fit:
+    spamming = _normalised(np.maximum(spamming, FLOOR))
+    details = {
+        "spamming": Detail(spamming, (votes.workers, pd.Index(["spamming", "competent"]))),
+        "thetas": Detail(_normalised(thetas), (votes.workers, votes.classes)),
+    }
+    return Fit.from_scores(posterior, worker_columns={"competence": spamming[:, 1]}, details=details)

@@ -1,0 +1,47 @@
+import math
+
+from ...errors import plural, some
+from ...votes import Votes
+from ..engine import parameters as p
+from ..families.regions.model import RegionMethod
+from ..families.regions.places import Edges, Places
+from ..families.regions.sites import Sites, find_sites
+from ..families.regions.words import tidied
+
+
+class Spans(RegionMethod):
+    """Text spans, by each worker's missed entities, false alarms, wrong classes and loose edges.
+
+    A vote is a list of (start, end, class), counted in code points with the end excluded. Spans may nest and
+    overlap. With `texts`, stray spaces and half-selected words are mended first.
+    """
+
+    name = "spans"
+    kinds = ("spans",)
+    coordinates = ("start", "end")
+    place_habit = "loose_edges"
+
+    whole_words: bool = p.flag(True, "With texts, complete half-selected words unless the cut looks meant.")
+
+    def refusal(self, votes: Votes) -> str | None:
+        if votes.texts is None:
+            return None
+        if wrong := [
+            task
+            for task, text in zip(votes.tasks, votes.texts, strict=True)
+            if not isinstance(text, str | None)
+        ]:
+            return f"texts= must hold text, and does not for task {some(wrong)}. Convert it to str."
+        room = [math.inf if text is None else len(text) for text in votes.texts]
+        given = zip([*votes.task, *votes.gold.task], [*votes.label, *votes.gold.label], strict=True)
+        if past := sorted({task for task, label in given for _, end, _ in label if end > room[task]}):
+            return (
+                f"A span ends after the text in {plural(len(past), 'task')}: {some(votes.tasks[past])}. "
+                "Offsets count code points, as Python does, not bytes or UTF-16 units. "
+                "Correct them, or leave out texts=."
+            )
+        return None
+
+    def match(self, votes: Votes) -> tuple[Sites, Places]:
+        sites = find_sites(tidied(votes, self.whole_words), 0)
+        return sites, Edges(sites)

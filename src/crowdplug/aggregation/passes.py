@@ -1,0 +1,193 @@
+"""The fused passes over the votes, as methods use them: in fixed chunks, merged in a fixed order."""
+
+import math
+from collections.abc import Callable
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from .._core import confusion_pass, count_pass, smooth_counts
+from .._core.arrays import Codes, Counts, Floats
+from .._core.boost import boost_pass
+from ..votes import Votes
+from .engine.runtime import Runtime
+
+FLOOR = 1e-150
+"""No factor is smaller, so that a task whose votes contradict each other still has a posterior."""
+PRIOR_FLOOR = 1e-30
+LOG_RANGE = 170 * math.log(10)
+"""How far a product of factors may stray from 1."""
+
+CHUNK_VOTES = 2**18
+MAX_CHUNKS = 8
+MAX_MERGED_VOTES = 2**21
+"""Merging tasks copies the votes, which is not worth the memory beyond this."""
+
+_Chunk = tuple[Counts, Codes, Floats | None, Floats]
+
+
+class Statistics(NamedTuple):
+    """What a pass leaves for the M-step. `totals` is the expected number of tasks in each class."""
+
+    counts: Floats
+    totals: Floats
+    log_likelihood: float
+    change: float
+
+
+def task_chunks(votes: Votes, table_rows: int = 0) -> list[slice]:
+    """Ranges of tasks with about as many votes each. They depend on the data alone, never on the threads.
+
+    Each chunk fills a table of its own, so there are few enough for merging to cost little.
+    """
+    wanted = min(MAX_CHUNKS, len(votes) // max(CHUNK_VOTES, 64 * table_rows))
+    count = 1 << max(wanted.bit_length() - 1, 0)
+    cuts = np.searchsorted(votes.starts, np.arange(count) * len(votes) // count)
+    return [slice(a, b) for a, b in pairwise([*cuts.tolist(), votes.n_tasks]) if b > a]
+
+
+def safe_length(smallest: float, largest: float = 1.0) -> int:
+    """How many factors in this range can be multiplied before logarithms are needed."""
+    return max(1, int(LOG_RANGE / max(-math.log(smallest), math.log(largest), 1e-3)))
+
+
+def smoothed(counts: Floats, prior: Floats) -> tuple[Floats, Floats]:
+    """Counts plus a prior, [worker, answer, class], as chances of each answer; and one over the rows' sizes.
+
+    The prior may leave the worker axis out.
+    """
+    table, weight = _aligned(np.empty, counts.shape), np.empty((len(counts), counts.shape[2]))
+    smooth_counts(
+        counts, np.ascontiguousarray(prior, np.float64).reshape(-1, *counts.shape[1:]), table, weight
+    )
+    return table, weight
+
+
+def _aligned(allocate: Callable[[int], Floats], shape: tuple[int, ...]) -> Floats:
+    """Vectors that straddle two cache lines are slow."""
+    size = math.prod(shape)
+    room = allocate(size + 7)
+    start = -room.ctypes.data % 64 // 8
+    return room[start : start + size].reshape(shape)
+
+
+class Passes:
+    """Keeps the posterior, tasks x classes, and updates it in place. Gold tasks stay certain."""
+
+    copies: Floats | None = None
+
+    def __init__(self, votes: Votes, runtime: Runtime, posterior: Floats | None = None) -> None:
+        self.votes = votes
+        self.runtime = runtime
+        self.posterior = votes.soft_vote() if posterior is None else posterior
+        self.chunks = task_chunks(votes, votes.n_workers * votes.n_classes)
+
+    def count(self) -> Statistics:
+        """The counts of `confusion`, for the posterior as it stands."""
+        votes, width = self.votes, self.posterior.shape[1]
+        counts = np.zeros((votes.n_workers, votes.n_classes, width))
+        count_pass(votes.starts, votes.cell, self.posterior, counts.reshape(-1, width))
+        return Statistics(counts, np.einsum("jc->c", self.posterior), math.nan, math.inf)
+
+    def confusion(self, table: Floats, prior: Floats) -> Statistics:
+        """An E-step in which `table[worker, answer, class]`, at most 1, is the chance of each vote.
+
+        The counts have the table's shape: the expected votes of each worker, by answer and true class.
+        """
+        if (smallest := float(table.min())) < FLOOR:
+            table, smallest = np.maximum(table, FLOOR), FLOOR
+        return self._confusion(table, np.maximum(prior, PRIOR_FLOOR), safe_length(smallest), None)
+
+    def collapsed(self, beta: Floats, alpha: Floats | float, seen: Statistics) -> Statistics:
+        """An E-step under Dirichlet priors that judges each task's workers by their other tasks alone.
+
+        `beta[worker, answer, class]` may leave the worker axis out. `seen` must belong to the current
+        posterior. The log likelihood is that of each task's votes given all other tasks.
+        """
+        table, weight = smoothed(seen.counts, beta)
+        prior = seen.totals + alpha
+        found = self._confusion(table, prior, safe_length(float(beta.min() * weight.min())), weight.ravel())
+        return found._replace(
+            log_likelihood=found.log_likelihood - self.votes.n_tasks * math.log(prior.sum() - 1)
+        )
+
+    def boost(self, boost: Floats, prior: Floats) -> Statistics:
+        """An E-step in which a vote multiplies its own class by `boost[worker, answer]`.
+
+        The counts are the expected right votes of each worker, by answer. The log likelihood lacks the
+        factors that a task's classes share.
+        """
+        votes, flat, prior = self.votes, boost.ravel(), np.maximum(prior, PRIOR_FLOOR)
+        safe = safe_length(float(flat.min()), float(flat.max()))
+        if votes.n_classes == 2:  # both classes fit in one vector, which beats picking one out
+            table = np.ones((len(boost), 4))
+            table[:, ::3] = boost
+            found = self._confusion(table, prior, safe, None)
+            return Statistics(found.counts[:, ::3].copy(), *found[1:])
+
+        def run(chunk: _Chunk, hits: Floats, totals: Floats) -> tuple[float, float]:
+            starts, gold, copies, posterior = chunk
+            return boost_pass(
+                starts, votes.cell, votes.label, gold, copies, flat, prior, safe, posterior, hits, totals
+            )
+
+        return self._merge(run, boost.shape)
+
+    def _confusion(self, table: Floats, prior: Floats, safe: int, weight: Floats | None) -> Statistics:
+        cell, worker, flat = self.votes.cell, self.votes.worker, table.ravel()
+
+        def run(chunk: _Chunk, counts: Floats, totals: Floats) -> tuple[float, float]:
+            starts, gold, copies, posterior = chunk
+            return confusion_pass(
+                starts,
+                cell,
+                gold,
+                copies,
+                flat,
+                prior,
+                safe,
+                posterior.reshape(-1),
+                counts,
+                totals,
+                worker,
+                weight,
+            )
+
+        return self._merge(run, table.shape)
+
+    def _merge(
+        self, run: Callable[[_Chunk, Floats, Floats], tuple[float, float]], shape: tuple[int, ...]
+    ) -> Statistics:
+        def chunk(tasks: slice) -> Statistics:
+            starts, gold = self.votes.starts[tasks.start : tasks.stop + 1], self.votes.gold_class[tasks]
+            copies = None if self.copies is None else self.copies[tasks]
+            counts, totals = _aligned(np.zeros, shape), np.zeros(self.posterior.shape[1])
+            return Statistics(
+                counts,
+                totals,
+                *run((starts, gold, copies, self.posterior[tasks]), counts.reshape(-1), totals),
+            )
+
+        parts = self.runtime.map(chunk, self.chunks)
+        counts, totals, log_likelihood, change = next(parts)
+        for part in parts:
+            counts += part.counts
+            totals += part.totals
+            log_likelihood += part.log_likelihood
+            change = max(change, part.change)
+        return Statistics(counts, totals, log_likelihood, change)
+
+
+class MergedPasses(Passes):
+    """For long runs of `confusion` or `boost` passes: tasks with the same votes share one turn."""
+
+    def __init__(self, votes: Votes, runtime: Runtime) -> None:
+        self._group: Codes | slice = slice(None)
+        if len(votes) <= MAX_MERGED_VOTES:
+            votes, self.copies, self._group = votes.distinct_tasks
+        super().__init__(votes, runtime, np.zeros((votes.n_tasks, votes.n_classes)))
+
+    def by_task(self) -> Floats:
+        """The posterior of every task."""
+        return self.posterior[self._group]

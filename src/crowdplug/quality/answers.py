@@ -1,0 +1,85 @@
+"""Comparing answers of any kind."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from .._core.arrays import Counts, Floats, Mask
+from ..aggregation.families.regions import region_f1
+from ..errors import InputError
+from ..votes import CLASS_KINDS, REGION_KINDS, Kind, Votes
+
+MAX_PAIRS = 50_000_000
+
+
+def likeness(first: NDArray[Any], second: NDArray[Any], kind: Kind) -> Floats:
+    """1 where two answers are the same and 0 where not; for regions, their F1."""
+    if kind not in REGION_KINDS:
+        return (first == second).astype(np.float64)
+    score: Callable[..., float] = region_f1
+    return np.array([score(a, b, kind) for a, b in zip(first, second, strict=True)], np.float64)
+
+
+def answer_codes(votes: Votes) -> tuple[NDArray[Any], int]:
+    """A code for each vote's whole answer, and how many codes there are."""
+    if votes.kind in CLASS_KINDS:
+        return votes.label, votes.n_classes
+    codes, distinct = pd.factorize(votes.label)
+    return codes, len(distinct)
+
+
+def count_pairs(votes: Votes) -> int:
+    return int((votes.per_task * (votes.per_task - 1)).sum()) // 2
+
+
+def vote_pairs(votes: Votes) -> tuple[Counts, Counts]:
+    """Positions of every two votes on the same task, the earlier first."""
+    if (count := count_pairs(votes)) > MAX_PAIRS:
+        raise InputError(
+            f"{count:,} pairs of votes are more than the limit of {MAX_PAIRS:,}. Use fewer tasks."
+        )
+    later = votes.starts[1:][votes.task] - np.arange(len(votes)) - 1
+    first = np.repeat(np.arange(len(votes)), later)
+    return first, first + 1 + np.arange(count) - np.repeat(later.cumsum() - later, later)
+
+
+def _first_by_worker(votes: Votes) -> Mask:
+    first = np.ones(len(votes), bool)
+    first[1:] = (votes.worker[1:] != votes.worker[:-1]) | (votes.task[1:] != votes.task[:-1])
+    return first
+
+
+def checkable(votes: Votes) -> Mask:
+    """The votes that gold or another worker can bear out: one per worker and task."""
+    first = np.flatnonzero(_first_by_worker(votes))
+    checked = np.bincount(votes.task[first], minlength=votes.n_tasks) > 1
+    checked[votes.gold.task] = True
+    # Kept repeats are sorted by label, so taking the first of each would favour the first class.
+    chosen = first + votes.task[first] % np.diff(first, append=len(votes))
+    mask = np.zeros(len(votes), bool)
+    mask[chosen] = True
+    return mask & checked[votes.task]
+
+
+def sum_by(group: NDArray[Any], values: NDArray[Any], size: int = 0) -> Floats:
+    return np.asarray(np.bincount(group, values, size), np.float64)
+
+
+def mean_by(group: NDArray[Any], values: NDArray[Any], size: int) -> Floats:
+    """The mean of the values in each group, NaN for an empty one."""
+    return ratio(sum_by(group, values, size), np.bincount(group, minlength=size))
+
+
+def ratio(top: Any, bottom: Any) -> Floats:
+    """NaN where the bottom is 0."""
+    return top / np.where(bottom == 0, np.nan, bottom)
+
+
+def describe(label: Any) -> str:
+    """An answer in a few characters."""
+    if isinstance(label, frozenset):
+        return "{" + ", ".join(sorted(map(describe, label))) + "}"
+    return " > ".join(map(str, label)) if isinstance(label, tuple) else str(label)

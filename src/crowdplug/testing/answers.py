@@ -1,0 +1,154 @@
+"""Small inputs whose right result is plain."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..aggregation.engine.base import BY_CLASS
+from ..aggregation.families.regions import region_f1
+from ..consensus import Consensus
+from ..errors import CrowdplugWarning
+from ..votes import CLASS_KINDS, REGION_KINDS
+from .subject import BASE, Rules, Subject, expect, expect_same, refused
+
+rules = Rules()
+
+
+def expect_answer(subject: Subject, result: Consensus, task: str, letter: str) -> None:
+    found, wanted = result.labels[task], subject.answer(letter)
+    if subject.kind == "numbers":
+        same = abs(found - wanted) < abs(found - subject.answer("b" if letter == "a" else "a"))
+    else:
+        same = (
+            region_f1(found, wanted, subject.kind) == 1 if subject.kind in REGION_KINDS else found == wanted
+        )
+    expect(same, f"{task} is {found!r}, not {wanted!r}")
+
+
+@rules.of()
+def plain_majorities(subject: Subject) -> None:
+    result = subject.run(subject.table(BASE))
+    for task, letter in zip(BASE, "aba", strict=True):
+        expect_answer(subject, result, task, letter)
+
+
+@rules.of()
+def able_crowd(subject: Subject) -> None:
+    """The consensus is nearer to the truth than the average vote is."""
+    frame, truth = subject.crowd()
+
+    def error(labels: pd.Series, truths: pd.Series) -> float:
+        if subject.kind in REGION_KINDS:
+            return 1 - float(
+                np.mean([region_f1(a, b, subject.kind) for a, b in zip(labels, truths, strict=True)])
+            )
+        found, wanted = labels.to_numpy(), truths.to_numpy()
+        return float(np.mean(np.abs(found - wanted) if subject.kind == "numbers" else found != wanted))
+
+    labels = subject.run(frame).labels
+    expect(
+        error(labels, truth[labels.index]) < error(frame["label"], truth[frame["task"]]),
+        "one vote does as well",
+    )
+
+
+@rules.of(BY_CLASS)
+def tie(subject: Subject) -> None:
+    for letters in "ab", "ba", "abab":
+        result = subject.run(subject.table({"t": letters}))
+        expect(result.fit.tied[0], f"the votes {letters} are not marked as a tie")
+        expect(np.isclose(result.fit.confidence[0], 0.5), "a tie's confidence is not a half")
+        expect_answer(subject, result, "t", "a")
+
+
+@rules.of()
+def newcomers(subject: Subject) -> None:
+    """Five workers who are seen once and agree are believed."""
+    frame = pd.concat([subject.table(BASE), subject.table({"t4": "bbbbb"}, "new")])
+    expect_answer(subject, subject.run(frame), "t4", "b")
+
+
+@rules.of()
+def blanks(subject: Subject) -> None:
+    frame = subject.table({**BASE, "t1": "aab-", "t4": "--"})
+    result, clean = subject.run(frame), subject.run(subject.table(BASE))
+    expect(result.votes.left_out == {"blank": 3}, "blanks are not counted")
+    expect(result.labels.isna().tolist() == [False] * 3 + [True], "a task of blanks must stay, with no label")
+    expect((result.fit.confidence[:3] == clean.fit.confidence).all(), "blanks change other tasks")
+    for nothing in frame.iloc[:0], subject.table({"t": "--"}):
+        with refused("a table with no usable vote is answered"):
+            subject.run(nothing)
+
+
+@rules.of()
+def repeats_and_exclusions(subject: Subject) -> None:
+    frame = subject.table(BASE)
+    repeated, clean = pd.concat([frame, frame.iloc[[2, 2, 2]]]), subject.run(frame)
+    expect_same(subject.run(repeated), clean, "a repeated vote counts again")
+    kept = subject.run(repeated, duplicates="keep")
+    expect_same(kept, subject.run(repeated.iloc[::-1], duplicates="keep"), "the order of kept repeats counts")
+    crowded = pd.concat([frame, subject.table({"t1": "b"}, "x")])
+    expect_same(subject.run(crowded, exclude=["x1"]), clean, "an excluded worker counts")
+
+
+@rules.of()
+def gold(subject: Subject) -> None:
+    """Gold holds against every vote, and with none."""
+    known = {"t2": subject.answer("a"), "t4": subject.answer("b")}
+    with warnings.catch_warnings(record=True) as notes:
+        warnings.simplefilter("always", CrowdplugWarning)
+        result = subject.run(subject.table({**BASE, "t4": "-"}), gold={**known, "t9": subject.answer("a")})
+    expect(any("t9" in str(note.message) for note in notes), "gold that matches no task is not reported")
+    for task, label in known.items():
+        expect(result.labels[task] == label, "a gold task lost its label")
+    expect((result.fit.confidence[[1, 3]] == 1).all(), "a gold task is not certain")
+    subject.run(subject.table(BASE), gold=dict.fromkeys(BASE, subject.answer("b")))
+
+
+@rules.of(["classes"])
+def class_names(subject: Subject) -> None:
+    """Neither the names of the classes nor their type matters, and the type is kept."""
+    frame = subject.table(BASE)
+    plain = subject.run(frame)
+    pairs: list[tuple[Any, Any]] = [(0, 1), (0, 5), (False, True), ("label", "x"), ("task", "worker")]
+    for a, b in pairs:
+        renamed = frame["label"].map({"a": a, "b": b})
+        result = subject.run(frame.assign(label=renamed))
+        expect_same(result, plain, f"the classes {a!r} and {b!r} change the result")
+        expect(result.labels.dtype == renamed.dtype, f"the type of {a!r} is lost")
+    unused = {
+        name: pd.Categorical(frame[name], [*frame[name].unique(), "unused"]) for name in ("task", "worker")
+    }
+    result = subject.run(frame.assign(label=pd.Categorical(frame["label"]), **unused))
+    expect_same(result, plain, "categorical columns change the result")
+
+
+@rules.of(CLASS_KINDS)
+def unused_class(subject: Subject) -> None:
+    classes = [subject.answer("a"), subject.answer("b")]
+    result = subject.run(subject.table({"t1": "bbb", "t2": "bb"}), classes=classes)
+    expect(result.fit.scores is not None and result.fit.scores.shape == (2, 2), "a declared class is dropped")
+    expect_answer(subject, result, "t1", "b")
+
+
+@rules.of(["numbers"])
+def units(subject: Subject) -> None:
+    frame, truth = subject.crowd()
+    plain = subject.run(frame, gold=truth.iloc[:3]).fit
+    for factor, offset in (1e-12, 0), (1e12, 0), (1.8, 32), (-1, 1e4):
+        scaled = frame.assign(label=frame["label"] * factor + offset)
+        fit = subject.run(scaled, gold=truth.iloc[:3] * factor + offset).fit
+        pairs = {
+            "label": ((fit.labels - offset) / factor, plain.labels),
+            "confidence": (fit.confidence, plain.confidence),
+            "spread": (fit.task_columns["spread"] / abs(factor), plain.task_columns["spread"]),
+            "bias": (fit.worker_columns["bias"] / factor, plain.worker_columns["bias"]),
+            "noise": (fit.worker_columns["noise"] / abs(factor), plain.worker_columns["noise"]),
+        }
+        for name, (found, wanted) in pairs.items():
+            expect(
+                np.allclose(found, wanted, atol=1e-6),
+                f"the unit x {factor:g} + {offset:g} changes the {name}",
+            )
