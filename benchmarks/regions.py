@@ -15,9 +15,9 @@ import numpy as np
 import pandas as pd
 
 import crowdplug as cp
-from crowdplug.aggregation.families.regions import count_matches
+from crowdplug.aggregation.families.regions import count_matches, find_sites
 from crowdplug.aggregation.families.regions.scores import SAME_BOX
-from crowdplug.aggregation.families.regions.sites import find_sites
+from crowdplug.aggregation.methods.boxes import Rectangles
 from crowdplug.datasets.regions import simulate_boxes, simulate_spans
 from crowdplug.votes import Votes, encode
 from crowdplug.votes.kinds import Kind, read_structures
@@ -51,7 +51,7 @@ def majority(votes: Votes) -> pd.Series:
             for count, of in zip(counts, votes.per_task, strict=True)
         ]
         return pd.Series(labels, votes.tasks)
-    sites, labels = find_sites(votes, SAME_BOX), [[] for _ in votes.tasks]
+    sites, labels = find_sites(votes, Rectangles(SAME_BOX)), [[] for _ in votes.tasks]
     for site in np.flatnonzero(2 * sites.size > votes.per_task[sites.task]):
         commonest = np.bincount(
             sites.mark_label[sites.site_marks[site] : sites.site_marks[site + 1]]

@@ -1,34 +1,13 @@
-"""Matching regions across votes, and one round of each model of them. A span is a box of height 1.
+"""Matching regions across votes, and one round of each model of them.
 
-A mark is one vote's region, and a site is the marks that seem to mean the same thing. Matching works on
-groups of marks that touch no other group, so its cost never follows the size of the project.
+A mark is one vote's region, and a site is the marks that seem to mean the same thing. Nothing here knows
+the shape of a region: matching is given the pairs that a geometry found similar.
 """
 
 from libc.math cimport INFINITY, exp, expm1, log
 from libc.stdint cimport int32_t, int64_t
 
 import numpy as np
-
-cdef double OTHER_CLASS = 0.75
-cdef Py_ssize_t MOST_WITNESSES = 1024
-
-
-cdef inline double overlap(const double* a, const double* b) noexcept nogil:
-    """Intersection over union. Boxes without area match only their like."""
-    cdef double width = min(a[2], b[2]) - max(a[0], b[0])
-    cdef double height = min(a[3], b[3]) - max(a[1], b[1])
-    if width <= 0 or height <= 0:
-        return a[0] == b[0] and a[1] == b[1] and a[2] == b[2] and a[3] == b[3]
-    cdef double shared = width * height
-    return shared / ((a[2] - a[0]) * (a[3] - a[1]) + (b[2] - b[0]) * (b[3] - b[1]) - shared)
-
-
-cdef inline double likeness(const double* a, const double* b, bint same_class, double least) noexcept nogil:
-    """The overlap, less for another class; 0 if it is under `least`."""
-    cdef double iou = overlap(a, b)
-    if iou < least:
-        return 0
-    return iou if same_class else iou * OTHER_CLASS
 
 
 cdef inline double normalise(double* logits, Py_ssize_t size) noexcept nogil:
@@ -45,97 +24,53 @@ cdef inline double normalise(double* logits, Py_ssize_t size) noexcept nogil:
     return top + log(total)
 
 
-def support(const int64_t[::1] groups, const double[:, ::1] box, const int32_t[::1] label):
-    """For each mark, the summed squared likeness of its group's marks; of an even sample in a huge group."""
-    cdef Py_ssize_t g, i, j, step
-    cdef double like
-    result = np.zeros(box.shape[0])
-    cdef double[::1] total = result
-    with nogil:
-        for g in range(groups.shape[0] - 1):
-            step = 1 + (groups[g + 1] - groups[g] - 1) // MOST_WITNESSES
-            for i in range(groups[g], groups[g + 1]):
-                j = groups[g]
-                while j < groups[g + 1]:
-                    like = likeness(&box[i, 0], &box[j, 0], label[i] == label[j], 0)
-                    total[i] += like * like
-                    j += step
-    return result
-
-
 def gather(
-    const int64_t[::1] groups,
-    const double[:, ::1] box,
-    const int32_t[::1] label,
-    const int64_t[::1] vote,
+    const int64_t[::1] sample,
     const int64_t[::1] order,
-    Py_ssize_t n_votes,
-    double least,
+    const int64_t[::1] pairs,
+    const int64_t[::1] other,
+    const double[::1] similarity,
+    const int64_t[::1] vote,
+    int64_t[::1] seed,
 ):
-    """Each mark's seed. In `order`, a free mark takes the likest free mark of every other vote."""
-    cdef Py_ssize_t g, n, i, j
-    cdef double like
-    result = np.full(box.shape[0], -1, np.int64)
-    cdef int64_t[::1] seed = result
+    """In `order`, each free mark of `sample` takes the most similar free mark of every other vote.
+
+    Those similar to `sample[n]` are `other[pairs[n]:pairs[n + 1]]`. Writes `seed`, which is -1 while free.
+    """
+    cdef Py_ssize_t k, n, i, j, pair, n_votes = np.max(vote) + 1
     cdef int64_t[::1] choice = np.full(n_votes, -1, np.int64)
     cdef double[::1] best = np.zeros(n_votes)
     with nogil:
-        for g in range(groups.shape[0] - 1):
-            for n in range(groups[g], groups[g + 1]):
-                i = order[n]
-                if seed[i] >= 0:
-                    continue
-                for j in range(groups[g], groups[g + 1]):
-                    if seed[j] < 0:
-                        like = likeness(&box[i, 0], &box[j, 0], label[i] == label[j], least)
-                        if like > best[vote[j]]:
-                            best[vote[j]], choice[vote[j]] = like, j
-                choice[vote[i]] = i
-                for j in range(groups[g], groups[g + 1]):
-                    if choice[vote[j]] == j:
-                        seed[j], best[vote[j]], choice[vote[j]] = i, 0, -1
-    return result
+        for k in range(order.shape[0]):
+            n = order[k]
+            i = sample[n]
+            if seed[i] >= 0:
+                continue
+            seed[i] = i
+            for pair in range(pairs[n], pairs[n + 1]):
+                j = other[pair]
+                if seed[j] < 0 and vote[j] != vote[i] and similarity[pair] > best[vote[j]]:
+                    best[vote[j]], choice[vote[j]] = similarity[pair], j
+            for pair in range(pairs[n], pairs[n + 1]):
+                j = other[pair]
+                if choice[vote[j]] == j:
+                    seed[j], best[vote[j]], choice[vote[j]] = i, 0, -1
 
 
-def assign(
-    const int64_t[::1] runs,
-    const int64_t[:, ::1] reach,
-    const double[:, ::1] box,
-    const int32_t[::1] label,
-    const double[:, ::1] centre,
-    const int32_t[::1] site_label,
-    const double[::1] size,
-    double least,
-):
-    """Each mark's site, or -1. A run is one vote's marks in a group, whose sites are `reach[run]`.
+def assign(const int64_t[::1] mark, const int64_t[::1] near, const int64_t[::1] vote, Py_ssize_t n_sites):
+    """Each mark's site, or -1. A vote has at most one mark in a site.
 
-    Within a run the pairs with the highest size x likeness cubed are made first, one to one.
+    `mark` and `near` list pairs of a mark and a site, vote by vote, and the best pairs of a vote first.
     """
-    cdef Py_ssize_t r, i, s, top
-    cdef double like
-    result = np.full(box.shape[0], -1, np.int64)
+    cdef Py_ssize_t pair, i, s
+    result = np.full(vote.shape[0], -1, np.int64)
     cdef int64_t[::1] site = result
-    cdef int64_t[::1] wish = np.full(box.shape[0], -1, np.int64)
-    cdef int64_t[::1] taken_in = np.full(centre.shape[0], -1, np.int64)
-    cdef double[::1] pull = np.full(box.shape[0], -1.0)
+    cdef int64_t[::1] taken_by = np.full(n_sites, -1, np.int64)
     with nogil:
-        for r in range(runs.shape[0] - 1):
-            while True:
-                top = -1
-                for i in range(runs[r], runs[r + 1]):
-                    if site[i] >= 0 or pull[i] == 0:
-                        continue
-                    if pull[i] < 0 or taken_in[wish[i]] == r:
-                        pull[i] = 0
-                        for s in range(reach[r, 0], reach[r, 1]):
-                            like = likeness(&box[i, 0], &centre[s, 0], label[i] == site_label[s], least)
-                            if taken_in[s] != r and size[s] * like * like * like > pull[i]:
-                                pull[i], wish[i] = size[s] * like * like * like, s
-                    if pull[i] > (0 if top < 0 else pull[top]):
-                        top = i
-                if top < 0:
-                    break
-                site[top], taken_in[wish[top]] = wish[top], r
+        for pair in range(mark.shape[0]):
+            i, s = mark[pair], near[pair]
+            if site[i] < 0 and taken_by[s] != vote[i]:
+                site[i], taken_by[s] = s, vote[i]
     return result
 
 
@@ -248,44 +183,44 @@ def weigh_options(
     return chances, evidences, counts
 
 
-def place_boxes(
+def average_marks(
     const int64_t[::1] site_marks,
     const int32_t[::1] marker,
-    const double[:, ::1] box,
+    const double[:, ::1] shape,
     const signed char[::1] known,
     const double[::1] site_weight,
+    const double[:, ::1] unit,
     const double[::1] variance,
     double tail,
     double[:, ::1] centre,
     double[:, ::1] weight,
 ):
-    """Move each `centre` that is not gold to its marks' weighted mean, then renew the edges' `weight`.
+    """Move each `centre` that is not gold to its marks' weighted mean, then renew their `weight`.
 
-    An edge's error, as a share of the side, follows Student's t with `tail` degrees of freedom and the
+    A coordinate's error, in the site's `unit`, follows Student's t with `tail` degrees of freedom and the
     worker's `variance`. Returns each worker's squared errors and their degrees of freedom.
     """
     cdef Py_ssize_t s, n, k
-    cdef double total, shift, side, error, leverage, noise
+    cdef double total, shift, error, leverage, noise
     tables = np.zeros((2, variance.shape[0]))
     cdef double[::1] squares = tables[0], freedom = tables[1]
     with nogil:
         for s in range(centre.shape[0]):
             if site_marks[s] == site_marks[s + 1]:
                 continue
-            for k in range(4 if known[s] < 1 else 0):
+            for k in range(shape.shape[1] if known[s] < 1 else 0):
                 # Summed as offsets from one mark, so that marks which agree give that very number.
                 total = shift = 0
                 for n in range(site_marks[s], site_marks[s + 1]):
                     total += weight[n, k]
-                    shift += weight[n, k] * (box[n, k] - box[site_marks[s], k])
-                centre[s, k] = box[site_marks[s], k] + shift / total
-            for k in range(4):
-                side = centre[s, 2 + k % 2] - centre[s, k % 2]
+                    shift += weight[n, k] * (shape[n, k] - shape[site_marks[s], k])
+                centre[s, k] = shape[site_marks[s], k] + shift / total
+            for k in range(shape.shape[1]):
                 total = 0
                 for n in range(site_marks[s], site_marks[s + 1]):
                     total += weight[n, k]
                 for n in range(site_marks[s], site_marks[s + 1]):
-                    error = (box[n, k] - centre[s, k]) / side if side > 0 else 0
+                    error = (shape[n, k] - centre[s, k]) / unit[s, k] if unit[s, k] > 0 else 0
                     leverage = weight[n, k] / total if known[s] < 1 else 0
                     noise = variance[marker[n]]
                     squares[marker[n]] += site_weight[s] * weight[n, k] * noise * error * error

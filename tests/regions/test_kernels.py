@@ -1,14 +1,12 @@
 """Each kernel against a plain twin."""
 
-from itertools import pairwise
-
 import numpy as np
 import pytest
 from scipy.special import logsumexp, softmax
 
 from crowdplug._core import regions as kernels
-from crowdplug.aggregation.families.regions.scores import overlaps
-from crowdplug.aggregation.families.regions.sites import find_sites
+from crowdplug.aggregation.families.regions.matching import Marks, find_sites, similar_pairs
+from crowdplug.aggregation.methods.boxes import Rectangles
 from crowdplug.datasets.regions import simulate_boxes
 from crowdplug.votes import encode
 
@@ -21,60 +19,51 @@ def rng(request):
 @pytest.fixture
 def sites(rng):
     crowd = simulate_boxes(15, 6, votes_per_task=4, regions_per_task=2, random_state=rng.integers(99))
-    return find_sites(encode(crowd.frame, kind="boxes", gold=crowd.truth[:4]), 0.3)
+    return find_sites(encode(crowd.frame, kind="boxes", gold=crowd.truth[:4]), Rectangles(0.3))
 
 
 def scatter(rng, n):
-    """Boxes on a coarse grid, so that some are equal and some have no area, and their classes."""
+    """Boxes on a coarse grid, so that some are equal and some have no area, in two tasks."""
     corner = rng.integers(4, size=(n, 2))
     box = np.hstack([corner, corner + rng.integers(5, size=(n, 2))]).astype(float)
-    return box, rng.integers(2, size=n, dtype=np.int32)
-
-
-def likeness(a, a_label, b, b_label, least):
-    iou = overlaps(a, b)
-    return iou * (iou >= least) * np.where(a_label[:, None] == b_label, 1, 0.75)
-
-
-def test_support(rng):
-    box, label = scatter(rng, 2100)
-    groups = np.array([0, 1, 50, 2100])
-    expected = [
-        (likeness(box[a:b], label[a:b], box[a:b:step], label[a:b:step], 0) ** 2).sum(axis=1)
-        for (a, b), step in zip(pairwise(groups), (1, 1, 3), strict=True)
-    ]
-    np.testing.assert_allclose(kernels.support(groups, box, label), np.concatenate(expected))
+    return Marks(rng.integers(2, size=n), box, rng.integers(2, size=n))
 
 
 @pytest.mark.parametrize("least", [0, 0.3])
-def test_gather(rng, least):
-    box, label = scatter(rng, 60)
-    groups, vote = np.array([0, 25, 60]), rng.integers(6, size=60)
-    order = np.concatenate([rng.permutation(25), 25 + rng.permutation(35)])
-    like = likeness(box, label, box, label, least)
-    group, seed = np.arange(60) >= 25, np.full(60, -1)
-    for i in order:
+def test_similar_pairs(rng, least):
+    a, b, geometry = scatter(rng, 60), scatter(rng, 40), Rectangles(least)
+    i, j = np.indices((60, 40)).reshape(2, -1)
+    expected = geometry.similarity(a.shape[i], b.shape[j]) * (a.task[i] == b.task[j])
+    expected *= np.where(a.label[i] == b.label[j], 1, 0.75)
+    i, j, similarity = similar_pairs(geometry, a, b)
+    np.testing.assert_array_equal(np.bincount(i * 40 + j, similarity, 2400), expected)
+
+
+def test_gather(rng):
+    sample, order, vote = np.arange(0, 60, 2), rng.permutation(30), rng.integers(6, size=60)
+    similarity, seed = rng.random((30, 60)) * (rng.random((30, 60)) < 0.1), np.full(60, -1)
+    for i, row in zip(sample[order], similarity[order], strict=True):
         if seed[i] < 0:
             seed[i] = i
             for other in set(vote) - {vote[i]}:
-                offers = like[i] * (vote == other) * (seed < 0) * (group == group[i])
-                if offers.any():
+                if (offers := row * (vote == other) * (seed < 0)).any():
                     seed[offers.argmax()] = i
-    np.testing.assert_array_equal(kernels.gather(groups, box, label, vote, order, 6, least), seed)
+    (i, j), found = np.nonzero(similarity), np.full(60, -1)
+    kernels.gather(sample, order, np.searchsorted(i, range(31)), j.copy(), similarity[i, j], vote, found)
+    np.testing.assert_array_equal(found, seed)
 
 
 def test_assign(rng):
-    (box, label), (centre, site_label) = scatter(rng, 30), scatter(rng, 16)
-    size = rng.uniform(1, 5, 16)
-    runs, reach = np.array([0, 12, 13, 30]), np.array([[0, 7], [0, 7], [7, 16]])
+    vote, score = rng.integers(3, size=30), rng.random((30, 8)) * (rng.random((30, 8)) < 0.3)
     site = np.full(30, -1)
-    for (a, b), (first, last) in zip(pairwise(runs), reach, strict=True):
-        pull = (size * likeness(box, label, centre, site_label, 0.1) ** 3)[a:b, first:last]
-        while pull.any():
-            i, s = np.unravel_index(pull.argmax(), pull.shape)
-            site[a + i], pull[i], pull[:, s] = first + s, 0, 0
-    found = kernels.assign(runs, reach, box, label, centre, site_label, size, 0.1)
-    np.testing.assert_array_equal(found, site)
+    for each in range(3):
+        left = score * (vote == each)[:, None]
+        while left.any():
+            i, s = np.unravel_index(left.argmax(), left.shape)
+            site[i], left[i], left[:, s] = s, 0, 0
+    mark, near = np.nonzero(score)
+    order = np.lexsort((-score[mark, near], vote[mark]))
+    np.testing.assert_array_equal(kernels.assign(mark[order], near[order], vote, 8), site)
 
 
 def test_weigh_sites(rng, sites):
@@ -125,19 +114,20 @@ def test_weigh_options(rng):
         np.testing.assert_allclose(ours, twin)
 
 
-def test_place_boxes(rng, sites):
+def test_average_marks(rng, sites):
     real, variance = rng.random(len(sites)), rng.uniform(0.001, 0.02, sites.votes.n_workers)
-    weight, centre = rng.uniform(1, 9, sites.box.shape), sites.centre.copy()
+    weight, centre = rng.uniform(1, 9, sites.shape.shape), sites.centre.copy()
     member = sites.site == np.arange(len(sites))[:, None]
     total = np.maximum(member @ weight, 1e-300)
-    moved = np.where(sites.gold[:, None], centre, member @ (weight * sites.box) / total)
-    error = ((sites.box - moved[sites.site]) / np.tile(moved[:, 2:] - moved[:, :2], 2)[sites.site]) ** 2
+    moved = np.where(sites.gold[:, None], centre, member @ (weight * sites.shape) / total)
+    unit = rng.uniform(10, 99, centre.shape)
+    error = ((sites.shape - moved[sites.site]) / unit[sites.site]) ** 2
     leverage = weight / total[sites.site] * ~sites.gold[sites.site, None]
     noise = variance[sites.worker, None]
     squares = sites.by_worker(real[sites.site] * (weight * noise * error).sum(axis=1))
     freedom = sites.by_worker(real[sites.site] * (1 - leverage).sum(axis=1))
-    marks = sites.site_marks, sites.worker, sites.box
-    found = kernels.place_boxes(*marks, sites.known, real, variance, 4, centre, weight)
+    marks = sites.site_marks, sites.worker, sites.shape
+    found = kernels.average_marks(*marks, sites.known, real, unit, variance, 4, centre, weight)
     twins = squares, freedom, moved, 5 / ((4 + leverage) * noise + error)
     for ours, twin in zip((*found, centre, weight), twins, strict=True):
         np.testing.assert_allclose(ours, twin)

@@ -3,20 +3,16 @@ from numpy.typing import NDArray
 
 from .arrays import Codes, Counts, Floats
 
-def support(groups: Counts, box: Floats, label: Codes) -> Floats: ...
 def gather(
-    groups: Counts, box: Floats, label: Codes, vote: Counts, order: Counts, n_votes: int, least: float
-) -> Counts: ...
-def assign(
-    runs: Counts,
-    reach: Counts,
-    box: Floats,
-    label: Codes,
-    centre: Floats,
-    site_label: Codes,
-    size: Floats,
-    least: float,
-) -> Counts: ...
+    sample: Counts,
+    order: Counts,
+    pairs: Counts,
+    other: Counts,
+    similarity: Floats,
+    vote: Counts,
+    seed: Counts,
+) -> None: ...
+def assign(mark: Counts, near: Counts, vote: Counts, n_sites: int) -> Counts: ...
 def weigh_sites(
     task_votes: Counts,
     voter: Codes,
@@ -39,12 +35,13 @@ def weigh_options(
     log_prior: Floats,
     site_weight: Floats,
 ) -> tuple[Floats, Floats, Floats]: ...
-def place_boxes(
+def average_marks(
     site_marks: Counts,
     marker: Codes,
-    box: Floats,
+    shape: Floats,
     known: NDArray[np.int8],
     site_weight: Floats,
+    unit: Floats,
     variance: Floats,
     tail: float,
     centre: Floats,

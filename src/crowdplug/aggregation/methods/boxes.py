@@ -1,8 +1,40 @@
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..._core.arrays import Floats, Mask
 from ...votes import Votes
 from ..engine import parameters as p
-from ..families.regions.model import RegionMethod
-from ..families.regions.places import Corners, Places
-from ..families.regions.sites import Sites, find_sites
+from ..families.regions import Averages, Measured, Places, RegionMethod, Shapes, Sites, find_sites
+from ..families.regions.scores import SAME_BOX, paired_overlaps
+
+
+@dataclass(frozen=True)
+class Rectangles(Measured):
+    """Upright boxes, which may mean one object from an intersection over union of `min_overlap`."""
+
+    coordinates = ("x1", "y1", "x2", "y2")
+    typical_error = 0.1
+
+    min_overlap: float
+
+    def extents(self, shapes: Shapes) -> Floats:
+        return shapes[:, ::2]
+
+    def similarity(self, first: Shapes, second: Shapes) -> Floats:
+        overlap = paired_overlaps(first, second)
+        return overlap * (overlap >= self.min_overlap)
+
+    def same(self, first: Shapes, second: Shapes) -> Mask:
+        return paired_overlaps(first, second) >= SAME_BOX
+
+    def units(self, shapes: Shapes) -> Floats:
+        return np.tile(shapes[:, 2:] - shapes[:, :2], 2)
+
+    def mended(self, shapes: Shapes) -> Shapes:
+        """Each edge has weights of its own, so those of a sliver can cross."""
+        near, far = shapes[:, :2], shapes[:, 2:]
+        return np.hstack([np.minimum(near, far), np.maximum(near, far)])
 
 
 class Boxes(RegionMethod):
@@ -13,8 +45,8 @@ class Boxes(RegionMethod):
 
     name = "boxes"
     kinds = ("boxes",)
-    coordinates = ("x1", "y1", "x2", "y2")
-    place_habit = "edge_error"
+    geometry = Rectangles
+    error_column = "edge_error"
 
     min_overlap: float = p.number(
         0.3,
@@ -25,5 +57,6 @@ class Boxes(RegionMethod):
     )
 
     def match(self, votes: Votes) -> tuple[Sites, Places]:
-        sites = find_sites(votes, self.min_overlap)
-        return sites, Corners(sites)
+        geometry = Rectangles(self.min_overlap)
+        sites = find_sites(votes, geometry)
+        return sites, Averages(sites, geometry)

@@ -1,33 +1,39 @@
-"""The method that spans and boxes share: match the marks, then learn what is there and who sees it."""
+"""The method that all regions share: match the marks, then learn what is there and who sees it."""
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...._core.arrays import Floats, Mask
+from ...._core.arrays import Codes, Counts, Floats, Mask
 from ....votes import Votes
 from ...engine import parameters as p
 from ...engine.fit import Fit
 from ...engine.loop import Iterative, Round
 from ...engine.runtime import Runtime
 from .choices import TIE, Classes
-from .places import Places
+from .geometry import Geometry, Places, Region
 from .presence import Presence
 from .sites import Sites, starts_of
 
-Table = dict[str, NDArray[Any]]
+Table = dict[str, NDArray[np.generic]]
 
 
 class RegionMethod(Iterative):
-    """A subclass says how its marks are matched and placed, and names the numbers of a region."""
+    """A subclass supplies a geometry, and a model of where its regions lie.
 
-    coordinates: ClassVar[tuple[str, ...]]
-    place_habit: ClassVar[str]
+    Attributes
+    ----------
+    error_column
+        The column of the workers' table that says how loosely each of them places a region.
+    """
+
+    geometry: ClassVar[type[Geometry]]
+    error_column: ClassVar[str]
 
     threshold: float = p.number(
         0.5, "Keep a region from this chance that it is real. Lower finds more.", low=0, high=1, usual=(0, 1)
@@ -70,41 +76,41 @@ class RegionMethod(Iterative):
     def _fit(self, presence: Presence, classes: Classes, places: Places) -> Fit:
         sites, votes, real = presence.sites, presence.sites.votes, presence.real
         code, class_chance, class_tied = classes.decide()
-        numbers, place_chance, place_tied = places.decide()
+        shapes, place_chance, place_tied = places.decide()
         right = np.where(sites.gold, 1, real * class_chance * place_chance)
         kept = (real >= self.threshold) & (sites.known >= 0)
-        rival = places.ruled_out(numbers, kept, right)
+        rival = places.ruled_out(shapes, kept, right)
         kept &= rival == 0
         confidence = np.where(kept, right, 1 - real * (1 - rival))
         tied = (kept & (class_tied | place_tied)) | ((rival > 0) & (rival - right < TIE))
 
         rank = np.argsort(np.argsort([str(name) for name in votes.classes], kind="stable"))
-        order = np.lexsort((-confidence, ~kept, rank[code], *numbers.T[::-1], sites.task))
+        order = np.lexsort((-confidence, ~kept, rank[code], *shapes.T[::-1], sites.task))
         # Two sites can come to the same region. It is listed once.
-        same = ~np.diff(np.column_stack([sites.task, numbers, code])[order], axis=0).any(axis=1)
+        rows = np.column_stack([sites.task, shapes, code])[order]
+        same = (rows[1:] == rows[:-1]).all(axis=1)
         order = order[np.concatenate([[True], ~same])]
-        table = {"task": sites.task, **dict(zip(self.coordinates, numbers.T, strict=True))}
+        table = {"task": sites.task, **dict(zip(self.geometry.coordinates, shapes.T, strict=True))}
         table |= {"label": _names(votes)[code], "confidence": confidence, "n_votes": sites.size, "kept": kept}
-        table = _rows(table, order)
+        table, kept = _rows(table, order), kept[order]
 
         least = np.where(np.diff(sites.task_sites) > 0, 1, presence.nothing_missed())
-        np.minimum.at(least, table["task"], table["confidence"])
+        np.minimum.at(least, sites.task[order], confidence[order])
         right_marks = classes.choice.agrees_with_others() & places.agrees_with_others()
         wrong_class = classes.choice.slip_rate * (votes.n_classes > 1)
         return Fit(
-            self._labels(_rows(table, table["kept"]), votes.n_tasks),
+            self._labels(_rows(table, kept), votes.n_tasks),
             least,
             np.bincount(sites.task, tied, votes.n_tasks) > 0,
             worker_columns=_scores(presence, right_marks, rival > 0)
             | presence.habits()
-            | {"wrong_class": wrong_class}
-            | places.habits(),
+            | {"wrong_class": wrong_class, self.error_column: places.worker_errors()},
             regions=table,
         )
 
     def _nothing_marked(self, votes: Votes) -> Fit:
         table = self._certain(votes, np.empty(0, np.int32), [])
-        names = "precision", "recall", "miss_rate", "false_alarms", "wrong_class", self.place_habit
+        names = "precision", "recall", "miss_rate", "false_alarms", "wrong_class", self.error_column
         columns = {
             name: np.full(votes.n_workers, 0.0 if name == "false_alarms" else np.nan) for name in names
         }
@@ -113,16 +119,13 @@ class RegionMethod(Iterative):
         labels, tied = self._labels(table, votes.n_tasks), np.zeros(votes.n_tasks, bool)
         return Fit(labels, confidence, tied, worker_columns=columns, regions=table)
 
-    def _certain(self, votes: Votes, tasks: NDArray[Any], labels: Sequence[Any]) -> Table:
+    def _certain(self, votes: Votes, tasks: Codes, labels: Sequence[Sequence[Region]]) -> Table:
         """The rows of regions that are known, and that nobody marked."""
         regions = [region for label in labels for region in label]
-        numbers = np.array(
-            [region[:-1] for region in regions], np.int64 if votes.kind == "spans" else np.float64
-        )
         code = {name: code for code, name in enumerate(votes.classes)}
         return {
             "task": np.repeat(tasks, [len(label) for label in labels] or 0),
-            **dict(zip(self.coordinates, numbers.reshape(-1, len(self.coordinates)).T, strict=True)),
+            **dict(zip(self.geometry.coordinates, self.geometry.shapes(regions).T, strict=True)),
             "label": _names(votes)[[code[region[-1]] for region in regions]],
             "confidence": np.ones(len(regions)),
             "n_votes": np.zeros(len(regions), np.int64),
@@ -130,8 +133,10 @@ class RegionMethod(Iterative):
         }
 
     def _labels(self, table: Table, n_tasks: int) -> NDArray[np.object_]:
-        regions = list(zip(*(table[name].tolist() for name in (*self.coordinates, "label")), strict=True))
-        starts = starts_of(np.bincount(table["task"], minlength=n_tasks)).tolist()
+        regions = list(
+            zip(*(table[name].tolist() for name in (*self.geometry.coordinates, "label")), strict=True)
+        )
+        starts = starts_of(np.bincount(table["task"].astype(np.int64), minlength=n_tasks)).tolist()
         return np.fromiter((tuple(regions[starts[j] : starts[j + 1]]) for j in range(n_tasks)), dtype=object)
 
 
@@ -139,7 +144,7 @@ def _names(votes: Votes) -> NDArray[np.object_]:
     return np.fromiter(votes.classes, dtype=object)
 
 
-def _rows(table: Table, which: NDArray[Any]) -> Table:
+def _rows(table: Table, which: Counts | Mask) -> Table:
     return {name: column[which] for name, column in table.items()}
 
 

@@ -1,12 +1,11 @@
 import math
 
-from ...errors import plural, some
-from ...votes import Votes
-from ..engine import parameters as p
-from ..families.regions.model import RegionMethod
-from ..families.regions.places import Edges, Places
-from ..families.regions.sites import Sites, find_sites
-from ..families.regions.words import tidied
+from ....errors import plural, some
+from ....votes import Votes
+from ...engine import parameters as p
+from ...families.regions import Places, RegionMethod, Sites, find_sites
+from .edges import Edges, Stretches
+from .words import tidied
 
 
 class Spans(RegionMethod):
@@ -18,8 +17,8 @@ class Spans(RegionMethod):
 
     name = "spans"
     kinds = ("spans",)
-    coordinates = ("start", "end")
-    place_habit = "loose_edges"
+    geometry = Stretches
+    error_column = "loose_edges"
 
     whole_words: bool = p.flag(True, "With texts, complete half-selected words unless the cut looks meant.")
 
@@ -43,5 +42,5 @@ class Spans(RegionMethod):
         return None
 
     def match(self, votes: Votes) -> tuple[Sites, Places]:
-        sites = find_sites(tidied(votes, self.whole_words), 0)
+        sites = find_sites(tidied(votes, self.whole_words), Stretches())
         return sites, Edges(sites)

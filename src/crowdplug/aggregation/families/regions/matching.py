@@ -1,0 +1,114 @@
+"""Matching regions across votes, by what a geometry says of pairs of them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...._core.arrays import Codes, Counts, Floats, Mask
+from ...._core.regions import assign, gather
+from ....votes import Votes
+from .geometry import Geometry, Shapes
+from .sites import Sites, starts_of
+
+PASSES = 3
+OTHER_CLASS = 0.75
+"""What is left of the similarity of two marks whose classes differ."""
+SAMPLED_VOTES = 32
+"""On a task with more votes, seeds are first sought in a sample of the marks, as large as this many make."""
+PAIRS_AT_ONCE = 1 << 18
+
+
+class Marks(NamedTuple):
+    task: Codes
+    shape: Shapes
+    label: Codes
+
+    def take(self, which: Counts) -> "Marks":
+        return Marks(self.task[which], self.shape[which], self.label[which])
+
+
+def find_sites(votes: Votes, geometry: Geometry) -> Sites:
+    """Seed sites at the most typical marks, then let every vote choose again among them.
+
+    Marks are sorted by what they are and not by who made them, so workers' names settle nothing. Gold is
+    matched as one more vote.
+    """
+    labels = [*votes.label, *votes.gold.label]
+    regions = [region for label in labels for region in label]
+    code = {name: code for code, name in enumerate(votes.classes)}
+    vote = np.repeat(np.arange(len(labels), dtype=np.int64), [len(label) for label in labels])
+    marks = Marks(
+        np.concatenate([votes.task, votes.gold.task])[vote],
+        geometry.shapes(regions),
+        np.array([code[region[-1]] for region in regions], np.int32),
+    )
+    order = np.lexsort((marks.label, *marks.shape.T[::-1], marks.task))
+    marks, vote = marks.take(order), vote[order]
+    is_gold = vote >= len(votes)
+
+    # A site is named after the mark that seeded it and the pass in which it did.
+    name = PASSES * _seeds(votes, geometry, marks, vote)
+    voted = np.flatnonzero(~is_gold)
+    for number in range(1, PASSES):
+        seeds, site, centres = _centres(geometry, marks, name, is_gold)
+        size = np.where(is_gold[seeds], votes.per_task[centres.task] + 1.0, np.bincount(site))
+        mark, near, similarity = similar_pairs(geometry, marks.take(voted), centres)
+        best_first = np.lexsort((near, mark, -size[near] * similarity**3, vote[voted][mark]))
+        chosen = assign(mark[best_first], near[best_first], vote[voted], len(seeds))
+        name[voted] = np.where(chosen < 0, PASSES * voted + number, np.unique(name)[chosen])
+
+    seeds, site, centres = _centres(geometry, marks, name, is_gold)
+    known = np.where(is_gold[seeds], 1, -1 * np.isin(centres.task, votes.gold.task)).astype(np.int8)
+    voted = voted[np.argsort(site[voted], kind="stable")]
+    return Sites(votes, *centres, known, site[voted], vote[voted], marks.shape[voted], marks.label[voted])
+
+
+def similar_pairs(geometry: Geometry, first: Marks, second: Marks) -> tuple[Counts, Counts, Floats]:
+    """Positions in `first` and `second` of marks of one task that may mean one region, and how alike."""
+    # Complex numbers sort by their real part first, which keeps the tasks apart.
+    a, b = (marks.task[:, None] + 1j * geometry.extents(marks.shape) for marks in (first, second))
+    i, j = np.hstack([_starting_within(a, b[:, 0], True), _starting_within(b, a[:, 0], False)[::-1]])
+    similarity = np.empty(len(i))
+    for start in range(0, len(i), PAIRS_AT_ONCE):
+        part = slice(start, start + PAIRS_AT_ONCE)
+        similarity[part] = geometry.similarity(first.shape[i[part]], second.shape[j[part]])
+    found = np.flatnonzero(similarity)
+    i, j = i[found], j[found]
+    return i, j, similarity[found] * np.where(first.label[i] == second.label[j], 1, OTHER_CLASS)
+
+
+def _starting_within(extents: Floats, starts: Floats, or_together: bool) -> Counts:
+    """2 x pairs: the position of an extent, and that of a start which lies in it."""
+    order = np.argsort(starts, kind="stable")
+    low = np.searchsorted(starts[order], extents[:, 0], "left" if or_together else "right")
+    count = np.searchsorted(starts[order], extents[:, 1], "right") - low
+    within = order[np.arange(count.sum()) + np.repeat(low - starts_of(count)[:-1], count)]
+    return np.stack([np.repeat(np.arange(len(extents)), count), within])
+
+
+def _seeds(votes: Votes, geometry: Geometry, marks: Marks, vote: Counts) -> Counts:
+    """The mark that each mark gathers around. Those that a sample leaves over get a denser sample."""
+    seed = np.full(len(vote), -1, np.int64)
+    is_gold = vote >= len(votes)
+    step = 1 + (votes.per_task - 1) // SAMPLED_VOTES
+    while len(free := np.flatnonzero(seed < 0)):
+        task = marks.task[free]
+        sample = free[
+            is_gold[free] | ((np.arange(len(free)) - np.searchsorted(task, task)) % step[task] == 0)
+        ]
+        i, j, similarity = similar_pairs(geometry, marks.take(sample), marks.take(free))
+        order = np.argsort(i * len(free) + j)
+        i, j, similarity = i[order], j[order], similarity[order]
+        typical_first = np.lexsort((-np.bincount(i, similarity**2, len(sample)), ~is_gold[sample]))
+        pairs = starts_of(np.bincount(i, minlength=len(sample)))
+        gather(sample, typical_first, pairs, free[j], similarity, vote, seed)
+        step = 1 + (step - 1) // 4
+    return seed
+
+
+def _centres(geometry: Geometry, marks: Marks, name: Counts, is_gold: Mask) -> tuple[Counts, Counts, Marks]:
+    """Each site's seed, each mark's site, and each site's typical mark."""
+    names, site = np.unique(name, return_inverse=True)
+    seeds = names // PASSES
+    shape = np.where(is_gold[seeds, None], marks.shape[seeds], geometry.centres(marks.shape, site))
+    return seeds, site, Marks(marks.task[seeds], np.ascontiguousarray(shape), marks.label[seeds])
