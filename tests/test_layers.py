@@ -11,6 +11,7 @@ import crowdplug
 
 LAYERS = [
     {"errors", "_core"},
+    {"kinds"},
     {"votes"},
     {"aggregation"},
     {"quality"},

@@ -11,7 +11,7 @@ from .aggregation.engine.fit import labelled_labels, labelled_probas
 from .errors import InputError
 from .quality import Agreement, summary, tasks, workers
 from .quality.answers import ratio
-from .votes import CLASS_KINDS, Votes
+from .votes import Votes
 from .votes.votes import find_workers
 
 TARGET_ACCURACY = 0.95
@@ -130,8 +130,8 @@ class Consensus:
         return table[np.asarray(table.pop("kept")) == kept].reset_index(drop=True)
 
     def _code(self, worker: Any) -> int:
-        return int(find_workers([worker], self.votes.workers)[0])
+        return int(find_workers([worker], self.votes.workers, self.votes.names)[0])
 
     def _require_classes(self, what: str) -> None:
-        if self.votes.kind not in CLASS_KINDS:
+        if not self.votes.kind.categorical:
             raise InputError(f"{what} are for classes; these answers are {self.votes.kind}.")

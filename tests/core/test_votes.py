@@ -244,7 +244,7 @@ def test_durations_are_read_as_seconds():
         (votes_of(t1=["a, b", "a"]), {"kind": "sets"}, "one name or several"),
         (votes_of(t1=["{'a'}"]), {"kind": "sets"}, "one name or several"),
         (votes_of(t1=["Home > Kitchen"]), {"kind": "paths"}, "one name or several"),
-        (votes_of(t1=[["a"]]), {"kind": "paths", "gold": {"t1": []}}, "empty path"),
+        (votes_of(t1=[["a"]]), {"kind": "paths", "gold": {"t1": []}}, "empty answer"),
         (votes_of(t1=[pd.Timedelta(seconds=1), pd.NaT]), {"kind": "numbers"}, "times"),
         (votes_of(t1=[["a"]]).astype({"label": pd.ArrowDtype(pa.list_(pa.string()))}), {}, "are lists"),
         (base(), {"classes": 2}, "list of names"),

@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 
 from .._core.arrays import Codes, Floats
 from .._core.weighting import residual_moments, residual_sums, sort_answers, weighted_means, weighted_medians
-from ..votes import Kind, Votes
+from ..votes import Votes
 from .engine.base import Aggregator
 from .engine.fit import Fit
 
 
 class ForNumbers(Aggregator):
-    kinds: ClassVar[tuple[Kind, ...]] = ("numbers",)
+    kinds: ClassVar[tuple[str, ...]] = ("numbers",)
     probabilistic = False
 
 
@@ -107,7 +107,7 @@ def _residuals(votes: Votes, truth: Floats) -> _Residuals:
     # Measured against the whole range, no square overflows or vanishes.
     unit = float(max(votes.label.max(), truth.max()) - min(votes.label.min(), truth.min())) or 1.0
     squares, moments = residual_moments(
-        votes.starts, votes.worker, votes.label, truth, votes.telling, unit, votes.n_workers
+        votes.starts, votes.worker, votes.label, truth, votes.informative, unit, votes.n_workers
     )
     count, bias, scatter = moments.T
     typical = np.sqrt((squares * votes.per_task).sum() / max(count.sum(), 1))

@@ -10,6 +10,7 @@ import pandas as pd
 
 from ..errors import InputError, some
 from ..votes import CLASS_KINDS, Kind
+from ..votes.gold import read_reviewed
 from . import cells, headers, values
 from .formats import open_grid
 from .grid import Grid
@@ -17,8 +18,6 @@ from .long import read_body
 from .sources import Source, on_disk
 
 _REQUIRED = ("task", "label")
-_YES = {"true", "yes", "y", "1", "1.0", "x"}
-_NO = {"false", "no", "n", "0", "0.0", ""}
 
 
 def read_gold(
@@ -66,12 +65,7 @@ def read_gold(
     if "item" in found:
         gold["item"] = values.as_series(values.with_whole_numbers(found["item"]))
     if "reviewed" in found:
-        marks = [cells.as_cell(mark).lower() for mark in found["reviewed"].to_pylist()]
-        if strange := sorted(set(marks) - _YES - _NO):
-            raise InputError(
-                f"The reviewed column of {grid.name} must be true or false; it has {some(strange)}."
-            )
-        gold["reviewed"] = [mark in _YES for mark in marks]
+        gold["reviewed"] = read_reviewed(found["reviewed"].to_pylist(), grid.name)
     return gold
 
 

@@ -113,7 +113,7 @@ class Agreement:
             if votes.kind in REGION_KINDS
             else "undefined: both always gave the same answer"
         )
-        worker, other = (votes.workers[codes] for codes in np.divmod(keys, max(votes.n_workers, 1)))
+        worker, other = (votes.worker_names[codes] for codes in np.divmod(keys, max(votes.n_workers, 1)))
         columns = {
             "n_tasks": count,
             "agreement": same,

@@ -1,6 +1,5 @@
 """Comparing answers of any kind."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,24 +7,21 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from .._core.arrays import Counts, Floats, Mask
-from ..aggregation.families.regions import region_f1
 from ..errors import InputError
-from ..votes import CLASS_KINDS, REGION_KINDS, Kind, Votes
+from ..kinds import Kind
+from ..votes import Votes
 
 MAX_PAIRS = 50_000_000
 
 
 def likeness(first: NDArray[Any], second: NDArray[Any], kind: Kind) -> Floats:
     """1 where two answers are the same and 0 where not; for regions, their F1."""
-    if kind not in REGION_KINDS:
-        return (first == second).astype(np.float64)
-    score: Callable[..., float] = region_f1
-    return np.array([score(a, b, kind) for a, b in zip(first, second, strict=True)], np.float64)
+    return kind.similarities(first, second)
 
 
 def answer_codes(votes: Votes) -> tuple[NDArray[Any], int]:
     """A code for each vote's whole answer, and how many codes there are."""
-    if votes.kind in CLASS_KINDS:
+    if votes.kind.categorical:
         return votes.label, votes.n_classes
     codes, distinct = pd.factorize(votes.label)
     return codes, len(distinct)

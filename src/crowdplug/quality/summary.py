@@ -32,7 +32,7 @@ def fit_figures(votes: Votes, fit: Fit, method: str, target: float) -> Figures:
         )
     return {
         "method": method,
-        "kind": votes.kind,
+        "kind": votes.kind.name,
         "tasks": votes.n_tasks,
         "votes": len(votes),
         "workers": votes.n_workers,

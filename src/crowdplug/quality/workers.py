@@ -23,7 +23,7 @@ def worker_table(votes: Votes, fit: Fit) -> pd.DataFrame:
     seconds = np.full(len(votes), np.nan) if votes.seconds is None else votes.seconds
     table["median_seconds"] = pd.Series(seconds).groupby(votes.worker).median().to_numpy()
     table["flag"] = judged["flag"].fillna(TOO_FEW)
-    return table.assign(**fit.worker_columns)
+    return table.assign(**fit.worker_columns).set_axis(votes.worker_names)
 
 
 def _judge(everybody: Votes, whole: Fit) -> pd.DataFrame:

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from .._core.arrays import Codes, Counts
 from .._core.grouping import group_by_task
 from ..errors import CrowdplugWarning, InputError, plural, some, unknown
+from ..kinds import Questions, is_blank, kind_named
 from .codes import code_column, drop_unused, index_of, look_up, lookalikes
 from .gold import GoldInput, with_gold
-from .kinds import CLASS_KINDS, KINDS, Kind, infer_kind, is_blank
-from .labels import class_codes, is_list_of_names, read_labels, refuse_fractions
+from .labels import class_codes, infer_kind, is_list_of_names, read_labels, refuse_fractions
 from .votes import Votes, find_workers
 
 Duplicates = Literal["last", "keep", "error"]
@@ -41,20 +41,26 @@ class VoteOptions(TypedDict, total=False):
         Each task's text, for spans.
     options
         The classes that each task offers, where they differ from task to task.
+    task_data
+        Each task's own fields: a frame indexed by task, or a mapping of mappings.
+    worker_names
+        What to call each worker in tables and messages, by the key that the votes have for them.
     """
 
-    kind: Kind | None
-    classes: Sequence[Any] | None
+    kind: str | None
+    classes: Sequence[Hashable] | None
     gold: GoldInput | None
-    exclude: Iterable[Any] | None
+    exclude: Iterable[Hashable] | None
     duplicates: Duplicates | None
     blank: Hashable | None
     texts: Mapping[Any, str] | pd.Series | None
-    options: Mapping[Any, Sequence[Any]] | pd.Series | None
+    options: Mapping[Any, Sequence[Hashable]] | pd.Series | None
+    task_data: Mapping[Any, Mapping[str, object]] | pd.DataFrame | None
+    worker_names: Mapping[Any, str] | None
 
 
 def encode(data: pd.DataFrame | Votes, **options: Unpack[VoteOptions]) -> Votes:
-    """Check and encode a frame with the columns task, worker, label and optionally seconds.
+    """Check and encode a frame with the columns task, worker, label and optionally seconds and time.
 
     Votes that are already encoded take only `gold` and `exclude`, which cost no new encoding.
     """
@@ -84,9 +90,7 @@ def _from_frame(frame: pd.DataFrame, options: VoteOptions) -> Votes:
         column = column.astype(object)
     if (blank := options.get("blank")) is not None:
         column = _filled(column, blank)
-    kind = options.get("kind") or infer_kind(column)
-    if kind not in KINDS:
-        raise unknown("kind", kind, KINDS)
+    kind = kind_named(name) if (name := options.get("kind")) else infer_kind(column)
     texts, offered = options.get("texts"), options.get("options")
     _check_by_task(texts, offered)
     classes = options.get("classes")
@@ -94,7 +98,7 @@ def _from_frame(frame: pd.DataFrame, options: VoteOptions) -> Votes:
         offers = pd.Series([name for _, names in offered.items() for name in names], dtype=object)
         classes = list(code_column(offers)[1])
     labels = read_labels(column, kind, classes)
-    if kind == "classes" and options.get("kind") is None and not labels.declared:
+    if kind.categorical and options.get("kind") is None and not labels.declared:
         refuse_fractions(labels.classes)
 
     task, tasks = _code_ids(frame["task"])
@@ -106,9 +110,10 @@ def _from_frame(frame: pd.DataFrame, options: VoteOptions) -> Votes:
         )
     left_out = {"blank": int(labels.blank.sum())}
     task[task < 0], worker[labels.blank] = 0, -1
-    unwanted: tuple[Any, ...] = ()
+    names = dict(options.get("worker_names") or {})
+    unwanted: tuple[Hashable, ...] = ()
     if (exclude := options.get("exclude")) is not None:
-        codes = np.unique(find_workers(exclude, workers))
+        codes = np.unique(find_workers(exclude, workers, names))
         unwanted, excluded = tuple(workers[codes]), np.isin(worker, codes)
         left_out["excluded"], worker[excluded] = int(excluded.sum()), -1
     if (usable := len(frame) - sum(left_out.values())) == 0:
@@ -130,13 +135,18 @@ def _from_frame(frame: pd.DataFrame, options: VoteOptions) -> Votes:
         labels.values[rows],
         labels.declared,
         seconds=_seconds(frame, rows),
-        texts=_by_task(texts, tasks),
+        times=_times(frame, rows),
+        task_data=_task_data(options.get("task_data"), tasks),
+        names=names,
+        texts=None if texts is None else _by_task(texts, tasks),
         left_out={reason: count for reason, count in left_out.items() if count},
         excluded=unwanted,
         notes=_lookalike_notes(tasks=tasks, workers=workers, labels=labels.classes),
     )
     if offered is not None:
         votes = _with_options(votes, _by_task(offered, tasks))
+    if kind.graded:
+        votes = replace(votes, kind=kind.scaled_to(votes.task, votes.label))
     return votes.without_unused_classes() if votes.left_out else votes
 
 
@@ -155,15 +165,17 @@ def _check_columns(frame: pd.DataFrame) -> None:
         raise InputError(f"{len(frame):,} rows are more than the limit of {2**31 - 1:,}.")
 
 
-def _check_by_task(texts: Any, offered: Any) -> None:
+def _check_by_task(texts: object, offered: object) -> None:
     for name, given in ("texts", texts), ("options", offered):
         if given is not None and not isinstance(given, Mapping | pd.Series):
             raise InputError(f"{name} must be a dict or a Series by task, not {type(given).__name__}.")
-    if offered is not None and (wrong := [t for t, names in offered.items() if not is_list_of_names(names)]):
+    if isinstance(offered, Mapping | pd.Series) and (
+        wrong := [t for t, names in offered.items() if not is_list_of_names(names)]
+    ):
         raise InputError(f"Each task's options must be a list of names, in order; see {some(wrong)}.")
 
 
-def _filled(column: pd.Series, blank: Any) -> pd.Series:
+def _filled(column: pd.Series, blank: object) -> pd.Series:
     """The labels, with this one in place of blanks. Categories stay, since they give the classes' order."""
     labels = pd.Series([blank if is_blank(label) else label for label in column], dtype=object)
     if isinstance(column.dtype, pd.CategoricalDtype) and isinstance(blank, Hashable):
@@ -181,7 +193,7 @@ def _code_ids(column: pd.Series) -> tuple[Codes, pd.Index]:
 
 
 def _group(
-    task: Codes, worker: Codes, labels: NDArray[Any], n_tasks: int, duplicates: Duplicates | None
+    task: Codes, worker: Codes, labels: np.ndarray, n_tasks: int, duplicates: Duplicates | None
 ) -> tuple[Counts, Codes, Codes]:
     if duplicates is not None and duplicates not in get_args(Duplicates):
         raise unknown("duplicates policy", duplicates, get_args(Duplicates))
@@ -223,9 +235,31 @@ def _seconds(frame: pd.DataFrame, rows: Codes) -> NDArray[np.float64] | None:
     return pd.to_numeric(seconds, errors="coerce").to_numpy(np.float64, na_value=np.nan)[rows]
 
 
-def _by_task(values: Mapping[Any, Any] | pd.Series | None, tasks: pd.Index) -> Any:
-    if values is None:
+def _times(frame: pd.DataFrame, rows: Codes) -> NDArray[np.datetime64] | None:
+    """From dates, ISO 8601 text or seconds since 1970. Times are a side matter, so any other is unknown."""
+    if list(frame.columns).count("time") != 1:
         return None
+    column = frame["time"]
+    if column.dtype.kind in "iuf":
+        seconds = column.astype(float)
+        times = pd.to_datetime(seconds.where(seconds.abs() < 2**33), unit="s", utc=True)
+    else:
+        column = column if column.dtype.kind == "M" else column.astype(str)
+        times = pd.to_datetime(column, format="ISO8601", utc=True, errors="coerce")
+    return times.dt.tz_localize(None).to_numpy("datetime64[us]")[rows]
+
+
+def _task_data(data: object, tasks: pd.Index) -> NDArray[np.object_] | None:
+    if isinstance(data, pd.DataFrame):
+        data = dict(zip(data.index, data.to_dict("records"), strict=False))
+    if data is None:
+        return None
+    if not isinstance(data, Mapping) or not all(isinstance(fields, Mapping) for fields in data.values()):
+        raise InputError("task_data must be a DataFrame indexed by task, or a dict of dicts by task.")
+    return _by_task(data, tasks)
+
+
+def _by_task(values: Mapping[Hashable, object] | pd.Series, tasks: pd.Index) -> NDArray[np.object_]:
     by_task = np.full(len(tasks), None, object)
     for code, (_, value) in zip(look_up(values.keys(), tasks), values.items(), strict=True):
         if code >= 0 and not is_blank(value):
@@ -234,7 +268,7 @@ def _by_task(values: Mapping[Any, Any] | pd.Series | None, tasks: pd.Index) -> A
 
 
 def _with_options(votes: Votes, offered: NDArray[np.object_]) -> Votes:
-    if votes.kind not in (*CLASS_KINDS, "sets"):
+    if votes.kind.questions not in (Questions.WHOLE, Questions.PER_CLASS):
         raise InputError(f"options are for classes and sets, not for {votes.kind}.")
     if missing := [name for name, names in zip(votes.tasks, offered, strict=True) if names is None]:
         raise InputError(f"options must cover every task; they lack {some(missing)}.")
@@ -243,7 +277,7 @@ def _with_options(votes: Votes, offered: NDArray[np.object_]) -> Votes:
     options = np.fromiter((tuple(dict.fromkeys(piece.tolist())) for piece in pieces), dtype=object)
     code_of = {name: code for code, name in enumerate(votes.classes)}
     for task, label in zip(votes.task, votes.label, strict=True):
-        chosen = {code_of[name] for name in label} if votes.kind == "sets" else {label}
+        chosen = {label} if votes.kind.categorical else {code_of[name] for name in label}
         if strangers := sorted(chosen - set(options[task])):
             raise InputError(
                 f"Task {some([votes.tasks[task]])} does not offer {some(votes.classes[strangers])}."

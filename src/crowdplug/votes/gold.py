@@ -1,20 +1,23 @@
 """Matching known answers to the votes."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from .._core.arrays import Mask
 from ..errors import InputError, plural, some
+from ..kinds import is_blank
 from .codes import as_numbers, index_of, look_up, sort_order
-from .kinds import CLASS_KINDS, is_blank, read_numbers, read_structures, renamed
-from .labels import class_codes, classes_in, undeclared
+from .labels import class_codes, classes_in, respelt, undeclared
 from .votes import Gold, Votes
 
 GoldInput = Mapping[Any, Any] | pd.Series | pd.DataFrame
+
+_YES = {"true", "yes", "y", "1", "1.0", "x"}
+_NO = {"false", "no", "n", "0", "0.0", ""}
 
 
 def with_gold(votes: Votes, gold: GoldInput) -> Votes:
@@ -45,7 +48,7 @@ def with_gold(votes: Votes, gold: GoldInput) -> Votes:
         raise InputError(f"Gold gives different labels for the same task: {some(names)}. Keep one for each.")
     reviewed = np.zeros(len(distinct), bool)
     if "reviewed" in table:
-        reviewed[position[table["reviewed"].astype(str).str.lower().isin(["true", "1", "1.0", "yes"])]] = True
+        reviewed[position[read_reviewed(table["reviewed"])]] = True
     return replace(votes, gold=Gold(distinct, label[first], reviewed, tuple(notes)))
 
 
@@ -59,30 +62,33 @@ def as_table(gold: GoldInput) -> pd.DataFrame:
     return pd.DataFrame(list(gold.items()), columns=["task", "label"], dtype=object)
 
 
-def _read_labels(votes: Votes, column: pd.Series) -> tuple[Votes, NDArray[Any]]:
-    if votes.kind == "numbers":
-        return votes, read_numbers(column)
-    if votes.kind in CLASS_KINDS:
-        if any(isinstance(label, list | set | frozenset | dict) for label in column):
-            raise InputError(f"Gold holds lists or sets, but the votes are of kind {votes.kind!r}.")
-        names = index_of(column)
-        votes = _with_classes(votes, names[look_up(names, votes.classes) < 0].unique())
-        return votes, class_codes(names, votes.classes)
-    labels = read_structures(column, votes.kind)
+def read_reviewed(values: Iterable[object], where: str = "the gold") -> Mask:
+    """The `reviewed` column, however people spell yes and no. A blank is no."""
+    marks = ["" if is_blank(value) else str(value).strip().lower() for value in values]
+    if strange := sorted(set(marks) - _YES - _NO):
+        raise InputError(f"The reviewed column of {where} must be true or false; it has {some(strange)}.")
+    return np.array([mark in _YES for mark in marks], bool)
+
+
+def _read_labels(votes: Votes, column: pd.Series) -> tuple[Votes, np.ndarray]:
+    labels = votes.kind.read_all(column)
     if pd.isna(labels).any():
-        raise InputError("Gold holds an empty path. Give its steps, or leave it blank.")
+        raise InputError("Gold holds an empty answer. Fill it in, or leave it blank.")
+    if not votes.kind.has_classes:
+        return votes, labels
     used = classes_in(labels, votes.kind)
     votes = _with_classes(votes, used[look_up(used, votes.classes) < 0])
-    spelling = dict(zip(used, votes.classes[look_up(used, votes.classes)].tolist(), strict=True))
-    return votes, np.fromiter((renamed(label, votes.kind, spelling) for label in labels), dtype=object)
+    if votes.kind.categorical:
+        return votes, class_codes(index_of(labels), votes.classes)
+    return votes, respelt(labels, votes.kind, used, votes.classes)
 
 
 def _with_classes(votes: Votes, new: pd.Index) -> Votes:
     if new.empty:
         return votes
-    if votes.declared or (votes.kind == "ordinal" and np.isnan(as_numbers(new)).any()):
+    if votes.declared or (votes.kind.ordered and np.isnan(as_numbers(new)).any()):
         raise undeclared(new, votes.classes)
     classes = index_of([*votes.classes, *new])
     classes = classes[sort_order(classes)]
-    label = look_up(votes.classes, classes)[votes.label] if votes.kind in CLASS_KINDS else votes.label
+    label = look_up(votes.classes, classes)[votes.label] if votes.kind.categorical else votes.label
     return replace(votes, classes=classes, label=label)

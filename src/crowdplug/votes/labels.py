@@ -1,46 +1,63 @@
 """Reading the label column: values in their kind's form, and the list of classes."""
 
 from collections.abc import Collection, Hashable, Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from .._core.arrays import Codes, Mask
 from ..errors import InputError, some
+from ..kinds import KINDS, Kind
+from ..kinds.classes import Classes
+from ..kinds.sets import Sets
 from .codes import as_numbers, code_column, index_of, look_up, sort_order
-from .kinds import CLASS_KINDS, Kind, infer_kind, members, read_numbers, read_structures
 
 
 class Labels(NamedTuple):
-    values: NDArray[Any]
+    values: np.ndarray
     blank: Mask
     classes: pd.Index
     declared: bool
 
 
-def read_labels(column: pd.Series, kind: Kind, classes: Sequence[Any] | None) -> Labels:
-    if kind == "numbers":
+def infer_kind(column: pd.Series) -> Kind:
+    """Sets for sets, and classes for plain values. Lists could be several things, so we ask."""
+    types = set(map(type, column.to_numpy())) if column.dtype == object else set()
+    if any(issubclass(found, list | tuple | np.ndarray | dict) for found in types):
+        choices = ", ".join(f"kind={kind!r} ({kind.summary})" for kind in KINDS if kind.nested)
+        raise InputError(f"The labels are lists. Say what they are with one of: {choices}.")
+    return Sets() if types & {set, frozenset} else Classes()
+
+
+def read_labels(column: pd.Series, kind: Kind, classes: Sequence[Hashable] | None) -> Labels:
+    if not kind.has_classes:
         if classes is not None:
-            raise InputError("Numbers have no classes. Drop classes=, or use kind='ordinal'.")
-        numbers = read_numbers(column)
-        return Labels(numbers, np.isnan(numbers), pd.Index([]), False)
+            raise InputError(f"{kind.capitalize()} have no classes. Drop classes=, or use kind='ordinal'.")
+        values = kind.read_all(column)
+        return Labels(values, pd.isna(values), pd.Index([]), False)
     declared = None if classes is None else _class_list(classes)
-    if kind in CLASS_KINDS:
+    if kind.categorical:
         return _read_classes(column, kind, declared)
-    values = read_structures(column, kind)
+    values = kind.read_all(column)
     used = classes_in(values, kind)
-    if declared is not None:
-        stranger = ~used.isin(declared)
-        if stranger.any():
-            raise undeclared(used[stranger], declared)
-    return Labels(values, pd.isna(values), used if declared is None else declared, declared is not None)
+    if declared is None:
+        return Labels(values, pd.isna(values), used, False)
+    return Labels(respelt(values, kind, used, declared), pd.isna(values), declared, True)
 
 
-def classes_in(structures: Iterable[Any], kind: Kind) -> pd.Index:
-    used = index_of({name for value in set(structures) if value for name in members(value, kind)})
+def classes_in(answers: Iterable[Hashable], kind: Kind) -> pd.Index:
+    used = index_of({name for answer in set(answers) - {None} for name in kind.classes_of(answer)})
     return used[sort_order(used)]
+
+
+def respelt(answers: np.ndarray, kind: Kind, used: pd.Index, classes: pd.Index) -> np.ndarray:
+    """The answers, with the classes that they use as `classes` spells them: 1 may be "1" there."""
+    spelling = dict(zip(used, classes[class_codes(used, classes)].tolist(), strict=True))
+    if all(repr(old) == repr(new) for old, new in spelling.items()):
+        return answers
+    renamed = (None if answer is None else kind.renamed(answer, spelling.__getitem__) for answer in answers)
+    return np.fromiter(renamed, dtype=object)
 
 
 def class_codes(values: pd.Index, classes: pd.Index) -> Codes:
@@ -66,13 +83,13 @@ def refuse_fractions(classes: pd.Index) -> None:
         )
 
 
-def is_list_of_names(names: Any) -> bool:
+def is_list_of_names(names: object) -> bool:
     if isinstance(names, str | set | frozenset) or not isinstance(names, Collection):
         return False
     return all(isinstance(name, Hashable) for name in names)
 
 
-def _class_list(classes: Sequence[Any]) -> pd.Index:
+def _class_list(classes: Sequence[Hashable]) -> pd.Index:
     if not is_list_of_names(classes):
         raise InputError("classes must be a list of names, in order.")
     index = index_of(classes)
@@ -85,7 +102,7 @@ def _categories(dtype: pd.CategoricalDtype, kind: Kind) -> pd.Index | None:
     """None for a scale whose text is merely in the alphabetical order that pandas gives it."""
     names = dtype.categories
     if (
-        kind == "ordinal"
+        kind.ordered
         and not dtype.ordered
         and names.inferred_type == "string"
         and names.is_monotonic_increasing
@@ -103,7 +120,7 @@ def _read_classes(column: pd.Series, kind: Kind, classes: pd.Index | None) -> La
     if classes is None and isinstance(column.dtype, pd.CategoricalDtype):
         classes = _categories(column.dtype, kind)
     if classes is None:
-        if kind == "ordinal" and np.isnan(as_numbers(used)).any():
+        if kind.ordered and np.isnan(as_numbers(used)).any():
             raise InputError(
                 f"Ordinal text has no order of its own. List {some(used)} in order, with classes=."
             )

@@ -1,9 +1,9 @@
 """The encoded votes."""
 
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,8 +13,11 @@ from .._core.arrays import Codes, Counts, Floats, Mask
 from .._core.grouping import first_twins
 from .._core.tally import vote_shares
 from ..errors import InputError, some
+from ..kinds import Kind, is_blank
 from .codes import drop_unused, index_of, look_up
-from .kinds import CLASS_KINDS, REGION_KINDS, Kind, members
+
+Rows = Mask | Codes | Counts | slice
+"""A mask, or rising positions."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,14 +29,14 @@ class Gold:
     """
 
     task: Codes = field(default_factory=lambda: np.empty(0, np.int32))
-    label: NDArray[Any] = field(default_factory=lambda: np.empty(0, np.int32))
+    label: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))
     reviewed: Mask = field(default_factory=lambda: np.empty(0, bool))
     notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.task)
 
-    def __getitem__(self, which: Any) -> "Gold":
+    def __getitem__(self, which: Rows) -> "Gold":
         return Gold(self.task[which], self.label[which], self.reviewed[which])
 
 
@@ -45,17 +48,25 @@ class Votes:
 
     Attributes
     ----------
+    kind
+        What an answer is. It equals its name, such as "sets".
     tasks, workers, classes
         What the codes stand for. For sets, paths and regions, `classes` are those that they use.
     starts : (tasks + 1,)
         The votes of task j are `starts[j]:starts[j + 1]`.
     worker : (votes,)
     label : (votes,)
-        Class codes; floats for numbers; frozensets for sets; tuples for paths; tuples of tuples for regions.
+        Class codes, or the answers as `kind.read` gives them.
     declared
         Whether the classes were given, rather than found in the labels.
     seconds : (votes,) or None
         Time spent on each vote, NaN where unknown.
+    times : (votes,) or None
+        When each vote was given, in UTC; NaT where unknown.
+    task_data : (tasks,) or None
+        Each task's own fields, such as its text or image, as a mapping; None where not given.
+    names
+        What to call a worker, by their key in `workers`. It is only for showing.
     texts, options : (tasks,) or None
         Each task's text, and the class codes that it offers, or None where not given.
     left_out
@@ -72,14 +83,17 @@ class Votes:
     classes: pd.Index
     starts: Counts
     worker: Codes
-    label: NDArray[Any]
+    label: np.ndarray
     declared: bool = False
     gold: Gold = field(default_factory=Gold)
     seconds: Floats | None = None
+    times: NDArray[np.datetime64] | None = None
+    task_data: NDArray[np.object_] | None = None
+    names: Mapping[Hashable, str] = field(default_factory=dict)
     texts: NDArray[np.object_] | None = None
     options: NDArray[np.object_] | None = None
     left_out: Mapping[str, int] = field(default_factory=dict)
-    excluded: tuple[Any, ...] = ()
+    excluded: tuple[Hashable, ...] = ()
     notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
@@ -101,6 +115,11 @@ class Votes:
     @property
     def n_classes(self) -> int:
         return len(self.classes)
+
+    @cached_property
+    def worker_names(self) -> pd.Index:
+        """`workers` as people know them. Those who share a name are told apart by their keys."""
+        return named(self.workers, self.names)
 
     @cached_property
     def per_task(self) -> Counts:
@@ -134,11 +153,11 @@ class Votes:
         return known
 
     @cached_property
-    def telling(self) -> Mask:
+    def informative(self) -> Mask:
         """The tasks to learn from. A lone vote with no gold says nothing about its worker."""
-        telling = self.per_task > 1
-        telling[self.gold.task] = True
-        return telling
+        informative = self.per_task > 1
+        informative[self.gold.task] = True
+        return informative
 
     @cached_property
     def distinct_tasks(self) -> tuple["Votes", Floats, Codes]:
@@ -176,8 +195,8 @@ class Votes:
         beliefs[self.gold.task, self.gold.label] = 1
         return beliefs
 
-    def select(self, which: Any) -> "Votes":
-        """Only these votes (a mask, or rising positions), on the same tasks and classes."""
+    def select(self, which: Rows) -> "Votes":
+        """Only these votes, on the same tasks and classes."""
         worker, workers = drop_unused(self.worker[which], self.workers)
         return replace(
             self,
@@ -186,27 +205,36 @@ class Votes:
             worker=worker,
             label=self.label[which],
             seconds=None if self.seconds is None else self.seconds[which],
+            times=None if self.times is None else self.times[which],
         )
+
+    def select_tasks(self, kept: Mask) -> "Votes":
+        """Only these tasks, with their votes, gold and data."""
+        return self.select(kept[self.task])._without_tasks(~kept)
 
     def answered(self) -> "Votes":
         """The same votes, without the tasks that have none."""
-        kept = self.per_task > 0
-        if kept.all():
+        return self._without_tasks(self.per_task == 0)
+
+    def _without_tasks(self, empty: Mask) -> "Votes":
+        if not empty.any():
             return self
+        kept = ~empty
         gold = self.gold[kept[self.gold.task]]
         return replace(
             self,
             tasks=self.tasks[kept],
             starts=np.append(self.starts[:-1][kept], len(self)),
             gold=replace(gold, task=(np.cumsum(kept, dtype=np.int32) - 1)[gold.task]),
+            task_data=None if self.task_data is None else self.task_data[kept],
             texts=None if self.texts is None else self.texts[kept],
             options=None if self.options is None else self.options[kept],
         )
 
-    def without(self, workers: Iterable[Any]) -> "Votes":
+    def without(self, workers: Iterable[Hashable]) -> "Votes":
         """As if these workers had left every task blank. Some may be excluded already."""
         everybody = index_of([*self.workers, *self.excluded]) if self.excluded else self.workers
-        codes = find_workers(workers, everybody)
+        codes = find_workers(workers, everybody, self.names)
         kept = ~np.isin(self.worker, codes)
         if kept.all():
             return self
@@ -218,21 +246,28 @@ class Votes:
 
     def without_unused_classes(self) -> "Votes":
         """Drop classes that no vote and no gold uses, unless they were declared."""
-        if self.declared or self.kind == "numbers":
+        if self.declared or not self.kind.has_classes:
             return self
         labels = np.concatenate([self.label, self.gold.label]) if len(self.gold) else self.label
-        if self.kind not in CLASS_KINDS:
-            used = {name for label in set(labels) for name in members(label, self.kind)}
+        if not self.kind.categorical:
+            used = {name for label in set(labels) for name in self.kind.classes_of(label)}
             return replace(self, classes=self.classes[[name in used for name in self.classes]])
         codes, classes = drop_unused(labels, self.classes)
         gold = replace(self.gold, label=codes[len(self) :])
         return replace(self, classes=classes, label=codes[: len(self)], gold=gold)
 
-    def decode(self, labels: NDArray[Any]) -> Any:
+    def answer(self, label: object) -> Hashable:
+        """One entry of `label`, or of a fit's labels, as the kind's methods take it. None for no label."""
+        if self.kind.categorical:
+            assert isinstance(label, int | np.integer)
+            return None if label < 0 else self.classes[int(label)]
+        return None if is_blank(label) else label
+
+    def decode(self, labels: np.ndarray) -> np.ndarray | pd.api.extensions.ExtensionArray:
         """Labels held as `label` holds them, in the caller's own types, for a column of a table."""
-        if self.kind in REGION_KINDS:
-            return np.fromiter((None if label is None else list(label) for label in labels), dtype=object)
-        if self.kind not in CLASS_KINDS:
+        if labels.dtype == object:
+            return np.fromiter((x if x is None else self.kind.as_label(x) for x in labels), dtype=object)
+        if not self.kind.categorical:
             return labels.copy()
         values = self.classes.array
         if self.classes.dtype.kind in "iub" and (labels < 0).any():
@@ -241,18 +276,33 @@ class Votes:
 
     def to_frame(self) -> pd.DataFrame:
         """The votes in use: task, worker, label."""
-        task, worker = self.tasks[self.task], self.workers[self.worker]
+        task, worker = self.tasks[self.task], self.worker_names[self.worker]
         return pd.DataFrame({"task": task, "worker": worker, "label": self.decode(self.label)})
 
 
-def find_workers(names: Iterable[Any], workers: pd.Index) -> Codes:
-    """The codes of these workers. A name that matches nobody is refused, since it is likely a typing slip."""
-    names = [names] if isinstance(names, str) or not isinstance(names, Iterable) else list(names)
-    if workers.inferred_type != "boolean" and any(isinstance(name, bool | np.bool_) for name in names):
+def named(workers: pd.Index, names: Mapping[Hashable, str]) -> pd.Index:
+    if not names:
+        return workers
+    shown = [names.get(key, key) for key in workers]
+    uses = Counter(names.values())
+    unique = (
+        f"{name} ({key})" if uses[str(name)] > 1 else name for key, name in zip(workers, shown, strict=True)
+    )
+    return index_of(unique).rename(workers.name)
+
+
+def find_workers(
+    wanted: Iterable[Hashable], workers: pd.Index, names: Mapping[Hashable, str] | None = None
+) -> Codes:
+    """The codes of these workers, by key or else by name. One that matches nobody is likely a slip."""
+    wanted = [wanted] if isinstance(wanted, str) or not isinstance(wanted, Iterable) else list(wanted)
+    if workers.inferred_type != "boolean" and any(isinstance(each, bool | np.bool_) for each in wanted):
         raise InputError(
             "Name the workers, rather than give True or False. For a mask, use mask.index[mask]."
         )
-    codes = look_up(names, workers)
-    if missing := [name for name, code in zip(names, codes, strict=True) if code < 0]:
-        raise InputError(f"No worker is called {some(missing)}. The workers are {some(workers)}.")
+    codes, shown = look_up(wanted, workers), named(workers, names or {})
+    if names:
+        codes = np.where(codes < 0, look_up(wanted, shown), codes)
+    if missing := [each for each, code in zip(wanted, codes, strict=True) if code < 0]:
+        raise InputError(f"No worker is called {some(missing)}. The workers are {some(shown)}.")
     return codes

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError, plural, unknown
-from ...votes import CLASS_KINDS, Kind, VoteOptions, Votes, encode
+from ...kinds import KINDS
+from ...votes import VoteOptions, Votes, encode
 from . import questions
 from .fit import Fit, labelled_labels, labelled_probas
 from .parameters import Parameter
@@ -19,7 +20,7 @@ from .runtime import Listener, Runtime, start_runtime
 MAX_BYTES = 6 * 2**30
 """A method whose working tables would be larger refuses to start."""
 
-BY_CLASS: tuple[Kind, ...] = ("classes", "ordinal", "sets", "paths")
+BY_CLASS: tuple[str, ...] = tuple(kind.name for kind in KINDS if kind.questions)
 """What a method for classes takes: sets and paths reach it as class questions."""
 
 
@@ -43,7 +44,7 @@ class Aggregator(ABC):
 
     __dataclass_fields__: ClassVar[dict[str, Any]]
     name: ClassVar[str]
-    kinds: ClassVar[tuple[Kind, ...]] = BY_CLASS
+    kinds: ClassVar[tuple[str, ...]] = BY_CLASS
     probabilistic: ClassVar[bool] = True
     splits: ClassVar[bool] = True
     needs_two_classes: ClassVar[bool] = True
@@ -65,7 +66,7 @@ class Aggregator(ABC):
 
     def refusal(self, votes: Votes) -> str | None:
         """Why this method can't do this job, with one that can; None if it can."""
-        if votes.kind not in CLASS_KINDS or (needed := self.working_bytes(votes)) <= MAX_BYTES:
+        if not votes.kind.categorical or (needed := self.working_bytes(votes)) <= MAX_BYTES:
             return None
         remedy = "Use method='auto' or 'mace', which need less."
         if Aggregator.working_bytes(self, votes) > MAX_BYTES:
@@ -144,7 +145,7 @@ class Aggregator(ABC):
     def _answer_voted(self, votes: Votes, runtime: Runtime) -> Fit:
         if self.splits and questions.needs_splitting(votes):
             return questions.split(votes, lambda question: self.answer(question, runtime), self.probabilistic)
-        if self.needs_two_classes and votes.kind in CLASS_KINDS and votes.n_classes == 1:
+        if self.needs_two_classes and votes.kind.categorical and votes.n_classes == 1:
             return Fit.from_scores(np.ones((votes.n_tasks, 1)), probabilistic=self.probabilistic)
         if reason := self.refusal(votes):
             raise InputError(reason)
@@ -198,7 +199,7 @@ class Aggregator(ABC):
             if name[:-1] in fit.details:
                 return fit.details[name[:-1]].labelled()
             columns: Mapping[str, Any]
-            for columns, index in (fit.worker_columns, votes.workers), (fit.task_columns, votes.tasks):
+            for columns, index in (fit.worker_columns, votes.worker_names), (fit.task_columns, votes.tasks):
                 if name[:-1] in columns:
                     return pd.Series(columns[name[:-1]], index=index, name=name[:-1], copy=True)
         raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")

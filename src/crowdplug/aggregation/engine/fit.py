@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ..._core.arrays import Floats, Mask
 from ..._core.tally import winners
-from ...votes import CLASS_KINDS, Votes
+from ...votes import Votes
 
 
 class Detail(NamedTuple):
@@ -101,7 +101,7 @@ class Fit:
         """Give gold tasks their label, for certain, whatever the method made of them."""
         gold = votes.gold
         self.labels[gold.task], self.confidence[gold.task], self.tied[gold.task] = gold.label, 1, False
-        if self.scores is not None and votes.kind in CLASS_KINDS:
+        if self.scores is not None and votes.kind.categorical:
             self.scores[gold.task] = 0
             self.scores[gold.task, gold.label] = 1
         elif self.scores is not None:

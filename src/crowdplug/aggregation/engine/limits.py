@@ -3,7 +3,7 @@
 from typing import ClassVar
 
 from ...errors import plural
-from ...votes import Kind, Votes
+from ...votes import Votes
 from .base import Aggregator
 
 MAX_OPERATIONS = 2e10
@@ -13,7 +13,7 @@ MAX_OPERATIONS = 2e10
 class ForTwoClasses(Aggregator):
     """A method for yes-or-no questions, which is what sets are split into."""
 
-    kinds: ClassVar[tuple[Kind, ...]] = ("classes", "ordinal", "sets")
+    kinds: ClassVar[tuple[str, ...]] = ("classes", "ordinal", "sets")
 
     def refusal(self, votes: Votes) -> str | None:
         if votes.n_classes <= 2:

@@ -39,7 +39,7 @@ class Iterative(Aggregator):
 
         def restart(number: int) -> Fit:
             rounds = self.rounds(votes, np.random.default_rng(seeds[number]), inner)
-            if not votes.telling.any():
+            if not votes.informative.any():
                 rounds = islice(rounds, 1)  # with nothing to learn, more would only let rare classes die out
             return self._converge(rounds, Progress(self.name, number + 1, n_restarts, 0, self.n_iter), inner)
 

@@ -10,6 +10,8 @@ import pandas as pd
 
 from ..._core.arrays import Codes, Floats
 from ...errors import InputError, some
+from ...kinds import Questions
+from ...kinds.classes import Classes
 from ...votes import Gold, Votes
 from .fit import Fit
 
@@ -18,7 +20,7 @@ Path = tuple[Hashable, ...]
 
 
 def needs_splitting(votes: Votes) -> bool:
-    return votes.kind in ("sets", "paths") or votes.options is not None
+    return votes.kind.questions in (Questions.PER_CLASS, Questions.PER_STEP) or votes.options is not None
 
 
 def split(votes: Votes, ask: Ask, probabilistic: bool) -> Fit:
@@ -30,7 +32,8 @@ def split(votes: Votes, ask: Ask, probabilistic: bool) -> Fit:
         runs.append((fit.converged, fit.n_iter))
         return fit
 
-    fit = {"sets": _by_member, "paths": _by_step}.get(votes.kind, _by_position)(votes, ask_and_note)
+    ways = {Questions.WHOLE: _by_position, Questions.PER_CLASS: _by_member, Questions.PER_STEP: _by_step}
+    fit = ways[votes.kind.questions or Questions.WHOLE](votes, ask_and_note)
     converged, n_iter = all(done for done, _ in runs), max((rounds for _, rounds in runs), default=0)
     return replace(fit, probabilistic=probabilistic, converged=converged, n_iter=n_iter)
 
@@ -40,7 +43,7 @@ def _question(votes: Votes, answers: Any, truths: Any, classes: Sequence[Any]) -
     truth = np.asarray(truths, np.int32)
     gold = replace(votes.gold, label=truth)[truth >= 0]
     label, names = np.asarray(answers, np.int32), pd.Index(classes)
-    return replace(votes, kind="classes", classes=names, label=label, gold=gold, options=None, declared=True)
+    return replace(votes, kind=Classes(), classes=names, label=label, gold=gold, options=None, declared=True)
 
 
 def _on_tasks(votes: Votes, rows: Any) -> tuple[Votes, Codes]:

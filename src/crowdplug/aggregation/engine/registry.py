@@ -1,12 +1,13 @@
 """Every method by name: ours, and those of installed plug-ins."""
 
 import warnings
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
 from ...errors import CrowdplugWarning, InputError, some, unknown
+from ...kinds import KINDS
 from ...votes import VoteOptions
-from .. import methods
 from .base import Aggregator
 
 DEFAULT_METHOD = "auto"
@@ -24,10 +25,20 @@ RESERVED = VoteOptions.__optional_keys__ | {
 Method = str | Aggregator
 
 
-@cache
+_BUILT_IN: dict[str, type[Aggregator]] = {}
+
+
+def register(methods: Iterable[type[Aggregator]]) -> None:
+    """Our own methods announce themselves, so that one of them can ask for another by name."""
+    _BUILT_IN.update({method.name: method for method in sorted(methods, key=lambda method: method.name)})
+    for kind in KINDS:
+        for name in kind.default_method, kind.baseline_method:
+            if name not in _BUILT_IN or kind not in _BUILT_IN[name].kinds:
+                raise TypeError(f"The kind {kind} names the method {name}, but no such method takes it.")
+
+
 def built_in() -> dict[str, type[Aggregator]]:
-    found = (getattr(methods, name) for name in methods.__all__)
-    return {method.name: method for method in sorted(found, key=lambda method: method.name)}
+    return _BUILT_IN
 
 
 @cache

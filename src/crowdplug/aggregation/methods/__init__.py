@@ -1,5 +1,6 @@
 """One file per method. Listing a method here registers it and exports it."""
 
+from ..engine.registry import register
 from .auto.estimator import Auto
 from .bcc import BCC
 from .boxes import Boxes
@@ -55,3 +56,4 @@ __all__ = [
     "Spans",
     "WeightedVote",
 ]
+register(globals()[name] for name in __all__)

@@ -67,7 +67,7 @@ class MMCE(Iterative):
     def rounds(self, votes: Votes, rng: np.random.Generator, runtime: Runtime) -> Iterator[Round]:
         n_classes, posterior = votes.n_classes, votes.soft_vote()
         basis, slot = score_basis(
-            n_classes, self.form == "ordinal" or (self.form, votes.kind) == ("auto", "ordinal")
+            n_classes, self.form == "ordinal" or (self.form == "auto" and votes.kind.ordered)
         )
         workers, tasks = (
             np.zeros((votes.n_workers, slot.max() + 1)),

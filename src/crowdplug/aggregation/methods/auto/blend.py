@@ -32,7 +32,7 @@ def blend(votes: Votes, runtime: Runtime, settings: Settings) -> Fit:
         members = Members(votes, settings, runtime, round_reporter(runtime, n_rounds, restart=2))
         knowing = members.know_or_guess()
     opinions = [knowing.opinion, *map(members.confusions, larger)]
-    weights = _weights(opinions, np.flatnonzero(votes.telling))
+    weights = _weights(opinions, np.flatnonzero(votes.informative))
 
     def chances(discount: float, tasks: slice | Codes) -> Floats:
         n_votes = votes.per_task[tasks]

@@ -1,15 +1,14 @@
 from dataclasses import replace
 
+from ....kinds import KINDS, Questions
 from ....votes import Votes
-from ....votes.kinds import KINDS, REGION_KINDS
 from ...engine import parameters as p
 from ...engine import questions
 from ...engine.base import Aggregator
 from ...engine.fit import Fit
+from ...engine.registry import create
 from ...engine.runtime import Runtime
-from ..boxes import Boxes
 from ..dawid_skene import DawidSkene
-from ..spans import Spans
 from .blend import blend
 from .members import Settings
 from .numbers import blend_numbers
@@ -26,18 +25,18 @@ class Auto(Aggregator):
     """
 
     name = "auto"
-    kinds = KINDS
+    kinds = tuple(kind.name for kind in KINDS)
 
     n_jobs: int = p.n_jobs()
     verbose: int = p.verbose()
 
     def answer(self, votes: Votes, runtime: Runtime) -> Fit:
-        if votes.kind in REGION_KINDS:
-            return (Spans() if votes.kind == "spans" else Boxes()).answer(votes, runtime)
-        return replace(super().answer(votes, runtime), probabilistic=votes.kind != "numbers")
+        if votes.kind.default_method != self.name:
+            return create(votes.kind.default_method).answer(votes, runtime)
+        return replace(super().answer(votes, runtime), probabilistic=not votes.kind.numeric)
 
     def _answer_voted(self, votes: Votes, runtime: Runtime) -> Fit:
-        if votes.kind != "sets":
+        if votes.kind.questions is not Questions.PER_CLASS:
             return super()._answer_voted(votes, runtime)
         return questions.split(votes, lambda question: self._membership(question, runtime), True)
 
@@ -47,10 +46,10 @@ class Auto(Aggregator):
         fit, sceptic = self.answer(question, runtime), DawidSkene().answer(question, runtime)
         assert fit.scores is not None
         assert sceptic.scores is not None
-        weight = 0.5 * FEW_TICKS / (FEW_TICKS + question.label.sum()) * question.telling[:, None]
+        weight = 0.5 * FEW_TICKS / (FEW_TICKS + question.label.sum()) * question.informative[:, None]
         return Fit.from_scores((1 - weight) * fit.scores + weight * sceptic.scores, n_iter=fit.n_iter)
 
     def estimate(self, votes: Votes, runtime: Runtime) -> Fit:
-        if votes.kind == "numbers":
+        if votes.kind.numeric:
             return blend_numbers(votes, runtime)
         return blend(votes, runtime, Settings())

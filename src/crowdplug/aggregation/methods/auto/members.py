@@ -106,7 +106,7 @@ class Members:
         votes, pull = self.votes, self.settings.prior_votes
         share, opinion = self._start(), self._blank_opinion()
         known = KNOWING * share[votes.task, votes.label]
-        counts, answers = self._by_answer(known), self._by_answer(votes.telling[votes.task])
+        counts, answers = self._by_answer(known), self._by_answer(votes.informative[votes.task])
         seen = answers.sum(axis=1)
         plain_habit = self.settings.crowd_votes * votes.n_classes * self.answer_shares
         for _ in range(self.settings.rounds):
@@ -156,11 +156,11 @@ class Members:
     def _plain_guesses(self) -> Floats:
         """[answer, class]: guesses follow the shares of the answers, and on a scale stay near the truth."""
         steps = np.arange(self.votes.n_classes)
-        fading = 0.5 if self.votes.kind == "ordinal" else 1.0
+        fading = 0.5 if self.votes.kind.ordered else 1.0
         return normalised(self.answer_shares[:, None] * fading ** np.abs(steps - steps[:, None]), axis=0)
 
     def _start(self) -> Floats:
-        return self.votes.soft_vote() * self.votes.telling[:, None]
+        return self.votes.soft_vote() * self.votes.informative[:, None]
 
     def _split(self, share: Floats, subtypes: int) -> Floats:
         """Deal each class's share among its subtypes: the more votes for the class, the later the subtype."""
@@ -186,7 +186,7 @@ class Members:
         shape: tuple[int, ...],
     ) -> Floats:
         """One pass, in chunks that depend on the data alone. Returns the new counts."""
-        votes, telling = self.votes, self.votes.telling.view(np.uint8)
+        votes, telling = self.votes, self.votes.informative.view(np.uint8)
 
         def run(chunk: Chunk, counts: Floats) -> tuple[float, float]:
             tasks = chunk.tasks

@@ -69,7 +69,7 @@ def _fit(votes: Votes, tick: Callable[[], None], gains: bool) -> Estimate:
     Biases and gains are pulled towards 0 and 1, by as much as the workers turn out to be alike.
     """
     task, worker, label = votes.task, votes.worker, votes.label
-    telling = votes.telling[task]
+    telling = votes.informative[task]
 
     def by_task(values: Floats) -> Floats:
         return np.add.reduceat(values, votes.starts[:-1])

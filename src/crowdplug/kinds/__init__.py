@@ -1,0 +1,42 @@
+"""The kinds of answer, a file for each. Listing a kind here makes it known everywhere."""
+
+from ..errors import unknown
+from .base import Json, Kind, Questions, is_blank
+from .boxes import Boxes
+from .classes import Classes
+from .numbers import Numbers
+from .ordinal import Ordinal
+from .paths import Paths
+from .regions import Region, RegionKind, Regions
+from .sets import Sets
+from .spans import Spans
+from .structures import Structure
+
+KINDS: tuple[Kind, ...] = (
+    Classes(),
+    Ordinal(),
+    Sets(),
+    Paths(),
+    Numbers(),
+    Spans(),
+    Boxes(),
+)
+
+__all__ = [
+    "KINDS",
+    "Json",
+    "Kind",
+    "Questions",
+    "Region",
+    "RegionKind",
+    "Regions",
+    "Structure",
+    "is_blank",
+    "kind_named",
+]
+
+
+def kind_named(name: str) -> Kind:
+    if name not in KINDS:
+        raise unknown("kind", name, KINDS)
+    return KINDS[KINDS.index(name)]

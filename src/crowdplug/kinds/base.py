@@ -1,0 +1,169 @@
+"""What every kind of answer declares."""
+
+import inspect
+from abc import abstractmethod
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from enum import Enum, auto
+from typing import Any, ClassVar, Generic, Self
+
+import numpy as np
+import pandas as pd
+from typing_extensions import TypeVar
+
+from .._core.arrays import Codes, Floats
+
+Answer = TypeVar("Answer", default=Any)
+Json = bool | int | float | str | Sequence["Json"] | Mapping[str, "Json"] | None
+Rename = Callable[[Hashable], Hashable]
+
+COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
+
+
+class Questions(Enum):
+    """How an answer is put to a method for classes."""
+
+    WHOLE = auto()
+    PER_CLASS = auto()
+    PER_STEP = auto()
+
+
+class Kind(str, Generic[Answer]):
+    """A kind of answer. It is also its own name, so it serves wherever `kind="sets"` does.
+
+    The rest of the package asks a kind what it can do, and never what it is called. A subclass that leaves
+    out an attribute or an abstract method can't be listed in `KINDS`.
+
+    Attributes
+    ----------
+    name, summary
+        What `kind=` takes, and what it means in a few words.
+    default_method, baseline_method
+        The method that `auto` hands these answers to, and the plain one that others are measured against.
+    samples
+        Two different answers as a user writes them, for the common checks. The first wins a tie.
+    categorical
+        Whether an answer is one class. Arrays then hold class codes in place of answers.
+    ordered
+        Whether the classes form a scale.
+    numeric
+        Whether an answer is a measurement, whose error is a gap in its own unit.
+    nested
+        Whether an answer is a list, which a cell of a file holds as JSON.
+    has_classes
+        Whether answers are made of class names.
+    graded
+        Whether two answers can agree in part. Agreement is then their mean similarity.
+    decided_in_parts
+        Whether a label's confidence is that of its weakest part, rather than that of the whole.
+    questions
+        How methods for classes take these answers; None if they can't.
+    coefficients
+        The agreement coefficients that suit it, by their names in `Agreement.overall`.
+    """
+
+    name: ClassVar[str]
+    summary: ClassVar[str]
+    default_method: ClassVar[str]
+    baseline_method: ClassVar[str]
+    samples: ClassVar[tuple[object, object]]
+    categorical: ClassVar[bool]
+    ordered: ClassVar[bool]
+    numeric: ClassVar[bool]
+    nested: ClassVar[bool]
+    has_classes: ClassVar[bool]
+    graded: ClassVar[bool]
+    decided_in_parts: ClassVar[bool]
+    questions: ClassVar[Questions | None]
+    coefficients: ClassVar[tuple[str, ...]]
+
+    def __new__(cls) -> Self:
+        wanted = {name for base in cls.__mro__ for name in inspect.get_annotations(base)}
+        missing = {name for name in wanted if not hasattr(cls, name)}
+        missing |= {name for name in dir(cls) if hasattr(getattr(cls, name, None), "__isabstractmethod__")}
+        if missing:
+            raise TypeError(f"The kind {cls.__name__} must declare {', '.join(sorted(missing))}.")
+        return super().__new__(cls, cls.name)
+
+    def __getnewargs__(self) -> tuple[()]:  # type: ignore[override]
+        return ()
+
+    # Reading, writing and showing
+
+    @abstractmethod
+    def read(self, value: object) -> Answer | None:
+        """A label as a user, a file or `write` gives it, in the one hashable form in which it is held.
+
+        None for a blank. Raises InputError for anything else that is no answer.
+        """
+
+    def read_all(self, values: Iterable[object]) -> np.ndarray:
+        return np.fromiter(map(self.read, values), dtype=object)
+
+    def as_label(self, answer: Answer) -> object:
+        """The answer as the result's tables give it."""
+        return answer
+
+    @abstractmethod
+    def write(self, answer: Answer) -> Json:
+        """The answer in JSON's types."""
+
+    @abstractmethod
+    def show(self, answer: Answer) -> str:
+        """The answer in a few words, for people."""
+
+    # Classes
+
+    @abstractmethod
+    def classes_of(self, answer: Answer) -> Iterable[Hashable]:
+        """The classes that the answer uses."""
+
+    @abstractmethod
+    def renamed(self, answer: Answer, rename: Rename) -> Answer:
+        """The answer with other names for its classes."""
+
+    # Comparing
+
+    def similarity(self, first: Answer, second: Answer) -> float:
+        """From 0 for nothing in common to 1 for the same answer. A graded kind overrides this."""
+        return float(first == second)
+
+    def similarities(self, first: np.ndarray, second: np.ndarray) -> Floats:
+        """Row by row, of arrays such as `Votes.label` and `Fit.labels`."""
+        if not self.graded:
+            return (first == second).astype(np.float64)
+        return np.array([self.similarity(a, b) for a, b in zip(first, second, strict=True)], np.float64)
+
+    def distances(self, first: np.ndarray, second: np.ndarray) -> Floats:
+        """Row by row, and 0 for the same answer."""
+        return 1 - self.similarities(first, second)
+
+    def scaled_to(self, task: Codes, answers: np.ndarray) -> Self:
+        """The kind that these votes carry. A comparison that depends on their unit learns it here."""
+        return self
+
+
+def is_blank(value: object) -> bool:
+    if isinstance(value, str):
+        return not value.strip()
+    return not isinstance(value, COLLECTIONS) and bool(pd.isna(value))
+
+
+def read_class(value: object) -> Hashable:
+    """A class name in Python's own types. A list becomes a tuple, as a path in a set of paths must."""
+    if isinstance(value, list | tuple | np.ndarray):
+        return tuple(map(read_class, value))
+    if is_blank(value):
+        raise ValueError("a class is blank")
+    hash(value)
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def write_class(name: Hashable) -> Json:
+    if isinstance(name, tuple):
+        return [write_class(step) for step in name]
+    plain = name.item() if isinstance(name, np.generic) else name
+    return plain if isinstance(plain, str | int | float) else str(plain)
+
+
+def show_class(name: Hashable) -> str:
+    return " > ".join(map(show_class, name)) if isinstance(name, tuple) else str(name)

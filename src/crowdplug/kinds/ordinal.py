@@ -1,0 +1,11 @@
+"""One step of a scale, such as a rating."""
+
+from .classes import NOMINAL, Classes
+
+
+class Ordinal(Classes):
+    name = "ordinal"
+    summary = "a step of a scale"
+    samples = (1, 2)
+    ordered = True
+    coefficients = (*NOMINAL, "alpha_ordinal", "alpha_interval")

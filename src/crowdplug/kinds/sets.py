@@ -1,0 +1,47 @@
+"""Any number of classes: multi-label answers."""
+
+from collections.abc import Collection, Hashable, Iterable
+
+import numpy as np
+
+from .base import Json, Questions, Rename, read_class, show_class, write_class
+from .classes import NOMINAL
+from .structures import Structure
+
+Members = frozenset[Hashable]
+
+
+class Sets(Structure[Members]):
+    name = "sets"
+    summary = "multi-label"
+    default_method = "auto"
+    baseline_method = "majority_vote"
+    samples = (frozenset("a"), frozenset("ab"))
+    example = '["cat", "dog"]'
+    separators = ",;|{"
+    has_classes = True
+    graded = False
+    decided_in_parts = True
+    questions = Questions.PER_CLASS
+    coefficients = NOMINAL
+
+    def parse(self, parts: Collection[object]) -> Members:
+        return frozenset(map(read_class, parts))
+
+    def write(self, answer: Members) -> Json:
+        return sorted(map(write_class, answer), key=lambda name: (type(name).__name__, str(name)))
+
+    def show(self, answer: Members) -> str:
+        return ", ".join(sorted(map(show_class, answer))) or "none"
+
+    def classes_of(self, answer: Members) -> Iterable[Hashable]:
+        return answer
+
+    def renamed(self, answer: Members, rename: Rename) -> Members:
+        return frozenset(map(rename, answer))
+
+    def random_answer(self, rng: np.random.Generator) -> Members:
+        return frozenset(name for name in "abcd" if rng.random() < 0.4)
+
+    def random_vote(self, truth: Members, accuracy: float, rng: np.random.Generator) -> Members:
+        return truth ^ {name for name in "abcd" if rng.random() > accuracy}
