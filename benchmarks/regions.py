@@ -15,29 +15,32 @@ import numpy as np
 import pandas as pd
 
 import crowdplug as cp
-from crowdplug.aggregation.families.regions import count_matches, find_sites
-from crowdplug.aggregation.families.regions.scores import SAME_BOX
+from crowdplug.aggregation.families.regions import find_sites
 from crowdplug.aggregation.methods.boxes import Rectangles
 from crowdplug.datasets.regions import simulate_boxes, simulate_spans
+from crowdplug.kinds import kind_named
 from crowdplug.votes import Votes, encode
-from crowdplug.votes.kinds import Kind, read_structures
 
 TARGETS = {"ner": 0.74, "boxes": 0.78}
 SIMULATE = {"spans": simulate_spans, "boxes": simulate_boxes}
 
 
 def read_public(folder: Path, name: str) -> tuple[Votes, pd.Series]:
-    kind: Kind = "spans" if name == "ner" else "boxes"
+    kind: str = "spans" if name == "ner" else "boxes"
     texts = pd.read_csv(folder / name / "texts.csv", index_col="task")["text"] if kind == "spans" else None
     truth = pd.read_csv(folder / name / "truth.csv", index_col="task")["label"]
     votes = encode(pd.read_csv(folder / name / "labels.csv"), kind=kind, texts=texts)
-    return votes, pd.Series(read_structures(truth, kind), truth.index)
+    return votes, pd.Series(kind_named(kind).read_all(truth), truth.index)
 
 
 def pooled_f1(labels: pd.Series, truth: pd.Series, kind: str) -> float:
     """Over all regions of the tasks that have truth."""
     pairs = [(labels.get(task) or [], true) for task, true in truth.items()]
-    return 2 * sum(count_matches(*pair, kind) for pair in pairs) / sum(len(a) + len(b) for a, b in pairs)
+    return (
+        2
+        * sum(kind_named(kind).count_matches(*pair) for pair in pairs)
+        / sum(len(a) + len(b) for a, b in pairs)
+    )
 
 
 def majority(votes: Votes) -> pd.Series:
@@ -51,7 +54,7 @@ def majority(votes: Votes) -> pd.Series:
             for count, of in zip(counts, votes.per_task, strict=True)
         ]
         return pd.Series(labels, votes.tasks)
-    sites, labels = find_sites(votes, Rectangles(SAME_BOX)), [[] for _ in votes.tasks]
+    sites, labels = find_sites(votes, Rectangles(votes.kind.same_overlap)), [[] for _ in votes.tasks]
     for site in np.flatnonzero(2 * sites.size > votes.per_task[sites.task]):
         commonest = np.bincount(
             sites.mark_label[sites.site_marks[site] : sites.site_marks[site + 1]]
@@ -63,7 +66,7 @@ def majority(votes: Votes) -> pd.Series:
 def accuracy(votes: Votes, truth: pd.Series) -> dict[str, float]:
     result = cp.aggregate(votes, votes.kind)
     rows = result.regions[result.regions["task"].isin(truth.index)]
-    right = [count_matches([row[1:-2]], truth[row.task], votes.kind) for row in rows.itertuples(index=False)]
+    right = [votes.kind.count_matches([row[1:-2]], truth[row.task]) for row in rows.itertuples(index=False)]
     return {
         "majority F1": pooled_f1(majority(votes), truth, votes.kind),
         "crowdplug F1": pooled_f1(result.labels, truth, votes.kind),

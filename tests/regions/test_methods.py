@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import crowdplug as cp
 from benchmarks.regions import majority, pooled_f1, read_public
-from crowdplug.aggregation.families.regions import count_matches
 from crowdplug.datasets.regions import simulate_boxes, simulate_spans
+from crowdplug.kinds import kind_named
 
 SIMULATE = {"spans": simulate_spans, "boxes": simulate_boxes}
 both = pytest.mark.parametrize("kind", ["spans", "boxes"])
@@ -45,7 +45,7 @@ def test_simulated_crowd_beats_the_majority_and_gives_up_its_habits(kind):
     for habit, true in crowd.workers.items():
         assert result.workers[habit].corr(true) > 0.85, habit
     rows = result.regions.itertuples(index=False)
-    right = [count_matches([row[1:-2]], crowd.truth[row.task], kind) for row in rows]
+    right = [kind_named(kind).count_matches([row[1:-2]], crowd.truth[row.task]) for row in rows]
     assert result.regions["confidence"].mean() == pytest.approx(np.mean(right), abs=0.05)
 
 

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from crowdplug.aggregation.families.regions import count_matches
+from crowdplug.kinds import RegionKind
 from crowdplug.quality.flags import TOO_FEW
-from crowdplug.votes import CLASS_KINDS, REGION_KINDS, Votes
+from crowdplug.votes import CLASS_KINDS, Votes
 from crowdplug.votes.codes import look_up
 
 from ..session import Outcome
@@ -101,9 +101,9 @@ def worker_view(outcome: Outcome, name: str) -> View | None:
 
 
 def _contrast(given: Any, label: Any, votes: Votes) -> tuple[str, str]:
-    if votes.kind not in REGION_KINDS:
+    if not isinstance(votes.kind, RegionKind):
         return brief(given, votes), brief(label, votes)
-    same = count_matches(given, label, votes.kind)
+    same = votes.kind.count_matches(given, label)
     return f"{len(given)}, with {len(given) - same} extra", f"{len(label)}, with {len(label) - same} missed"
 
 

@@ -57,6 +57,8 @@ class Kind(str, Generic[Answer]):
         Whether a label's confidence is that of its weakest part, rather than that of the whole.
     questions
         How methods for classes take these answers; None if they can't.
+    score_name
+        What a worker's headline figure is called, such as "accuracy".
     coefficients
         The agreement coefficients that suit it, by their names in `Agreement.overall`.
     """
@@ -74,6 +76,7 @@ class Kind(str, Generic[Answer]):
     graded: ClassVar[bool]
     decided_in_parts: ClassVar[bool]
     questions: ClassVar[Questions | None]
+    score_name: ClassVar[str]
     coefficients: ClassVar[tuple[str, ...]]
 
     def __new__(cls) -> Self:

@@ -23,6 +23,7 @@ class Classes(Kind[Hashable]):
     graded = False
     decided_in_parts = False
     questions = Questions.WHOLE
+    score_name = "accuracy"
     coefficients: ClassVar[tuple[str, ...]] = NOMINAL
 
     def read(self, value: object) -> Hashable:

@@ -24,6 +24,7 @@ class Numbers(Kind[float]):
     graded = False
     decided_in_parts = False
     questions = None
+    score_name = "noise"
     coefficients = ("alpha_interval",)
 
     def read(self, value: object) -> float | None:

@@ -23,6 +23,7 @@ class Paths(Structure[Path]):
     graded = False
     decided_in_parts = False
     questions = Questions.PER_STEP
+    score_name = "accuracy"
     coefficients = NOMINAL
 
     def parse(self, parts: Collection[object]) -> Path | None:

@@ -40,6 +40,7 @@ class RegionKind(Structure[Regions]):
     graded = True
     decided_in_parts = True
     questions = None
+    score_name = "F1"
     coefficients = ("f1",)
 
     @abstractmethod

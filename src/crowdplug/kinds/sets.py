@@ -23,6 +23,7 @@ class Sets(Structure[Members]):
     graded = False
     decided_in_parts = True
     questions = Questions.PER_CLASS
+    score_name = "accuracy"
     coefficients = NOMINAL
 
     def parse(self, parts: Collection[object]) -> Members:

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from ..aggregation.engine.base import BY_CLASS
-from ..aggregation.families.regions import region_f1
 from ..consensus import Consensus
 from ..errors import CrowdplugWarning
+from ..kinds import kind_named
 from ..votes import CLASS_KINDS, REGION_KINDS
 from .subject import BASE, Rules, Subject, expect, expect_same, refused
 
@@ -22,7 +22,9 @@ def expect_answer(subject: Subject, result: Consensus, task: str, letter: str) -
         same = abs(found - wanted) < abs(found - subject.answer("b" if letter == "a" else "a"))
     else:
         same = (
-            region_f1(found, wanted, subject.kind) == 1 if subject.kind in REGION_KINDS else found == wanted
+            kind_named(subject.kind).similarity(found, wanted) == 1
+            if subject.kind in REGION_KINDS
+            else found == wanted
         )
     expect(same, f"{task} is {found!r}, not {wanted!r}")
 
@@ -42,7 +44,9 @@ def able_crowd(subject: Subject) -> None:
     def error(labels: pd.Series, truths: pd.Series) -> float:
         if subject.kind in REGION_KINDS:
             return 1 - float(
-                np.mean([region_f1(a, b, subject.kind) for a, b in zip(labels, truths, strict=True)])
+                np.mean(
+                    [kind_named(subject.kind).similarity(a, b) for a, b in zip(labels, truths, strict=True)]
+                )
             )
         found, wanted = labels.to_numpy(), truths.to_numpy()
         return float(np.mean(np.abs(found - wanted) if subject.kind == "numbers" else found != wanted))

@@ -3,10 +3,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..._core.arrays import Floats, Mask
+from ...kinds import boxes
 from ...votes import Votes
 from ..engine import parameters as p
 from ..families.regions import Averages, Measured, Places, RegionMethod, Shapes, Sites, find_sites
-from ..families.regions.scores import SAME_BOX, paired_overlaps
 
 
 @dataclass(frozen=True)
@@ -22,11 +22,11 @@ class Rectangles(Measured):
         return shapes[:, ::2]
 
     def similarity(self, first: Shapes, second: Shapes) -> Floats:
-        overlap = paired_overlaps(first, second)
+        overlap = boxes.intersection_over_union(first, second)
         return overlap * (overlap >= self.min_overlap)
 
     def same(self, first: Shapes, second: Shapes) -> Mask:
-        return paired_overlaps(first, second) >= SAME_BOX
+        return boxes.intersection_over_union(first, second) >= boxes.Boxes.same_overlap
 
     def units(self, shapes: Shapes) -> Floats:
         return np.tile(shapes[:, 2:] - shapes[:, :2], 2)

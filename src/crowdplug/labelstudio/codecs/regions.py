@@ -9,9 +9,9 @@ from typing import Any
 
 import pandas as pd
 
-from ...aggregation.families.regions import pair_regions
 from ...api import aggregate
 from ...consensus import Consensus
+from ...kinds import RegionKind, kind_named
 from ..config import Control
 from ..tasks import Item, Json
 from .base import Answers, Codec, Decoded, LeftOut, RawAnswer, Unit, UnknownLabel, Unsupported
@@ -134,7 +134,9 @@ class RegionCodec(Codec):
                 by_id = defaultdict(list)
                 for item in answer.items:
                     by_id[item.get("id")].append(item)
-                for i, j in pair_regions(agreed, [region for region, _ in theirs], self.kind):
+                kind = kind_named(self.kind)
+                assert isinstance(kind, RegionKind)
+                for i, j in kind.pair_regions(agreed, [region for region, _ in theirs]):
                     matched.append((answer._replace(items=by_id[theirs[j][1]]), agreed[i], theirs[j][0][-1]))
         return {codec.control.name: self._ask(codec, matched) for codec in self._details}
 

@@ -4,7 +4,6 @@ from .averages import Averages, Measured
 from .geometry import Geometry, Placed, Places, Shapes
 from .matching import find_sites
 from .model import RegionMethod
-from .scores import count_matches, pair_regions, region_f1
 from .sites import Sites
 
 __all__ = [
@@ -16,8 +15,5 @@ __all__ = [
     "RegionMethod",
     "Shapes",
     "Sites",
-    "count_matches",
     "find_sites",
-    "pair_regions",
-    "region_f1",
 ]
