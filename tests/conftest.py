@@ -11,6 +11,18 @@ pytest_plugins = ["tests.labelstudio.fixtures"]
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
+MARK_BY_FIXTURE = {"label_studio": "server", "browser": "browser", "data_dir": "data"}
+
+
+@pytest.hookimpl(tryfirst=True)  # `-m` selects in this hook too, and must find the marks in place
+def pytest_collection_modifyitems(items):
+    """A test is marked by the fixtures that it uses. One with none of these marks, nor `slow`, is quick."""
+    for item in items:
+        for fixture in MARK_BY_FIXTURE.keys() & item.fixturenames:
+            item.add_marker(MARK_BY_FIXTURE[fixture])
+        if not any(map(item.get_closest_marker, [*MARK_BY_FIXTURE.values(), "slow"])):
+            item.add_marker("quick")
+
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():

@@ -30,15 +30,26 @@ def own_server():
         yield server
 
 
-@pytest.mark.filterwarnings("default")
-@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
-def test_examples_run(page, tmp_path, monkeypatch, request):
+def marked(page):
     code = "".join(code for _, code in examples(page))
-    if "--project" in code or "Project" in code:
+    needs = {
+        "slow": True,
+        "server": "--project" in code or "Project" in code,
+        "data": "datasets.load" in code,
+    }
+    return pytest.param(
+        page, id=page.name, marks=[getattr(pytest.mark, name) for name in needs if needs[name]]
+    )
+
+
+@pytest.mark.filterwarnings("default")
+@pytest.mark.parametrize("page", [marked(page) for page in PAGES if examples(page)])
+def test_examples_run(page, tmp_path, monkeypatch, request):
+    if request.node.get_closest_marker("server"):
         server = request.getfixturevalue("own_server")
         monkeypatch.setenv("LABEL_STUDIO_URL", server.url)
         monkeypatch.setenv("LABEL_STUDIO_API_KEY", server.api_key)
-    if "datasets.load" in code:
+    if request.node.get_closest_marker("data"):
         request.getfixturevalue("data_dir")
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     shutil.copytree(ROOT / "examples", tmp_path / "examples")

@@ -21,9 +21,9 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: pip install -e ".[test,lint]"
-      - run: ruff check . && ruff format --check . && cython-lint extensions/* && mypy
+      - run: bash .ci/lint
       # The public data sets are not in the repository, so the tests that need them may skip here.
-      - run: env -u CI pytest
+      - run: env -u CI pytest -n 2 --dist loadfile
 
   wheels:
     runs-on: ${{ matrix.os }}

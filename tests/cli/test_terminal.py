@@ -12,6 +12,8 @@ import pytest
 
 from crowdplug.cli import terminal
 
+pytestmark = pytest.mark.slow
+
 COMMAND = [sys.executable, "-m", "crowdplug"]
 ENDLESS = ["aggregate", "votes.csv", "-m", "dawid_skene", "--set", "tol=0", "--set", "n_iter=1000000000"]
 

@@ -13,6 +13,8 @@ import crowdplug as cp
 from crowdplug import files
 from crowdplug.files.cells import TEXT, escape, tidy, unescape
 
+pytestmark = pytest.mark.slow
+
 FORMATS = [".csv", ".tsv", ".xlsx", ".parquet", ".jsonl", ".json"]
 
 awkward = st.text("=+-@'\" ,;|\t\r\n\\.01e_xé[{", max_size=6)

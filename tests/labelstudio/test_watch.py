@@ -99,6 +99,7 @@ def test_a_push_that_failed_is_made_up_for(watched, proxy):
     assert watched.look().push.created == 1
 
 
+@pytest.mark.server
 def test_a_server_restart_is_outlasted(tmp_path, monkeypatch):
     monkeypatch.setattr(server, "PAUSES", (0.05,))
     with sandbox(folder=tmp_path) as first:
@@ -130,6 +131,7 @@ def test_the_command_stops_cleanly_on_ctrl_c(pets):
     assert trial.labels() == ["cat", "dog"]
 
 
+@pytest.mark.server
 def test_the_example_script_fills_and_syncs_a_server_of_its_own():
     script = Path(__file__).parents[2] / "examples" / "try_label_studio.py"
     with subprocess.Popen(

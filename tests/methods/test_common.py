@@ -5,6 +5,8 @@ import pytest
 from crowdplug.aggregation import built_in, create
 from crowdplug.testing import checks_for
 
+pytestmark = pytest.mark.slow
+
 OTHER_INFERENCE = [create("bcc", inference="mean_field"), create("bcc", inference="ep")]
 
 

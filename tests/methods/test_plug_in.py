@@ -13,6 +13,8 @@ import pytest
 from crowdplug.aggregation import Aggregator, Fit
 from crowdplug.testing import check_method
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def python(tmp_path_factory):

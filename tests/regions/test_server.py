@@ -71,6 +71,7 @@ def test_boxes_sync_to_their_own_images(boxes):
 
 
 @pytest.mark.parametrize("name", ["spans", "boxes"])
+@pytest.mark.usefixtures("label_studio")
 def test_a_second_sync_changes_nothing(request, name):
     trial = request.getfixturevalue(name)
     again = trial.sync()

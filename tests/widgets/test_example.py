@@ -2,12 +2,14 @@ import shutil
 from pathlib import Path
 
 import nbformat
+import pytest
 from nbclient import NotebookClient
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
+@pytest.mark.slow
 def test_the_example_notebook_runs(tmp_path):
     folder = shutil.copytree(EXAMPLES, tmp_path / "examples")
     notebook = nbformat.read(folder / "explore.ipynb", as_version=4)

@@ -125,6 +125,7 @@ def test_the_last_worker_cannot_be_excluded():
     assert len(explorer.result.workers) == 2
 
 
+@pytest.mark.slow
 def test_updates_stay_under_300_kb_for_a_large_crowd():
     frame, truth = cp.datasets.simulate(100_000, 5_000, votes_per_task=3, classes=4, spammers=0.1)
     frame = frame.assign(
