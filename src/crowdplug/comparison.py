@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ._core.arrays import Floats
 from .aggregation import DEFAULT_METHOD, Aggregator, Fit, Listener, Method, create, registered
-from .errors import InputError, plural
+from .errors import InputError, joined, message_of, plural
 from .quality.answers import likeness
 from .votes import REGION_KINDS, Gold, VoteOptions, Votes, encode
 
@@ -77,7 +77,7 @@ def compare(
         try:
             fits[name] = fit = method.solve(votes, progress)
         except InputError as refusal:
-            rows[name] = {"note": str(refusal)}
+            rows[name] = {"note": message_of(refusal)}
             continue
         rows[name] = {
             "seconds": time.perf_counter() - started,
@@ -85,7 +85,7 @@ def compare(
             "note": "",
         }
     if not fits:
-        raise InputError(" ".join(row["note"] for row in rows.values()) or "Name at least one method.")
+        raise InputError(joined(" ", (row["note"] for row in rows.values())) or "Name at least one method.")
     table = pd.DataFrame(
         list(rows.values()), pd.Index(list(rows), name="method"), list(rows[next(iter(fits))])
     )

@@ -1,12 +1,74 @@
 """Our errors and warnings, and the wording that their messages share."""
 
 import difflib
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from itertools import islice
+from typing import NamedTuple, Self
+
+
+class Option(NamedTuple):
+    """An option that a message names, by its name in Python.
+
+    `placeholder` stands for a value that the user must choose. `of_method` marks a method's parameter.
+    """
+
+    name: str
+    value: object = None
+    placeholder: str = ""
+    of_method: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.name}={self.placeholder if self.value is None else repr(self.value)}"
+
+
+class Message(str):
+    """Text that names options. It reads as Python spells them, and `spelt` gives another surface's spelling.
+
+    Build one with `option` and `+`, or with `joined`. An f-string or `str.join` keeps only the text.
+    """
+
+    parts: tuple[str | Option, ...]
+
+    def __new__(cls, *parts: str | Option) -> Self:
+        message = super().__new__(cls, "".join(map(str, parts)))
+        message.parts = tuple(each for part in parts for each in getattr(part, "parts", [part]))
+        return message
+
+    def __add__(self, other: str) -> "Message":
+        return Message(self, other)
+
+    def __radd__(self, other: str) -> "Message":
+        return Message(other, self)
+
+
+def option(name: str, value: object = None, *, placeholder: str = "", of_method: bool = False) -> Message:
+    """An option, to add to a message: `"Give " + option("kind", "sets") + "."`."""
+    return Message(Option(name, value, placeholder, of_method))
+
+
+def joined(separator: str, texts: Iterable[str]) -> Message:
+    """`str.join` that keeps the options."""
+    return Message(*[part for text in texts for part in (separator, text)][1:])
+
+
+def message_of(error: BaseException) -> Message:
+    """What an error or a warning says, with the options that it names."""
+    said = error.args[0] if error.args else None
+    return said if isinstance(said, Message) else Message(str(error))
+
+
+def spelt(text: str, spell: Callable[[Option], str]) -> str:
+    """The text, with each option as `spell` writes it. Nothing else in it changes."""
+    return "".join(spell(part) if isinstance(part, Option) else part for part in Message(text).parts)
 
 
 class CrowdplugError(Exception):
     """A failure whose message names the cause and the remedy, fit to show without a traceback."""
+
+    @property
+    def options(self) -> tuple[Option, ...]:
+        """The options that the message names."""
+        return tuple(part for part in message_of(self).parts if isinstance(part, Option))
 
 
 class InputError(CrowdplugError, ValueError):

@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from crowdplug import files
-from crowdplug.cli.remedies import as_typed
 
 HEADER = "task,worker,label\n"
 FILES = {
@@ -118,21 +117,3 @@ def test_a_misused_option_is_named(run, unchanged, option):
 def test_piped_input_is_called_standard_input(run):
     done = run("aggregate -", stdin=Path("sentiment.json").read_bytes()[:9000], status=1)
     assert done.err.startswith("Error: standard input is cut short")
-
-
-@pytest.mark.parametrize(
-    ("python", "typed"),
-    [
-        ("Use kind='sets'.", "Use --kind sets."),
-        ("Give header=False or wide=True.", "Give --no-header or --wide."),
-        ("Drop classes=, or give classes=['a b', 'c'].", "Drop --classes, or give --classes 'a b,c'."),
-        ("Try n_iter=500, tol=0.01.", "Try --set n_iter=500, --set tol=0.01."),
-        ("Give columns={'task': '$(id)'}.", "Give --columns 'task=$(id)'."),
-        ("Krippendorff's alpha needs kind='ordinal'.", "Krippendorff's alpha needs --kind ordinal."),
-        ("Flagged: 'my kind=x', \"it's kind=y\".", None),
-        ("Use --set method=em, not a=b or /tasks?project=1.", None),
-    ],
-)
-def test_remedies(run, python, typed):
-    run("--version")
-    assert as_typed(python) == (typed or python)

@@ -9,7 +9,7 @@ from typer import Option
 from .. import files
 from ..aggregation import DEFAULT_METHOD
 from ..consensus import Consensus
-from ..errors import InputError, plural
+from ..errors import InputError, joined, plural
 from . import options as o
 from . import terminal
 from .app import command
@@ -100,7 +100,7 @@ def aggregate(
     if preview and outcome.tasks is not None:
         terminal.show(_preview(outcome.tasks))
         lines.append("Nothing was written. Add -o labels.csv for every label, and --workers workers.csv.")
-    terminal.finish("\n".join(lines), outcome.figures, as_json)
+    terminal.finish(joined("\n", lines), outcome.figures, as_json)
 
 
 def _export_outcome(results: "Results", workers: bool, predictions: bool, min_votes: int | None) -> _Outcome:

@@ -12,7 +12,7 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 from .. import __version__
-from ..errors import CrowdplugError, CrowdplugWarning
+from ..errors import CrowdplugError, CrowdplugWarning, message_of
 from . import stopping, terminal
 
 Command = TypeVar("Command", bound=Callable[..., None])
@@ -91,7 +91,7 @@ def run(args: Sequence[str]) -> int:
     except KeyboardInterrupt:
         return _stopped()
     except (CrowdplugError, OSError, MemoryError) as error:
-        terminal.say(f"Error: {_explain(error)}")
+        terminal.say("Error: " + _explain(error))
         return FAILED
     return 0
 
@@ -107,7 +107,7 @@ def _explain(error: BaseException) -> str:
         return "The machine ran out of memory. Aggregate fewer tasks at a time, or use --method dawid_skene."
     if isinstance(error, OSError) and error.errno:
         return f"{error.filename}: {os.strerror(error.errno)}." if error.filename else f"{error.strerror}."
-    return str(error)
+    return message_of(error)
 
 
 @contextmanager
@@ -120,7 +120,7 @@ def _warnings_as_notes() -> Iterator[None]:
         if not issubclass(category, CrowdplugWarning):
             show_others(message, category, *where)
         elif str(message) not in notes:
-            notes.append(str(message))
+            notes.append(message if isinstance(message, str) else message_of(message))
 
     with warnings.catch_warnings(), terminal.pending(notes):
         warnings.simplefilter("always", CrowdplugWarning)

@@ -8,7 +8,7 @@ from typer import Option
 from .. import comparison, files
 from ..aggregation import method_class
 from ..comparison import Comparison
-from ..errors import InputError
+from ..errors import InputError, joined
 from ..votes import Votes
 from . import options as o
 from . import terminal
@@ -66,7 +66,7 @@ def compare(source: Input, methods: Methods = None, output: o.Output = None, as_
         refusals = list(each.table["note"][refused]) if names else []
         if len(refused) and not names:
             refusals = [f"Not suited to these votes: {', '.join(refused)}."]
-        terminal.say("\n".join([*refusals, each.summary()]))
+        terminal.say(joined("\n", [*refusals, each.summary()]))
 
 
 def _fitting(names: list[str] | None, votes: Votes) -> list[str] | None:

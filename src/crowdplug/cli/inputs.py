@@ -12,7 +12,7 @@ import pandas as pd
 from .. import api, files
 from ..aggregation import DEFAULT_METHOD, create
 from ..consensus import Consensus
-from ..errors import CrowdplugWarning, InputError, some
+from ..errors import CrowdplugWarning, InputError, Message, message_of, some
 from ..files.cells import tidy
 from ..votes import Votes
 from . import options as o
@@ -116,7 +116,7 @@ class Input:
                 yield opened
             except InputError as error:
                 for copy in {*paths, gold, config} - {*self.paths, self.gold, self.config}:
-                    error.args = (str(error).replace(str(copy), copy.name),) if copy else error.args
+                    error.args = (_naming(message_of(error), copy),) if copy else error.args
                 raise
 
     def _holds_exports(self) -> bool:
@@ -250,6 +250,11 @@ class Input:
                 "but a plain table holds one question. Keep the rows of one."
             )
         return gold
+
+
+def _naming(message: Message, copy: Path) -> Message:
+    """The message without the folder of a pipe's temporary copy, whose name says what it is."""
+    return Message(*(p.replace(str(copy), copy.name) if isinstance(p, str) else p for p in message.parts))
 
 
 def _like_labels(names: list[str], labels: pd.Series) -> list[Any]:

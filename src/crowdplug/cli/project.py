@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from .. import files
 from ..aggregation import DEFAULT_METHOD
-from ..errors import CrowdplugError, InputError, plural
+from ..errors import CrowdplugError, InputError, message_of, plural
 from . import options as o
 from . import terminal
 from .app import command
@@ -218,10 +218,10 @@ def _watch(project: "Project", options: dict[str, Any], as_json: bool) -> None:
             now = time.strftime("%H:%M:%S")
             if isinstance(outcome, CrowdplugError):
                 if str(outcome) != trouble:
-                    terminal.say(f"{now} {outcome} Still watching.")
+                    terminal.say(f"{now} " + message_of(outcome) + " Still watching.")
                 trouble = str(outcome)
             elif outcome is not None:
-                summary = outcome.summary() if is_first else f"{now} {outcome.push.summary()}"
+                summary = outcome.summary() if is_first else f"{now} " + outcome.push.summary()
                 terminal.finish(summary, outcome.figures(), as_json)
                 if is_first:
                     terminal.say("Watching for changes. Stop with Ctrl-C.")

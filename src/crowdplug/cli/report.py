@@ -78,7 +78,7 @@ def report(
     with files.whole(output, inputs=source.named_files) as (draft,), terminal.progress() as status:
         page, summary = interruptibly(work)
         draft.write_text(page, encoding="utf-8")
-    terminal.say(summary if str(output) == files.STANDARD else f"{summary}\nWrote {output}.")
+    terminal.say(summary if str(output) == files.STANDARD else summary + f"\nWrote {output}.")
 
 
 def _page(result: "Consensus | Results", title: str, project: "Project | None") -> str:

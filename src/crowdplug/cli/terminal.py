@@ -13,8 +13,9 @@ import numpy as np
 import pandas as pd
 
 from ..aggregation import Progress
+from ..errors import joined, spelt
 from ..files import as_cell
-from .remedies import as_typed
+from .spelling import as_typed
 
 # Control characters but for the line end, and the marks that reorder the text after them.
 _UNSAFE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -31,9 +32,9 @@ def plain(text: str) -> str:
 
 def say(message: str) -> None:
     """Write a message or a summary to standard error, with its remedies as command-line options."""
-    unsaid = [f"Note: {note}" for note in _notes if note not in message]
+    unsaid = ["Note: " + note for note in _notes if note not in message]
     _notes.clear()
-    print(plain(as_typed("\n".join([*unsaid, message]))), file=sys.stderr, flush=True)
+    print(plain(spelt(joined("\n", [*unsaid, message]), as_typed)), file=sys.stderr, flush=True)
 
 
 def show(text: str) -> None:
@@ -71,7 +72,7 @@ def pending(notes: list[str]) -> Iterator[None]:
         yield
     finally:
         if notes:
-            say(f"Note: {notes.pop()}")
+            say("Note: " + notes.pop())
 
 
 def tabulate(table: pd.DataFrame) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from ..errors import InputError, some
+from ..errors import InputError, option, some
 from .delimited import Delimited
 from .grid import Grid
 from .records import Json, Parquet
@@ -51,7 +51,9 @@ def open_grid(
         if len(sheets) > 1:
             titles = some([each.title for each in sheets])
             raise InputError(
-                f"{path.name} has several sheets that could be meant: {titles}. Name one in sheet=."
+                f"{path.name} has several sheets that could be meant: {titles}. Name one in "
+                + option("sheet")
+                + "."
             )
         grid = sheets[0] if sheets else None
     elif start.startswith(b"PAR1"):

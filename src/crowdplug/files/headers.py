@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from ..errors import InputError, some
+from ..errors import InputError, option, some
 from .cells import tidy
 from .grid import Grid, Row
 
@@ -116,13 +116,19 @@ def _only(grid: Grid, row: Row, located: Mapping[str, list[int]]) -> dict[str, i
     for role, positions in located.items():
         if len(positions) > 1 and role != "seconds":
             rivals = [row[position] for position in positions]
-            remedy = f"Choose with columns={ {role: rivals[0]} }" if len(set(rivals)) > 1 else "Keep one"
+            remedy = (
+                ("Choose with " + option("columns", {role: rivals[0]}))
+                if len(set(rivals)) > 1
+                else "Keep one"
+            )
             if role == "worker":
-                remedy += " or, if each column is an annotator, give wide=True"
+                remedy += " or, if each column is an annotator, give " + option("wide", True)
             raise InputError(
-                f"{grid.name} has several columns that could be the {role}: {some(rivals)}. {remedy}."
+                f"{grid.name} has several columns that could be the {role}: {some(rivals)}. " + remedy + "."
             )
     roles = {role: positions[0] for role, positions in located.items()}
     if len(set(roles.values())) < len(roles):
-        raise InputError("One column can't have two roles. Name a different column for each in columns=.")
+        raise InputError(
+            "One column can't have two roles. Name a different column for each in " + option("columns") + "."
+        )
     return roles

@@ -6,7 +6,7 @@ from functools import reduce
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..errors import InputError, some
+from ..errors import InputError, joined, option, some
 from . import headers
 from .cells import clean, is_text, keep_rows
 from .grid import Grid
@@ -26,7 +26,9 @@ def read_long(grid: Grid, chosen: Mapping[str, str], header: bool | None) -> dic
     if guessed_id and len(pc.unique(tasks)) == len(tasks) > 1:
         raise InputError(
             f"No two rows of {grid.name} share an id, so it seems to number the rows and not the tasks. "
-            f"Name the tasks' column, one of {some(found.names, 10)}, as in columns={{'task': 'NAME'}}."
+            f"Name the tasks' column, one of {some(found.names, 10)}, as in "
+            + option("columns", {"task": "NAME"})
+            + "."
         )
     return columns
 
@@ -57,14 +59,26 @@ def _missing(grid: Grid, found: Header, missing: list[str], chosen: Mapping[str,
     names = [name[:40] for name in found.names]
     if misnamed := [chosen[role] for role in missing if role in chosen]:
         return InputError(
-            f"{grid.name} has no column {some(misnamed)}; it has {some(names, 30)}. Correct columns=."
+            f"{grid.name} has no column {some(misnamed)}; it has {some(names, 30)}. Correct "
+            + option("columns")
+            + "."
         )
-    remedies = [f"Name {'them' if missing[1:] else 'it'} with columns={dict.fromkeys(missing, 'NAME')}."]
+    remedies: list[str] = [
+        (
+            f"Name {'them' if missing[1:] else 'it'} with "
+            + option("columns", dict.fromkeys(missing, "NAME"))
+            + "."
+        )
+    ]
     if "worker" in missing and len(names) > 1:
-        remedies.append("If it is a wide table, with a column per annotator, give wide=True.")
+        remedies.append(
+            "If it is a wide table, with a column per annotator, give " + option("wide", True) + "."
+        )
     if len(missing) == len(REQUIRED) and len(names) >= len(REQUIRED) and not grid.typed:
-        remedies.append("If it is task, worker and label without a header, give header=False.")
+        remedies.append(
+            "If it is task, worker and label without a header, give " + option("header", False) + "."
+        )
     return InputError(
         f"{grid.name} has no column for the {' or the '.join(missing)}; it has {some(names, 30)}. "
-        + " ".join(remedies)
+        + joined(" ", remedies)
     )

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..errors import CrowdplugWarning, InputError, plural, some, unknown
+from ..errors import CrowdplugWarning, InputError, option, plural, some, unknown
 from ..votes import KINDS, Kind
 from . import cells, headers, values
 from .formats import open_grid
@@ -69,7 +69,9 @@ def read(
         if value is not None and value not in allowed:
             raise unknown(what, value, allowed)
     if decimal not in (None, ".", ","):
-        raise InputError(f"The decimal mark is a point or a comma; got {decimal!r}. Correct decimal=.")
+        raise InputError(
+            f"The decimal mark is a point or a comma; got {decimal!r}. Correct " + option("decimal") + "."
+        )
     chosen = _chosen_columns(columns or {}, wide)
     sources = list(source) if isinstance(source, list | tuple) else [source]
     if not sources:
@@ -145,8 +147,11 @@ def _chosen_columns(columns: Mapping[str, str | Sequence[str]], wide: bool) -> d
     for role, given in columns.items():
         if role not in roles:
             raise InputError(
-                f"{role!r} is not a role: columns= takes {', '.join(roles)}, each with the file's name "
-                "for it, as in columns={'task': 'HITId'}."
+                f"{role!r} is not a role: "
+                + option("columns")
+                + f" takes {', '.join(roles)}, each with the file's name for it, as in "
+                + option("columns", {"task": "HITId"})
+                + "."
             )
         chosen[role] = [str(name) for name in given] if isinstance(given, list | tuple) else [str(given)]
         if len(chosen[role]) != 1 and not (wide and role == "worker" and chosen[role]):
@@ -180,8 +185,10 @@ def _note_task_case(task: pa.Array) -> None:
     """Generated ids often differ only in case, so tasks are never merged."""
     if groups := values.case_groups(task):
         warnings.warn(
-            f"Some tasks differ only in letter case and are kept apart: {some(groups[0])}. "
-            "Correct them if they are the same, or give case='keep'.",
+            (
+                f"Some tasks differ only in letter case and are kept apart: {some(groups[0])}. Correct them "
+                "if they are the same, or give " + option("case", "keep") + "."
+            ),
             CrowdplugWarning,
             stacklevel=4,
         )

@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from ..errors import InputError
+from ..errors import InputError, option
 from . import limits
 
 Location = str | os.PathLike[str]
@@ -61,10 +61,12 @@ def read_text(path: Location, encoding: str | None = None) -> str:
         try:
             text = data.decode(encoding)
         except (LookupError, UnicodeError) as error:
-            raise InputError(f"Can't read {path.name} as {encoding}: {error}. Check encoding=.") from None
+            raise InputError(
+                f"Can't read {path.name} as {encoding}: {error}. Check " + option("encoding") + "."
+            ) from None
     if text is None or "\0" in text:
         raise InputError(
-            f"{path.name} is not text, or is UTF-16 without a byte-order mark. "
-            "Save it as CSV in UTF-8, or give encoding='utf-16-le'."
+            f"{path.name} is not text, or is UTF-16 without a byte-order mark. Save it as CSV in UTF-8, "
+            "or give " + option("encoding", "utf-16-le") + "."
         )
     return text.removeprefix("\ufeff")

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..errors import InputError, some
+from ..errors import InputError, option, some
 from ..votes import CLASS_KINDS
 from .cells import TEXT, as_text, is_text, map_distinct
 from .records import parse_json
@@ -75,8 +75,13 @@ def with_decimal_points(column: pa.Array, decimal: str | None, surely_numbers: b
     styles = [mark for mark, fit in fits.items() if pc.all(fit.filter(numeric)).as_py()]
     if decimal is None and len(styles) == 2 and (commas := [v for v in marked.to_pylist() if "," in v]):
         raise InputError(
-            f"In the labels {some(commas, 3)} the comma could mark decimals or thousands. "
-            "Give decimal=',' or decimal='.' for the decimal mark, or kind='classes' if they are codes."
+            f"In the labels {some(commas, 3)} the comma could mark decimals or thousands. Give "
+            + option("decimal", ",")
+            + " or "
+            + option("decimal", ".")
+            + " for the decimal mark, or "
+            + option("kind", "classes")
+            + " if they are codes."
         )
     if decimal is None and not styles:
         if surely_numbers:
@@ -96,8 +101,11 @@ def with_one_case(column: pa.Array, what: str, case: str | None) -> pa.Array:
     if case is None:
         shown = "; ".join(" and ".join(map(repr, group[:3])) for group in groups[:3])
         raise InputError(
-            f"Some {what} differ only in letter case or spacing: {shown}. "
-            "Give case='merge' if they are the same, or case='keep' if they are not."
+            f"Some {what} differ only in letter case or spacing: {shown}. Give "
+            + option("case", "merge")
+            + " if they are the same, or "
+            + option("case", "keep")
+            + " if they are not."
         )
     texts = column.dictionary.to_pylist()
     uses = dict(
@@ -157,7 +165,7 @@ def _list_or_text(text: str) -> Any:
     if re.match(_PRINTED_BY_PYTHON, text):
         raise InputError(
             f'The label {text!r:.80} looks like a list but is not JSON. Write it like ["cat", "dog"], '
-            "or give kind='classes' if it is a name."
+            "or give " + option("kind", "classes") + " if it is a name."
         )
     return text
 

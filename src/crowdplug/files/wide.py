@@ -16,7 +16,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..errors import CrowdplugWarning, InputError, some
+from ..errors import CrowdplugWarning, InputError, option, some
 from . import headers, limits
 from .cells import TEXT, clean, join, keep_rows
 from .grid import Grid, Row
@@ -43,7 +43,11 @@ def read_wide(
     first_row = 0 if header_row is None else header_row + 1
     names = headers.numbered(grid) if header_row is None else as_written[header_row]
     if all(headers.candidates(names, headers.VOTES[role]) for role in ("worker", "label")) and not chosen:
-        raise InputError(f"{grid.name} has a row per vote, with columns {some(names)}. Leave out wide=True.")
+        raise InputError(
+            f"{grid.name} has a row per vote, with columns {some(names)}. Leave out "
+            + option("wide", True)
+            + "."
+        )
     sample = [[row[at].casefold() for row in rows[first_row:] if any(row)] for at in range(width)]
     task_at = _find_tasks(grid.name, names, sample, chosen)
     if "worker" in chosen:
@@ -115,8 +119,8 @@ def _find_header(
         return at
     if titles := [cell for row in rows[:at] for cell in row if cell and not _is_number(cell)]:
         raise InputError(
-            f"{name} starts with what looks like a title: {titles[0]!r:.60}. "
-            "Delete it or, if it is an answer, give header=False."
+            f"{name} starts with what looks like a title: {titles[0]!r:.60}. Delete it or, if it is an "
+            "answer, give " + option("header", False) + "."
         )
     return None
 
@@ -140,7 +144,7 @@ def _is_header(name: str, rows: list[Row], at: int, uses: Mapping[str, int]) -> 
         return False
     raise InputError(
         f"The first row of {name} ({some(rows[at])}) could be annotators' names or their answers. "
-        "Give header=True for names, or header=False for answers."
+        "Give " + option("header", True) + " for names, or " + option("header", False) + " for answers."
     )
 
 
@@ -149,7 +153,9 @@ def _position(file: str, names: Row, name: str) -> int:
         return found[0]
     if name.isdecimal() and 1 <= int(name) <= len(names):
         return int(name) - 1
-    raise InputError(f"{file} has no column {name!r}; it has {some(names, 10)}. Correct columns=.")
+    raise InputError(
+        f"{file} has no column {name!r}; it has {some(names, 10)}. Correct " + option("columns") + "."
+    )
 
 
 def _find_tasks(file: str, names: Row, sample: list[Row], chosen: Mapping[str, Sequence[str]]) -> int | None:
@@ -173,8 +179,12 @@ def _find_tasks(file: str, names: Row, sample: list[Row], chosen: Mapping[str, S
     elif len(set(first)) < len(first):
         return None
     raise InputError(
-        f"The first column of {file} ({some(first, 3)}) could be task ids or an annotator's answers. "
-        f"Give columns={ {'task': names[0]} } for ids, or columns={ {'task': ''} } if there are none."
+        f"The first column of {file} ({some(first, 3)}) could be task ids or an annotator's "
+        "answers. Give "
+        + option("columns", {"task": names[0]})
+        + " for ids, or "
+        + option("columns", {"task": ""})
+        + " if there are none."
     )
 
 
@@ -203,8 +213,12 @@ def _find_annotators(file: str, names: Row, sample: list[Row], task_at: int | No
     annotators = [at for at in rest if is_annotator(at)]
     if others := [names[at] or f"column {at + 1}" for at in rest if at not in annotators and any(sample[at])]:
         warnings.warn(
-            f"These columns of {file} do not look like annotators' answers and are left out: {some(others)}. "
-            f"To choose, name each annotator, as in columns={ {'worker': others[0]} }.",
+            (
+                f"These columns of {file} do not look like annotators' answers and are left out: "
+                f"{some(others)}. To choose, name each annotator, as in "
+                + option("columns", {"worker": others[0]})
+                + "."
+            ),
             CrowdplugWarning,
             stacklevel=4,
         )

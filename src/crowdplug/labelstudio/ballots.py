@@ -10,7 +10,7 @@ import pandas as pd
 from .. import api
 from ..aggregation import DEFAULT_METHOD, Aggregator, Method, create
 from ..consensus import TARGET_ACCURACY, Consensus
-from ..errors import CrowdplugWarning, InputError, plural, some, unknown
+from ..errors import CrowdplugWarning, InputError, joined, option, plural, some, unknown
 from ..votes import CLASS_KINDS, GoldInput, Votes, encode
 from ..votes.codes import as_text, look_up
 from ..votes.gold import as_table
@@ -40,7 +40,11 @@ class Ballots(Mapping[str, Votes]):
             raise unknown("option", name, sorted(Reading.__optional_keys__))
         if reading.get("kind") not in (None, *CLASS_KINDS):
             raise InputError(
-                "Each control settles its own kind. Only kind='ordinal' and kind='classes' can be given."
+                "Each control settles its own kind. Only "
+                + option("kind", "ordinal")
+                + " and "
+                + option("kind", "classes")
+                + " can be given."
             )
         self.annotations, self.reading = annotations, reading
         self._check_models()
@@ -150,7 +154,7 @@ class Ballots(Mapping[str, Votes]):
         raise InputError(
             f"There is no usable vote for {some(self.counts)}: {plural(figures['tasks'], 'task')} read, with "
             f"{plural(figures['annotations'], 'annotation')} and {plural(figures['skips'], 'skip')}."
-            f"{left_out} " + (" ".join(self.notes()) or "Try again once people have annotated.")
+            f"{left_out} " + (joined(" ", self.notes()) or "Try again once people have annotated.")
         )
 
     def figures(self) -> dict[str, int]:
@@ -179,7 +183,9 @@ class Ballots(Mapping[str, Votes]):
             labels = sorted(set().union(*held.values()))
             notes.append(
                 f"Held back for labels that the config does not have ({some(labels)}): "
-                f"{plural(len(held), 'task')} ({some(held)}). Map them with rename={{'OLD': 'NEW'}}."
+                f"{plural(len(held), 'task')} ({some(held)}). Map them with "
+                + option("rename", {"OLD": "NEW"})
+                + "."
             )
         if idle := [n for n in listed(self.reading.get("reviewer")) if not self.annotations.find_worker(n)]:
             notes.append(f"There is no annotation yet by the reviewer {some(idle)}.")
@@ -231,7 +237,9 @@ class Ballots(Mapping[str, Votes]):
         if self and not fitting:
             kinds = ", ".join(f"{name!r} holds {votes.kind}" for name, votes in self.items())
             raise InputError(
-                f"{method.name} takes {', '.join(method.kinds)}, but {kinds}. Use method='{DEFAULT_METHOD}'."
+                f"{method.name} takes {', '.join(method.kinds)}, but {kinds}. Use "
+                + option("method", DEFAULT_METHOD)
+                + "."
             )
         for name in per_control:
             if name not in self.annotations.config.controls:

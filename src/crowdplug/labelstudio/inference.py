@@ -3,18 +3,20 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from ..errors import InputError
+from ..errors import InputError, option
 from .config import Control, LabelConfig, Option, Tag
 from .tasks import Item, Task
 
 _CONFIG_REMEDY = (
-    "Save the project's label config (Settings, Labeling Interface, Code) and pass it with config=FILE."
+    "Save the project's label config (Settings, Labeling Interface, Code) and pass it with "
+    + option("config", placeholder="FILE")
+    + "."
 )
 _ABOUT = {"labels": "text", "rectanglelabels": "image"}
 
 
 def needs_config(path: Path, why: str) -> InputError:
-    return InputError(f"{path} needs its label config: {why}. {_CONFIG_REMEDY}")
+    return InputError(f"{path} needs its label config: {why}. " + _CONFIG_REMEDY)
 
 
 def inferred_note(path: Path) -> str:

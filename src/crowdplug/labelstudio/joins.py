@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError, plural, some
+from ..errors import InputError, option, plural, some
 from ..votes.codes import as_text
 from .annotations import Annotations
 from .inference import infer_config
@@ -27,10 +27,12 @@ def join(parts: Mapping[str, Annotations], match_on: str | None, into: int | Non
             if None in projects
             else f"they are {some(projects)}"
         )
-        raise InputError(f"into={into} must be exactly one of the projects, and {known}.")
+        raise InputError(option("into", into) + f" must be exactly one of the projects, and {known}.")
     if match_on is None:
         raise InputError(
-            "To join projects, name the field of the data that identifies a task, with match_on=FIELD."
+            "To join projects, name the field of the data that identifies a task, with "
+            + option("match_on", placeholder="FIELD")
+            + "."
         )
     parts = dict(sorted(parts.items(), key=lambda pair: into is not None and pair[1].project != into))
     (first_name, first), *_ = parts.items()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Unpack
 
 from ..aggregation import DEFAULT_METHOD, Method
-from ..errors import CrowdplugError, InputError, some, unknown
+from ..errors import CrowdplugError, InputError, option, some, unknown
 from . import review, rules
 from .annotations import Annotations
 from .download import write_export
@@ -30,7 +30,7 @@ class SyncReport:
     push: PushReport
 
     def summary(self) -> str:
-        return f"{self.results.summary()}\n{self.push.summary()}"
+        return self.results.summary() + "\n" + self.push.summary()
 
     def figures(self) -> dict[str, Any]:
         return {**self.results.figures(), "push": self.push.figures()}
@@ -159,7 +159,7 @@ class Project:
         down. A refused token is raised, and so is any error of the first sync.
         """
         if not interval >= 0:
-            raise InputError("interval= must be a number of seconds.")
+            raise InputError(option("interval") + " must be a number of seconds.")
         _check(picked(dict(options), PushOptions))
         progress = progress or silent
         annotations = self.pull(progress)
@@ -239,4 +239,4 @@ def _check(options: PushOptions) -> None:
         if (value := options.get(name)) is not None:
             _whole(name, value)
     if (version := options.get("model_version")) is not None and (not version or version != version.strip()):
-        raise InputError("model_version= must be a name, without spaces round it.")
+        raise InputError(option("model_version") + " must be a name, without spaces round it.")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from ..consensus import TARGET_ACCURACY, Consensus
-from ..errors import InputError, plural
+from ..errors import InputError, joined, option, plural
 from ..votes import CLASS_KINDS, Votes
 from ..votes.codes import as_text
 from .codecs import Unit
@@ -126,11 +126,11 @@ class Results(Mapping[str, Consensus]):
             remedy = (
                 ""
                 if self.ballots.reading.get("imported_gold")
-                else " If imports are gold, use imported_gold=True."
+                else (" If imports are gold, use " + option("imported_gold", True) + ".")
             )
             lines.append(
                 f"Counted as ordinary votes: {plural(flagged, 'annotation')} whose ground-truth flag came "
-                f"from an import or is not the only one on its task.{remedy}"
+                f"from an import or is not the only one on its task." + remedy
             )
         for name, consensus in self.items():
             lines += [f"{name}:", *(f"  {line}" for line in consensus.summary().splitlines())]
@@ -138,13 +138,17 @@ class Results(Mapping[str, Consensus]):
             f"{name}: answered for {plural(len(rows), 'region')}." for name, rows in self.per_region.items()
         ]
         lines += [f"{name}: not aggregated, since {why}." for name, why in self.ballots.skipped.items()]
-        return "\n".join([*lines, *self.ballots.notes()])
+        return joined("\n", [*lines, *self.ballots.notes()])
 
     def predictions(self, min_votes: int | None = None) -> Predictions:
         """One prediction per task, to push or to save. Which tasks may have theirs is settled by the push."""
         annotations, unknown = self.annotations, self.ballots.unknown_labels()
         if annotations.joined and annotations.project is None:
-            raise InputError("Say which of the joined projects gets the predictions, with into=ID.")
+            raise InputError(
+                "Say which of the joined projects gets the predictions, with "
+                + option("into", placeholder="ID")
+                + "."
+            )
         proposals = {}
         for task in annotations.tasks.values():
             parts = self._parts.get(task.id, {})

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from ..errors import InputError, plural
+from ..errors import InputError, option, plural
 from .mirror import Mirror, task_filter
 from .server import ServerError
 from .tasks import Json
@@ -88,7 +88,9 @@ def require_no_other_model(mirror: Mirror, version: str) -> None:
     if (selected := mirror.settings["model_version"]) and selected != version:
         raise InputError(
             f"Project {mirror.id} has the model {selected!r} selected, and our scores would replace it. "
-            "Nothing was written. Unselect it under Settings, Annotation, or go without show_scores=True."
+            "Nothing was written. Unselect it under Settings, Annotation, or go without "
+            + option("show_scores", True)
+            + "."
         )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..errors import InputError, plural, some
+from ..errors import InputError, joined, option, plural, some
 from .annotations import Annotations, Source
 from .codecs import LeftOut, Unit, UnknownLabel, codecs_for
 from .mirror import Mirror
@@ -102,7 +102,9 @@ def our_predictions(listed: list[Json], version: str) -> dict[int, list[Json]]:
             if not all(stamps):
                 raise InputError(
                     f"The model version {version!r} has predictions that crowdplug did not write, as on task "
-                    f"{row['task']}. Choose another name with model_version=NAME."
+                    f"{row['task']}. Choose another name with "
+                    + option("model_version", placeholder="NAME")
+                    + "."
                 )
             if any(stamp and stamp.get("v") != VERSION for stamp in stamps):
                 raise InputError(f"A newer crowdplug wrote the predictions of {version!r}. Upgrade this one.")
@@ -175,17 +177,21 @@ class _Undone:
         excluded = {worker for worker in self.excluded if worker in self.names or not worker.isdigit()}
         lost = {}
         if excluded:
-            lost["exclude="] = f"excluded {self._named(excluded)}"
+            lost["exclude"] = f"excluded {self._named(excluded)}"
         if self.gold:
-            lost["gold="] = (
+            lost["gold"] = (
                 f"had outside gold for {plural(len(self.gold), 'task')} ({some(sorted(self.gold))})"
             )
         if self.reviewers:
-            lost["reviewer="] = f"took the annotations of {self._named(self.reviewers)} as gold"
+            lost["reviewer"] = f"took the annotations of {self._named(self.reviewers)} as gold"
         if lost:
             raise WouldUndo(
                 f"An earlier push {' and '.join(lost.values())}, and this one would undo that. Nothing was "
-                f"written. Give the same {' and '.join(lost)} again, or go ahead with replace=True."
+                f"written. Give the same "
+                + joined(" and ", map(option, lost))
+                + " again, or go ahead with "
+                + option("replace", True)
+                + "."
             )
 
     def _named(self, workers: set[str]) -> str:
@@ -209,9 +215,10 @@ def _require_overlap(predictions: Predictions, live: Live) -> None:
             spread = ", ".join(f"{plural(tasks, 'task')} with {n}" for n, tasks in counts)
             raise NeedsMinVotes(
                 f"Project {id} asks for one annotation per task, so Label Studio can't say when a task is "
-                "finished, and annotators would see a consensus that was pushed too early. "
-                f"Votes per task: {spread or 'no tasks yet'}. "
-                f"Say how many finish a task with min_votes=N, or run `crowdplug overlap --project {id} N`."
+                "finished, and annotators would see a consensus that was pushed too early. Votes per task: "
+                f"{spread or 'no tasks yet'}. Say how many finish a task with "
+                + option("min_votes", placeholder="N")
+                + f", or run `crowdplug overlap --project {id} N`."
             )
 
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import unquote, urljoin, urlsplit
 
-from ..errors import CrowdplugError, InputError
+from ..errors import CrowdplugError, InputError, option
 from .tasks import Json
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ class Server:
             problem = "The token holds spaces or other stray characters" if token else "There is no token"
             raise InputError(f"{problem}. Copy yours from Account & Settings into LABEL_STUDIO_API_KEY.")
         if not timeout > 0:
-            raise InputError("timeout= must be a positive number of seconds.")
+            raise InputError(option("timeout") + " must be a positive number of seconds.")
         self.timeout = timeout
         self._token = token
         self._http = httpx.Client(
@@ -167,7 +167,9 @@ class Server:
 
         if isinstance(fault, httpx.ReadTimeout | httpx.WriteTimeout):
             return ServerError(
-                f"{self.url} did not answer in {self.timeout:g} seconds. Try again, or raise timeout=."
+                f"{self.url} did not answer in {self.timeout:g} seconds. Try again, or raise "
+                + option("timeout")
+                + "."
             )
         cause = self._scrubbed(str(fault) or type(fault).__name__)
         return ServerError(
@@ -225,7 +227,7 @@ class Server:
 
 def _base_url(url: str) -> str:
     if not url.strip():
-        raise InputError("Give Label Studio's address, with url= or in LABEL_STUDIO_URL.")
+        raise InputError("Give Label Studio's address, with " + option("url") + " or in LABEL_STUDIO_URL.")
     try:
         parts = urlsplit(url.strip())
         valid = (

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
-from ..errors import plural, some
+from ..errors import message_of, plural, some
 from . import server
 from .mirror import Mirror
 from .predictions import Parts, differs, to_prediction
@@ -157,7 +157,8 @@ def _create(mirror: Mirror, rows: list[Json], version: str) -> None:
                 if not missing():
                     return
             raise ServerError(
-                f"{error} It may yet store the predictions; the next run adds those that are missing."
+                message_of(error)
+                + " It may yet store the predictions; the next run adds those that are missing."
             ) from None
         return
     if answer["created"] != len(rows):

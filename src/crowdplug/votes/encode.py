@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from .._core.arrays import Codes, Counts
 from .._core.grouping import group_by_task
-from ..errors import CrowdplugWarning, InputError, plural, some, unknown
+from ..errors import CrowdplugWarning, InputError, option, plural, some, unknown
 from ..kinds import Questions, is_blank, kind_named
 from .codes import code_column, drop_unused, index_of, look_up, lookalikes
 from .gold import GoldInput, with_gold
@@ -220,9 +220,12 @@ def _check_repeats(
         raise InputError(f"{plural(count, 'vote')} repeat a worker's answer to a task, {example}.")
     if duplicates is None and count > len(rows):
         raise InputError(
-            f"Most votes ({count:,} of {count + len(rows):,}) repeat a worker's answer to a task, {example}. "
-            "If people shared a login, count them all with duplicates='keep'. "
-            "If they are corrections, use duplicates='last'."
+            f"Most votes ({count:,} of {count + len(rows):,}) repeat a worker's answer to a task, "
+            f"{example}. If people shared a login, count them all with "
+            + option("duplicates", "keep")
+            + ". If they are corrections, use "
+            + option("duplicates", "last")
+            + "."
         )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .._core.arrays import Codes, Mask
-from ..errors import InputError, some
+from ..errors import InputError, option, some
 from ..kinds import KINDS, Kind
 from ..kinds.classes import Classes
 from ..kinds.sets import Sets
@@ -25,7 +25,7 @@ def infer_kind(column: pd.Series) -> Kind:
     """Sets for sets, and classes for plain values. Lists could be several things, so we ask."""
     types = set(map(type, column.to_numpy())) if column.dtype == object else set()
     if any(issubclass(found, list | tuple | np.ndarray | dict) for found in types):
-        choices = ", ".join(f"kind={kind!r} ({kind.summary})" for kind in KINDS if kind.nested)
+        choices = ", ".join((option("kind", kind) + f" ({kind.summary})") for kind in KINDS if kind.nested)
         raise InputError(f"The labels are lists. Say what they are with one of: {choices}.")
     return Sets() if types & {set, frozenset} else Classes()
 
@@ -33,7 +33,13 @@ def infer_kind(column: pd.Series) -> Kind:
 def read_labels(column: pd.Series, kind: Kind, classes: Sequence[Hashable] | None) -> Labels:
     if not kind.has_classes:
         if classes is not None:
-            raise InputError(f"{kind.capitalize()} have no classes. Drop classes=, or use kind='ordinal'.")
+            raise InputError(
+                f"{kind.capitalize()} have no classes. Drop "
+                + option("classes")
+                + ", or use "
+                + option("kind", "ordinal")
+                + "."
+            )
         values = kind.read_all(column)
         return Labels(values, pd.isna(values), pd.Index([]), False)
     declared = None if classes is None else _class_list(classes)
@@ -69,7 +75,9 @@ def class_codes(values: pd.Index, classes: pd.Index) -> Codes:
 
 def undeclared(labels: pd.Index, classes: pd.Index) -> InputError:
     return InputError(
-        f"Not among the classes ({some(classes, 10)}): {some(labels)}. Add them to classes=, or correct them."
+        f"Not among the classes ({some(classes, 10)}): {some(labels)}. Add them to "
+        + option("classes")
+        + ", or correct them."
     )
 
 
@@ -79,7 +87,10 @@ def refuse_fractions(classes: pd.Index) -> None:
     if np.isfinite(numbers).all() and (fractional := numbers % 1 != 0).any():
         raise InputError(
             f"Some labels are fractional ({some(classes[fractional], 3)}). Say what they are with "
-            "kind='numbers' for measurements, or kind='classes' or 'ordinal' for codes."
+            + option("kind", "numbers")
+            + " for measurements, or "
+            + option("kind", "classes")
+            + " or 'ordinal' for codes."
         )
 
 
@@ -116,13 +127,21 @@ def _read_classes(column: pd.Series, kind: Kind, classes: pd.Index | None) -> La
         codes, used = code_column(column)
     except TypeError:
         infer_kind(column)
-        raise InputError(f"The labels are sets, which kind={kind!r} can't take. Use kind='sets'.") from None
+        raise InputError(
+            "The labels are sets, which "
+            + option("kind", kind)
+            + " can't take. Use "
+            + option("kind", "sets")
+            + "."
+        ) from None
     if classes is None and isinstance(column.dtype, pd.CategoricalDtype):
         classes = _categories(column.dtype, kind)
     if classes is None:
         if kind.ordered and np.isnan(as_numbers(used)).any():
             raise InputError(
-                f"Ordinal text has no order of its own. List {some(used)} in order, with classes=."
+                f"Ordinal text has no order of its own. List {some(used)} in order, with "
+                + option("classes")
+                + "."
             )
         return Labels(codes, codes < 0, used, False)
     recode = np.append(class_codes(used, classes), np.int32(-1))

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self, Unpack, dataclass_transform
 import numpy as np
 import pandas as pd
 
-from ...errors import InputError, plural, unknown
+from ...errors import InputError, option, plural, unknown
 from ...kinds import KINDS
 from ...votes import VoteOptions, Votes, encode
 from . import questions
@@ -68,14 +68,16 @@ class Aggregator(ABC):
         """Why this method can't do this job, with one that can; None if it can."""
         if not votes.kind.categorical or (needed := self.working_bytes(votes)) <= MAX_BYTES:
             return None
-        remedy = "Use method='auto' or 'mace', which need less."
+        remedy = "Use " + option("method", "auto") + " or 'mace', which need less."
         if Aggregator.working_bytes(self, votes) > MAX_BYTES:
             remedy = (
-                "If the labels are numbers, use kind='numbers'; otherwise aggregate fewer tasks at a time."
+                "If the labels are numbers, use "
+                + option("kind", "numbers")
+                + "; otherwise aggregate fewer tasks at a time."
             )
         return (
             f"{self.name} would need {needed / 2**30:,.0f} GB for {plural(votes.n_classes, 'class')}, "
-            f"{plural(votes.n_workers, 'worker')} and {plural(votes.n_tasks, 'task')}. {remedy}"
+            f"{plural(votes.n_workers, 'worker')} and {plural(votes.n_tasks, 'task')}. " + remedy
         )
 
     # The declaration
@@ -135,8 +137,11 @@ class Aggregator(ABC):
         """`solve`, within a fit that is already running."""
         if votes.kind not in self.kinds:
             raise InputError(
-                f"{self.name} takes {', '.join(self.kinds)}, but these answers are {votes.kind}. "
-                "Use method='auto', which takes every kind, or give the right kind=."
+                f"{self.name} takes {', '.join(self.kinds)}, but these answers are {votes.kind}. Use "
+                + option("method", "auto")
+                + ", which takes every kind, or give the right "
+                + option("kind")
+                + "."
             )
         fit = self._answer_voted(votes.answered(), runtime).spread_over(votes.per_task > 0)
         fit.honour_gold(votes)

@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from ...errors import plural
+from ...errors import option, plural
 from ...votes import Votes
 from .base import Aggregator
 
@@ -19,8 +19,9 @@ class ForTwoClasses(Aggregator):
         if votes.n_classes <= 2:
             return super().refusal(votes)
         return (
-            f"{self.name} is for two classes, and these votes have {votes.n_classes:,}. "
-            "Use method='auto' or 'bcc', which take any number."
+            f"{self.name} is for two classes, and these votes have {votes.n_classes:,}. Use "
+            + option("method", "auto")
+            + " or 'bcc', which take any number."
         )
 
 
@@ -30,6 +31,7 @@ def too_slow(method: Aggregator, votes: Votes, operations: float) -> str | None:
         return None
     return (
         f"{method.name} would take too long on {plural(votes.n_classes, 'class')}, "
-        f"{plural(votes.n_workers, 'worker')} and {plural(len(votes), 'vote')}. "
-        "Use method='auto' or 'mace', which need less."
+        f"{plural(votes.n_workers, 'worker')} and {plural(len(votes), 'vote')}. Use "
+        + option("method", "auto")
+        + " or 'mace', which need less."
     )

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 
 from ..._core.arrays import Codes, Floats
-from ...errors import InputError, some
+from ...errors import InputError, option, some
 from ...votes import Votes
 from ...votes.codes import look_up
 from ..engine import parameters as p
@@ -57,7 +57,11 @@ class WeightedVote(Aggregator):
         # Checked on the whole job, since one question of a set or path may lack the gold or the workers.
         if self.skills_from == "gold" and not len(votes.gold):
             raise InputError(
-                "There is no gold to judge workers on. Give gold=, or use skills_from='majority'."
+                "There is no gold to judge workers on. Give "
+                + option("gold")
+                + ", or use "
+                + option("skills_from", "majority", of_method=True)
+                + "."
             )
         if self.skills is not None and not len(self._given_skills(votes)[0]):
             raise InputError(
