@@ -1,7 +1,7 @@
 """Table 6 of Zheng et al. 2017, published beside ours: python -m benchmarks.published [--defaults]
 
 With --defaults, every method's accuracy on the ten class sets at its default parameters.
-Exits with 1 if a cell is worse than published by more than its tolerance.
+Exits with 1 if a cell that is not marked "!" is worse than published by more than its tolerance.
 """
 
 import argparse
@@ -65,7 +65,7 @@ NUMBER_ROWS = [
     Row("CATD", "catd_n", ((16.36, 25.94),), params={"smoothing": 0}),
 ]
 # fmt: on
-NOT_AS_SPECIFIED = {("vi_bp", "d_product"), ("kos", "d_possent"), ("catd_n", "n_emotion"), ("cbcc", "s_rel")}
+NOT_REPRODUCED = {("vi_bp", "d_product"), ("kos", "d_possent"), ("catd_n", "n_emotion"), ("cbcc", "s_rel")}
 """The cells that the method, as its paper gives it, does not reproduce."""
 
 
@@ -74,6 +74,7 @@ class Cell(NamedTuple):
     ours: tuple[float, ...]
     seconds: float
     holds: bool
+    matches: bool
 
 
 def cells() -> list[tuple[Row, str]]:
@@ -86,8 +87,6 @@ def measure(row: Row, name: str) -> Cell:
     params = dict(row.params or {})
     if row.method == "bcc":
         params["prior_strength"] = (votes.n_classes - 1) / 0.3  # a count of 1 for each wrong answer
-    if (row.method, name) == ("kos", "d_possent"):
-        params["n_iter"] = 6  # where the benchmark's run stopped
     start = time.process_time()
     fit = create(row.method, **params).solve(votes)
     seconds = time.process_time() - start
@@ -98,7 +97,8 @@ def measure(row: Row, name: str) -> Cell:
         ours, tolerance = ((333 * ours[0] + 1184 * 25) / 1517,), (0.5, 0.5)
     published = row.published[0 if name == "n_emotion" else CLASS_SETS.index(name)]
     shortfall = (np.array(published) - np.round(ours, 2)) * (-1 if name == "n_emotion" else 1)
-    return Cell(published, ours, seconds, bool((shortfall.round(2) <= tolerance[: len(ours)]).all()))
+    gaps, allowed = shortfall.round(2), tolerance[: len(ours)]
+    return Cell(published, ours, seconds, bool((gaps <= allowed).all()), bool((abs(gaps) <= allowed).all()))
 
 
 @cache
@@ -148,12 +148,13 @@ def print_published() -> bool:
             texts = []
             for name in names[: len(row.published)]:
                 cell = measure(row, name)
-                mark = " !" * ((row.method, name) in NOT_AS_SPECIFIED) + " WORSE" * (not cell.holds)
+                excepted = (row.method, name) in NOT_REPRODUCED
+                mark = " !" if excepted else " WORSE" * (not cell.holds)
                 texts += [figures(cell.published), figures(cell.ours) + mark, f"{1000 * cell.seconds:,.0f}"]
-                holds, total = holds and cell.holds, total + cell.seconds
+                holds, total = holds and (cell.holds or excepted), total + cell.seconds
             _line(row.title, *texts, *["-"] * (3 * len(names) - len(texts)))
         print()
-    verdict = "Every cell is" if holds else "NOT every cell is"
+    verdict = "Every unmarked cell is" if holds else "NOT every unmarked cell is"
     print(f"{verdict} within its tolerance or better. All fits took {total:.1f} s of CPU.")
     return holds
 

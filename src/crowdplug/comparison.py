@@ -3,18 +3,17 @@
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
 import scipy
-from numpy.typing import NDArray
 
 from ._core.arrays import Floats
 from .aggregation import DEFAULT_METHOD, Aggregator, Fit, Listener, Method, create, registered
 from .errors import InputError, joined, message_of, plural
-from .quality.answers import likeness
-from .votes import REGION_KINDS, Gold, VoteOptions, Votes, encode
+from .quality.workers import gold_scores
+from .votes import Gold, VoteOptions, Votes, encode
 
 FEW_CHANGES = 0.01
 """Below this share of changed labels, a model can't gain much on the plain vote."""
@@ -35,13 +34,16 @@ class Comparison:
     differences
         The rows of `labels` in which the methods do not all agree.
     verdict
-        Whether majority vote is enough, in a sentence.
+        Whether the plain baseline is enough, in a sentence.
+    best
+        The method that scores best on gold, by its name in `table`; None without gold to score on.
     """
 
     table: pd.DataFrame
     labels: pd.DataFrame
     differences: pd.DataFrame
     verdict: str
+    best: str | None = None
 
     def summary(self) -> str:
         split = f"The methods differ on {len(self.differences):,} of {plural(len(self.labels), 'task')}."
@@ -66,18 +68,17 @@ def compare(
     votes = encode(data, **options)
     fair = ~votes.gold.reviewed & (votes.per_task[votes.gold.task] > 0)
     held_out, votes = votes.gold[fair], replace(votes, gold=votes.gold[~fair])
-    baseline = (
-        "mean" if votes.kind == "numbers" else votes.kind if votes.kind in REGION_KINDS else "majority_vote"
-    )
-    plain = create(baseline).solve(votes, progress)
-    rows: dict[str, dict[str, Any]] = {}
+    plain = create(votes.kind.baseline_method).solve(votes, progress)
+    rows: dict[str, dict[str, object]] = {}
     fits: dict[str, Fit] = {}
+    refusals: list[str] = []
     for name, method in _candidates(methods, votes):
         started = time.perf_counter()
         try:
             fits[name] = fit = method.solve(votes, progress)
         except InputError as refusal:
-            rows[name] = {"note": message_of(refusal)}
+            refusals.append(message_of(refusal))
+            rows[name] = {"note": refusals[-1]}
             continue
         rows[name] = {
             "seconds": time.perf_counter() - started,
@@ -85,62 +86,84 @@ def compare(
             "note": "",
         }
     if not fits:
-        raise InputError(joined(" ", (row["note"] for row in rows.values())) or "Name at least one method.")
+        raise InputError(joined(" ", refusals) or "Name at least one method.")
     table = pd.DataFrame(
         list(rows.values()), pd.Index(list(rows), name="method"), list(rows[next(iter(fits))])
     )
     labels = pd.DataFrame({name: votes.decode(fit.labels) for name, fit in fits.items()}, index=votes.tasks)
     first = next(iter(fits.values()))
     split = np.any([fit.labels != first.labels for fit in fits.values()], axis=0) & (votes.per_task > 0)
-    verdict = _verdict(votes, fits, plain, held_out) if baseline == "majority_vote" else ""
-    return Comparison(table, labels, labels[split], verdict)
+    errors = {name: _errors(votes, fit, held_out).mean() for name, fit in fits.items() if len(held_out)}
+    verdict = _verdict(votes, fits, plain, held_out)
+    if votes.gold.reviewed.any() and not len(held_out):
+        verdict += " Gold from reviews scores nothing, since reviewed tasks are the hardest ones."
+    best = min(errors, key=errors.__getitem__, default=None)
+    return Comparison(table, labels, labels[split], verdict.strip(), best)
 
 
 def _candidates(methods: Method | Iterable[Method] | None, votes: Votes) -> Iterator[tuple[str, Aggregator]]:
     if methods is None:
         fitting = [name for name, method in registered().items() if votes.kind in method.kinds]
-        methods = sorted(fitting, key=lambda name: (name != DEFAULT_METHOD, name != "majority_vote"))
+        methods = sorted(
+            fitting, key=lambda name: (name != DEFAULT_METHOD, name != votes.kind.baseline_method)
+        )
     listed: Iterable[Method] = [methods] if isinstance(methods, str | Aggregator) else methods
     for method in [create(each) for each in listed]:
         settings = ", ".join(f"{name}={value}" for name, value in method.changed_params().items())
         yield (f"{method.name}({settings})" if settings else method.name), method
 
 
-def _closeness(first: NDArray[Any], second: NDArray[Any], votes: Votes) -> Floats:
-    return np.abs(first - second) if votes.kind == "numbers" else likeness(first, second, votes.kind)
+def _errors(votes: Votes, fit: Fit, gold: Gold) -> Floats:
+    return votes.kind.distances(fit.labels[gold.task], gold.label)
 
 
-def _scores(votes: Votes, fit: Fit, plain: Fit, gold: Gold) -> dict[str, Any]:
-    numbers, voted = votes.kind == "numbers", votes.per_task > 0
-    against_plain = _closeness(fit.labels[voted], plain.labels[voted], votes)
-    on_gold = _closeness(fit.labels[gold.task], gold.label, votes).mean() if len(gold) else np.nan
+def _changes(votes: Votes, fit: Fit, plain: Fit) -> Floats:
+    voted = votes.per_task > 0
+    return votes.kind.distances(fit.labels[voted], plain.labels[voted])
+
+
+def _scores(votes: Votes, fit: Fit, plain: Fit, gold: Gold) -> dict[str, object]:
+    changes = _changes(votes, fit, plain)
+    column, on_gold = gold_scores(votes.kind, fit.labels[gold.task], gold.label)
     return {
-        "differs_from_majority": against_plain.mean() if numbers else int((against_plain < 1).sum()),
-        "gold_error" if numbers else "gold_accuracy": on_gold,
+        "differs_from_majority": changes.mean() if votes.kind.numeric else int(np.count_nonzero(changes)),
+        column: on_gold.mean() if len(gold) else np.nan,
         "converged": fit.converged,
     }
 
 
 def _verdict(votes: Votes, fits: dict[str, Fit], plain: Fit, gold: Gold) -> str:
-    models = {name: fit for name, fit in fits.items() if name != "majority_vote"}
-    if not models:
+    kind = votes.kind
+    models = {name: fit for name, fit in fits.items() if name != kind.baseline_method}
+    if not models or kind.baseline_method == kind.default_method:
         return ""
-    plain_right = plain.labels[gold.task] == gold.label
-    right = {name: fit.labels[gold.task] == gold.label for name, fit in models.items()}
-    best = max(right, key=lambda name: right[name].sum())
-    wins, losses = int((right[best] & ~plain_right).sum()), int((~right[best] & plain_right).sum())
+    baseline = kind.baseline_method.replace("_", " ")
+    enough = f"The {baseline} is" if kind.numeric else f"{baseline.capitalize()} is"
+    plain_errors = _errors(votes, plain, gold)
+    gains = {name: plain_errors - _errors(votes, fit, gold) for name, fit in models.items()}
+    best = max(gains, key=lambda name: gains[name].sum())
+    gain = gains[best]
+    wins, losses = int((gain > 0).sum()), int((gain < 0).sum())
     # A sign test, made stricter by the number of methods from which the best was picked.
-    if wins > losses and scipy.special.bdtr(losses, wins + losses, 0.5) < 0.05 / len(models):
-        return f"Majority vote is not enough: on gold, {best} mends {wins:,} labels and spoils {losses:,}."
-    if len(gold) >= ENOUGH_GOLD and wins - losses <= FEW_CHANGES * len(gold):
-        return (
-            f"Majority vote is enough: on {len(gold):,} gold tasks, no method gains more than a point on it."
-        )
+    if gain.sum() > 0 and scipy.special.bdtr(losses, wins + losses, 0.5) < 0.05 / len(models):
+        if kind.numeric or kind.graded:
+            change = f"is nearer on {wins:,} tasks and farther on {losses:,}"
+        else:
+            change = f"mends {wins:,} labels and spoils {losses:,}"
+        return f"{enough} not enough: on gold, {best} {change}."
+    # A number's error has its own unit, so the gain is measured against the baseline's error.
+    whole, step = (plain_errors.sum(), "1%") if kind.numeric else (len(gold), "a point")
+    if len(gold) >= ENOUGH_GOLD and gain.sum() <= FEW_CHANGES * whole:
+        return f"{enough} enough: on {len(gold):,} gold tasks, no method gains more than {step} on it."
     name, fit = next(iter(models.items()))
-    changed = int((fit.labels != plain.labels).sum())
-    if changed <= FEW_CHANGES * np.count_nonzero(votes.per_task):
-        return f"Majority vote is enough for the labels: {name} changes {changed:,} of them."
-    return (
-        f"{name} changes {plural(changed, 'label')} of majority vote's. "
-        f"Which is right would take {'more ' if len(gold) else ''}gold, on tasks drawn at random."
+    changes = _changes(votes, fit, plain)
+    changed = np.count_nonzero(changes)
+    if changed <= FEW_CHANGES * len(changes):
+        return f"{enough} enough for the labels: {name} changes {changed:,} of them."
+    difference = (
+        f"{name} differs from the {baseline} by {changes.mean():.3g} on average"
+        if kind.numeric
+        else f"{name} changes {plural(int(changed), 'label')} of {baseline}'s"
     )
+    wanted = "more gold" if len(gold) else "gold"
+    return f"{difference}. Which is right would take {wanted}, on tasks drawn at random."

@@ -1,5 +1,6 @@
 """The one result that users see. Its tables are built when first asked for."""
 
+from collections.abc import Hashable
 from functools import cached_property
 from typing import Any
 
@@ -59,11 +60,11 @@ class Consensus:
     @cached_property
     def details(self) -> dict[str, pd.Series | pd.DataFrame]:
         """The model's own tables, such as MACE's `spamming`."""
-        return {name: detail.labelled() for name, detail in self.fit.details.items()}
+        return {name: detail.labelled(self.votes) for name, detail in self.fit.details.items()}
 
     @cached_property
     def regions(self) -> pd.DataFrame | None:
-        """For spans and boxes, a row per region of the labels, with its confidence."""
+        """For regions, such as spans and boxes, a row per region of the labels, with its confidence."""
         return self._regions(kept=True)
 
     @cached_property
@@ -91,7 +92,7 @@ class Consensus:
     def agreement(self) -> Agreement:
         return Agreement(self.votes)
 
-    def confusion(self, worker: Any, *, counts: bool = False) -> pd.DataFrame:
+    def confusion(self, worker: Hashable, *, counts: bool = False) -> pd.DataFrame:
         """True class x answer given: chances whose rows sum to 1, or expected counts.
 
         A row is missing where the worker met no such task that somebody else also answered.
@@ -105,7 +106,7 @@ class Consensus:
             table = ratio(table, table.sum(axis=1, keepdims=True))
         return pd.DataFrame(table, index=classes.rename("true"), columns=classes.rename("answer"))
 
-    def disagreements(self, worker: Any) -> pd.DataFrame:
+    def disagreements(self, worker: Hashable) -> pd.DataFrame:
         """Where this worker differs from the label, clearest first: task, answer, label, confidence."""
         return workers.disagreements(self.votes, self.fit, self._code(worker))
 
@@ -129,7 +130,7 @@ class Consensus:
         table = pd.DataFrame({**columns, "task": self.votes.tasks[columns["task"]]})
         return table[np.asarray(table.pop("kept")) == kept].reset_index(drop=True)
 
-    def _code(self, worker: Any) -> int:
+    def _code(self, worker: Hashable) -> int:
         return int(find_workers([worker], self.votes.workers, self.votes.names)[0])
 
     def _require_classes(self, what: str) -> None:

@@ -14,12 +14,23 @@ AT_DEFAULTS = [
     # GLAD's priors cost more than a point on s_rel; the benchmark's run has none.
     if cell.values[1] in published.CLASS_SETS[:3] and cell.id != "glad-s_rel"
 ]
+NOT_REPRODUCED = [
+    cell for cell in CELLS if (cell.values[0].method, cell.values[1]) in published.NOT_REPRODUCED
+]
 
 
-@pytest.mark.parametrize(("row", "name"), CELLS)
+@pytest.mark.parametrize(("row", "name"), [cell for cell in CELLS if cell not in NOT_REPRODUCED])
 def test_cell_is_within_tolerance_or_better(row, name):
     cell = published.measure(row, name)
     assert cell.holds, cell
+
+
+@pytest.mark.parametrize(("row", "name"), NOT_REPRODUCED)
+def test_cell_is_not_reproduced(row, name):
+    """KOS comes out half a point under the table, and the other three above it."""
+    cell = published.measure(row, name)
+    assert not cell.matches, cell
+    assert cell.ours[0] == pytest.approx(93.3, abs=0.1) if row.method == "kos" else cell.holds, cell
 
 
 @pytest.mark.parametrize(("row", "name"), AT_DEFAULTS)

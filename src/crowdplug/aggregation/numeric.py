@@ -67,7 +67,7 @@ class Measurements:
         return sort_answers(self.votes.starts, self.votes.worker, self.votes.label)
 
 
-def number_fit(votes: Votes, labels: Floats, /, **worker_columns: NDArray[Any]) -> Fit:
+def number_fit(votes: Votes, labels: Floats, /, **worker_columns: Floats) -> Fit:
     """The fit for these answers, with a `spread` per task and each worker's `bias` and `noise`.
 
     The spread is the root mean square distance of the votes from the answer. Bias and noise are the mean and
@@ -86,7 +86,7 @@ def number_fit(votes: Votes, labels: Floats, /, **worker_columns: NDArray[Any]) 
     )
 
 
-def spread_confidence(spread: Floats, n_votes: NDArray[Any]) -> Floats:
+def spread_confidence(spread: Floats, n_votes: np.ndarray) -> Floats:
     """1 / (1 + e), for e the squared standard error of a task in units of all tasks' pooled variance.
 
     A task's variance counts one imagined vote of the pooled variance, so that a lone vote gets 0.5 and not 1.

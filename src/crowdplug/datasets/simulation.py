@@ -1,13 +1,14 @@
 """Simulated crowds, whose truth and workers are known."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from .._core.arrays import Counts, Floats
-from ..errors import InputError, unknown
+from ..errors import InputError
+from ..kinds import Structure, kind_named
 
 
 class Crowd(NamedTuple):
@@ -32,12 +33,45 @@ def simulate(
 ) -> tuple[pd.DataFrame, pd.Series]:
     """A frame of task, worker and label, and the truth by task.
 
-    The options are those of `simulate_crowd` or, with kind="numbers", of `simulate_numbers`.
+    For classes the options are those of `simulate_crowd`, for numbers those of `simulate_numbers`, and for
+    any other kind those of `simulate_answers`.
     """
-    if kind not in ("classes", "numbers"):
-        raise unknown("kind of simulated crowd", kind, ("classes", "numbers"))
-    crowd = (simulate_numbers if kind == "numbers" else simulate_crowd)(n_tasks, n_workers, **options)
+    answers = kind_named(kind)
+    if isinstance(answers, Structure):
+        return simulate_answers(answers, n_tasks, n_workers, **options)
+    crowd = (simulate_numbers if answers.numeric else simulate_crowd)(n_tasks, n_workers, **options)
     return crowd.frame, crowd.truth
+
+
+def simulate_answers(
+    kind: Structure,
+    n_tasks: int = 500,
+    n_workers: int = 20,
+    *,
+    votes_per_task: int = 5,
+    accuracy: tuple[float, float] = (0.7, 0.95),
+    workload_skew: float = 0.0,
+    random_state: int = 0,
+) -> tuple[pd.DataFrame, pd.Series]:
+    """Votes and the truth for a kind whose answers have parts, such as sets or regions.
+
+    Each worker's chance of getting a part right is drawn from the range `accuracy`.
+    """
+    if min(n_tasks, n_workers, votes_per_task) < 1:
+        raise InputError("A crowd needs at least one task, one worker and one vote per task.")
+    if not 0 <= accuracy[0] <= accuracy[1] <= 1:
+        raise InputError("accuracy must be a range within 0 to 1.")
+    rng = np.random.default_rng(random_state)
+    skill = rng.uniform(*accuracy, n_workers)
+    truth = [kind.random_answer(rng) for _ in range(n_tasks)]
+    assigned = _assign(n_tasks, n_workers, min(votes_per_task, n_workers), workload_skew, rng)
+    rows = [
+        (task, worker, kind.as_label(kind.random_vote(truth[task], skill[worker], rng)))
+        for task, workers in enumerate(assigned.tolist())
+        for worker in workers
+    ]
+    labels = pd.Series(np.fromiter(map(kind.as_label, truth), dtype=object), name="label")
+    return pd.DataFrame(rows, columns=["task", "worker", "label"]), labels.rename_axis("task")
 
 
 def simulate_crowd(
@@ -45,7 +79,7 @@ def simulate_crowd(
     n_workers: int = 20,
     *,
     votes_per_task: int = 5,
-    classes: int | Sequence[Any] = 3,
+    classes: int | Sequence[Hashable] = 3,
     class_shares: Sequence[float] | None = None,
     accuracy: tuple[float, float] = (0.6, 0.9),
     spammers: float = 0.0,

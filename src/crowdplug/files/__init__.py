@@ -1,11 +1,11 @@
 """Tables in and out."""
 
 from .cells import as_cell, as_data
-from .gold import read_gold, spelt_like
-from .reading import read, read_cells
+from .reading.gold import read_gold, spelt_like
+from .reading.votes import read, read_cells
 from .sources import STANDARD, on_disk, read_text
-from .whole import whole
-from .writing import write, writer_for
+from .writing.tables import write, writer_for
+from .writing.whole import whole
 
 __all__ = [
     "STANDARD",

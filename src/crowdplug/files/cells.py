@@ -7,13 +7,15 @@ is done once per distinct value.
 import datetime
 import json
 import unicodedata
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from typing import TypeGuard
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from ..kinds import Json
 
 TEXT = pa.large_string()
 _SPACE = " \t\r\n\v\f\u00a0\u2007\u2009\u200b\u202f\u3000\ufeff"
@@ -21,15 +23,15 @@ _FORMULA = r"(?s)^'*\s*[-+=@]."
 _NUMBER = r"^[-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 
 
-def is_nested(value: Any) -> bool:
+def is_nested(value: object) -> TypeGuard[Iterable[object]]:
     return isinstance(value, list | tuple | set | frozenset | np.ndarray | Mapping)
 
 
-def is_missing(value: Any) -> bool:
-    return value is None or (not is_nested(value) and bool(pd.isna(value)))
+def is_missing(value: object) -> bool:
+    return not is_nested(value) and bool(pd.isna(value))
 
 
-def as_data(value: Any) -> Any:
+def as_data(value: object) -> Json:
     """A value in JSON's types. Sets become sorted lists."""
     if isinstance(value, Mapping):
         return {str(key): as_data(item) for key, item in value.items()}
@@ -46,7 +48,7 @@ def as_data(value: Any) -> Any:
     return value if isinstance(value, str | int | float) else str(value)
 
 
-def as_cell(value: Any) -> str:
+def as_cell(value: object) -> str:
     """A value as a cell of text holds it. Sets, paths and regions are JSON."""
     if isinstance(value, str):
         return value
@@ -94,7 +96,7 @@ def clean(raw: pa.ChunkedArray, escaped: bool) -> pa.Array:
     return map_distinct(column, unescape) if escaped else column
 
 
-def _decoded(value: Any) -> str:
+def _decoded(value: object) -> str:
     return value.decode(errors="backslashreplace") if isinstance(value, bytes) else as_cell(value)
 
 

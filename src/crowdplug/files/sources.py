@@ -14,7 +14,7 @@ from ..errors import InputError, option
 from . import limits
 
 Location = str | os.PathLike[str]
-Source = Location | IO[Any]
+Source = Location | IO[str] | IO[bytes]
 STANDARD = "-"
 """Stands for standard input or output."""
 

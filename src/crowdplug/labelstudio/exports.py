@@ -8,7 +8,7 @@ from typing import Any
 
 from .. import files
 from ..errors import InputError
-from ..files.formats import ascii_start, is_json
+from ..files.reading.formats import ascii_start, is_json
 from . import flat
 from .annotations import Annotations
 from .config import LabelConfig

@@ -1,17 +1,20 @@
 """How much the workers agree: overall, by class, by task and by pair."""
 
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, TypedDict
 
 import numpy as np
 import pandas as pd
 import scipy
 
-from .._core.arrays import Floats
-from ..votes import CLASS_KINDS, REGION_KINDS, Votes
+from .._core.arrays import Counts, Floats
+from ..votes import Votes
 from ..votes.codes import as_numbers
 from . import coefficients as c
-from .answers import answer_codes, likeness, mean_by, ratio, vote_pairs
+from .answers import answer_codes, mean_by, ratio, vote_pairs
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 NOMINAL = {
     "raw": c.raw_agreement,
@@ -22,6 +25,7 @@ NOMINAL = {
 TITLES = {
     "raw": "raw",
     "f1": "pairwise F1",
+    "similarity": "pairwise similarity",
     "alpha": "Krippendorff's alpha",
     "alpha_ordinal": "ordinal alpha",
     "alpha_interval": "interval alpha",
@@ -31,6 +35,13 @@ TITLES = {
 NO_OVERLAP = "undefined: no task has two votes"
 NO_VARIETY = "undefined: all the compared votes are the same, so chance alone would agree"
 SKEWED = "one class dominates, which keeps this low even when workers mostly agree; see raw agreement and AC1"
+
+
+class Figure(TypedDict):
+    value: float | None
+    low: float | None
+    high: float | None
+    note: str
 
 
 class Agreement:
@@ -53,9 +64,7 @@ class Agreement:
     @cached_property
     def overall(self) -> pd.DataFrame:
         """By coefficient: value, low, high, and a note where it is undefined or would mislead."""
-        names = {"numbers": ["alpha_interval"], "ordinal": [*NOMINAL, "alpha_ordinal", "alpha_interval"]}.get(
-            self.votes.kind, ["f1"] if self.votes.kind in REGION_KINDS else list(NOMINAL)
-        )
+        names = list(self.votes.kind.coefficients)
         found = [self._estimate(name) if len(self._shared) else (np.nan,) * 3 for name in names]
         table = pd.DataFrame(np.array(found), pd.Index(names, name="coefficient"), ["value", "low", "high"])
         table["note"] = np.where(table["value"].isna(), NO_VARIETY if len(self._shared) else NO_OVERLAP, "")
@@ -70,7 +79,7 @@ class Agreement:
         votes = self._shared
         if name in NOMINAL:
             return c.jackknife(NOMINAL[name], self._class_sums)
-        if name == "f1":
+        if votes.kind.graded:
             return c.jackknife(
                 ratio, (c.group_sums(task_agreement(votes)), c.group_sums(np.ones(votes.n_tasks)))
             )
@@ -81,14 +90,12 @@ class Agreement:
     def by_class(self) -> pd.DataFrame:
         """By class and coefficient, for that class against the rest. Empty for numbers and regions."""
         votes, columns = self._shared, ["value", "low", "high"]
-        classes = votes.classes if len(votes) and votes.kind not in REGION_KINDS else votes.classes[:0]
+        classes = votes.classes if len(votes) and not votes.kind.graded else votes.classes[:0]
         index = pd.MultiIndex.from_product([classes, list(NOMINAL)], names=["class", "coefficient"])
         table = pd.DataFrame(np.nan, index, columns)
         if len(classes):
             sums = (
-                self._class_sums
-                if votes.kind in CLASS_KINDS
-                else c.class_sums(_members(votes), votes.per_task)
+                self._class_sums if votes.kind.categorical else c.class_sums(_members(votes), votes.per_task)
             )
             found = np.array([c.jackknife(each, c.one_against_rest(sums)) for each in NOMINAL.values()])
             table[columns] = found.transpose(2, 0, 1).reshape(-1, 3)
@@ -98,7 +105,8 @@ class Agreement:
     def pairs(self) -> pd.DataFrame:
         """A row per two workers who share a task: n_tasks, agreement, Cohen's kappa, and a note.
 
-        For numbers, kappa has quadratic weights. For regions, agreement is F1 and there is no kappa.
+        For numbers, kappa has quadratic weights. Where answers can agree in part, as regions do, agreement
+        is their mean similarity and there is no kappa.
         """
         votes = self._shared
         first, second = vote_pairs(votes)
@@ -106,11 +114,11 @@ class Agreement:
         first, second = first[distinct], second[distinct]
         keys = votes.worker[first] * np.int64(votes.n_workers) + votes.worker[second]
         keys, pair, count = np.unique(keys, return_inverse=True, return_counts=True)
-        same = mean_by(pair, likeness(votes.label[first], votes.label[second], votes.kind), len(keys))
+        same = mean_by(pair, votes.kind.similarities(votes.label[first], votes.label[second]), len(keys))
         kappa = _kappa(votes, first, second, pair, count, same)
         why = (
-            "undefined for regions"
-            if votes.kind in REGION_KINDS
+            f"undefined for {votes.kind}"
+            if votes.kind.graded
             else "undefined: both always gave the same answer"
         )
         worker, other = (votes.worker_names[codes] for codes in np.divmod(keys, max(votes.n_workers, 1)))
@@ -122,13 +130,12 @@ class Agreement:
         }
         return pd.DataFrame({"worker": worker, "other": other, **columns})
 
-    def figures(self) -> dict[str, dict[str, Any]]:
+    def figures(self) -> dict[str, Figure]:
         """`overall` as plain data, with None where a number is undefined."""
+        table = self.overall.astype(object).where(self.overall.notna(), None)
         return {
-            str(name): {
-                key: None if pd.isna(value) else value for key, value in zip(row.index, row, strict=True)
-            }
-            for name, row in self.overall.iterrows()
+            str(name): Figure(value=row["value"], low=row["low"], high=row["high"], note=row["note"])
+            for name, row in table.to_dict("index").items()
         }
 
     def summary(self) -> str:
@@ -140,31 +147,33 @@ class Agreement:
 
 
 def task_agreement(votes: Votes) -> Floats:
-    """By task, the share of pairs of votes that agree, or their mean F1. NaN without two votes."""
-    if votes.kind in REGION_KINDS:
+    """By task, the share of pairs of votes that agree, or their mean similarity. NaN without two votes."""
+    if votes.kind.graded:
         first, second = vote_pairs(votes)
         return mean_by(
-            votes.task[first], likeness(votes.label[first], votes.label[second], votes.kind), votes.n_tasks
+            votes.task[first], votes.kind.similarities(votes.label[first], votes.label[second]), votes.n_tasks
         )
     tally = _tally(votes)
     tally.data *= tally.data - 1
     return ratio(np.asarray(tally.sum(axis=1)).ravel(), votes.per_task * (votes.per_task - 1))
 
 
-def _tally(votes: Votes) -> Any:
+def _tally(votes: Votes) -> "csr_array":
     """Sparse counts, tasks x whole answers."""
     codes, size = answer_codes(votes)
-    ones: Any = np.ones(len(votes), np.int32 if votes.per_task.max(initial=0) < 2**15 else np.int64)
+    ones: np.ndarray = np.ones(len(votes), np.int32 if votes.per_task.max(initial=0) < 2**15 else np.int64)
     tally = scipy.sparse.csr_array((ones, codes.copy(), votes.starts.copy()), (votes.n_tasks, size))
     tally.sum_duplicates()
     return tally
 
 
-def _members(votes: Votes) -> Any:
+def _members(votes: Votes) -> "csr_array":
     """Sparse counts, tasks x classes, of the sets or paths that hold each class."""
     code = {name: position for position, name in enumerate(votes.classes)}
     held = [
-        (task, code[name]) for task, label in zip(votes.task, votes.label, strict=True) for name in set(label)
+        (task, code[name])
+        for task, label in zip(votes.task, votes.label, strict=True)
+        for name in set(votes.kind.classes_of(label))
     ]
     tasks, classes = np.array(held, np.int64).reshape(-1, 2).T
     return scipy.sparse.csr_array((np.ones(len(held)), (tasks, classes)), (votes.n_tasks, votes.n_classes))
@@ -178,30 +187,30 @@ def _midranks(votes: Votes) -> Floats:
 
 def _as_numbers(votes: Votes) -> Floats:
     """Ordinal classes count by their values where they are numbers, and otherwise by their places."""
-    if votes.kind == "numbers":
+    if votes.kind.numeric:
         return votes.label
     values = as_numbers(votes.classes)
     return votes.label * 1.0 if np.isnan(values).any() else values[votes.label]
 
 
-def _kappa(votes: Votes, first: Any, second: Any, pair: Any, count: Any, same: Floats) -> Floats:
+def _kappa(votes: Votes, first: Counts, second: Counts, pair: Counts, count: Counts, same: Floats) -> Floats:
     size = len(count)
-    if votes.kind in REGION_KINDS or not size:
+    if votes.kind.graded or not size:
         return np.full(size, np.nan)
-    if votes.kind == "numbers":
+    if votes.kind.numeric:
         a, b = votes.label[first], votes.label[second]
         mean_a, mean_b = mean_by(pair, a, size), mean_by(pair, b, size)
         spread = mean_by(pair, (a - mean_a[pair]) ** 2 + (b - mean_b[pair]) ** 2, size)
         return 1 - ratio(mean_by(pair, (a - b) ** 2, size), spread + (mean_a - mean_b) ** 2)
     codes, width = answer_codes(votes)
-    a, b = (
+    ours, theirs = (
         scipy.sparse.csr_array((np.ones(len(pair)), (pair, codes[x])), (size, width)) for x in (first, second)
     )
-    chance = np.asarray(a.multiply(b).sum(axis=1)).ravel() / count**2
+    chance = np.asarray(ours.multiply(theirs).sum(axis=1)).ravel() / count**2
     return ratio(same - chance, 1 - chance)
 
 
-def agreement_in_words(figures: dict[str, dict[str, Any]]) -> str:
+def agreement_in_words(figures: dict[str, Figure]) -> str:
     if any(figure["note"] == NO_OVERLAP for figure in figures.values()):
         return f"Agreement is {NO_OVERLAP}."
     main = [name for name in figures if name != "fleiss_kappa"]

@@ -1,10 +1,7 @@
 """Comparing answers of any kind."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from .._core.arrays import Counts, Floats, Mask
 from ..errors import InputError
@@ -14,12 +11,12 @@ from ..votes import Votes
 MAX_PAIRS = 50_000_000
 
 
-def likeness(first: NDArray[Any], second: NDArray[Any], kind: Kind) -> Floats:
+def likeness(first: np.ndarray, second: np.ndarray, kind: Kind) -> Floats:
     """1 where two answers are the same and 0 where not; for regions, their F1."""
     return kind.similarities(first, second)
 
 
-def answer_codes(votes: Votes) -> tuple[NDArray[Any], int]:
+def answer_codes(votes: Votes) -> tuple[np.ndarray, int]:
     """A code for each vote's whole answer, and how many codes there are."""
     if votes.kind.categorical:
         return votes.label, votes.n_classes
@@ -60,22 +57,15 @@ def checkable(votes: Votes) -> Mask:
     return mask & checked[votes.task]
 
 
-def sum_by(group: NDArray[Any], values: NDArray[Any], size: int = 0) -> Floats:
+def sum_by(group: np.ndarray, values: np.ndarray, size: int = 0) -> Floats:
     return np.asarray(np.bincount(group, values, size), np.float64)
 
 
-def mean_by(group: NDArray[Any], values: NDArray[Any], size: int) -> Floats:
+def mean_by(group: np.ndarray, values: np.ndarray, size: int) -> Floats:
     """The mean of the values in each group, NaN for an empty one."""
     return ratio(sum_by(group, values, size), np.bincount(group, minlength=size))
 
 
-def ratio(top: Any, bottom: Any) -> Floats:
+def ratio(top: np.ndarray | float, bottom: np.ndarray | float) -> Floats:
     """NaN where the bottom is 0."""
     return top / np.where(bottom == 0, np.nan, bottom)
-
-
-def describe(label: Any) -> str:
-    """An answer in a few characters."""
-    if isinstance(label, frozenset):
-        return "{" + ", ".join(sorted(map(describe, label))) + "}"
-    return " > ".join(map(str, label)) if isinstance(label, tuple) else str(label)

@@ -4,13 +4,16 @@ Only tasks with two votes or more count. Sums are kept per group of tasks, on th
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import scipy
 
-from .._core.arrays import Counts, Floats
+from .._core.arrays import Codes, Counts, Floats
 from .answers import ratio, sum_by
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 GROUPS = 100
 LEVEL = 0.95
@@ -38,13 +41,13 @@ def group_sums(values: Floats) -> Floats:
     return sum_by(np.arange(len(values)) % GROUPS, values)
 
 
-def class_sums(tally: Any, per_task: Counts) -> ClassSums:
+def class_sums(tally: "csr_array", per_task: Counts) -> ClassSums:
     """From a sparse tasks x classes matrix of counts."""
     tally.sum_duplicates()
-    tally = tally.tocoo()
-    c, n, width = tally.data, per_task[tally.row], tally.shape[1]
+    cells = tally.tocoo()
+    c, n, width = cells.data, per_task[cells.row], tally.shape[1]
     groups = min(GROUPS, len(per_task))
-    place = (tally.row % GROUPS).astype(np.int64) * width + tally.col
+    place = (cells.row % GROUPS).astype(np.int64) * width + cells.col
     split = c * (n - c) / (n - 1)
     by_class = (sum_by(place, x, groups * width).reshape(groups, width) for x in (c / n, c, split / n, split))
     return ClassSums(
@@ -91,7 +94,7 @@ def _diversity(sums: ClassSums) -> Floats:
     return (shares * (1 - shares)).sum(axis=-1).round(14)
 
 
-def interval_sums(values: Floats, task: Any, per_task: Counts) -> tuple[Floats, ...]:
+def interval_sums(values: Floats, task: Codes, per_task: Counts) -> tuple[Floats, ...]:
     values = values - np.median(values)  # so that equal values give exactly no spread
     total = sum_by(task, values)
     within = sum_by(task, (values - (total / per_task)[task]) ** 2) * per_task / (per_task - 1)

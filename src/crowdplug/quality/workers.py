@@ -1,15 +1,14 @@
 """Whom to trust: the table of workers, and one worker's record."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 import scipy
 
 from .._core.arrays import Floats
 from ..aggregation import Fit
-from ..votes import CLASS_KINDS, REGION_KINDS, Votes
-from .answers import checkable, describe, likeness, mean_by
+from ..kinds import Kind
+from ..votes import Votes
+from .answers import checkable, mean_by
 from .evidence import made_by_others, weigh_classes, weigh_numbers, weigh_structures
 from .flags import TOO_FEW, flag_workers
 
@@ -18,7 +17,7 @@ def worker_table(votes: Votes, fit: Fit) -> pd.DataFrame:
     table = pd.DataFrame({"n_votes": votes.per_worker}, index=votes.workers)
     judged = _judge(votes, fit).reindex(votes.workers)
     table = table.join(judged.drop(columns="flag")).assign(**_on_gold(votes))
-    if votes.kind not in ("numbers", *REGION_KINDS):
+    if votes.kind.questions:
         table["confusion"] = _commonest_confusion(votes, fit)
     seconds = np.full(len(votes), np.nan) if votes.seconds is None else votes.seconds
     table["median_seconds"] = pd.Series(seconds).groupby(votes.worker).median().to_numpy()
@@ -28,17 +27,15 @@ def worker_table(votes: Votes, fit: Fit) -> pd.DataFrame:
 
 def _judge(everybody: Votes, whole: Fit) -> pd.DataFrame:
     """Accuracy, its interval and the flag, for the workers whose votes somebody else can check."""
-    columns = (
-        ["flag"] if everybody.kind == "numbers" else ["accuracy", "accuracy_low", "accuracy_high", "flag"]
-    )
+    columns = ["flag"] if everybody.kind.numeric else ["accuracy", "accuracy_low", "accuracy_high", "flag"]
     checked = everybody.select(checkable(everybody))
     if not len(checked):
         return pd.DataFrame(columns=columns, dtype=float).astype({"flag": object})
     votes, kept = checked.answered(), checked.per_task > 0
     fit = Fit(whole.labels[kept], whole.confidence[kept], whole.tied[kept])
-    if votes.kind == "numbers":
+    if votes.kind.numeric:
         evidence = weigh_numbers(votes)
-    elif votes.kind in CLASS_KINDS and votes.n_classes > 1 and votes.options is None:
+    elif votes.kind.categorical and votes.n_classes > 1 and votes.options is None:
         evidence = weigh_classes(votes, None if whole.probas is None else whole.probas[kept])
     else:
         evidence = weigh_structures(votes, fit, made_by_others(votes, fit))
@@ -53,15 +50,20 @@ def _judge(everybody: Votes, whole: Fit) -> pd.DataFrame:
     return pd.DataFrame(judged, index=votes.workers)[columns]
 
 
-def _on_gold(votes: Votes) -> dict[str, Any]:
+def gold_scores(kind: Kind, answers: np.ndarray, truths: np.ndarray) -> tuple[str, Floats]:
+    """The name of the column that scores answers on gold, and each answer's score."""
+    if kind.numeric:
+        return "gold_error", kind.distances(answers, truths)
+    return "gold_accuracy", kind.similarities(answers, truths)
+
+
+def _on_gold(votes: Votes) -> dict[str, np.ndarray]:
     """Gold that came from reviewing hard tasks is no fair sample, so it is left out."""
     gold = votes.gold[~votes.gold.reviewed]
     rows = np.flatnonzero(np.isin(votes.task, gold.task))
     worker, given = votes.worker[rows], votes.label[rows]
     truth = gold.label[np.searchsorted(gold.task, votes.task[rows])]
-    name, scores = "gold_accuracy", likeness(given, truth, votes.kind)
-    if votes.kind == "numbers":
-        name, scores = "gold_error", np.abs(given - truth)
+    name, scores = gold_scores(votes.kind, given, truth)
     return {
         "n_gold": np.bincount(worker, minlength=votes.n_workers),
         name: mean_by(worker, scores, votes.n_workers),
@@ -80,9 +82,11 @@ def _commonest_confusion(votes: Votes, fit: Fit) -> list[str]:
         .to_numpy()
     )
     texts = [""] * votes.n_workers
-    truths, answers = votes.decode(fit.labels[votes.task[best]]), votes.decode(votes.label[best])
-    for worker, right, given in zip(votes.worker[best], truths, answers, strict=True):
-        texts[worker] = f"says {describe(given)} for {describe(right)}"
+    for row in best:
+        given, right = (
+            votes.kind.show(votes.answer(x)) for x in (votes.label[row], fit.labels[votes.task[row]])
+        )
+        texts[votes.worker[row]] = f"says {given} for {right}"
     return texts
 
 
@@ -103,11 +107,7 @@ def disagreements(votes: Votes, fit: Fit, worker: int) -> pd.DataFrame:
     rows = rows[votes.label[rows] != fit.labels[votes.task[rows]]]
     answer, label = votes.label[rows], fit.labels[votes.task[rows]]
     confidence = fit.confidence[votes.task[rows]]
-    weight = (
-        np.abs(answer - label)
-        if votes.kind == "numbers"
-        else confidence * (1 - likeness(answer, label, votes.kind))
-    )
+    weight = votes.kind.distances(answer, label) * (1 if votes.kind.numeric else confidence)
     table = pd.DataFrame(
         {
             "task": votes.tasks[votes.task[rows]],

@@ -1,32 +1,27 @@
 """Small inputs whose right result is plain."""
 
 import warnings
-from typing import Any
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
-from ..aggregation.engine.base import BY_CLASS
+from .._core.arrays import Floats
 from ..consensus import Consensus
 from ..errors import CrowdplugWarning
-from ..kinds import kind_named
-from ..votes import CLASS_KINDS, REGION_KINDS
 from .subject import BASE, Rules, Subject, expect, expect_same, refused
 
 rules = Rules()
 
 
+def distances(subject: Subject, first: Iterable[object], second: Iterable[object]) -> Floats:
+    return subject.kind.distances(subject.kind.read_all(first), subject.kind.read_all(second))
+
+
 def expect_answer(subject: Subject, result: Consensus, task: str, letter: str) -> None:
     found, wanted = result.labels[task], subject.answer(letter)
-    if subject.kind == "numbers":
-        same = abs(found - wanted) < abs(found - subject.answer("b" if letter == "a" else "a"))
-    else:
-        same = (
-            kind_named(subject.kind).similarity(found, wanted) == 1
-            if subject.kind in REGION_KINDS
-            else found == wanted
-        )
-    expect(same, f"{task} is {found!r}, not {wanted!r}")
+    gap, other_gap = distances(subject, [found] * 2, [wanted, subject.answer("b" if letter == "a" else "a")])
+    expect(gap < other_gap if subject.kind.numeric else gap == 0, f"{task} is {found!r}, not {wanted!r}")
 
 
 @rules.of()
@@ -40,25 +35,15 @@ def plain_majorities(subject: Subject) -> None:
 def able_crowd(subject: Subject) -> None:
     """The consensus is nearer to the truth than the average vote is."""
     frame, truth = subject.crowd()
-
-    def error(labels: pd.Series, truths: pd.Series) -> float:
-        if subject.kind in REGION_KINDS:
-            return 1 - float(
-                np.mean(
-                    [kind_named(subject.kind).similarity(a, b) for a, b in zip(labels, truths, strict=True)]
-                )
-            )
-        found, wanted = labels.to_numpy(), truths.to_numpy()
-        return float(np.mean(np.abs(found - wanted) if subject.kind == "numbers" else found != wanted))
-
     labels = subject.run(frame).labels
-    expect(
-        error(labels, truth[labels.index]) < error(frame["label"], truth[frame["task"]]),
-        "one vote does as well",
+    ours, theirs = (
+        distances(subject, labels, truth[labels.index]),
+        distances(subject, frame["label"], truth[frame["task"]]),
     )
+    expect(ours.mean() < theirs.mean(), "one vote does as well")
 
 
-@rules.of(BY_CLASS)
+@rules.of(lambda kind: kind.questions)
 def tie(subject: Subject) -> None:
     for letters in "ab", "ba", "abab":
         result = subject.run(subject.table({"t": letters}))
@@ -111,12 +96,12 @@ def gold(subject: Subject) -> None:
     subject.run(subject.table(BASE), gold=dict.fromkeys(BASE, subject.answer("b")))
 
 
-@rules.of(["classes"])
+@rules.of(lambda kind: kind.categorical and not kind.ordered)
 def class_names(subject: Subject) -> None:
     """Neither the names of the classes nor their type matters, and the type is kept."""
     frame = subject.table(BASE)
     plain = subject.run(frame)
-    pairs: list[tuple[Any, Any]] = [(0, 1), (0, 5), (False, True), ("label", "x"), ("task", "worker")]
+    pairs: list[tuple[object, object]] = [(0, 1), (0, 5), (False, True), ("label", "x"), ("task", "worker")]
     for a, b in pairs:
         renamed = frame["label"].map({"a": a, "b": b})
         result = subject.run(frame.assign(label=renamed))
@@ -129,7 +114,7 @@ def class_names(subject: Subject) -> None:
     expect_same(result, plain, "categorical columns change the result")
 
 
-@rules.of(CLASS_KINDS)
+@rules.of(lambda kind: kind.categorical)
 def unused_class(subject: Subject) -> None:
     classes = [subject.answer("a"), subject.answer("b")]
     result = subject.run(subject.table({"t1": "bbb", "t2": "bb"}), classes=classes)
@@ -137,7 +122,7 @@ def unused_class(subject: Subject) -> None:
     expect_answer(subject, result, "t1", "b")
 
 
-@rules.of(["numbers"])
+@rules.of(lambda kind: kind.numeric)
 def units(subject: Subject) -> None:
     frame, truth = subject.crowd()
     plain = subject.run(frame, gold=truth.iloc[:3]).fit

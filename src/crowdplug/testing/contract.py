@@ -4,7 +4,6 @@ import copy
 import math
 import pickle
 import random
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +13,7 @@ from ..aggregation.engine.registry import RESERVED
 from ..aggregation.passes import CHUNK_VOTES
 from ..api import aggregate
 from ..consensus import Consensus
-from ..votes import CLASS_KINDS, KINDS, REGION_KINDS
+from ..kinds import KINDS, Structure
 from .subject import BASE, Rules, Subject, expect, expect_same, refused
 
 rules = Rules()
@@ -76,17 +75,15 @@ def renaming(subject: Subject) -> None:
     ranks = {name: -pd.factorize(frame[name], sort=True)[0] for name in ("task", "worker")}
     one, other = subject.run(frame).fit, subject.run(frame.assign(**ranks)).fit
     expect(np.allclose(one.confidence, other.confidence[::-1], atol=1e-6), "names change the confidence")
-    if subject.kind == "numbers":
-        expect(np.allclose(one.labels, other.labels[::-1]), "names change the labels")
-    elif subject.kind != "boxes":
-        expect((one.labels == other.labels[::-1]).all(), "names change the labels")
+    gaps = subject.kind.distances(one.labels, other.labels[::-1])
+    expect(gaps.max() < 1e-6, "names change the labels")
 
 
-@rules.of((*CLASS_KINDS, "numbers", *REGION_KINDS), once=True)
+@rules.of(lambda kind: kind.categorical or not kind.questions, once=True)
 def threads(subject: Subject) -> None:
     if "n_jobs" in subject.method.parameters():
         # Enough votes for several ranges of tasks; then several restarts.
-        large = 40 if subject.kind in REGION_KINDS else CHUNK_VOTES // 25 + 1
+        large = 40 if isinstance(subject.kind, Structure) else CHUNK_VOTES // 25 + 1
         for case, (frame, _) in (subject.brief(), subject.crowd(large, 50, 50)), (subject, subject.crowd()):
             expect_same(case.run(frame, n_jobs=1), case.run(frame, n_jobs=3), "threads change the result")
 
@@ -96,7 +93,7 @@ def leaves_no_trace(subject: Subject) -> None:
     frame, truth = subject.crowd(15, 5)
     gold = truth.iloc[:3]
 
-    def state() -> Any:
+    def state() -> bytes:
         return pickle.dumps((random.getstate(), np.random.get_state(), vars(subject.method)))  # noqa: NPY002
 
     before, copies = state(), copy.deepcopy((frame, gold))

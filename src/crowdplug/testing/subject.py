@@ -1,7 +1,7 @@
 """A method under test, the votes that it is given, and what every result must satisfy."""
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -14,18 +14,8 @@ from ..aggregation import Aggregator, Fit
 from ..api import aggregate
 from ..consensus import Consensus
 from ..errors import InputError
-from ..votes import CLASS_KINDS, KINDS, REGION_KINDS, Kind, encode
-
-PAIRS: dict[Kind, tuple[Any, Any]] = {
-    "classes": ("a", "b"),
-    "ordinal": (1, 2),
-    "sets": (frozenset("a"), frozenset("ab")),
-    "paths": (("x", "a"), ("x", "b")),
-    "numbers": (1.5, 4.25),
-    "spans": ([(0, 5, "a")], [(10, 15, "b")]),
-    "boxes": ([(0.0, 0.0, 10.0, 10.0, "a")], [(50.0, 50.0, 80.0, 80.0, "b")]),
-}
-"""Two different answers of each kind, of which the first wins a tie."""
+from ..kinds import KINDS, Kind, Questions, RegionKind
+from ..votes import encode
 
 BASE = {"t1": "aab", "t2": "bbb", "t3": "aaa"}
 
@@ -35,9 +25,9 @@ class Subject:
     method: Aggregator
     kind: Kind
 
-    def answer(self, letter: str) -> Any:
+    def answer(self, letter: str) -> object:
         """What "a" and "b" stand for in this kind. Anything else is a blank."""
-        return dict(zip("ab", PAIRS[self.kind], strict=True)).get(letter)
+        return dict(zip("ab", self.kind.samples, strict=True)).get(letter)
 
     def table(self, tasks: dict[str, str], prefix: str = "w") -> pd.DataFrame:
         """Votes from a letter per worker: {"t1": "aab"} has w1 and w2 answer a, and w3 b."""
@@ -52,26 +42,19 @@ class Subject:
         self, n_tasks: int = 40, n_workers: int = 8, votes_per_task: int = 5
     ) -> tuple[pd.DataFrame, pd.Series]:
         """An able crowd, and the truth. It has three classes, or two if the method takes no more."""
-        size = {"n_tasks": n_tasks, "n_workers": n_workers, "votes_per_task": votes_per_task}
-        simulators: dict[Kind, Callable[..., Any]] = {
-            "numbers": datasets.simulate_numbers,
-            "spans": datasets.simulate_spans,
-            "boxes": datasets.simulate_boxes,
-        }
-        if self.kind in simulators:
-            crowd = simulators[self.kind](**size)
-            return crowd.frame, crowd.truth
+        if not self.kind.questions:
+            return datasets.simulate(n_tasks, n_workers, kind=self.kind, votes_per_task=votes_per_task)
         three = encode(datasets.simulate(10, 3)[0])
-        n_classes = 3 if self.kind in CLASS_KINDS and not self.method.refusal(three) else 2
+        n_classes = 3 if self.kind.categorical and not self.method.refusal(three) else 2
         frame, truth = datasets.simulate(
             n_tasks, n_workers, votes_per_task=votes_per_task, classes=n_classes, accuracy=(0.75, 0.95)
         )
-        if self.kind in CLASS_KINDS:
+        if self.kind.categorical:
             return frame, truth
-        answers = pd.Series(PAIRS[self.kind])
+        answers = pd.Series(self.kind.samples)
         return frame.assign(label=frame["label"].map(answers)), truth.map(answers)
 
-    def but(self, **params: Any) -> "Subject":
+    def but(self, **params: object) -> "Subject":
         """With those of these parameters that the method has."""
         own = {name: value for name, value in params.items() if name in self.method.parameters()}
         return replace(self, method=self.method.with_params(**own))
@@ -98,17 +81,17 @@ class Subject:
         for columns, length in (fit.task_columns, len(voted)), (fit.worker_columns, n_workers):
             for name, values in columns.items():
                 expect(len(values) == length, f"the column {name} has the wrong length")
-        if self.kind == "numbers":
+        if self.kind.numeric:
             found = [fit.labels[voted], fit.task_columns["spread"][voted]]
             found += [fit.worker_columns["bias"], fit.worker_columns["noise"]]
             expect(np.isfinite(np.concatenate(found)).all(), "a label, spread, bias or noise is not finite")
-        elif self.kind in REGION_KINDS:
+        elif isinstance(self.kind, RegionKind):
             expect(fit.regions is not None, "there is no table of regions")
-        elif self.kind != "paths":
+        elif self.kind.questions in (Questions.WHOLE, Questions.PER_CLASS):
             assert fit.scores is not None, "there are no scores by class"
             scores = fit.scores[voted]
             expect(((scores >= 0) & (scores <= 1 + 1e-9)).all(), "a score is not within 0 to 1")
-            if self.kind in CLASS_KINDS:
+            if self.kind.categorical:
                 expect(np.allclose(scores.sum(axis=1), 1), "a task's scores do not sum to 1")
                 own = scores[np.arange(len(scores)), fit.labels[voted]]
                 expect(np.allclose(own, confidence), "a confidence is not its label's score")
@@ -129,23 +112,23 @@ class Check(NamedTuple):
 
 class Rule(NamedTuple):
     run: Callable[[Subject], None]
-    kinds: tuple[Kind, ...]
+    applies: Callable[[Kind], object]
     once: bool
 
     def kinds_of(self, method: Aggregator) -> list[Kind]:
-        kinds = [kind for kind in method.kinds if kind in self.kinds]
+        kinds = [kind for kind in KINDS if kind in method.kinds and self.applies(kind)]
         return kinds[:1] if self.once else kinds
 
 
 class Rules(list[Rule]):
     def of(
-        self, kinds: Iterable[Kind] = KINDS, once: bool = False
+        self, applies: Callable[[Kind], object] = lambda kind: True, once: bool = False
     ) -> Callable[[Callable[[Subject], None]], None]:
-        """Add a rule for each of these kinds that a method takes or, if `once`, for the first."""
-        return lambda run: self.append(Rule(run, tuple(kinds), once))
+        """Add a rule for each kind that it applies to and a method takes or, if `once`, for the first."""
+        return lambda run: self.append(Rule(run, applies, once))
 
 
-def expect(condition: Any, otherwise: str) -> None:
+def expect(condition: object, otherwise: str) -> None:
     if not condition:
         raise AssertionError(otherwise)
 

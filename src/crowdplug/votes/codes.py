@@ -1,6 +1,6 @@
 """Integer codes for ids and classes, in an order that does not depend on the rows'."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from numbers import Real
 from typing import Any, cast
 
@@ -31,7 +31,7 @@ def code_column(column: pd.Series) -> tuple[Codes, pd.Index]:
     return rank[first_seen], index[order]
 
 
-def _factorize(column: pd.Series) -> tuple[NDArray[Any], pd.Index]:
+def _factorize(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
     """Codes in any order, and the distinct values. Columns that are already coded are not hashed again."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         return drop_unused(column.cat.codes.to_numpy(), column.dtype.categories)
@@ -47,12 +47,12 @@ def _factorize(column: pd.Series) -> tuple[NDArray[Any], pd.Index]:
     return codes, cast(pd.Index, distinct)
 
 
-def _arrow_strings(arrow_type: Any) -> Any:
+def _arrow_strings(arrow_type: pa.DataType) -> pd.StringDtype | None:
     is_text = pa.types.is_string(arrow_type) or pa.types.is_large_string(arrow_type)
     return pd.StringDtype("pyarrow") if is_text else None
 
 
-def index_of(values: Iterable[Any]) -> pd.Index:
+def index_of(values: Iterable[object]) -> pd.Index:
     """An index in which a tuple is one value, not a row of levels."""
     return pd.Index(list(values), tupleize_cols=False)
 
@@ -83,7 +83,7 @@ def _text_order(index: pd.Index) -> np.ndarray:
     return order[keys[order].argsort(kind="stable")] if numeric else order
 
 
-def _sort_key(value: Any) -> tuple[int, Any, str]:
+def _sort_key(value: object) -> tuple[int, Real | int, str]:
     return (0, value, "") if isinstance(value, Real) else (1, 0, f"{value}\0{type(value).__name__}")
 
 
@@ -95,7 +95,7 @@ def _is_blank(index: pd.Index) -> np.ndarray:
     return np.zeros(len(index), bool)
 
 
-def as_text(value: Any) -> str:
+def as_text(value: object) -> str:
     """A value as a text file would hold it: 1, 1.0 and "1" are all "1"."""
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
@@ -107,7 +107,7 @@ def as_numbers(index: pd.Index) -> Floats:
     return pd.to_numeric(pd.Series(index), errors="coerce").to_numpy(np.float64, na_value=np.nan)
 
 
-def look_up(values: Iterable[Any], known: pd.Index) -> Codes:
+def look_up(values: Iterable[object], known: pd.Index) -> Codes:
     """Positions in `known`, or -1. A value with no exact match may match by its text, as 7 does "7"."""
     wanted = index_of(values)
     if wanted.inferred_type != known.inferred_type:
@@ -124,14 +124,14 @@ def look_up(values: Iterable[Any], known: pd.Index) -> Codes:
     return found
 
 
-def lookalikes(index: pd.Index) -> list[Any]:
+def lookalikes(index: pd.Index) -> list[Hashable]:
     """Distinct values that print the same, such as 1 and "1"."""
     if index.dtype != object or index.inferred_type == "string":
         return []
     return list(index[index.map(as_text).duplicated(keep=False)])
 
 
-def drop_unused(codes: NDArray[Any], index: pd.Index) -> tuple[NDArray[Any], pd.Index]:
+def drop_unused(codes: np.ndarray, index: pd.Index) -> tuple[np.ndarray, pd.Index]:
     """Renumber codes so that every value of the index is in use. The code -1 stays."""
     used = np.zeros(len(index) + 1, bool)
     used[codes] = True

@@ -12,7 +12,7 @@ import pandas as pd
 from ...errors import InputError, option, plural, unknown
 from ...kinds import KINDS
 from ...votes import VoteOptions, Votes, encode
-from . import questions
+from . import crowd_kit, questions
 from .fit import Fit, labelled_labels, labelled_probas
 from .parameters import Parameter
 from .runtime import Listener, Runtime, start_runtime
@@ -42,7 +42,7 @@ class Aggregator(ABC):
         Whether votes with one class are answered without calling `estimate`.
     """
 
-    __dataclass_fields__: ClassVar[dict[str, Any]]
+    __dataclass_fields__: ClassVar[dict[str, dataclasses.Field[object]]]
     name: ClassVar[str]
     kinds: ClassVar[tuple[str, ...]] = BY_CLASS
     probabilistic: ClassVar[bool] = True
@@ -98,10 +98,10 @@ class Aggregator(ABC):
             raise unknown(f"{cls.name} parameter", name, declared)
         return declared[name]
 
-    def get_params(self) -> dict[str, Any]:
+    def get_params(self) -> dict[str, object]:
         return {name: getattr(self, name) for name in self.parameters()}
 
-    def changed_params(self) -> dict[str, Any]:
+    def changed_params(self) -> dict[str, object]:
         """The parameters that are not at their default."""
         defaults = {name: parameter.default for name, parameter in self.parameters().items()}
         return {
@@ -110,7 +110,7 @@ class Aggregator(ABC):
             if (value is not None if defaults[name] is None else value != defaults[name])
         }
 
-    def with_params(self, /, **params: Any) -> Self:
+    def with_params(self, /, **params: object) -> Self:
         """An unfitted copy, with these parameters changed."""
         for name in params:
             self.parameter(name)
@@ -195,16 +195,18 @@ class Aggregator(ABC):
     def history_(self) -> list[float]:
         return list(self._fitted[1].history)
 
-    def __getattr__(self, name: str) -> Any:
+    def __getattr__(self, name: str) -> pd.Series | pd.DataFrame:
         """The model's own tables and columns, labelled, such as MACE's `spamming_`."""
         if name.endswith("_") and not name.startswith("_"):
             if "_fitted" not in vars(self):
-                raise AttributeError(f"{type(self).__name__} has no {name} before fit() is called.")
+                raise AttributeError(
+                    f"{type(self).__name__} has no {name} before fit() is called.{crowd_kit.hint(name)}"
+                )
             votes, fit = self._fitted
             if name[:-1] in fit.details:
-                return fit.details[name[:-1]].labelled()
-            columns: Mapping[str, Any]
+                return fit.details[name[:-1]].labelled(votes)
+            columns: Mapping[str, np.ndarray]
             for columns, index in (fit.worker_columns, votes.worker_names), (fit.task_columns, votes.tasks):
                 if name[:-1] in columns:
                     return pd.Series(columns[name[:-1]], index=index, name=name[:-1], copy=True)
-        raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
+        raise AttributeError(f"{type(self).__name__} has no attribute {name!r}.{crowd_kit.hint(name)}")

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from ..._core.arrays import Floats, Mask
 from ..._core.tally import winners
@@ -16,12 +15,12 @@ from ...votes import Votes
 class Detail(NamedTuple):
     """One of a model's own tables, with an index for each axis."""
 
-    values: NDArray[Any]
+    values: np.ndarray
     axes: tuple[pd.Index, ...]
 
-    def labelled(self) -> pd.Series | pd.DataFrame:
+    def labelled(self, votes: Votes) -> pd.Series | pd.DataFrame:
         """A Series, or a DataFrame whose columns are the last axis."""
-        *rows, columns = self.axes
+        *rows, columns = (votes.worker_names if axis.identical(votes.workers) else axis for axis in self.axes)
         if not rows:
             return pd.Series(self.values, index=columns, copy=True)
         index = rows[0] if len(rows) == 1 else pd.MultiIndex.from_product(rows)
@@ -46,20 +45,20 @@ class Fit:
     details
         The model's own tables. An estimator offers each as `<name>_`.
     regions
-        For spans and boxes, columns with a row per region. "task" holds task codes.
+        For regions, columns with a row per region. "task" holds task codes.
     history
         The objective after each round.
     """
 
-    labels: NDArray[Any]
+    labels: np.ndarray
     confidence: Floats
     tied: Mask
     scores: Floats | None = None
     probabilistic: bool = True
-    task_columns: Mapping[str, NDArray[Any]] = field(default_factory=dict)
-    worker_columns: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    task_columns: Mapping[str, np.ndarray] = field(default_factory=dict)
+    worker_columns: Mapping[str, np.ndarray] = field(default_factory=dict)
     details: Mapping[str, Detail] = field(default_factory=dict)
-    regions: Mapping[str, NDArray[Any]] | None = None
+    regions: Mapping[str, np.ndarray] | None = None
     converged: bool = True
     n_iter: int = 0
     history: tuple[float, ...] = ()
@@ -80,12 +79,12 @@ class Fit:
         if answered.all():
             return self
 
-        def padded(values: NDArray[Any], blank: Any) -> NDArray[Any]:
+        def padded(values: np.ndarray, blank: np.ndarray | float) -> np.ndarray:
             whole = np.full((len(answered), *values.shape[1:]), blank, np.result_type(values, blank))
             whole[answered] = values
             return whole
 
-        no_label = {"i": np.int32(-1), "f": np.float64("nan")}.get(self.labels.dtype.kind, np.array(None))
+        no_label = np.array({"i": np.int32(-1), "f": np.nan}.get(self.labels.dtype.kind))
         regions = self.regions and {**self.regions, "task": np.flatnonzero(answered)[self.regions["task"]]}
         return replace(
             self,

@@ -22,11 +22,11 @@ class Parameter:
     """
 
     type: Literal["integer", "number", "choice", "flag", "table"]
-    default: Any
+    default: object
     help: str
     low: float = -math.inf
     high: float = math.inf
-    choices: tuple[Any, ...] = ()
+    choices: tuple[object, ...] = ()
     usual: tuple[float, float] | None = None
     log: bool = False
 
@@ -42,7 +42,7 @@ class Parameter:
             return f"{noun} from {self.low:g} to {self.high:g}"
         return f"{noun} of at least {self.low:g}" if math.isfinite(self.low) else noun
 
-    def accepts(self, value: Any) -> bool:
+    def accepts(self, value: object) -> bool:
         if value is None:
             return self.default is None
         if self.type == "table":
@@ -53,15 +53,15 @@ class Parameter:
             return isinstance(value, bool | np.bool_)
         if isinstance(value, bool) or not isinstance(value, Integral if self.type == "integer" else Real):
             return False
-        return math.isfinite(float(value)) and self.low <= float(value) <= self.high
+        return isinstance(value, Real) and math.isfinite(value) and self.low <= float(value) <= self.high
 
-    def check(self, name: str, value: Any) -> None:
+    def check(self, name: str, value: object) -> None:
         if not self.accepts(value):
             raise InputError(f"{name} must be {self.allowed}; got {value!r:.80}.")
 
-    def parse(self, name: str, text: str) -> Any:
+    def parse(self, name: str, text: str) -> object:
         """The value that `--set name=text` means. Tables are written as JSON."""
-        value: Any = text
+        value: object = text
         if text not in self.choices:
             keywords = {"true": True, "false": False, "none": None}
             try:
@@ -101,7 +101,7 @@ def number(
     return _declare(Parameter("number", default, help, low, high, usual=usual, log=log))
 
 
-def choice(default: T, help: str, choices: tuple[Any, ...]) -> T:
+def choice(default: T, help: str, choices: tuple[object, ...]) -> T:
     return _declare(Parameter("choice", default, help, choices=choices))
 
 
@@ -109,7 +109,7 @@ def flag(default: bool, help: str) -> bool:
     return _declare(Parameter("flag", default, help))
 
 
-def table(help: str) -> Any:
+def table(help: str) -> object:
     return _declare(Parameter("table", None, help))
 
 

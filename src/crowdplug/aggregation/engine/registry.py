@@ -3,11 +3,12 @@
 import warnings
 from collections.abc import Iterable
 from functools import cache
-from typing import Any
+from typing import TypeGuard
 
 from ...errors import CrowdplugWarning, InputError, some, unknown
 from ...kinds import KINDS
 from ...votes import VoteOptions
+from . import crowd_kit
 from .base import Aggregator
 
 DEFAULT_METHOD = "auto"
@@ -61,22 +62,24 @@ def registered() -> dict[str, type[Aggregator]]:
 def method_class(name: str) -> type[Aggregator]:
     if isinstance(name, str) and (found := built_in().get(name) or registered().get(name)):
         return found
+    if hint := crowd_kit.hint(str(name)):
+        raise InputError(f"Unknown method {name!r}.{hint}")
     raise unknown("method", name, registered())
 
 
-def create(method: Method, /, **params: Any) -> Aggregator:
+def create(method: Method, /, **params: object) -> Aggregator:
     """A fresh estimator from a name or another estimator, with these parameters set."""
     if _is_method(method):
-        raise InputError(f"Pass an estimator, as in {method.__name__}(), rather than its class.")  # type: ignore[union-attr]
+        raise InputError(f"Pass an estimator, as in {method.__name__}(), rather than its class.")
     estimator = method if isinstance(method, Aggregator) else method_class(method)()
     return estimator.with_params(**params)
 
 
-def _is_method(value: Any) -> bool:
+def _is_method(value: object) -> TypeGuard[type[Aggregator]]:
     return isinstance(value, type) and issubclass(value, Aggregator) and "name" in vars(value)
 
 
-def _check_plug_in(method: Any, taken: dict[str, type[Aggregator]]) -> None:
+def _check_plug_in(method: object, taken: dict[str, type[Aggregator]]) -> None:
     if not _is_method(method):
         raise TypeError("it must be a subclass of crowdplug.aggregation.Aggregator with a name.")
     if method.name in taken:

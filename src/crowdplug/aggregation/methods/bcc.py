@@ -39,7 +39,7 @@ class BCC(ConfusionModel):
     alpha: float = p.pseudo_count(
         1.0, "Imagined tasks of each class. More keeps the classes even.", (0.1, 1e4)
     )
-    beta: Any = p.table(
+    beta: object = p.table(
         "Prior counts, true class x answer, in place of accuracy and strength: one matrix, or one per worker."
     )
     inference: str = p.choice(
@@ -112,7 +112,7 @@ def _propagate(votes: Votes, runtime: Runtime, beta: Floats, alpha: float) -> It
         yield Round(change, log_likelihood - votes.n_tasks * math.log(prior.sum() - 1), fit)
 
 
-def _read_beta(beta: Any, votes: Votes, leading: tuple[int, ...]) -> Floats:
+def _read_beta(beta: object, votes: Votes, leading: tuple[int, ...]) -> Floats:
     square = (votes.n_classes, votes.n_classes)
     if isinstance(beta, pd.DataFrame):
         rows, columns = look_up(votes.classes, beta.index), look_up(votes.classes, beta.columns)

@@ -37,7 +37,7 @@ class WeightedVote(Aggregator):
         "Judge workers against the majority, or gold where there is some; or on gold alone.",
         ("majority", "gold"),
     )
-    skills: Any = p.table("Known accuracies from 0 to 1, by worker. Those of other workers are estimated.")
+    skills: object = p.table("Known accuracies from 0 to 1, by worker. Those of other workers are estimated.")
 
     def estimate(self, votes: Votes, runtime: Runtime) -> Fit:
         shares = np.zeros((votes.n_tasks, votes.n_classes))
@@ -63,7 +63,7 @@ class WeightedVote(Aggregator):
                 + option("skills_from", "majority", of_method=True)
                 + "."
             )
-        if self.skills is not None and not len(self._given_skills(votes)[0]):
+        if isinstance(self.skills, Mapping | pd.Series) and not len(self._given_skills(votes)[0]):
             raise InputError(
                 f"skills is keyed by worker, but no worker is called {some(self.skills.keys())}."
             )

@@ -1,21 +1,21 @@
 """Reading known answers."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from decimal import Decimal, InvalidOperation
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError, some
-from ..votes import CLASS_KINDS, Kind
-from ..votes.gold import read_reviewed
-from . import cells, headers, values
+from ...errors import InputError, some
+from ...kinds import kind_named
+from ...votes.gold import read_reviewed
+from .. import cells
+from ..sources import Source, on_disk
+from . import headers, values
 from .formats import open_grid
 from .grid import Grid
 from .long import read_body
-from .sources import Source, on_disk
 
 _REQUIRED = ("task", "label")
 
@@ -23,8 +23,8 @@ _REQUIRED = ("task", "label")
 def read_gold(
     source: Source,
     *,
-    columns: Mapping[str, Any] | None = None,
-    kind: Kind | None = None,
+    columns: Mapping[str, str | Sequence[str]] | None = None,
+    kind: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
     as_typed: bool = False,
@@ -53,12 +53,12 @@ def read_gold(
         raise InputError(f"{grid.name} has a header but no gold. Check that it is the right file.")
     task, label = found["task"], found["label"]
     if not grid.typed:
-        task = values.with_plain_values(task, "classes")
-    if kind == "numbers" or not (kind or as_typed or grid.typed):
-        label = values.with_decimal_points(label, decimal, surely_numbers=kind == "numbers")
-    if not (as_typed or grid.typed):
-        label = values.with_plain_values(label, kind)
-    labels = values.as_series(label) if as_typed else values.as_labels(label, kind)
+        task = values.with_plain_values(task, names=True)
+    answers = kind_named(kind) if kind else None
+    if as_typed:
+        labels = values.as_series(label)
+    else:
+        labels = values.read_labels(label, answers, typed=grid.typed, decimal=decimal, case="keep")
     gold = pd.DataFrame({"task": values.as_series(task), "label": labels})
     if "control" in found:
         gold["control"] = values.as_series(cells.as_text(found["control"]))
@@ -83,14 +83,14 @@ def _find_header(grid: Grid, names: headers.Names) -> headers.Header:
     return header
 
 
-def spelt_like(gold: pd.DataFrame, votes: pd.DataFrame, kind: Kind | None) -> pd.DataFrame:
+def spelt_like(gold: pd.DataFrame, votes: pd.DataFrame, kind: str | None) -> pd.DataFrame:
     """The gold, with each task and label as the votes spell it.
 
     Programs respell what they save: 7 as 7.0, 1.10 as 1.1, True as TRUE. A value that the votes lack is taken
     for the only one of theirs that differs in no other way.
     """
     gold = gold.assign(task=_respelt(gold["task"], votes["task"]))
-    plain = kind in (None, *CLASS_KINDS) and not any(map(cells.is_nested, gold["label"]))
+    plain = (kind is None or kind_named(kind).categorical) and not any(map(cells.is_nested, gold["label"]))
     if plain and not any(map(cells.is_nested, votes["label"].iloc[:1000])):
         gold["label"] = _respelt(gold["label"], votes["label"])
     return gold

@@ -6,9 +6,9 @@ from functools import reduce
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..errors import InputError, joined, option, some
+from ...errors import InputError, joined, option, some
+from ..cells import clean, is_text, keep_rows
 from . import headers
-from .cells import clean, is_text, keep_rows
 from .grid import Grid
 from .headers import Header
 

@@ -11,12 +11,12 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.csv
 
-from ..errors import InputError, plural
-from . import limits
-from .cells import TEXT
+from ...errors import InputError, plural
+from .. import limits
+from ..cells import TEXT
+from ..sources import read_text
 from .grid import Grid, Row, gather
 from .headers import count_roles
-from .sources import read_text
 
 _DELIMITERS = "\t;,|"
 """On a tie the first wins: commas are likelier than tabs to stand inside values."""

@@ -7,14 +7,19 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from itertools import dropwhile
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from ..errors import InputError, unknown
-from . import limits
-from .cells import as_cell
+from ...errors import InputError, unknown
+from .. import limits
+from ..cells import as_cell
 from .grid import Grid, Row, gather
+
+if TYPE_CHECKING:
+    from openpyxl import Workbook
+    from openpyxl.cell import Cell, MergedCell
+    from openpyxl.worksheet.worksheet import Worksheet
 
 
 class Sheet(Grid):
@@ -56,7 +61,7 @@ def read_sheets(path: Path, wanted: str | None) -> list[Sheet]:
         ) from None
 
 
-def _rows(sheet: Any, load: Callable[..., Any], name: str) -> list[Row]:
+def _rows(sheet: "Worksheet", load: Callable[..., "Workbook"], name: str) -> list[Row]:
     """A formula stands for its stored result. One that has none is text that a script wrote, and stays."""
     rows: list[Row] = []
     formulas: dict[int, list[int]] = {}
@@ -74,8 +79,9 @@ def _rows(sheet: Any, load: Callable[..., Any], name: str) -> list[Row]:
     return list(dropwhile(lambda row: not row, rows))
 
 
-def _cells(sheet: Any, name: str) -> Iterator[tuple[int, Sequence[Any]]]:
-    sheet.reset_dimensions()  # some programs write a wrong size, which would cut the table short
+def _cells(sheet: "Worksheet", name: str) -> Iterator[tuple[int, Sequence["Cell | MergedCell"]]]:
+    # Some programs write a wrong size, which would cut the table short. Only a read-only sheet has this.
+    sheet.reset_dimensions()  # type: ignore[attr-defined]
     total = 0
     for at, cells in enumerate(sheet.iter_rows()):
         total += len(cells)
@@ -86,7 +92,7 @@ def _cells(sheet: Any, name: str) -> Iterator[tuple[int, Sequence[Any]]]:
         yield at, cells
 
 
-def _shown(cell: Any) -> str:
+def _shown(cell: "Cell | MergedCell") -> str:
     """A cell's text. A number keeps the zeros that its format shows, as in 007 and 1.10."""
     from openpyxl.utils.escape import unescape
 

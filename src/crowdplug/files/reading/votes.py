@@ -8,13 +8,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..errors import CrowdplugWarning, InputError, option, plural, some, unknown
-from ..votes import KINDS, Kind
-from . import cells, headers, values
+from ...errors import CrowdplugWarning, InputError, option, plural, some, unknown
+from ...kinds import Kind, kind_named
+from .. import cells
+from ..sources import Location, Source, on_disk
+from . import headers, values
 from .formats import open_grid
 from .grid import Grid
 from .long import REQUIRED, read_long
-from .sources import Location, Source, on_disk
 from .wide import read_wide
 
 _MOST_TASKS_TO_COMPARE = 1_000_000
@@ -27,7 +28,7 @@ def read(
     header: bool | None = None,
     columns: Mapping[str, str | Sequence[str]] | None = None,
     case: Literal["merge", "keep"] | None = None,
-    kind: Kind | None = None,
+    kind: str | None = None,
     missing: str | Sequence[str] = (),
     decimal: Literal[".", ","] | None = None,
     sheet: str | None = None,
@@ -65,9 +66,9 @@ def read(
     compact
         Keep ids dictionary-encoded and numbers read-only, which saves memory and time on millions of votes.
     """
-    for what, value, allowed in ("case", case, ("merge", "keep")), ("kind", kind, KINDS):
-        if value is not None and value not in allowed:
-            raise unknown(what, value, allowed)
+    if case not in (None, "merge", "keep"):
+        raise unknown("case", case, ("merge", "keep"))
+    answers = None if kind is None else kind_named(kind)
     if decimal not in (None, ".", ","):
         raise InputError(
             f"The decimal mark is a point or a comma; got {decimal!r}. Correct " + option("decimal") + "."
@@ -102,7 +103,7 @@ def read(
     if not len(found["task"]):
         raise InputError(f"{grid.name} has a header but no votes. Check that it is the right file.")
     del grid, part, parts
-    return _interpret(found, typed, case, kind, missing, decimal, compact)
+    return _interpret(found, typed, case, answers, missing, decimal, compact)
 
 
 def _interpret(
@@ -122,17 +123,12 @@ def _interpret(
     if missing:
         typed &= cells.is_text(label)
         label = values.with_blanks(label, missing)
-    if kind == "numbers" or (kind is None and not typed):
-        label = values.with_decimal_points(label, decimal, surely_numbers=kind == "numbers")
-    if kind != "numbers":
-        label = values.with_one_case(label, "labels", case)
     if not typed:
-        task, worker = values.with_plain_values(task, "classes"), values.with_plain_values(worker, "classes")
-        label = values.with_plain_values(label, kind)
+        task, worker = (values.with_plain_values(ids, names=True) for ids in (task, worker))
     frame = {
         "task": values.as_series(task, compact),
         "worker": values.as_series(worker, compact),
-        "label": values.as_labels(label, kind) if cells.is_text(label) else values.as_series(label, compact),
+        "label": values.read_labels(label, kind, typed=typed, decimal=decimal, case=case, compact=compact),
     }
     if "seconds" in found:
         frame["seconds"] = values.as_seconds(found["seconds"])

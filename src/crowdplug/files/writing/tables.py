@@ -4,16 +4,17 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..errors import InputError
-from . import limits
-from .cells import TEXT, as_cell, as_data, escape, is_nested
-from .sources import Location
+from ...errors import InputError
+from ...kinds import Json
+from .. import limits
+from ..cells import TEXT, as_cell, as_data, escape, is_nested
+from ..sources import Location
 from .whole import whole
 
 _BATCH_ROWS = 200_000
@@ -60,7 +61,7 @@ def _arrow(column: pd.Series) -> pa.Array:
     if column.dtype == object or column.dtype.kind == "m":  # Arrow writes durations with no unit
         data = [as_data(value) for value in column]
         types = set(map(type, data)) - {type(None)}
-        fits = types != {int} or all(value is None or abs(value) < 2**63 for value in data)
+        fits = all(abs(value) < 2**63 for value in data if isinstance(value, int))
         if types in ({int}, {float}, {bool}) and fits:
             return pa.array(data)
         return pa.array([None if value is None else as_cell(value) for value in data], TEXT)
@@ -100,7 +101,7 @@ def _between(before: str, text: pa.Array, after: str) -> pa.Array:
     )
 
 
-def _rows(table: pd.DataFrame) -> Iterator[list[Any]]:
+def _rows(table: pd.DataFrame) -> Iterator[list[Json]]:
     for batch in _batches(table):
         columns = [column.tolist() for _, column in batch.items()]
         yield from ([as_data(value) for value in row] for row in zip(*columns, strict=True))
@@ -148,7 +149,7 @@ def _write_workbook(table: pd.DataFrame, file: IO[bytes]) -> None:
     sheet = book.create_sheet("crowdplug")
     sheet.freeze_panes = "A2"
 
-    def typed(value: Any) -> Any:
+    def typed(value: Json) -> object:
         if not isinstance(value, str):
             return value
         cell = WriteOnlyCell(sheet, value)
@@ -160,7 +161,7 @@ def _write_workbook(table: pd.DataFrame, file: IO[bytes]) -> None:
     book.save(file)
 
 
-def _sheet_value(value: Any) -> Any:
+def _sheet_value(value: Json) -> Json:
     if is_nested(value) or (isinstance(value, int) and abs(value) >= 10**15):  # Excel keeps 15 digits
         value = as_cell(value)
     if not isinstance(value, str):

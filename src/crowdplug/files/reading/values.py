@@ -3,16 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..errors import InputError, option, some
-from ..votes import CLASS_KINDS
-from .cells import TEXT, as_text, is_text, map_distinct
+from ...errors import InputError, option, some
+from ...kinds import Kind
+from ..cells import TEXT, as_text, is_text, map_distinct
 from .records import parse_json
 
 _WHOLE = r"^(0|-?[1-9]\d{0,17})$"
@@ -35,8 +34,11 @@ def with_whole_numbers(column: pa.Array) -> pa.Array:
     return column
 
 
-def with_plain_values(column: pa.Array, kind: str | None) -> pa.Array:
-    """Integers, fractions such as 2.5 but not 1.10, or True and False, if every value is one."""
+def with_plain_values(column: pa.Array, names: bool) -> pa.Array:
+    """Integers, fractions such as 2.5 but not 1.10, or True and False, if every value is one.
+
+    Values that are `names`, such as ids and classes, must be written back exactly as they were typed.
+    """
     column = with_whole_numbers(column)
     if not is_text(column):
         return column
@@ -45,7 +47,7 @@ def with_plain_values(column: pa.Array, kind: str | None) -> pa.Array:
         return pc.equal(values, "True").take(column.indices)
     if _all(values, r"^-?\d+(\.\d+)?$"):
         # Among fractions a class typed 2 would be written back as 2.0.
-        endings = [""] if kind in CLASS_KINDS else ["", ".0"]
+        endings = [""] if names else ["", ".0"]
         if all(str(float(text)) in [text + end for end in endings] for text in map(str, values)):
             return values.cast(pa.float64()).take(column.indices)
     return column
@@ -140,13 +142,29 @@ def as_series(column: pa.Array, compact: bool = False) -> pd.Series:
     return pd.Series(column.to_numpy(zero_copy_only=False, writable=not compact), copy=False)
 
 
-def as_labels(column: pa.Array, kind: str | None) -> pd.Series:
+def read_labels(
+    column: pa.Array,
+    kind: Kind | None,
+    *,
+    typed: bool,
+    decimal: str | None,
+    case: str | None,
+    compact: bool = False,
+) -> pd.Series:
+    """The labels of votes or gold. Where no kind is given, the cells tell whether they are numbers."""
+    numeric = kind is not None and kind.numeric
+    if numeric or (kind is None and not typed):
+        column = with_decimal_points(column, decimal, surely_numbers=numeric)
+    if kind is None or kind.has_classes:
+        column = with_one_case(column, "labels", case)
+    if not typed and (kind is None or kind.has_classes or numeric):
+        column = with_plain_values(column, names=kind is not None and kind.categorical)
+    return _with_lists(column, kind) if is_text(column) else as_series(column, compact)
+
+
+def _with_lists(column: pa.Array, kind: Kind | None) -> pd.Series:
     """Cells that hold a JSON list become lists, so that nobody takes sets or regions for class names."""
-    if (
-        is_text(column)
-        and kind not in CLASS_KINDS
-        and pc.any(pc.match_substring_regex(column.dictionary, _OPENS)).as_py()
-    ):
+    if (kind is None or kind.nested) and pc.any(pc.match_substring_regex(column.dictionary, _OPENS)).as_py():
         labels = [_list_or_text(text) for text in column.dictionary.to_pylist()]
         if any(isinstance(label, list) for label in labels):
             distinct = np.fromiter([*labels, None], dtype=object)
@@ -154,7 +172,7 @@ def as_labels(column: pa.Array, kind: str | None) -> pd.Series:
     return as_series(column)
 
 
-def _list_or_text(text: str) -> Any:
+def _list_or_text(text: str) -> object:
     try:
         if text.startswith("["):
             return parse_json(text, "A label")

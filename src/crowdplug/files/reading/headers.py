@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from ..errors import InputError, option, some
-from .cells import tidy
+from ...errors import InputError, option, some
+from ..cells import tidy
 from .grid import Grid, Row
 
 Names = Mapping[str, Sequence[str]]

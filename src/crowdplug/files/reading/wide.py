@@ -16,9 +16,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..errors import CrowdplugWarning, InputError, option, some
-from . import headers, limits
-from .cells import TEXT, clean, join, keep_rows
+from ...errors import CrowdplugWarning, InputError, option, some
+from .. import limits
+from ..cells import TEXT, clean, join, keep_rows
+from . import headers
 from .grid import Grid, Row
 
 _OTHER_COLUMNS = (

@@ -9,11 +9,11 @@ from typing import Any, Self
 
 import pyarrow as pa
 
-from ..errors import InputError
-from . import limits
-from .cells import TEXT, as_cell
+from ...errors import InputError
+from .. import limits
+from ..cells import TEXT, as_cell
+from ..sources import read_text
 from .grid import HEAD_ROWS, Grid
-from .sources import read_text
 
 
 class Parquet(Grid):
@@ -67,7 +67,7 @@ class _Spelt(float):
 _DECODER = json.JSONDecoder(parse_float=lambda text: n if str(n := float(text)) == text else _Spelt(text))
 
 
-def parse_json(text: str, where: str) -> Any:
+def parse_json(text: str, where: str) -> object:
     """JSON within the limit on nesting. Raises ValueError for what is not JSON."""
     try:
         value = _DECODER.decode(text)
@@ -79,7 +79,7 @@ def parse_json(text: str, where: str) -> Any:
     return value
 
 
-def _depth(value: Any) -> int:
+def _depth(value: object) -> int:
     if not isinstance(value, list | dict):
         return 0
     return 1 + max(map(_depth, value.values() if isinstance(value, dict) else value), default=0)
@@ -92,7 +92,7 @@ class Json(Grid):
 
     def __init__(self, path: Path, encoding: str | None) -> None:
         self.name = path.name
-        self._columns: dict[str, list[Any]] = {}
+        self._columns: dict[str, list[object]] = {}
         self._n_rows = 0
         for record in self._records(read_text(path, encoding)):
             for key, value in record.items():
@@ -105,13 +105,13 @@ class Json(Grid):
         rows = ([as_cell(column[at]) for column in first] for at in range(min(self._n_rows, HEAD_ROWS)))
         super().__init__(path.name, [list(self._columns), *rows])
 
-    def _padded(self, key: str) -> list[Any]:
+    def _padded(self, key: str) -> list[object]:
         column = self._columns.setdefault(key, [])
         if len(column) < self._n_rows:
             column.extend([None] * (self._n_rows - len(column)))
         return column
 
-    def _records(self, text: str) -> Iterator[dict[str, Any]]:
+    def _records(self, text: str) -> Iterator[dict[str, object]]:
         one_array = text.lstrip().startswith("[")
         for number, piece in enumerate([text] if one_array else io.StringIO(text, newline=None), 1):
             if piece.isspace():
@@ -126,7 +126,7 @@ class Json(Grid):
                     f"{where} is cut off or is not JSON ({error!s:.100}). "
                     "Get the file again, or write one whole object on each line."
                 ) from None
-            for record in parsed if one_array else [parsed]:
+            for record in parsed if one_array and isinstance(parsed, list) else [parsed]:
                 if not isinstance(record, dict):
                     raise InputError(
                         f'{where} must hold objects like {{"task": 1, "worker": "a", "label": 0}}.'
@@ -145,7 +145,7 @@ class Json(Grid):
                 ) from None
 
 
-def _typed_array(values: list[Any]) -> pa.Array:
+def _typed_array(values: list[object]) -> pa.Array:
     types = set(map(type, values)) - {type(None)}
     if types in ({int}, {float}, {int, float}, {bool}):
         try:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from ..errors import InputError, option, some
+from ...errors import InputError, option, some
 from .delimited import Delimited
 from .grid import Grid
 from .records import Json, Parquet

@@ -1,0 +1,1 @@
+"""Tables and training sets, written whole or not at all."""

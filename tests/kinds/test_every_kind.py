@@ -1,0 +1,110 @@
+"""What holds for every listed kind, so that a new one is covered as soon as it is listed."""
+
+import json
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import crowdplug as cp
+from crowdplug.aggregation.engine import registry
+from crowdplug.kinds import KINDS, RegionKind, kind_named
+from crowdplug.kinds.sets import Sets
+
+every_kind = pytest.mark.parametrize("kind", KINDS)
+
+
+def two_tasks(kind):
+    first, second = kind.samples
+    return pd.DataFrame(
+        {"task": [1] * 3 + [2] * 3, "worker": [*"abc"] * 2, "label": [first] * 2 + [second] * 4}
+    )
+
+
+@every_kind
+def test_a_kind_serves_as_its_name(kind):
+    assert kind_named(kind.name) is kind
+    assert json.dumps(kind) == f'"{kind.name}"'
+    assert type(pickle.loads(pickle.dumps(kind))) is type(kind)
+    assert kind in cp.methods().at["auto", "kinds"]
+
+
+@every_kind
+def test_what_is_written_reads_back(kind):
+    for answer in map(kind.read, kind.samples):
+        written = json.dumps(kind.write(answer))
+        assert kind.read(written if kind.nested else json.loads(written)) == answer
+        assert kind.read(kind.as_label(answer)) == kind.renamed(answer, lambda name: name) == answer
+        assert bool(list(kind.classes_of(answer))) == kind.has_classes
+        assert kind.show(answer)
+    assert [kind.read(blank) for blank in (None, np.nan, pd.NA, " ")] == [None] * 4
+
+
+@every_kind
+def test_an_answer_is_nearest_to_itself(kind):
+    answers = cp.aggregate(two_tasks(kind), kind=kind).votes.label[[0, -1]]
+    assert kind.distances(answers, answers).tolist() == [0, 0]
+    there, back = kind.distances(answers, answers[::-1])
+    assert there == back > 0
+
+
+@every_kind
+def test_labels_survive_a_file_as_votes_and_as_gold(kind, tmp_path):
+    cp.write(two_tasks(kind), tmp_path / "votes.csv")
+    result = cp.aggregate(cp.read(tmp_path / "votes.csv", kind=kind), kind=kind)
+    assert result.labels.equals(cp.aggregate(two_tasks(kind), kind=kind).labels)
+    cp.write(result.labels, tmp_path / "gold.csv")
+    again = cp.aggregate(result.votes, gold=cp.read_gold(tmp_path / "gold.csv", kind=kind))
+    assert again.tasks["gold"].all()
+    assert again.labels.equals(result.labels)
+
+
+@every_kind
+def test_the_diagnostics_follow_the_comparison(kind):
+    """The worker who answers at random is the one who agrees least, and is flagged."""
+    frame, truth = cp.datasets.simulate(150, 5, kind=kind)
+    careless = frame["worker"] == 0
+    frame.loc[careless, "label"] = np.random.default_rng(0).permutation(frame.loc[careless, "label"])
+    result = cp.aggregate(frame, kind=kind)
+    assert result.workers["flag"][0] == "guesses"
+    assert result.agreement.overall.index.tolist() == list(kind.coefficients)
+    assert result.agreement.overall["value"].between(0, 1).all()
+    assert len(result.disagreements(0)) >= len(result.disagreements(1))
+    assert json.loads(json.dumps(result.figures()))["kind"] == kind.name
+    comparison = cp.compare(frame, [kind.baseline_method, "auto"], kind=kind, gold=truth)
+    assert comparison.best in comparison.table.index
+
+
+@pytest.mark.parametrize(
+    ("kind", "label", "text"),
+    [
+        ("classes", 3, "3"),
+        ("numbers", 12345.67, "12345.67"),
+        ("numbers", 0.1 + 0.2, "0.3"),
+        ("sets", ["dog", "cat"], "cat, dog"),
+        ("sets", [], "none"),
+        ("sets", [["Home", "Bath"]], "Home > Bath"),
+        ("paths", ["Home", "Bath"], "Home > Bath"),
+        ("spans", [(0, 1, "Place"), (2, 3, "Name"), (4, 5, "Name")], "2 Name, 1 Place"),
+    ],
+)
+def test_answers_in_words(kind, label, text):
+    assert kind_named(kind).show(kind_named(kind).read(label)) == text
+
+
+def test_a_kind_that_leaves_something_out_cannot_be_listed():
+    class Dots(RegionKind):
+        name = "dots"
+
+    with pytest.raises(TypeError, match=r"Dots must declare .*coordinates.*overlaps.*samples"):
+        Dots()
+
+
+def test_a_kind_must_name_a_method_that_takes_it(monkeypatch):
+    class Tags(Sets):
+        name = "tags"
+
+    monkeypatch.setattr(registry, "KINDS", (Tags(),))
+    with pytest.raises(TypeError, match="tags names the method auto"):
+        registry.register([])
