@@ -1,10 +1,9 @@
 """What the methods for numbers share. Nothing here depends on the unit of the answers."""
 
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .._core.arrays import Codes, Floats
 from .._core.weighting import residual_moments, residual_sums, sort_answers, weighted_means, weighted_medians

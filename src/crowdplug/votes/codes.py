@@ -2,12 +2,11 @@
 
 from collections.abc import Hashable, Iterable
 from numbers import Real
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from .._core.arrays import Codes, Floats
 from .._core.grouping import leading_bytes, rank_integers
@@ -47,7 +46,7 @@ def _factorize(column: pd.Series) -> tuple[np.ndarray, pd.Index]:
     return codes, cast(pd.Index, distinct)
 
 
-def _arrow_strings(arrow_type: pa.DataType) -> pd.StringDtype | None:
+def _arrow_strings(arrow_type: pa.DataType) -> pd.api.extensions.ExtensionDtype | None:
     is_text = pa.types.is_string(arrow_type) or pa.types.is_large_string(arrow_type)
     return pd.StringDtype("pyarrow") if is_text else None
 

@@ -291,18 +291,24 @@ def named(workers: pd.Index, names: Mapping[Hashable, str]) -> pd.Index:
     return index_of(unique).rename(workers.name)
 
 
+def look_up_workers(wanted: list[Hashable], workers: pd.Index, names: Mapping[Hashable, str]) -> Codes:
+    """Each one's code, by key or else by name; -1 for a stranger."""
+    codes = look_up(wanted, workers)
+    return np.where(codes < 0, look_up(wanted, named(workers, names)), codes) if names else codes
+
+
 def find_workers(
     wanted: Iterable[Hashable], workers: pd.Index, names: Mapping[Hashable, str] | None = None
 ) -> Codes:
-    """The codes of these workers, by key or else by name. One that matches nobody is likely a slip."""
+    """The codes of these workers. One that matches nobody is refused, since it is likely a typing slip."""
     wanted = [wanted] if isinstance(wanted, str) or not isinstance(wanted, Iterable) else list(wanted)
     if workers.inferred_type != "boolean" and any(isinstance(each, bool | np.bool_) for each in wanted):
         raise InputError(
             "Name the workers, rather than give True or False. For a mask, use mask.index[mask]."
         )
-    codes, shown = look_up(wanted, workers), named(workers, names or {})
-    if names:
-        codes = np.where(codes < 0, look_up(wanted, shown), codes)
+    codes = look_up_workers(wanted, workers, names or {})
     if missing := [each for each, code in zip(wanted, codes, strict=True) if code < 0]:
-        raise InputError(f"No worker is called {some(missing)}. The workers are {some(shown)}.")
+        raise InputError(
+            f"No worker is called {some(missing)}. The workers are {some(named(workers, names or {}))}."
+        )
     return codes

@@ -195,7 +195,7 @@ class Aggregator(ABC):
     def history_(self) -> list[float]:
         return list(self._fitted[1].history)
 
-    def __getattr__(self, name: str) -> pd.Series | pd.DataFrame:
+    def __getattr__(self, name: str) -> Any:
         """The model's own tables and columns, labelled, such as MACE's `spamming_`."""
         if name.endswith("_") and not name.startswith("_"):
             if "_fitted" not in vars(self):

@@ -1,5 +1,4 @@
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -7,7 +6,7 @@ import pandas as pd
 from ..._core.arrays import Codes, Floats
 from ...errors import InputError, option, some
 from ...votes import Votes
-from ...votes.codes import look_up
+from ...votes.votes import look_up_workers
 from ..engine import parameters as p
 from ..engine.base import Aggregator
 from ..engine.fit import Fit
@@ -87,5 +86,5 @@ class WeightedVote(Aggregator):
         )
         if not ((given >= 0) & (given <= 1)).all():
             raise InputError("Every value in skills must be an accuracy from 0 to 1.")
-        codes = look_up(dict(self.skills), votes.workers)
+        codes = look_up_workers(list(dict(self.skills)), votes.workers, votes.names)
         return codes[codes >= 0], given[codes >= 0]
