@@ -44,7 +44,7 @@ def test_an_error_lists_its_options():
 
 def test_no_message_spells_an_option_itself():
     """Options that only Python has are spelt the same everywhere."""
-    spelling = re.compile(r" (?!texts=|verbose=)[a-z_]+=")
+    spelling = re.compile(r"(^| )(?!texts=|verbose=|sep=)[a-z_]+=")
     found = []
     for path in Path(cp.__file__).parent.rglob("*.py"):
         if {"cli", "widgets", "testing", "sandbox.py"}.isdisjoint(

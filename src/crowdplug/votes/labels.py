@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .._core.arrays import Codes, Mask
-from ..errors import InputError, option, some
+from ..errors import InputError, joined, option, some
 from ..kinds import KINDS, Kind
 from ..kinds.classes import Classes
 from ..kinds.sets import Sets
@@ -25,8 +25,8 @@ def infer_kind(column: pd.Series) -> Kind:
     """Sets for sets, and classes for plain values. Lists could be several things, so we ask."""
     types = set(map(type, column.to_numpy())) if column.dtype == object else set()
     if any(issubclass(found, list | tuple | np.ndarray | dict) for found in types):
-        choices = ", ".join((option("kind", kind) + f" ({kind.summary})") for kind in KINDS if kind.nested)
-        raise InputError(f"The labels are lists. Say what they are with one of: {choices}.")
+        choices = joined(", ", (option("kind", k.name) + f" ({k.summary})" for k in KINDS if k.nested))
+        raise InputError("The labels are lists. Say what they are with one of: " + choices + ".")
     return Sets() if types & {set, frozenset} else Classes()
 
 
