@@ -1,7 +1,7 @@
 """The encoded votes."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -291,7 +291,7 @@ def named(workers: pd.Index, names: Mapping[Hashable, str]) -> pd.Index:
     return index_of(unique).rename(workers.name)
 
 
-def look_up_workers(wanted: list[Hashable], workers: pd.Index, names: Mapping[Hashable, str]) -> Codes:
+def look_up_workers(wanted: Sequence[Hashable], workers: pd.Index, names: Mapping[Hashable, str]) -> Codes:
     """Each one's code, by key or else by name; -1 for a stranger."""
     codes = look_up(wanted, workers)
     return np.where(codes < 0, look_up(wanted, named(workers, names)), codes) if names else codes

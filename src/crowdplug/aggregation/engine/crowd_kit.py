@@ -1,12 +1,14 @@
 """What to use in place of the names that only crowd-kit has."""
 
+from ...errors import option
+
 _OURS = {
     "Wawa": 'WeightedVote(weights="plain")',
-    "GoldMajorityVote": 'WeightedVote(weights="plain", skills_from="gold"), with gold= in fit',
+    "GoldMajorityVote": 'WeightedVote(weights="plain", skills_from="gold") with ' + option("gold"),
     "OneCoinDawidSkene": "OneCoin(even_classes=False)",
     "ZeroBasedSkill": "OneCoin or CATD, which are the nearest",
     "MMSR": "OneCoin, which has the same model of a worker",
-    "BinaryRelevance": 'any method for classes, with kind="sets"',
+    "BinaryRelevance": "any method for classes, with " + option("kind", "sets"),
     "errors_": "confusions_ of DawidSkene, or cp.aggregate(...).confusion(worker) with any method",
     "skills_": 'skill_ of WeightedVote or OneCoin, or cp.aggregate(...).workers["accuracy"] with any method',
     "loss_history_": "history_",
@@ -19,4 +21,4 @@ _OURS = {
 
 def hint(name: str) -> str:
     """A sentence to append to an error, with a space before it; "" for a name that is not crowd-kit's."""
-    return f" That is crowd-kit's name. Use {_OURS[name]}." if name in _OURS else ""
+    return " That is crowd-kit's name. Use " + _OURS[name] + "." if name in _OURS else ""

@@ -63,7 +63,7 @@ def method_class(name: str) -> type[Aggregator]:
     if isinstance(name, str) and (found := built_in().get(name) or registered().get(name)):
         return found
     if hint := crowd_kit.hint(str(name)):
-        raise InputError(f"Unknown method {name!r}.{hint}")
+        raise InputError(f"Unknown method {name!r}." + hint)
     raise unknown("method", name, registered())
 
 
