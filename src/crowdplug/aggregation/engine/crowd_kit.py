@@ -4,7 +4,9 @@ from ...errors import option
 
 _OURS = {
     "Wawa": 'WeightedVote(weights="plain")',
-    "GoldMajorityVote": 'WeightedVote(weights="plain", skills_from="gold") with ' + option("gold"),
+    "GoldMajorityVote": 'WeightedVote(weights="plain", '
+    + option("skills_from", "gold", of_method=True)
+    + ")",
     "OneCoinDawidSkene": "OneCoin(even_classes=False)",
     "ZeroBasedSkill": "OneCoin or CATD, which are the nearest",
     "MMSR": "OneCoin, which has the same model of a worker",
