@@ -16,6 +16,7 @@ LAYERS = [
     {"aggregation"},
     {"quality"},
     {"consensus"},
+    {"jobs"},
     {"api", "comparison", "datasets"},
     {"files", "testing"},
     {"labelstudio"},

@@ -8,7 +8,7 @@ import pandas as pd
 
 from crowdplug import files
 from crowdplug.errors import InputError, plural, some
-from crowdplug.labelstudio.ballots import gold_by_unit
+from crowdplug.labelstudio.voting.project_votes import gold_by_unit
 from crowdplug.votes import CLASS_KINDS, GoldInput, Votes
 from crowdplug.votes.codes import as_text, look_up
 from crowdplug.votes.kinds import is_blank, members, read_numbers, read_structures

@@ -196,18 +196,18 @@ class Annotated(Source):
 
     def __init__(
         self,
-        ballots: labelstudio.Ballots,
+        project_votes: labelstudio.ProjectVotes,
         opening: str = "",
         variable: str = "annotations",
         title: str = "",
         project: "labelstudio.Project | None" = None,
     ) -> None:
-        ballots.require_votes()
-        self.ballots, self.votes, self.project = ballots, dict(ballots), project
+        project_votes.require_votes()
+        self.project_votes, self.votes, self.project = project_votes, dict(project_votes), project
         self.title = project.title if project else title
         self._opening, self._variable = opening, variable
-        skipped = [f"{name} is not aggregated, since {why}." for name, why in ballots.skipped.items()]
-        self.notes = (*skipped, *ballots.notes())
+        skipped = [f"{name} is not aggregated, since {why}." for name, why in project_votes.skipped.items()]
+        self.notes = (*skipped, *project_votes.notes())
 
     @classmethod
     def pulled(
@@ -230,11 +230,13 @@ class Annotated(Source):
         return cls(labelstudio.read_export(path, config=config).encode(**options), opening, title=path.name)
 
     def _with_gold(self, recipe: Recipe) -> Votes:
-        return self.ballots.with_gold(recipe.control, recipe.gold)
+        return self.project_votes.with_gold(recipe.control, recipe.gold)
 
     def fit(self, recipe: Recipe, progress: Listener) -> Consensus:
         """As it would be pushed: a control may require an answer, or limit how many there are."""
-        return self.ballots.results({recipe.control: super().fit(recipe, progress)})[recipe.control]
+        return labelstudio.Results(self.project_votes, {recipe.control: super().fit(recipe, progress)})[
+            recipe.control
+        ]
 
     def read_gold(self, path: Path) -> pd.DataFrame:
         return files.read_gold(path, as_typed=True)
@@ -242,18 +244,18 @@ class Annotated(Source):
     def workers(self, names: Any) -> list[Any]:
         if names is None:
             return []
-        annotations = self.ballots.annotations
+        annotations = self.project_votes.annotations
         found = annotations.find_workers([names] if isinstance(names, str | int) else names)
         return sorted(annotations.names.get(worker, worker) for worker in found)
 
     def shown(self, control: str, task: Any) -> Shown:
-        return self.ballots.shown(control, task)
+        return self.project_votes.shown(control, task)
 
     def continues(self, other: Source) -> bool:
         if (
             not isinstance(other, Annotated)
             or self.project is None
-            or other.ballots.annotations.project != self.project.id
+            or other.project_votes.annotations.project != self.project.id
         ):
             return False
         return other.project is None or other.project.server.url == self.project.server.url
@@ -272,7 +274,7 @@ class Annotated(Source):
         imports, method, options = _method(recipe)
         names = [name for name in ("Project", "read_export") if f"= {name}" in self._opening]
         imports = [*(f"from crowdplug.labelstudio import {name}" for name in names), *imports]
-        reading = literals({**self.ballots.reading, "controls": [recipe.control]})
+        reading = literals({**self.project_votes.reading.given(), "controls": [recipe.control]})
         gold = gold_table(recipe.gold.assign(control=recipe.control)) if len(recipe.gold) else ""
         fit = "results = " + call(f"{self._variable}.aggregate", method, **reading, **options)
         return script(imports, self._opening, gold, fit, f"result = results[{recipe.control!r}]")

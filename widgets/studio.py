@@ -106,7 +106,7 @@ class Studio:
         options: dict[str, Any] = {"min_votes": min_votes, "replace": replace}
 
         def job(check: Check) -> None:
-            results = source.ballots.results(self._session.results(check))
+            results = labelstudio.Results(source.project_votes, self._session.results(check))
             try:
                 report = project.push(results, dry_run=True, progress=self._progress(check), **options)
             except labelstudio.WouldUndo:

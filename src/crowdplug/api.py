@@ -1,12 +1,12 @@
 """The functions that most programs need."""
 
-from typing import Any, Unpack
+from typing import Unpack
 
 import pandas as pd
 
-from .aggregation import DEFAULT_METHOD, Listener, Method, create, registered
-from .aggregation.engine.parameters import Parameter
+from .aggregation import DEFAULT_METHOD, Listener, Method, registered
 from .consensus import TARGET_ACCURACY, Consensus
+from .jobs import Fitting, Job, Use
 from .quality import Agreement
 from .votes import VoteOptions, Votes, encode
 
@@ -17,7 +17,7 @@ def aggregate(
     *,
     target_accuracy: float = TARGET_ACCURACY,
     progress: Listener | None = None,
-    **options: Any,
+    **options: object,
 ) -> Consensus:
     """Find the consensus of the votes.
 
@@ -33,13 +33,18 @@ def aggregate(
         Called after every round. An exception from it cancels the fit.
     **options
         The method's parameters, and `kind`, `classes`, `gold`, `exclude`, `duplicates`, `blank`, `texts` and
-        `options`, as described in `crowdplug.votes.VoteOptions`.
+        `options`, as described in `crowdplug.jobs.Reading`.
     """
-    Parameter("number", TARGET_ACCURACY, "", 0, 1).check("target_accuracy", target_accuracy)
-    reading = {name: options.pop(name) for name in options.keys() & VoteOptions.__optional_keys__}
-    estimator = create(method, **options)
-    votes = estimator.encode(data, **reading)
-    return Consensus(votes, estimator.solve(votes, progress), estimator, target_accuracy)
+    job = Job.of(method, {**options, "target_accuracy": target_accuracy}, Use.FRAMES)
+    return fit(job.fitting.method.encode(data, **job.reading.for_frames()), job.fitting, progress)
+
+
+def fit(
+    votes: Votes, fitting: Fitting, progress: Listener | None = None, control: str | None = None
+) -> Consensus:
+    """The consensus of encoded votes, which may be those of one control of a project."""
+    method = fitting.method if control is None else fitting.method_for(control, votes.kind)
+    return Consensus(votes, method.solve(votes, progress), method, fitting.target_accuracy)
 
 
 def agreement(data: pd.DataFrame | Votes, **options: Unpack[VoteOptions]) -> Agreement:

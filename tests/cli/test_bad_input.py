@@ -60,7 +60,7 @@ AGGREGATE = {
     "votes.csv -m mace --set tone.n_iter=3": "for a Label Studio export",
     "sentiment.json -m mace --set tone.n_iter=3": "'tone'",
     "votes.csv --predictions p.json": "for a Label Studio export",
-    "votes.csv --min-votes 2": "--predictions",
+    "votes.csv --min-votes 2": "for a Label Studio export",
     "votes.csv --workers votes.csv": "votes.csv is an input",
     "sentiment.min.json --predictions sentiment.xml": "sentiment.xml is an input",
     "votes.csv --workers ./labels.csv": "Two outputs",

@@ -7,6 +7,8 @@ from typer.main import get_group
 
 import crowdplug as cp
 from crowdplug.cli.app import app
+from crowdplug.cli.options import read_fitting
+from crowdplug.jobs import Fitting
 
 
 def test_every_help_ends_with_an_example_that_parses(run):
@@ -42,11 +44,11 @@ def test_methods_lists_and_describes(run):
 
 @pytest.mark.parametrize("name", cp.methods().index)
 def test_the_defaults_shown_can_be_typed(run, name):
-    from crowdplug.cli.settings import parse_settings
-
     lines = run(f"methods {name}").out.partition("with their defaults:\n")[2].splitlines()
     shown = [line.split()[0] for line in lines if not line.startswith("    ")]
-    assert parse_settings(name, shown).common == cp.aggregation.create(name).get_params()
+    assert (
+        read_fitting(Fitting(), name, shown).method.get_params() == cp.aggregation.create(name).get_params()
+    )
 
 
 def test_compare_a_table(run):

@@ -1,7 +1,7 @@
 import pytest
 
 from crowdplug.cli import main
-from crowdplug.labelstudio import server
+from crowdplug.labelstudio.client import server
 
 from .helpers import Trial, pet_tasks
 from .proxy import proxy_to

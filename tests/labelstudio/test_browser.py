@@ -48,12 +48,13 @@ def test_each_controls_prediction_shows_and_is_our_echo_once_accepted(
     with page.expect_response(re.compile("/drafts")):  # or the draft and the annotation race for SQLite
         page.locator("input[name='Shop 0B']").check()
     submit(page)
-    ballots = trial.connect().pull().encode()
+    project_votes = trial.connect().pull().encode()
     echoes = {
-        name: votes.left_out.get("accepted from our own prediction", 0) for name, votes in ballots.items()
+        name: votes.left_out.get("accepted from our own prediction", 0)
+        for name, votes in project_votes.items()
     }
     assert echoes == dict.fromkeys(["topics", "late", "kind", "stars", "count", "entities"], 1) | {"shop": 0}
-    assert label_studio.email in ballots["shop"].workers
+    assert label_studio.email in project_votes["shop"].workers
 
 
 def test_gold_of_none_shows_as_an_empty_prediction(pets, label_studio_page, expect):

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from crowdplug import CrowdplugWarning, InputError
 from crowdplug.labelstudio import LabelConfig, Predictions, read_export, stamp
 from crowdplug.labelstudio.codecs import Unit, codecs_for
-from crowdplug.labelstudio.predictions import Part, differs, from_prediction, score_of, to_result
+from crowdplug.labelstudio.model.tasks import read_task
+from crowdplug.labelstudio.push.predictions import Part, differs, from_prediction, score_of, to_result
 from crowdplug.labelstudio.sandbox import choice
-from crowdplug.labelstudio.tasks import read_task
 
 from .helpers import EXPORTS, export_of, item, values
 
@@ -160,7 +160,7 @@ class TestSeveralControls:
         return read_export(EXPORTS / "multi.json")
 
     def test_the_method_serves_the_controls_that_it_fits(self, multi):
-        results = multi.aggregate("mace", n_restarts="2", per_control={"stars": {"n_restarts": 3}})
+        results = multi.aggregate("mace", n_restarts=2, per_control={"stars": {"n_restarts": 3}})
         assert (results["shop"].method.n_restarts, results["stars"].method.n_restarts) == (2, 3)
         assert (results["stars"].votes.kind, results["count"].method.name) == ("ordinal", "auto")
 

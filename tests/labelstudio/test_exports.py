@@ -11,9 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crowdplug import InputError
-from crowdplug.labelstudio import LabelConfig, is_export, read_export, streams
+from crowdplug.labelstudio import LabelConfig, is_export, read_export
+from crowdplug.labelstudio.exports import streams
+from crowdplug.labelstudio.progress import silent
 from crowdplug.labelstudio.sandbox import choice
-from crowdplug.labelstudio.tasks import silent
 
 from .helpers import CONFIG, EXPORTS, write_export
 

@@ -7,7 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
-from crowdplug.labelstudio import ServerError, mirror, writer
+from crowdplug.labelstudio import ServerError
+from crowdplug.labelstudio.client import mirror
+from crowdplug.labelstudio.push import writer
 
 from .helpers import COMMAND
 from .proxy import DROP

@@ -44,7 +44,7 @@ class TestSamples:
     def test_multi(self, label_studio):
         trial = rebuild(label_studio, "multi")
         report = trial.connect().sync(MV)
-        assert (report.push.created, list(report.results.ballots.skipped)) == (5, ["summary"])
+        assert (report.push.created, list(report.results.project_votes.skipped)) == (5, ["summary"])
         both, quality = ["Price", "Delivery"], "Quality, build"
         assert column(trial, "topics") == [both, both, ["Price", quality], [quality], both]
         assert column(trial, "late") == [["Yes"], ["Yes"], None, None, ["Yes"]]

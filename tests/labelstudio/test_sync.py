@@ -7,7 +7,7 @@ import pytest
 
 import crowdplug as cp
 from crowdplug import InputError
-from crowdplug.labelstudio import NeedsMinVotes, ServerError, WouldUndo
+from crowdplug.labelstudio import NeedsMinVotes, Results, ServerError, WouldUndo
 from crowdplug.labelstudio.codecs.choices import Choices
 from crowdplug.labelstudio.sandbox import choice, crowd_tasks
 
@@ -267,9 +267,11 @@ def test_refits_are_pushed_with_their_gold_and_exclusions(pets):
     trial = pets("ccd", "ddd", "cd")
     trial.mark_gold(2, 0)
     project = trial.connect()
-    ballots = project.pull().encode()
-    votes = ballots.with_gold("pet", {trial.tasks[1]: "rat"})
-    project.push(ballots.results({"pet": cp.aggregate(votes, MV, exclude=[email("ada"), email("ben")])}))
+    project_votes = project.pull().encode()
+    votes = project_votes.with_gold("pet", {trial.tasks[1]: "rat"})
+    project.push(
+        Results(project_votes, {"pet": cp.aggregate(votes, MV, exclude=[email("ada"), email("ben")])})
+    )
     assert trial.labels() == ["dog", "rat", "cat"]
     with pytest.raises(
         WouldUndo, match=r"excluded 'ada@example.com', 'ben@example.com' and had outside gold for 1 task"

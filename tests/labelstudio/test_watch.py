@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from crowdplug import InputError
-from crowdplug.labelstudio import ServerError, server
+from crowdplug.labelstudio import ServerError
+from crowdplug.labelstudio.client import server
 from crowdplug.labelstudio.sandbox import sandbox
 
 from .helpers import COMMAND, CONFIG, Trial, pet_tasks

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from crowdplug.labelstudio import read_export
 from crowdplug.labelstudio.codecs import Unit, codecs_for
-from crowdplug.labelstudio.config import LabelConfig
-from crowdplug.labelstudio.predictions import to_result
-from crowdplug.labelstudio.tasks import read_task
+from crowdplug.labelstudio.model.config import LabelConfig
+from crowdplug.labelstudio.model.tasks import read_task
+from crowdplug.labelstudio.push.predictions import to_result
 
 from ..labelstudio.helpers import EXPORTS, export_of, item
 

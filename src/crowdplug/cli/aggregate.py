@@ -1,15 +1,14 @@
 """crowdplug aggregate"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import pandas as pd
 from typer import Option
 
 from .. import files
-from ..aggregation import DEFAULT_METHOD
 from ..consensus import Consensus
-from ..errors import InputError, joined, plural
+from ..errors import joined, plural
 from . import options as o
 from . import terminal
 from .app import command
@@ -36,7 +35,7 @@ class _Outcome(NamedTuple):
     workers: pd.DataFrame | None
     predictions: "Predictions | None"
     summary: str
-    figures: dict[str, Any]
+    figures: dict[str, object]
 
 
 @command(
@@ -46,13 +45,10 @@ class _Outcome(NamedTuple):
 )
 def aggregate(
     source: Input,
+    fitting: o.HowToFit,
     output: o.Output = None,
     workers: Workers = None,
     predictions: PredictionsFile = None,
-    method: o.Method = DEFAULT_METHOD,
-    assignments: o.Set = None,
-    target_accuracy: o.TargetAccuracy = None,
-    min_votes: o.MinVotes = None,
     as_json: o.Json = False,
 ) -> None:
     """Find each task's likely answer, and how sure it is.
@@ -61,21 +57,17 @@ def aggregate(
     """
     targets = {"labels": output, "workers": workers, "predictions": predictions}
     o.check_outputs(output, workers, as_json=as_json, others=[predictions])
-    if min_votes and not predictions:
-        raise InputError(
-            "--min-votes says which tasks get a prediction. Give --predictions too, or leave it out."
-        )
     preview = not (as_json or any(targets.values()))
 
     def work() -> _Outcome:
-        result = opened.aggregate(method, assignments, target_accuracy, status)
+        result = opened.aggregate(fitting, status)
         status.step("Judging tasks and workers")
         if isinstance(result, Consensus):
             tasks = result.tasks.reset_index() if output or preview else None
             return _Outcome(
                 tasks, result.workers if workers else None, None, result.summary(), result.figures()
             )
-        return _export_outcome(result, bool(workers), bool(predictions), min_votes)
+        return _export_outcome(result, bool(workers), bool(predictions))
 
     with (
         files.whole(*targets.values(), inputs=source.named_files) as drafts,
@@ -103,9 +95,9 @@ def aggregate(
     terminal.finish(joined("\n", lines), outcome.figures, as_json)
 
 
-def _export_outcome(results: "Results", workers: bool, predictions: bool, min_votes: int | None) -> _Outcome:
+def _export_outcome(results: "Results", workers: bool, predictions: bool) -> _Outcome:
     summary, figures = results.summary(), results.figures()
-    proposed = results.predictions(min_votes=min_votes) if predictions else None
+    proposed = results.predictions() if predictions else None
     return _Outcome(results.table(), results.workers() if workers else None, proposed, summary, figures)
 
 

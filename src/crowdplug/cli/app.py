@@ -7,13 +7,14 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import is_dataclass
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, TypeVar
 
 import typer
 
 from .. import __version__
 from ..errors import CrowdplugError, CrowdplugWarning, message_of
 from . import stopping, terminal
+from .declared import BuiltBy
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
@@ -33,7 +34,7 @@ app = typer.Typer(
 def command(*examples: str, name: str | None = None) -> Callable[[Command], Command]:
     """Add a command, whose help ends with these examples.
 
-    A parameter whose type is a dataclass stands for that class's fields, so that commands share options.
+    A parameter that is a dataclass, or is marked `BuiltBy`, stands for options that commands share.
     """
 
     def add(function: Command) -> Command:
@@ -44,22 +45,40 @@ def command(*examples: str, name: str | None = None) -> Callable[[Command], Comm
 
 
 def _with_groups_spread(function: Callable[..., None]) -> Callable[..., None]:
-    parameters = inspect.signature(function).parameters
-    groups: dict[str, Any] = {
-        name: p.annotation for name, p in parameters.items() if is_dataclass(p.annotation)
-    }
-    fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
-
     @functools.wraps(function)
-    def call(**values: Any) -> None:
-        gathered = {name: group(**{f: values.pop(f) for f in fields[name]}) for name, group in groups.items()}
-        function(**gathered, **values)
+    def call(**values: object) -> None:
+        _call(function, values)
 
-    spread = [p for name, p in parameters.items() if name not in groups]
-    spread += [p for members in fields.values() for p in members.values()]
-    call.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in spread])  # type: ignore[attr-defined]
-    call.__annotations__ = {p.name: p.annotation for p in spread}
+    spread = _options(function)
+    call.__signature__ = inspect.Signature(list(spread.values()))  # type: ignore[attr-defined]
+    call.__annotations__ = {name: parameter.annotation for name, parameter in spread.items()}
     return call
+
+
+def _builder(parameter: inspect.Parameter) -> Callable[..., object] | None:
+    if isinstance(parameter.annotation, type) and is_dataclass(parameter.annotation):
+        return parameter.annotation
+    marks = getattr(parameter.annotation, "__metadata__", ())
+    return next((mark.build for mark in marks if isinstance(mark, BuiltBy)), None)
+
+
+def _options(function: Callable[..., object]) -> dict[str, inspect.Parameter]:
+    """Its own options, then those of its groups. One that two groups share is given once."""
+    parameters = inspect.signature(function).parameters.values()
+    found = {p.name: p.replace(kind=p.KEYWORD_ONLY) for p in parameters if not _builder(p)}
+    for build in filter(None, map(_builder, parameters)):
+        found |= _options(build)
+    return found
+
+
+def _call(function: Callable[..., object], values: dict[str, object]) -> object:
+    parameters = inspect.signature(function).parameters
+    return function(
+        **{
+            name: _call(build, values) if (build := _builder(p)) else values[name]
+            for name, p in parameters.items()
+        }
+    )
 
 
 def _epilog(*examples: str) -> str:
@@ -116,9 +135,9 @@ def _warnings_as_notes() -> Iterator[None]:
     notes: list[str] = []
     show_others = warnings.showwarning
 
-    def show(message: Warning | str, category: type[Warning], *where: Any) -> None:
+    def show(message: Warning | str, category: type[Warning], *where: object) -> None:
         if not issubclass(category, CrowdplugWarning):
-            show_others(message, category, *where)
+            show_others(message, category, *where)  # type: ignore[arg-type]
         elif str(message) not in notes:
             notes.append(message if isinstance(message, str) else message_of(message))
 

@@ -1,6 +1,6 @@
 """crowdplug compare"""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import pandas as pd
 from typer import Option
@@ -15,6 +15,7 @@ from . import terminal
 from .app import command
 from .inputs import Input
 from .stopping import interruptibly
+from .values import listed
 
 Methods = Annotated[
     list[str] | None,
@@ -31,7 +32,7 @@ def compare(source: Input, methods: Methods = None, output: o.Output = None, as_
     Gold is held out of the fits and scores them. The output has each method's label for every task.
     """
     o.check_outputs(output, as_json=as_json)
-    names = o.listed(methods)
+    names = listed(methods)
     for name in names or ():
         method_class(name)
 
@@ -85,7 +86,7 @@ def _table(found: Comparison) -> str:
     return terminal.tabulate(table.infer_objects().convert_dtypes().reset_index())
 
 
-def _figures(found: Comparison) -> dict[str, Any]:
+def _figures(found: Comparison) -> dict[str, object]:
     return {
         "tasks": len(found.labels),
         "differing_tasks": len(found.differences),

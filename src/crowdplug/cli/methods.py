@@ -3,7 +3,7 @@
 import inspect
 import json
 import textwrap
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -56,7 +56,7 @@ def _description(method: type[Aggregator]) -> str:
     return "\n\n".join([*parts, "\n".join(lines) if method.parameters() else "It has no parameters."])
 
 
-def _declaration(method: type[Aggregator]) -> dict[str, Any]:
+def _declaration(method: type[Aggregator]) -> dict[str, object]:
     parameters = {
         name: {"type": p.type, "default": p.default, "allowed": p.allowed, "help": p.help}
         for name, p in method.parameters().items()

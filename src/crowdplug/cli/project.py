@@ -1,19 +1,19 @@
 """The commands for a live Label Studio project: sync, pull, push and overlap."""
 
 import time
-from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from .. import files
-from ..aggregation import DEFAULT_METHOD
 from ..errors import CrowdplugError, InputError, message_of, plural
+from ..jobs import MODEL_VERSION, Job, Pushing, Reading
 from . import options as o
 from . import terminal
 from .app import command
-from .inputs import export_options
+from .declared import typer_option
+from .inputs import connect
 
 if TYPE_CHECKING:
     from ..labelstudio import Project
@@ -27,29 +27,10 @@ ProjectIds = Annotated[
         "--project", metavar="ID", help="The project's id. Repeat it to join projects.", show_default=False
     ),
 ]
-Url = Annotated[
-    str | None,
-    Option(
-        "--url", metavar="URL", help="The server, else LABEL_STUDIO_URL. The token is LABEL_STUDIO_API_KEY."
-    ),
-]
-Timeout = Annotated[
-    float | None,
-    Option("--timeout", metavar="SECONDS", help="How long to wait for one answer.  [default: 120]"),
-]
-DryRun = Annotated[bool, Option("--dry-run", help="Say what would change, and write nothing.")]
-Replace = Annotated[bool, Option("--replace", help="Undo an earlier push's --gold, --exclude or --reviewer.")]
-View = Annotated[
-    int | None, Option("--view", metavar="ID", help="Write only to this Data Manager tab's tasks.")
-]
-ReviewTab = Annotated[bool, Option("--review-tab", help="Keep a tab with the tasks that most need review.")]
-ReviewLimit = Annotated[
-    int | None,
-    Option("--review-limit", metavar="N", min=1, help="The most tasks in that tab.  [default: 100]"),
-]
-ShowScores = Annotated[
-    bool, Option("--show-scores", help="Fill the Data Manager's score column, without prefilling answers.")
-]
+MatchOn = Annotated[str | None, typer_option(Reading, "match_on")]
+Into = Annotated[int | None, typer_option(Reading, "into")]
+DryRun = Annotated[bool, typer_option(Pushing, "dry_run")]
+ModelVersion = Annotated[str, typer_option(Pushing, "model_version")]
 Watch = Annotated[
     bool, Option("--watch", help="Keep going: sync whenever the project changes, until Ctrl-C.")
 ]
@@ -59,23 +40,6 @@ Interval = Annotated[
 ]
 
 
-@dataclass
-class Pushing:
-    """The options of `sync` and `push` that say what to write."""
-
-    dry_run: DryRun = False
-    min_votes: o.MinVotes = None
-    review_tab: ReviewTab = False
-    review_limit: ReviewLimit = None
-    show_scores: ShowScores = False
-    view: View = None
-    replace: Replace = False
-    model_version: o.ModelVersion = "crowdplug"
-
-    def options(self) -> dict[str, Any]:
-        return asdict(self) | {"review_tab": self.review_tab or self.review_limit is not None}
-
-
 @command(
     "crowdplug sync --project 7 --dry-run",
     "crowdplug sync --project 7 --review-tab --reviewer you@example.com --watch",
@@ -83,43 +47,19 @@ class Pushing:
 )
 def sync(
     projects: ProjectIds,
-    pushing: Pushing,
-    method: o.Method = DEFAULT_METHOD,
-    assignments: o.Set = None,
+    reading: o.ProjectReading,
+    fitting: o.HowToFit,
+    pushing: o.WhereToPush,
     watch: Watch = False,
     interval: Interval = None,
-    target_accuracy: o.TargetAccuracy = None,
-    controls: o.Control = None,
-    gold: o.Gold = None,
-    reviewer: o.Reviewer = None,
-    imported_gold: o.ImportedGold = False,
-    exclude: o.Exclude = None,
-    duplicates: o.Duplicates = None,
-    kind: o.Kind = None,
-    rename: o.Rename = None,
-    with_model: o.WithModel = None,
-    match_on: o.MatchOn = None,
-    into: o.Into = None,
-    url: Url = None,
-    timeout: Timeout = None,
+    match_on: MatchOn = None,
+    into: Into = None,
+    url: o.Url = None,
+    timeout: o.Timeout = None,
     as_json: o.Json = False,
 ) -> None:
     """Pull a Label Studio project, find the consensus, and push it to the finished tasks as predictions."""
-    options = export_options(
-        method=method,
-        assignments=assignments,
-        gold=gold,
-        exclude=exclude,
-        controls=controls,
-        rename=rename,
-        reviewer=reviewer,
-        imported_gold=imported_gold,
-        duplicates=duplicates,
-        kind=kind,
-        with_model=with_model,
-        target_accuracy=target_accuracy,
-        **pushing.options(),
-    )
+    job = Job(reading, fitting, pushing)
     if interval is not None and not watch:
         raise InputError("--interval is for --watch. Add that, or leave it out.")
     if into is None and len(set(projects)) > 1:
@@ -128,10 +68,12 @@ def sync(
         raise InputError(f"--into {into} is not among the projects. Add --project {into}.")
     project = connect(into or projects[0], url, timeout, join=projects, match_on=match_on)
     if watch:
-        _watch(project, o.given(interval=interval) | options, as_json)
+        from ..labelstudio.project import INTERVAL
+
+        _watch(project, job, interval or INTERVAL, as_json)
         return
     with terminal.progress() as status:
-        report = project.sync(progress=status.step, **options)
+        report = project.run(job, status.step)
     terminal.finish(report.summary(), report.figures(), as_json)
 
 
@@ -147,8 +89,8 @@ def pull(
             help="The JSON export. The label config goes beside it, as .xml.",
         ),
     ],
-    url: Url = None,
-    timeout: Timeout = None,
+    url: o.Url = None,
+    timeout: o.Timeout = None,
     as_json: o.Json = False,
 ) -> None:
     """Save a Label Studio project as a JSON export, with e-mails, predictions and its label config."""
@@ -167,9 +109,9 @@ def push(
         Path, Argument(metavar="FILE", help="From `crowdplug aggregate --predictions`.", show_default=False)
     ],
     project: ProjectId,
-    pushing: Pushing,
-    url: Url = None,
-    timeout: Timeout = None,
+    pushing: o.WhereToPush,
+    url: o.Url = None,
+    timeout: o.Timeout = None,
     as_json: o.Json = False,
 ) -> None:
     """Push a file of predictions to the tasks that are finished and have not changed since it was made."""
@@ -178,7 +120,7 @@ def push(
     with files.on_disk(path) as stored:
         predictions = Predictions.load(stored)
     with terminal.progress() as status:
-        report = connect(project, url, timeout).push(predictions, progress=status.step, **pushing.options())
+        report = connect(project, url, timeout).push(predictions, pushing, progress=status.step)
     terminal.finish(report.summary(), report.figures(), as_json)
 
 
@@ -189,9 +131,9 @@ def overlap(
     ],
     project: ProjectId,
     dry_run: DryRun = False,
-    model_version: o.ModelVersion = "crowdplug",
-    url: Url = None,
-    timeout: Timeout = None,
+    model_version: ModelVersion = MODEL_VERSION,
+    url: o.Url = None,
+    timeout: o.Timeout = None,
     as_json: o.Json = False,
 ) -> None:
     """Set how many people annotate each task. Our predictions first leave the tasks that this reopens."""
@@ -202,19 +144,13 @@ def overlap(
     terminal.finish(report.summary(), {"overlap": wanted, **report.figures()}, as_json)
 
 
-def connect(id: int, url: str | None, timeout: float | None, **joining: Any) -> "Project":
-    from ..labelstudio import Project
-
-    return Project.connect(id, url=url, **o.given(timeout=timeout), **joining)
-
-
-def _watch(project: "Project", options: dict[str, Any], as_json: bool) -> None:
+def _watch(project: "Project", job: Job, interval: float, as_json: bool) -> None:
     """The first sync in full, then a line or two for each later one, and each trouble once."""
     with terminal.progress() as status:
         project.pull(status.step)
     trouble, is_first = None, True
     try:
-        for outcome in project.watch(**options):
+        for outcome in project.follow(job, interval):
             now = time.strftime("%H:%M:%S")
             if isinstance(outcome, CrowdplugError):
                 if str(outcome) != trouble:

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from .. import files
-from ..aggregation import DEFAULT_METHOD
 from ..consensus import Consensus
 from ..errors import InputError
+from ..jobs import Use
 from . import options as o
 from . import terminal
 from .app import command
-from .inputs import FOR_ANNOTATIONS, Input
-from .project import Timeout, Url, connect
+from .inputs import Input, connect
+from .spelling import flag
 from .stopping import interruptibly
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ Page = Annotated[
 ]
 
 
-@dataclass
+@dataclass(kw_only=True)
 class ReportInput(Input):
     """With --project there is no file."""
 
@@ -45,13 +45,11 @@ class ReportInput(Input):
 @command("crowdplug report votes.csv -o report.html", "crowdplug report --project 7 -o report.html")
 def report(
     source: ReportInput,
+    fitting: o.HowToFit,
     output: Page = Path("report.html"),
     project: ProjectId = None,
-    method: o.Method = DEFAULT_METHOD,
-    assignments: o.Set = None,
-    target_accuracy: o.TargetAccuracy = None,
-    url: Url = None,
-    timeout: Timeout = None,
+    url: o.Url = None,
+    timeout: o.Timeout = None,
 ) -> None:
     """Write agreement, workers and the tasks to review as one HTML page that works offline."""
     if bool(source.paths) == (project is not None):
@@ -59,19 +57,20 @@ def report(
     if project is None and (url or timeout):
         raise InputError("--url and --timeout are for --project. Leave them out.")
     if project is not None:
-        for name in o.given(**vars(source)).keys() - {"paths", *FOR_ANNOTATIONS}:
-            raise InputError(f"--{name.replace('_', '-')} is for files, not for --project. Leave it out.")
+        for name in source.unsuited(Use.ANNOTATIONS):
+            raise InputError(f"{flag(name)} is for files, not for --project. Leave it out.")
 
     def work() -> tuple[str, str]:
+        from ..labelstudio import Results
+
         live = None
         result: Consensus | Results
         if project is None:
             with source.opened() as opened:
-                result = opened.aggregate(method, assignments, target_accuracy, status)
+                result = opened.aggregate(fitting, status)
         else:
             live = connect(project, url, timeout)
-            options = source.export_options(method, assignments, target_accuracy)
-            result = live.pull(status.step).aggregate(**options, progress=status.fitting)
+            result = Results.fit(source.project_votes(status, live), fitting, status.fitting)
         status.step("Drawing the report")
         return _page(result, ", ".join(path.name for path in source.paths or ()), live), result.summary()
 
@@ -87,4 +86,4 @@ def _page(result: "Consensus | Results", title: str, project: "Project | None") 
 
     if isinstance(result, Consensus):
         return report_page(Table(result.votes, title), {"": result})
-    return report_page(Annotated(result.ballots, title=title, project=project), result)
+    return report_page(Annotated(result.project_votes, title=title, project=project), result)

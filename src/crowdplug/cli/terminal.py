@@ -7,7 +7,6 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -43,7 +42,7 @@ def show(text: str) -> None:
     print(plain(text).encode(encoding, "backslashreplace").decode(encoding), flush=True)
 
 
-def finish(summary: str, figures: Mapping[str, Any], as_json: bool) -> None:
+def finish(summary: str, figures: Mapping[str, object], as_json: bool) -> None:
     """End a run: the summary for people, or with --json one line of figures on standard output."""
     if as_json:
         print(json.dumps(_json_ready(figures), allow_nan=False), flush=True)
@@ -51,7 +50,7 @@ def finish(summary: str, figures: Mapping[str, Any], as_json: bool) -> None:
         say(summary)
 
 
-def _json_ready(value: Any) -> Any:
+def _json_ready(value: object) -> object:
     if isinstance(value, Mapping):
         return {str(key): _json_ready(item) for key, item in value.items()}
     if isinstance(value, list | tuple | np.ndarray):
@@ -94,7 +93,7 @@ def tabulate(table: pd.DataFrame) -> str:
     return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
 
 
-def _cell(value: Any, digits: str) -> str:
+def _cell(value: object, digits: str) -> str:
     if isinstance(value, float) and not math.isnan(value):
         return format(value, digits)
     text = plain(as_cell(value)).replace("\n", "\\n")

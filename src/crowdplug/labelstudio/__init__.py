@@ -1,31 +1,28 @@
 """Label Studio: exports and live projects in, predictions out."""
 
-from .annotations import Annotations
-from .ballots import Ballots
-from .config import LabelConfig
-from .exports import is_export, read_export
-from .options import MODEL_VERSION, AggregateOptions, PushOptions, Reading
-from .predictions import Predictions
+from ..jobs import MODEL_VERSION
+from .annotations import Annotations, read_export
+from .client.server import ProjectInfo, Server, ServerError
+from .exports.reading import is_export
+from .model.config import LabelConfig
+from .progress import Report
 from .project import Project, SyncReport
+from .push.plan import NeedsMinVotes, WouldUndo
+from .push.predictions import Predictions
+from .push.writer import PushReport
 from .results import Results
-from .rules import NeedsMinVotes, WouldUndo
-from .server import ProjectInfo, Server, ServerError
-from .tasks import Report
-from .writer import PushReport
+from .voting.project_votes import ProjectVotes
 
 __all__ = [
     "MODEL_VERSION",
-    "AggregateOptions",
     "Annotations",
-    "Ballots",
     "LabelConfig",
     "NeedsMinVotes",
     "Predictions",
     "Project",
     "ProjectInfo",
-    "PushOptions",
+    "ProjectVotes",
     "PushReport",
-    "Reading",
     "Report",
     "Results",
     "Server",

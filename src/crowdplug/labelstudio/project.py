@@ -3,23 +3,24 @@
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, Unpack
+from typing import Any
 
 from ..aggregation import DEFAULT_METHOD, Method
-from ..errors import CrowdplugError, InputError, option, some, unknown
-from . import review, rules
+from ..errors import CrowdplugError, InputError, option, some
+from ..jobs import MODEL_VERSION, REVIEW_LIMIT, Job, Location, Pushing, Use, whole_number
 from .annotations import Annotations
-from .download import write_export
-from .joins import join
-from .mirror import Mirror
-from .options import MODEL_VERSION, AggregateOptions, PushOptions, Reading, picked
-from .overlap import set_overlap
-from .predictions import Predictions
+from .client.downloads import write_export
+from .client.mirror import Mirror
+from .client.server import TIMEOUT, Server, ServerError
+from .exports.joins import join
+from .progress import Report, silent
+from .push import plan as rules
+from .push import tabs as review
+from .push.overlap import set_overlap
+from .push.predictions import Predictions
+from .push.writer import PushReport, write
 from .results import Results
-from .server import TIMEOUT, Server, ServerError
-from .streams import Location
-from .tasks import Json, Report, silent
-from .writer import PushReport, write
+from .voting.project_votes import ProjectVotes
 
 INTERVAL = 10.0
 
@@ -49,8 +50,10 @@ class Project:
     def __init__(
         self, server: Server, id: int, *, join: Iterable[int] = (), match_on: str | None = None
     ) -> None:
-        self.server, self.id, self.match_on = server, _whole("The project's id", id), match_on
-        self._joined = list(dict.fromkeys([self.id, *(_whole("A project's id", other) for other in join)]))
+        self.server, self.id, self.match_on = server, whole_number("The project's id", id), match_on
+        self._joined = list(
+            dict.fromkeys([self.id, *(whole_number("A project's id", other) for other in join)])
+        )
         self._mirrors: dict[int, Mirror] = {}
         self._own = self._mirror(self.id)
 
@@ -94,56 +97,61 @@ class Project:
     def push(
         self,
         results: Results | Predictions,
+        pushing: Pushing | None = None,
         *,
         progress: Report | None = None,
-        **options: Unpack[PushOptions],
+        **options: object,
     ) -> PushReport:
-        """Give each finished task our prediction, and take it from the others. See `PushOptions`.
+        """Give each finished task our prediction, and take it from the others.
 
-        Tasks whose annotations have changed since they were read are skipped.
+        Tasks whose annotations have changed since they were read are skipped. The options are those of
+        `crowdplug.jobs.Pushing`, as that value or as keywords.
         """
-        _check(options)
+        pushing = Pushing.of({**(pushing.given() if pushing else {}), **options})
         predictions = results.predictions() if isinstance(results, Results) else results
-        version, progress = options.get("model_version") or MODEL_VERSION, progress or silent
+        version, progress = pushing.model_version, progress or silent
         if predictions.project not in (None, self.id):
             raise InputError(
                 f"These predictions are for project {predictions.project}, not {self.id}. "
                 "Nothing was written."
             )
         others = {
-            source.project or self.id for each in predictions.proposals.values() for source in each.sources
+            origin.project or self.id for each in predictions.proposals.values() for origin in each.origins
         }
-        live = self._live([self.id, *sorted(others - {self.id})], version, progress)
+        state = self._live([self.id, *sorted(others - {self.id})], version, progress)
         if predictions.proposals and not predictions.proposals.keys() & self._own.tasks.keys():
             raise InputError(
                 f"Project {self.id} has none of these predictions' tasks ({some(predictions.proposals)}), "
                 "so they are another project's. Nothing was written."
             )
-        if options.get("show_scores"):
+        if pushing.show_scores:
             review.require_no_other_model(self._own, version)
-        scope = None if (view := options.get("view")) is None else self._own.tasks_in_view(view)
-        min_votes = options.get("min_votes") or predictions.min_votes
-        plan = rules.plan(predictions, live, scope, min_votes, options.get("replace", False))
+        scope = None if (view := pushing.view) is None else self._own.tasks_in_view(view)
+        min_votes = pushing.min_votes or predictions.min_votes
+        plan = rules.plan(predictions, state, scope, min_votes, pushing.replace)
 
-        report = PushReport(self.id, version, options.get("dry_run", False))
+        report = PushReport(self.id, version, pushing.dry_run)
         report.outside_view = 0 if scope is None else len(predictions.proposals.keys() - scope)
         write(plan, self._own, report, progress)
-        if options.get("show_scores"):
+        if pushing.show_scores:
             review.show_scores(self._own, report)
         elif (selected := self._own.settings["model_version"]) and selected != version:
             report.notes.append(f"The project has {selected!r} selected, so its score column is not ours.")
-        if options.get("review_tab"):
-            scores = live.doubts(plan.wanted)
-            limit = options.get("review_limit") or review.REVIEW_LIMIT
+        if pushing.keeps_tab:
+            scores = state.doubts(plan.wanted)
+            limit = pushing.review_limit or REVIEW_LIMIT
             review.keep_review_tab(self._own, report, scores, predictions.target_accuracy, limit)
         return report
 
     def sync(
-        self, method: Method = DEFAULT_METHOD, *, progress: Report | None = None, **options: Any
+        self, method: Method = DEFAULT_METHOD, *, progress: Report | None = None, **options: object
     ) -> SyncReport:
         """Pull, aggregate and push, with the options of `Annotations.aggregate` and `push`."""
-        _check(picked(dict(options), PushOptions))
-        return self._aggregate_and_push(self.pull(progress), method, progress or silent, options)
+        return self.run(Job.of(method, options, Use.ANNOTATIONS | Use.PUSH), progress)
+
+    def run(self, job: Job, progress: Report | None = None) -> SyncReport:
+        """`sync`, for a job that is already built."""
+        return self._aggregate_and_push(self.pull(progress), job, progress or silent)
 
     def watch(
         self,
@@ -151,29 +159,34 @@ class Project:
         *,
         interval: float = INTERVAL,
         progress: Report | None = None,
-        **options: Any,
+        **options: object,
     ) -> Iterator[SyncReport | CrowdplugError | None]:
         """Sync now and whenever the project changes, looking every `interval` seconds while you iterate.
 
         Each look gives a report, None if nothing had changed, or an error that may pass, as when a server is
         down. A refused token is raised, and so is any error of the first sync.
         """
+        return self.follow(Job.of(method, options, Use.ANNOTATIONS | Use.PUSH), interval, progress)
+
+    def follow(
+        self, job: Job, interval: float = INTERVAL, progress: Report | None = None
+    ) -> Iterator[SyncReport | CrowdplugError | None]:
+        """`watch`, for a job that is already built."""
         if not interval >= 0:
             raise InputError(option("interval") + " must be a number of seconds.")
-        _check(picked(dict(options), PushOptions))
         progress = progress or silent
         annotations = self.pull(progress)
         synced = self._revisions()
-        yield self._aggregate_and_push(annotations, method, progress, options)
+        yield self._aggregate_and_push(annotations, job, progress)
         while True:
             time.sleep(interval)
             outcome: SyncReport | CrowdplugError | None = None
             now = synced
             try:
                 for id in self._joined:
-                    self._mirrors[id].refresh(progress, list_predictions=bool(options.get("with_model")))
+                    self._mirrors[id].refresh(progress, list_predictions=bool(job.reading.with_model))
                 if (now := self._revisions()) != synced:
-                    outcome = self._aggregate_and_push(self._annotations(), method, progress, options)
+                    outcome = self._aggregate_and_push(self._annotations(), job, progress)
             except ServerError as error:
                 if error.status in (401, 403, 404):
                     raise
@@ -193,18 +206,17 @@ class Project:
     ) -> PushReport:
         """Set the annotations wanted per task. Our predictions first leave the tasks that this reopens."""
         report = PushReport(self.id, model_version, dry_run)
-        set_overlap(self._own, _whole("The overlap", overlap), report, progress or silent)
+        set_overlap(self._own, whole_number("The overlap", overlap), report, progress or silent)
         return report
 
-    def _aggregate_and_push(
-        self, annotations: Annotations, method: Method, progress: Report, options: Json
-    ) -> SyncReport:
-        params = dict(options)
-        pushing, fitting = picked(params, PushOptions), picked(params, AggregateOptions)
-        fitting["progress"] = lambda now: progress(f"Fitting {now.method}", now.round, now.n_iter)
+    def _aggregate_and_push(self, annotations: Annotations, job: Job, progress: Report) -> SyncReport:
         # Without any vote there is still work: predictions from when there were some must go.
-        results = annotations.encode(**picked(params, Reading)).aggregate(method, fitting, params)
-        return SyncReport(results, self.push(results, progress=progress, **pushing))
+        results = Results.fit(
+            ProjectVotes(annotations, job.reading),
+            job.fitting,
+            lambda now: progress(f"Fitting {now.method}", now.round, now.n_iter),
+        )
+        return SyncReport(results, self.push(results, job.pushing, progress=progress))
 
     def _mirror(self, id: int) -> Mirror:
         if id not in self._mirrors:
@@ -212,31 +224,14 @@ class Project:
         return self._mirrors[id]
 
     def _annotations(self) -> Annotations:
-        return join(
-            {f"project {id}": self._mirrors[id].annotations() for id in self._joined}, self.match_on, self.id
-        )
+        parts = {f"project {id}": self._mirrors[id].annotations() for id in self._joined}
+        return Annotations.of(join(parts, self.match_on, self.id))
 
-    def _live(self, ids: list[int], version: str, progress: Report) -> rules.Live:
+    def _live(self, ids: list[int], version: str, progress: Report) -> rules.ServerState:
         mirrors = [self._mirror(id) for id in ids]
         for mirror in mirrors:
             mirror.refresh(progress)
-        return rules.Live(mirrors, version)
+        return rules.ServerState(mirrors, version)
 
     def _revisions(self) -> list[int]:
         return [self._mirrors[id].revision for id in self._joined]
-
-
-def _whole(what: str, value: Any) -> int:
-    if not str(value).isdecimal() or int(value) < 1:
-        raise InputError(f"{what} must be a whole number of at least 1; got {value!r}.")
-    return int(value)
-
-
-def _check(options: PushOptions) -> None:
-    for name in options.keys() - PushOptions.__optional_keys__:
-        raise unknown("option", name, sorted(PushOptions.__optional_keys__))
-    for name in "min_votes", "review_limit":
-        if (value := options.get(name)) is not None:
-            _whole(name, value)
-    if (version := options.get("model_version")) is not None and (not version or version != version.strip()):
-        raise InputError(option("model_version") + " must be a name, without spaces round it.")

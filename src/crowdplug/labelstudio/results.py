@@ -3,19 +3,20 @@
 import json
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 
+from .. import api
+from ..aggregation import DEFAULT_METHOD, Listener
 from ..consensus import TARGET_ACCURACY, Consensus
-from ..errors import InputError, joined, option, plural
+from ..errors import InputError, joined, option, plural, unknown
+from ..jobs import Fitting
 from ..votes import CLASS_KINDS, Votes
 from ..votes.codes import as_text
 from .codecs import Unit
-from .predictions import Part, Predictions, Proposal, about, visible
-
-if TYPE_CHECKING:
-    from .ballots import Ballots
+from .push.predictions import Part, Predictions, Proposal, about, visible
+from .voting.project_votes import ProjectVotes
 
 UNKNOWN_LABEL = "with a label that the config does not have"
 
@@ -25,15 +26,38 @@ class Results(Mapping[str, Consensus]):
 
     def __init__(
         self,
-        ballots: "Ballots",
+        project_votes: ProjectVotes,
         fits: Mapping[str, Consensus],
         excluded: Collection[str] = (),
         whole: bool = False,
     ) -> None:
-        self.ballots, self.annotations = ballots, ballots.annotations
-        self._fits = {name: ballots.counts[name].codec.settle(fits[name]) for name in ballots if name in fits}
+        self.project_votes, self.annotations = project_votes, project_votes.annotations
+        self._fits = {
+            name: project_votes.counts[name].codec.settle(fits[name])
+            for name in project_votes
+            if name in fits
+        }
         self._excluded = set(excluded)
-        self.covers = ballots.covers if whole or len(fits) == len(ballots) else tuple(self._fits)
+        self.covers = project_votes.covers if whole or len(fits) == len(project_votes) else tuple(self._fits)
+
+    @classmethod
+    def fit(
+        cls, project_votes: ProjectVotes, fitting: Fitting, progress: Listener | None = None
+    ) -> "Results":
+        method = fitting.method
+        if project_votes and not any(votes.kind in method.kinds for votes in project_votes.values()):
+            kinds = ", ".join(f"{name!r} holds {votes.kind}" for name, votes in project_votes.items())
+            raise InputError(
+                f"{method.name} takes {', '.join(method.kinds)}, but {kinds}. Use "
+                + option("method", DEFAULT_METHOD)
+                + "."
+            )
+        for name in (fitting.per_control or {}).keys() - project_votes.annotations.config.controls.keys():
+            raise unknown("control", name, project_votes.counts)
+        fits = {
+            name: api.fit(votes, fitting, progress, name) for name, votes in project_votes.prepared().items()
+        }
+        return cls(project_votes, fits, project_votes.excluded, whole=True)
 
     def __getitem__(self, control: str) -> Consensus:
         return self._fits[control]
@@ -52,7 +76,7 @@ class Results(Mapping[str, Consensus]):
         """For each perRegion control, a row per region: task, item, region, label, confidence and so on."""
         tables = {}
         for parent, consensus in self.items():
-            count = self.ballots.counts[parent]
+            count = self.project_votes.counts[parent]
             for name, table in count.codec.per_region(consensus, count.answers).items():
                 tables[name] = pd.concat(
                     [self._places(parent, table["key"]), table.drop(columns="key")], axis=1
@@ -81,7 +105,7 @@ class Results(Mapping[str, Consensus]):
         return whole[[*first, *whole.columns.drop(first)]]
 
     def _table(self, name: str) -> pd.DataFrame:
-        consensus, units = self[name], self.ballots.counts[name].units
+        consensus, units = self[name], self.project_votes.counts[name].units
         votes, table = consensus.votes, consensus.tasks.reset_index(drop=True)
         if len(self) > 1 or votes.kind not in (*CLASS_KINDS, "numbers"):  # one type for the whole column
             rank = {label: position for position, label in enumerate(votes.classes)}
@@ -92,7 +116,7 @@ class Results(Mapping[str, Consensus]):
         return pd.concat([self._places(name, votes.tasks), table], axis=1)
 
     def _places(self, control: str, keys: Iterable[Any]) -> pd.DataFrame:
-        units = [self.ballots.unit(control, key) for key in keys]
+        units = [self.project_votes.unit(control, key) for key in keys]
         items = pd.array([unit.item for unit in units], "Int64")
         return pd.DataFrame({"task": [unit.task.id for unit in units], "item": items})
 
@@ -105,19 +129,19 @@ class Results(Mapping[str, Consensus]):
         """The summary as plain data, for scripts."""
         return {
             "project": self.annotations.project,
-            **self.ballots.figures(),
+            **self.project_votes.figures(),
             "controls": {name: consensus.figures() for name, consensus in self.items()},
             "per_region": {name: len(rows) for name, rows in self.per_region.items()},
-            "not_aggregated": dict(self.ballots.skipped),
+            "not_aggregated": dict(self.project_votes.skipped),
             "unknown_labels": {
-                str(task): sorted(labels) for task, labels in self.ballots.unknown_labels().items()
+                str(task): sorted(labels) for task, labels in self.project_votes.unknown_labels().items()
             },
-            "notes": self.ballots.notes(),
+            "notes": self.project_votes.notes(),
         }
 
     def summary(self) -> str:
         """A few lines for people."""
-        read = self.ballots.figures()
+        read = self.project_votes.figures()
         skips = f" and {plural(read['skips'], 'skip')}" if read["skips"] else ""
         lines = [
             f"Read {plural(read['annotations'], 'annotation')}{skips} on {plural(read['tasks'], 'task')}."
@@ -125,7 +149,7 @@ class Results(Mapping[str, Consensus]):
         if flagged := read["flagged_but_not_gold"]:
             remedy = (
                 ""
-                if self.ballots.reading.get("imported_gold")
+                if self.project_votes.reading.imported_gold
                 else (" If imports are gold, use " + option("imported_gold", True) + ".")
             )
             lines.append(
@@ -137,12 +161,12 @@ class Results(Mapping[str, Consensus]):
         lines += [
             f"{name}: answered for {plural(len(rows), 'region')}." for name, rows in self.per_region.items()
         ]
-        lines += [f"{name}: not aggregated, since {why}." for name, why in self.ballots.skipped.items()]
-        return joined("\n", [*lines, *self.ballots.notes()])
+        lines += [f"{name}: not aggregated, since {why}." for name, why in self.project_votes.skipped.items()]
+        return joined("\n", [*lines, *self.project_votes.notes()])
 
     def predictions(self, min_votes: int | None = None) -> Predictions:
         """One prediction per task, to push or to save. Which tasks may have theirs is settled by the push."""
-        annotations, unknown = self.annotations, self.ballots.unknown_labels()
+        annotations, unknown = self.annotations, self.project_votes.unknown_labels()
         if annotations.joined and annotations.project is None:
             raise InputError(
                 "Say which of the joined projects gets the predictions, with "
@@ -153,13 +177,20 @@ class Results(Mapping[str, Consensus]):
         for task in annotations.tasks.values():
             parts = self._parts.get(task.id, {})
             if task.id in unknown:
-                proposals[task.id] = Proposal(annotations.sources(task), {}, UNKNOWN_LABEL)
+                proposals[task.id] = Proposal(annotations.origins(task), {}, UNKNOWN_LABEL)
             else:
                 parts = visible(parts, annotations.config) if self.covers is None else parts
-                proposals[task.id] = Proposal(annotations.sources(task), parts)
+                proposals[task.id] = Proposal(annotations.origins(task), parts)
         target = min((consensus.target_accuracy for consensus in self.values()), default=TARGET_ACCURACY)
-        reviewers = tuple(sorted(self.ballots.gold_rule.reviewers))
-        return Predictions(annotations.project, proposals, self.covers, min_votes, target, reviewers)
+        reviewers = tuple(sorted(self.project_votes.gold_rule.reviewers))
+        return Predictions(
+            annotations.project,
+            proposals,
+            self.covers,
+            min_votes or self.project_votes.reading.min_votes,
+            target,
+            reviewers,
+        )
 
     def _shows(self, control: str, unit: Unit) -> bool:
         items = [item for part in self._parts.get(unit.task.id, {}).values() for item in part.items]
@@ -169,15 +200,17 @@ class Results(Mapping[str, Consensus]):
     def _parts(self) -> dict[Any, dict[str, Part]]:
         by_task: dict[Any, dict[str, Part]] = {}
         key_of = {name: worker for worker, name in self.annotations.names.items()}
-        rule = self.ballots.gold_rule
+        rule = self.project_votes.gold_rule
 
         def keys(votes: Votes) -> set[str]:
             return {key_of.get(worker, worker) for worker in votes.workers}
 
         # A refit can't exclude somebody from a control that they never answered, so that counts as done.
-        gone = self._excluded.union(*(keys(self.ballots[name]) - keys(self[name].votes) for name in self))
+        gone = self._excluded.union(
+            *(keys(self.project_votes[name]) - keys(self[name].votes) for name in self)
+        )
         for name, consensus in self.items():
-            count, votes = self.ballots.counts[name], self.ballots[name]
+            count, votes = self.project_votes.counts[name], self.project_votes[name]
             excluded = tuple(sorted(gone - keys(consensus.votes)))
             own_gold, gold = _gold(votes), _gold(consensus.votes)
             for key, items, score in count.codec.decode(consensus, count.answers):

@@ -17,7 +17,7 @@ import httpx
 import platformdirs
 
 from ..errors import CrowdplugError
-from .tasks import Json
+from .model.tasks import Json
 
 VERSION = "1.23.2"
 _DATABASE = "label_studio.sqlite3"

@@ -4,7 +4,7 @@ import importlib
 import pkgutil
 from functools import cache
 
-from ..config import LabelConfig
+from ..model.config import LabelConfig
 from .base import Answers, Codec, Decoded, LeftOut, RawAnswer, Unit, UnknownLabel, Unsupported
 
 __all__ = [

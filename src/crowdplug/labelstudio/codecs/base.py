@@ -8,8 +8,8 @@ import pandas as pd
 
 from ...consensus import Consensus
 from ...votes import Kind, VoteOptions
-from ..config import Control, LabelConfig, Tag
-from ..tasks import Item, Json, Task
+from ..model.config import Control, LabelConfig, Tag
+from ..model.tasks import Item, Json, Task
 
 
 class Unsupported(Exception):

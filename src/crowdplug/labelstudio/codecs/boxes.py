@@ -4,8 +4,8 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 
-from ..config import Control, LabelConfig
-from ..tasks import Item, Json
+from ..model.config import Control, LabelConfig
+from ..model.tasks import Item, Json
 from .base import Answers, LeftOut, Unit, Unsupported
 from .regions import Place, RegionCodec
 

@@ -9,8 +9,8 @@ import numpy as np
 from ...consensus import Consensus
 from ...errors import InputError
 from ...votes import VoteOptions
-from ..config import Control, LabelConfig, Option
-from ..tasks import Item
+from ..model.config import Control, LabelConfig, Option
+from ..model.tasks import Item
 from .base import Codec, Unit, UnknownLabel, Unsupported, only
 
 

@@ -12,8 +12,8 @@ import pandas as pd
 from ...api import aggregate
 from ...consensus import Consensus
 from ...kinds import RegionKind, kind_named
-from ..config import Control
-from ..tasks import Item, Json
+from ..model.config import Control
+from ..model.tasks import Item, Json
 from .base import Answers, Codec, Decoded, LeftOut, RawAnswer, Unit, UnknownLabel, Unsupported
 
 Place = tuple[Any, ...]

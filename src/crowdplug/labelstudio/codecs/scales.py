@@ -10,8 +10,8 @@ import numpy as np
 
 from ...consensus import Consensus
 from ...votes import VoteOptions
-from ..config import Control, LabelConfig
-from ..tasks import Item
+from ..model.config import Control, LabelConfig
+from ..model.tasks import Item
 from .base import Answers, Codec, Decoded, LeftOut, Unit, UnknownLabel, only
 
 

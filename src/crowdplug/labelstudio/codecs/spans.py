@@ -4,8 +4,8 @@ from collections.abc import Collection
 from typing import Any
 
 from ...votes import VoteOptions
-from ..config import Control, LabelConfig
-from ..tasks import Item, Json
+from ..model.config import Control, LabelConfig
+from ..model.tasks import Item, Json
 from .base import LeftOut, Unit, Unsupported
 from .regions import Place, RegionCodec
 

@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping
 
-from ..errors import InputError, option, plural
-from .mirror import Mirror, task_filter
-from .server import ServerError
-from .tasks import Json
+from ...errors import InputError, option, plural
+from ..client.mirror import Mirror, task_filter
+from ..client.server import ServerError
+from ..model.tasks import Json
 from .writer import PushReport
 
-REVIEW_LIMIT = 100
 _TAB_COLUMNS = {"predictions_score": True} | dict.fromkeys(
     ["completed_at", "cancelled_annotations", "total_predictions"], False
 )

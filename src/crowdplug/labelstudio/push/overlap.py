@@ -1,11 +1,11 @@
 """Setting how many people annotate each task, which Community's interface can't."""
 
-from ..errors import plural, some
-from .mirror import Mirror
-from .rules import Live, Plan, known_parts
-from .server import ServerError
-from .stamp import stamps_of
-from .tasks import Report
+from ...errors import plural, some
+from ..client.mirror import Mirror
+from ..client.server import ServerError
+from ..progress import Report
+from ..stamp import stamps_of
+from .plan import Plan, ServerState, known_parts
 from .writer import PushReport, write
 
 
@@ -47,9 +47,9 @@ def _withdraw(mirror: Mirror, overlap: int, report: PushReport, progress: Report
 
 
 def _withdraw_version(mirror: Mirror, overlap: int, report: PushReport, progress: Report) -> None:
-    live = Live([mirror], report.model_version)
-    project = live.projects[mirror.id]
+    state = ServerState([mirror], report.model_version)
+    project = state.projects[mirror.id]
     reopened = [task.id for task in project.tasks.values() if len(project.voters(task)) < overlap]
-    wanted = {task: known_parts(live.earlier(task), live) for task in reopened if task in live.ours}
+    wanted = {task: known_parts(state.earlier(task), state) for task in reopened if task in state.ours}
     write(Plan(wanted), mirror, report, progress)
-    report.unchanged = len(live.ours) - report.withdrawn - report.updated
+    report.unchanged = len(state.ours) - report.withdrawn - report.updated

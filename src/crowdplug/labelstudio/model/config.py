@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 
 from defusedxml import DefusedXmlException, ElementTree
 
-from ..errors import InputError
+from ...errors import InputError
 from .tasks import Item, Json
 
 MAX_DEPTH = 100

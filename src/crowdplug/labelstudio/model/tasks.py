@@ -3,19 +3,15 @@
 import json
 import sys
 import zlib
-from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from .stamp import digest, is_echo, stamp_of
+from ..stamp import digest, is_echo, stamp_of
 
 Json = dict[str, Any]
 Item = dict[str, Any]
 """One entry of a result: from_name, value, and more."""
-
-Report = Callable[[str, int, int], None]
-"""Told the stage in words, how much of it is done, and its total. An exception from it cancels the work."""
 
 _ITEM_KEYS = (
     "from_name",
@@ -28,10 +24,6 @@ _ITEM_KEYS = (
     "image_rotation",
 )
 _to_json = json.JSONEncoder(separators=(",", ":"), default=float).encode
-
-
-def silent(stage: str, done: int, total: int) -> None:
-    pass
 
 
 class Annotation(NamedTuple):

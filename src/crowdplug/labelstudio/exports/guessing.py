@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from pathlib import Path
 
-from ..errors import InputError, option
-from .config import Control, LabelConfig, Option, Tag
-from .tasks import Item, Task
+from ...errors import InputError, option
+from ..model.config import Control, LabelConfig, Option, Tag
+from ..model.tasks import Item, Task
 
 _CONFIG_REMEDY = (
     "Save the project's label config (Settings, Labeling Interface, Code) and pass it with "

@@ -1,7 +1,6 @@
 """A JSON list, read entry by entry in little memory."""
 
 import codecs
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -9,11 +8,10 @@ from typing import Any, BinaryIO
 import ijson
 import numpy as np
 
-from ..errors import InputError
-from .config import MAX_DEPTH
-from .tasks import Report
+from ...errors import InputError
+from ..model.config import MAX_DEPTH
+from ..progress import Report
 
-Location = str | os.PathLike[str]
 _CHUNK = 2**16
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 

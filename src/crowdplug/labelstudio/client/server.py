@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import unquote, urljoin, urlsplit
 
-from ..errors import CrowdplugError, InputError, option
-from .tasks import Json
+from ...errors import CrowdplugError, InputError, option
+from ..model.tasks import Json
 
 if TYPE_CHECKING:
     import httpx

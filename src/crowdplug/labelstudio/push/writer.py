@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
-from ..errors import message_of, plural, some
-from . import server
-from .mirror import Mirror
+from ...errors import message_of, plural, some
+from ..client import server
+from ..client.mirror import Mirror
+from ..client.server import ServerError
+from ..model.tasks import Json
+from ..progress import Report
+from .plan import Plan, our_predictions
 from .predictions import Parts, differs, to_prediction
-from .rules import Plan, our_predictions
-from .server import ServerError
-from .tasks import Json, Report
 
 BATCH = 10_000
 """A bulk import costs by the size of the project rather than of the batch, so batches are large."""

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .. import files
-from ..consensus import TARGET_ACCURACY
-from ..errors import InputError
-from . import stamp
-from .annotations import Source
-from .config import LabelConfig
-from .streams import Location
-from .tasks import Item, Json
+from ... import files
+from ...consensus import TARGET_ACCURACY
+from ...errors import InputError
+from ...jobs import Location
+from .. import stamp
+from ..model.config import LabelConfig
+from ..model.snapshot import Origin
+from ..model.tasks import Item, Json
 
 FORMAT = "crowdplug-predictions"
 VERSION = 1
@@ -163,7 +163,7 @@ def _record(parts: Parts) -> Json:
 class Proposal(NamedTuple):
     """What we would say about a task, the tasks that this rests on (itself first), and why it is held."""
 
-    sources: tuple[Source, ...]
+    origins: tuple[Origin, ...]
     parts: Parts
     held: str | None = None
 
@@ -191,14 +191,14 @@ class Predictions:
         head |= {"min_votes": self.min_votes, "target_accuracy": self.target_accuracy}
         head |= {"reviewers": self.reviewers}
         yield f'{json.dumps(head)[:-1]}, "predictions": ['
-        for position, (task, (sources, parts, held)) in enumerate(self.proposals.items()):
+        for position, (task, (origins, parts, held)) in enumerate(self.proposals.items()):
             row = {
                 "task": task,
                 "score": score_of(parts) if parts else None,
                 "result": to_result(parts),
                 "controls": _record(parts),
                 "held": held,
-                "sources": [source._asdict() for source in sources],
+                "sources": [origin._asdict() for origin in origins],
             }
             yield ("," if position else "") + "\n" + json.dumps(row)
         yield "\n]}\n"
@@ -217,7 +217,7 @@ class Predictions:
         try:
             proposals = {
                 row["task"]: Proposal(
-                    tuple(Source(**source) for source in row["sources"]),
+                    tuple(Origin(**origin) for origin in row["sources"]),
                     _parts(row["result"], row["controls"]),
                     row["held"],
                 )

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from ..errors import InputError
-from .annotations import Annotations
-from .config import LabelConfig
+from ...errors import InputError
+from ..model.config import LabelConfig
+from ..model.snapshot import Snapshot
+from ..model.tasks import Json, ModelAnswer, Task, read_prediction, read_task
+from ..progress import Report, silent
 from .server import Server, ServerError
-from .tasks import Json, ModelAnswer, Report, Task, read_prediction, read_task, silent
 
 PAGE = 500
 # The server applies this one list to the tasks and to the annotations in them.
@@ -95,12 +96,12 @@ class Mirror:
         self.settings, self.tasks, self._newest = settings, tasks, newest
         self.revision += changed
 
-    def annotations(self) -> Annotations:
+    def annotations(self) -> Snapshot:
         tasks = {
             id: task._replace(predictions=self._answers.get(id, ()))
             for id, task in sorted(self.tasks.items())
         }
-        return Annotations(self.config(), tasks, dict(self._emails), self.id)
+        return Snapshot(self.config(), tasks, dict(self._emails), self.id)
 
     def config(self) -> LabelConfig:
         return LabelConfig.parse(

@@ -5,13 +5,13 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..errors import InputError, joined, option, plural, some
-from .annotations import Annotations, Source
-from .codecs import LeftOut, Unit, UnknownLabel, codecs_for
-from .mirror import Mirror
+from ...errors import InputError, joined, option, plural, some
+from ..client.mirror import Mirror
+from ..codecs import LeftOut, Unit, UnknownLabel, codecs_for
+from ..model.snapshot import Origin, Snapshot
+from ..model.tasks import Json, Task
+from ..stamp import VERSION, stamps_of
 from .predictions import Part, Parts, Predictions, Proposal, from_prediction, score_of, visible
-from .stamp import VERSION, stamps_of
-from .tasks import Json, Task
 
 UNFINISHED = "unfinished"
 NO_ANSWER = "without a usable answer"
@@ -34,7 +34,7 @@ class Plan:
     held: Counter[str] = field(default_factory=Counter)
 
 
-class Live:
+class ServerState:
     """The projects as they are now. The first is the one that we write to."""
 
     def __init__(self, mirrors: Collection[Mirror], version: str) -> None:
@@ -47,17 +47,17 @@ class Live:
             task: rows[0] for task, rows in our_predictions(self.target.predictions, version).items()
         }
 
-    def find(self, source: Source) -> tuple[Annotations, Task] | None:
-        project = self.projects[source.project or self.target.id]
-        return (project, project.tasks[source.task]) if source.task in project.tasks else None
+    def find(self, origin: Origin) -> tuple[Snapshot, Task] | None:
+        project = self.projects[origin.project or self.target.id]
+        return (project, project.tasks[origin.task]) if origin.task in project.tasks else None
 
-    def is_finished(self, sources: Collection[Source], min_votes: int) -> bool:
+    def is_finished(self, origins: Collection[Origin], min_votes: int) -> bool:
         voters = 0
-        for source in sources:
-            if (found := self.find(source)) is None:
+        for origin in origins:
+            if (found := self.find(origin)) is None:
                 return False
             project, task = found
-            settings = self.mirrors[source.project or self.target.id].settings
+            settings = self.mirrors[origin.project or self.target.id].settings
             everywhere = (
                 settings["maximum_annotations"] if settings["overlap_cohort_percentage"] == 100 else 1
             )
@@ -67,8 +67,8 @@ class Live:
             voters += count
         return voters >= min_votes
 
-    def is_current(self, source: Source) -> bool:
-        return (found := self.find(source)) is not None and found[1].fingerprint() == source.fingerprint
+    def is_current(self, origin: Origin) -> bool:
+        return (found := self.find(origin)) is not None and found[1].fingerprint() == origin.fingerprint
 
     def doubts(self, wanted: Mapping[int, Parts]) -> dict[int, float]:
         """The score of each prediction that nobody has reviewed, once `wanted` is written."""
@@ -113,20 +113,24 @@ def our_predictions(listed: list[Json], version: str) -> dict[int, list[Json]]:
 
 
 def plan(
-    predictions: Predictions, live: Live, scope: Collection[int] | None, min_votes: int | None, replace: bool
+    predictions: Predictions,
+    state: ServerState,
+    scope: Collection[int] | None,
+    min_votes: int | None,
+    replace: bool,
 ) -> Plan:
     """What to write to the tasks in `scope`, or to all."""
     if min_votes is None:
-        _require_overlap(predictions, live)
-    found, undone = Plan(), _Undone(live, predictions.reviewers)
+        _require_overlap(predictions, state)
+    found, undone = Plan(), _Undone(state, predictions.reviewers)
     for task, proposal in predictions.proposals.items():
         if scope is not None and task not in scope:
             continue
-        earlier, finished = live.earlier(task), live.is_finished(proposal.sources, min_votes or 1)
-        if not all(map(live.is_current, proposal.sources)):
+        earlier, finished = state.earlier(task), state.is_finished(proposal.origins, min_votes or 1)
+        if not all(map(state.is_current, proposal.origins)):
             found.held[CHANGED] += 1
-            if not finished and task in live.ours:
-                found.wanted[task] = known_parts(earlier, live)
+            if not finished and task in state.ours:
+                found.wanted[task] = known_parts(earlier, state)
             continue
         kept = {
             name: part
@@ -134,11 +138,12 @@ def plan(
             if predictions.covers is not None and name not in predictions.covers
         }
         new = {
-            name: _checked(name, part, live.target.tasks[task], live) for name, part in proposal.parts.items()
+            name: _checked(name, part, state.target.tasks[task], state)
+            for name, part in proposal.parts.items()
         }
-        parts = visible(kept | new, live.config)
+        parts = visible(kept | new, state.config)
         undone.compare(task, {name: earlier[name] for name in earlier.keys() - kept.keys()}, proposal)
-        found.wanted[task] = parts if finished else known_parts(parts, live)
+        found.wanted[task] = parts if finished else known_parts(parts, state)
         if not found.wanted[task]:
             found.held[proposal.held or (NO_ANSWER if finished else UNFINISHED)] += 1
     if not replace:
@@ -146,17 +151,17 @@ def plan(
     return found
 
 
-def known_parts(parts: Parts, live: Live) -> Parts:
+def known_parts(parts: Parts, state: ServerState) -> Parts:
     """What an unfinished task may show: gold, and no consensus."""
-    return visible({name: part for name, part in parts.items() if part.gold}, live.config)
+    return visible({name: part for name, part in parts.items() if part.gold}, state.config)
 
 
 class _Undone:
     """What earlier pushes were told, and this one was not."""
 
-    def __init__(self, live: Live, still_reviewing: Collection[str]) -> None:
+    def __init__(self, state: ServerState, still_reviewing: Collection[str]) -> None:
         self.still_reviewing = still_reviewing
-        self.names = {key: name for project in live.projects.values() for key, name in project.names.items()}
+        self.names = {key: name for project in state.projects.values() for key, name in project.names.items()}
         self.gold: set[int] = set()
         self.excluded: set[str] = set()
         self.reviewers: set[str] = set()
@@ -198,19 +203,19 @@ class _Undone:
         return some(sorted(self.names.get(worker, worker) for worker in workers))
 
 
-def _require_overlap(predictions: Predictions, live: Live) -> None:
+def _require_overlap(predictions: Predictions, state: ServerState) -> None:
     """At overlap 1 only a join says when a task is finished, and only with one annotator to a project."""
     reviewed = {
-        source.task
+        origin.task
         for proposal in predictions.proposals.values()
         if any(part.gold or part.reviewer for part in proposal.parts.values())
-        for source in proposal.sources
+        for origin in proposal.origins
     }
-    for id, project in live.projects.items():
-        if live.mirrors[id].settings["maximum_annotations"] > 1:
+    for id, project in state.projects.items():
+        if state.mirrors[id].settings["maximum_annotations"] > 1:
             continue
         votes = {task.id: len(project.voters(task)) for task in project.tasks.values()}
-        if len(live.projects) == 1 or any(n > 1 for task, n in votes.items() if task not in reviewed):
+        if len(state.projects) == 1 or any(n > 1 for task, n in votes.items() if task not in reviewed):
             counts = sorted(Counter(votes.values()).items())
             spread = ", ".join(f"{plural(tasks, 'task')} with {n}" for n, tasks in counts)
             raise NeedsMinVotes(
@@ -222,13 +227,13 @@ def _require_overlap(predictions: Predictions, live: Live) -> None:
             )
 
 
-def _checked(name: str, part: Part, task: Task, live: Live) -> Part:
+def _checked(name: str, part: Part, task: Task, state: ServerState) -> Part:
     """The server drops an invalid new prediction without a word, and takes any change to an old one."""
     by_item: dict[Any, list[Json]] = {}
     for item in part.items:
         by_item.setdefault(item.get("item_index"), []).append(item)
     try:
-        codec = live.codecs[name]
+        codec = state.codecs[name]
         for index, items in by_item.items():
             codec.read(items, Unit(task, index))
     except (UnknownLabel, LeftOut, KeyError, TypeError, ValueError) as error:

@@ -6,14 +6,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError, option, plural, some
-from ..votes.codes import as_text
-from .annotations import Annotations
-from .inference import infer_config
-from .tasks import Task, in_order
+from ...errors import InputError, option, plural, some
+from ...votes.codes import as_text
+from ..model.snapshot import Snapshot
+from ..model.tasks import Task, in_order
+from .guessing import infer_config
 
 
-def join(parts: Mapping[str, Annotations], match_on: str | None, into: int | None = None) -> Annotations:
+def join(parts: Mapping[str, Snapshot], match_on: str | None, into: int | None = None) -> Snapshot:
     """Join tasks whose data has the same value in the field `match_on`. `parts` are by the name to show.
 
     The tasks take their ids from the project `into`, or are named by that value if there is none.
@@ -55,7 +55,7 @@ def join(parts: Mapping[str, Annotations], match_on: str | None, into: int | Non
         for name, part in parts.items()
         for worker, email in part.emails.items()
     }
-    tasks, sources = {}, {}
+    tasks, origins = {}, {}
     for key, lead in keyed[first_name].items():
         same = {name: keyed[name][key] for name in parts}
         annotations = [
@@ -70,8 +70,8 @@ def join(parts: Mapping[str, Annotations], match_on: str | None, into: int | Non
             predictions=tuple(sorted(p for each in same.values() for p in each.predictions)),
         )
         tasks[task.id] = task
-        sources[task.id] = tuple(
-            source for name, each in same.items() for source in parts[name].sources(each)
+        origins[task.id] = tuple(
+            origin for name, each in same.items() for origin in parts[name].origins(each)
         )
 
     notes = dict.fromkeys(note for part in parts.values() for note in part.notes)
@@ -82,10 +82,10 @@ def join(parts: Mapping[str, Annotations], match_on: str | None, into: int | Non
         notes[f"A shared account counts as one annotator in each project: {some(shared)}."] = None
     config = first.config if first.config.xml is not None else infer_config(tasks.values(), Path(first_name))
     unreadable = {name: why for part in parts.values() for name, why in part.unreadable.items()}
-    return Annotations(config, tasks, emails, into, sources, unreadable, tuple(notes))
+    return Snapshot(config, tasks, emails, into, origins, unreadable, tuple(notes))
 
 
-def _questions(part: Annotations) -> Any:
+def _questions(part: Snapshot) -> Any:
     """What decides the meaning of an answer. Layout, hints and hot keys may differ."""
     telling = ("value", "peritem", "perregion", "maxrating", "min", "max")
     return {
@@ -97,7 +97,7 @@ def _questions(part: Annotations) -> Any:
     }
 
 
-def _by_key(part: Annotations, field: str, name: str) -> dict[str, Task]:
+def _by_key(part: Snapshot, field: str, name: str) -> dict[str, Task]:
     keyed: dict[str, Task] = {}
     for task in part.tasks.values():
         if (value := task.data.get(field)) in (None, ""):
@@ -113,7 +113,7 @@ def _by_key(part: Annotations, field: str, name: str) -> dict[str, Task]:
     return keyed
 
 
-def _separate_people(parts: Mapping[str, Annotations], keyed: Mapping[str, Mapping[str, Task]]) -> set[str]:
+def _separate_people(parts: Mapping[str, Snapshot], keyed: Mapping[str, Mapping[str, Task]]) -> set[str]:
     """User ids that are somebody else in each project: a shared login, or accounts on different servers."""
     answered = Counter(
         (worker, key)

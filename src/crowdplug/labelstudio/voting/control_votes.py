@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ..votes import CLASS_KINDS, Votes, encode
-from .annotations import Annotations
-from .codecs import Answers, Codec, LeftOut, RawAnswer, Unit, UnknownLabel
-from .options import Reading, listed
-from .tasks import Annotation, Item, Task
+from ...jobs import Reading
+from ...votes import CLASS_KINDS, Votes, encode
+from ..codecs import Answers, Codec, LeftOut, RawAnswer, Unit, UnknownLabel
+from ..model.snapshot import Snapshot
+from ..model.tasks import Annotation, Item, Task
 
 _ECHO = "accepted from our own prediction"
 _HIDDEN = "hidden by another answer"
@@ -51,7 +51,7 @@ def model_worker(version: str) -> str:
     return f"model {version}"
 
 
-class Count:
+class ControlVotes:
     """One control's answers.
 
     Attributes
@@ -64,7 +64,7 @@ class Count:
         By task id, the labels that the config does not have.
     """
 
-    def __init__(self, annotations: Annotations, codec: Codec, reading: Reading, rule: GoldRule) -> None:
+    def __init__(self, annotations: Snapshot, codec: Codec, reading: Reading, rule: GoldRule) -> None:
         self.annotations, self.codec, self.reading, self.rule = annotations, codec, reading, rule
         self.units = {unit.key: unit for task in annotations.tasks.values() for unit in self._units(task)}
         self.left_out: Counter[str] = Counter()
@@ -98,7 +98,7 @@ class Count:
     @cached_property
     def _models(self) -> dict[str, str]:
         """The voting models that answer this control at all."""
-        versions = listed(self.reading.get("with_model"))
+        versions = self.reading.with_model
         tasks = self.annotations.tasks.values() if versions else ()
         found = {
             p.version
@@ -114,7 +114,7 @@ class Count:
 
     def _answers(self, unit: Unit) -> Iterator[tuple[Annotation, bool, list[Item] | str]]:
         """Each annotation, whether it is gold, and its items for this control or why it has no say."""
-        task, config, renames = unit.task, self.annotations.config, self.reading.get("rename")
+        task, config, renames = unit.task, self.annotations.config, self.reading.rename
         gold = self.rule.of(task)
         models = {p.version: p for p in task.predictions if p.version in self._models}
         for each in (
@@ -155,7 +155,7 @@ class Count:
                 reason = "malformed"
             rows.append(_Row(each, label, reason, unknown, label if gold else None))
         last = {row.annotation.worker: row for row in rows if row.reason != _ECHO}
-        if len(last) == len(rows) or self.reading.get("duplicates") == "keep":
+        if len(last) == len(rows) or self.reading.duplicates == "keep":
             return rows
         return [
             row if row.reason == _ECHO else last[row.annotation.worker]._replace(gold=row.gold)
@@ -186,7 +186,7 @@ class Count:
             return None
 
         labels, options = self.codec.prepare(labels + [label for _, label, _ in gold], self.units.values())
-        if (kind := self.reading.get("kind")) and options["kind"] in CLASS_KINDS:
+        if (kind := self.reading.kind) and options["kind"] in CLASS_KINDS:
             options["kind"] = kind
         self.gold = pd.DataFrame(gold, columns=self.gold.columns)
         self.gold["label"] = pd.Series(labels[len(keys) :], dtype=object)
@@ -196,7 +196,7 @@ class Count:
             [each and names.get(each.worker, each.worker) for each in voted], dtype=object
         )
         frame["seconds"] = pd.Series([each and each.seconds for each in voted], dtype=float)
-        options |= {"duplicates": self.reading.get("duplicates"), "gold": self.gold if gold else None}
+        options |= {"duplicates": self.reading.duplicates, "gold": self.gold if gold else None}
         votes = encode(frame, **options)
         self.left_out["repeated"] = votes.left_out.get("repeated", 0)
         return replace(votes, left_out=dict(+self.left_out))

@@ -9,11 +9,11 @@ from typing import Any
 
 import pandas as pd
 
-from ..errors import InputError, some
-from .annotations import Annotations
-from .config import Control, LabelConfig
-from .inference import infer_config, inferred_note, needs_config
-from .tasks import Item, Json, Task, as_id, read_task
+from ...errors import InputError, some
+from ..model.config import Control, LabelConfig
+from ..model.snapshot import Snapshot
+from ..model.tasks import Item, Json, Task, as_id, read_task
+from .guessing import infer_config, inferred_note, needs_config
 
 _BOOKKEEPING = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time"}
 _BESIDE_VALUE = ("original_width", "original_height", "image_rotation")
@@ -28,7 +28,7 @@ _MOST_CHOICES = 50
 _LOSS = "Only a JSON export says what is ground truth, or was accepted from a prediction. This one does not."
 
 
-def read_table(cells: pd.DataFrame, config: LabelConfig | None, path: Path) -> Annotations:
+def read_table(cells: pd.DataFrame, config: LabelConfig | None, path: Path) -> Snapshot:
     tags = [*config.controls.values(), *config.objects.values()] if config else []
     columns = [*(tag.data_field for tag in tags), *(config.controls if config else ()), *_BOOKKEEPING]
     expected = {name.lower(): name for name in columns if name}
@@ -45,7 +45,7 @@ def read_table(cells: pd.DataFrame, config: LabelConfig | None, path: Path) -> A
     return read_rows([row for row in rows if row], config, path)
 
 
-def read_rows(rows: list[Any], config: LabelConfig | None, path: Path) -> Annotations:
+def read_rows(rows: list[Any], config: LabelConfig | None, path: Path) -> Snapshot:
     if not all(isinstance(row, dict) and "id" in row for row in rows):
         raise InputError(f"{path} is not a Label Studio export: some of its rows have no task id.")
     rows = [{name: cell for name, cell in row.items() if cell is not None} for row in rows]
@@ -77,8 +77,8 @@ def read_rows(rows: list[Any], config: LabelConfig | None, path: Path) -> Annota
             "Export it again, without saving it from a spreadsheet."
         ) from None
     if config is None:
-        return Annotations(infer_config(tasks.values(), path), tasks, notes=(inferred_note(path), _LOSS))
-    return Annotations(config, tasks, unreadable=_unreadable(config), notes=(_LOSS,))
+        return Snapshot(infer_config(tasks.values(), path), tasks, notes=(inferred_note(path), _LOSS))
+    return Snapshot(config, tasks, unreadable=_unreadable(config), notes=(_LOSS,))
 
 
 def _unreadable(config: LabelConfig) -> dict[str, str]:

@@ -1,30 +1,26 @@
 """Every control's votes, encoded once, and their aggregation."""
 
 import warnings
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .. import api
-from ..aggregation import DEFAULT_METHOD, Aggregator, Method, create
-from ..consensus import TARGET_ACCURACY, Consensus
-from ..errors import CrowdplugWarning, InputError, joined, option, plural, some, unknown
-from ..votes import CLASS_KINDS, GoldInput, Votes, encode
-from ..votes.codes import as_text, look_up
-from ..votes.gold import as_table
-from ..votes.kinds import is_blank
-from .annotations import Annotations
-from .codecs import Unit, codecs_for
-from .counting import Count, GoldRule, model_worker
-from .options import AggregateOptions, Reading, listed
-from .results import Results
+from ...errors import CrowdplugWarning, InputError, joined, option, plural, some, unknown
+from ...jobs import Reading
+from ...votes import CLASS_KINDS, GoldInput, Votes, encode
+from ...votes.codes import as_text, look_up
+from ...votes.gold import as_table
+from ...votes.kinds import is_blank
+from ..codecs import Unit, codecs_for
+from ..model.snapshot import Snapshot
+from .control_votes import ControlVotes, GoldRule, model_worker
 
 _SHOWN_AS = {"text": "text", "hypertext": "text", "image": "image"}
 
 
-class Ballots(Mapping[str, Votes]):
+class ProjectVotes(Mapping[str, Votes]):
     """Votes by control. Workers are named by e-mail, and the project's gold is in them.
 
     Attributes
@@ -35,10 +31,8 @@ class Ballots(Mapping[str, Votes]):
         The controls that were asked for and could be read, or None for all.
     """
 
-    def __init__(self, annotations: Annotations, reading: Reading) -> None:
-        for name in reading.keys() - Reading.__optional_keys__:
-            raise unknown("option", name, sorted(Reading.__optional_keys__))
-        if reading.get("kind") not in (None, *CLASS_KINDS):
+    def __init__(self, annotations: Snapshot, reading: Reading) -> None:
+        if reading.kind not in (None, *CLASS_KINDS):
             raise InputError(
                 "Each control settles its own kind. Only "
                 + option("kind", "ordinal")
@@ -48,10 +42,10 @@ class Ballots(Mapping[str, Votes]):
             )
         self.annotations, self.reading = annotations, reading
         self._check_models()
-        self.gold_rule = GoldRule(reading.get("imported_gold", False), self._find_reviewers())
+        self.gold_rule = GoldRule(reading.imported_gold, self._find_reviewers())
         codecs, skipped = codecs_for(annotations.config)
         skipped |= annotations.unreadable
-        wanted = listed(reading.get("controls"))
+        wanted = reading.controls
         for name in wanted:
             if name not in annotations.config.controls:
                 raise unknown("control", name, annotations.config.controls)
@@ -63,7 +57,9 @@ class Ballots(Mapping[str, Votes]):
             reasons = "; ".join(f"{name!r}, since {why}" for name, why in skipped.items())
             raise InputError(f"No control can be aggregated: {reasons or 'the label config has none'}.")
         self.covers = tuple(names) if wanted or annotations.unreadable else None
-        self.counts = {name: Count(annotations, codecs[name], reading, self.gold_rule) for name in names}
+        self.counts = {
+            name: ControlVotes(annotations, codecs[name], reading, self.gold_rule) for name in names
+        }
         self._votes = {name: count.votes for name, count in self.counts.items() if count.votes is not None}
         silent = {name: "it has no usable answer" for name in names if name not in self._votes}
         self.skipped = silent if wanted else skipped | silent
@@ -78,7 +74,7 @@ class Ballots(Mapping[str, Votes]):
         return len(self._votes)
 
     def __repr__(self) -> str:
-        return f"<Ballots for {some(self)}>"
+        return f"<ProjectVotes for {some(self)}>"
 
     def unit(self, control: str, key: Hashable) -> Unit:
         """The task, and the item in it, that an entry of `votes.tasks` stands for."""
@@ -105,31 +101,10 @@ class Ballots(Mapping[str, Votes]):
         own = own[~np.isin(look_up(own["task"], votes.tasks), look_up(table["task"], votes.tasks))]
         return encode(votes, gold=pd.concat([own.astype(object), table.astype(object)], ignore_index=True))
 
-    def results(self, by_control: Mapping[str, Consensus]) -> Results:
-        """Results to push, from fits of these votes. Other controls' predictions stay as they are."""
-        for name in by_control.keys() - self.keys():
-            raise unknown("control", name, self)
-        return Results(self, by_control)
-
-    def aggregate(self, method: Method, options: AggregateOptions, params: Mapping[str, Any]) -> Results:
-        """What `Annotations.aggregate` does once the votes are encoded."""
-        methods = self._methods(_with_params(create(method), params), options.get("per_control") or {})
-        exclude, target = listed(options.get("exclude")), options.get("target_accuracy")
-        fits = {
-            name: api.aggregate(
-                votes,
-                methods[name],
-                target_accuracy=TARGET_ACCURACY if target is None else target,
-                progress=options.get("progress"),
-            )
-            for name, votes in self.prepared(options.get("gold"), exclude).items()
-        }
-        return Results(self, fits, self._find_workers(exclude), whole=True)
-
-    def prepared(self, gold: GoldInput | None, exclude: Iterable[Any] | None) -> dict[str, Votes]:
-        """Each control's votes with this gold too, and without these annotators, if any vote is left."""
-        extra = self._gold_by_control(gold)
-        names = {self.annotations.names.get(worker, worker) for worker in self._find_workers(exclude)}
+    def prepared(self) -> dict[str, Votes]:
+        """Each control's votes with the given gold and without the excluded, if any vote is left."""
+        extra = self._gold_by_control(self.reading.gold)
+        names = {self.annotations.names.get(worker, worker) for worker in self.excluded}
         found = {
             name: encode(
                 self.with_gold(name, extra[name]) if name in extra else votes,
@@ -187,7 +162,7 @@ class Ballots(Mapping[str, Votes]):
                 + option("rename", {"OLD": "NEW"})
                 + "."
             )
-        if idle := [n for n in listed(self.reading.get("reviewer")) if not self.annotations.find_worker(n)]:
+        if idle := [n for n in self.reading.reviewer if not self.annotations.find_worker(n)]:
             notes.append(f"There is no annotation yet by the reviewer {some(idle)}.")
         results = {each.packed: each for task in self.annotations.tasks.values() for each in task.annotations}
         used = {item["from_name"] for each in results.values() for item in each.items}
@@ -198,7 +173,7 @@ class Ballots(Mapping[str, Votes]):
         return notes
 
     def _check_models(self) -> None:
-        if not (wanted := listed(self.reading.get("with_model"))):
+        if not (wanted := self.reading.with_model):
             return
         versions = {each.version for task in self.annotations.tasks.values() for each in task.predictions}
         for version in wanted:
@@ -217,7 +192,7 @@ class Ballots(Mapping[str, Votes]):
     def _find_reviewers(self) -> frozenset[str]:
         """One who matches nobody may have yet to start, unless no e-mail could match at all."""
         annotations = self.annotations
-        found = {name: annotations.find_worker(name) for name in listed(self.reading.get("reviewer"))}
+        found = {name: annotations.find_worker(name) for name in self.reading.reviewer}
         lost = [name for name, worker in found.items() if worker is None and "@" in str(name)]
         if lost and not annotations.emails and any(map(str.isdigit, annotations.names)):
             raise InputError(
@@ -226,30 +201,12 @@ class Ballots(Mapping[str, Votes]):
             )
         return frozenset(filter(None, found.values()))
 
-    def _find_workers(self, exclude: Any) -> set[str]:
-        models = set(map(model_worker, listed(self.reading.get("with_model")))) & set(listed(exclude))
-        return models | self.annotations.find_workers(name for name in listed(exclude) if name not in models)
-
-    def _methods(
-        self, method: Aggregator, per_control: Mapping[str, Mapping[str, Any]]
-    ) -> dict[str, Aggregator]:
-        fitting = [name for name, votes in self.items() if votes.kind in method.kinds]
-        if self and not fitting:
-            kinds = ", ".join(f"{name!r} holds {votes.kind}" for name, votes in self.items())
-            raise InputError(
-                f"{method.name} takes {', '.join(method.kinds)}, but {kinds}. Use "
-                + option("method", DEFAULT_METHOD)
-                + "."
-            )
-        for name in per_control:
-            if name not in self.annotations.config.controls:
-                raise unknown("control", name, self.counts)
-        return {
-            name: _with_params(
-                method if name in fitting else create(DEFAULT_METHOD), per_control.get(name, {})
-            )
-            for name in self
-        }
+    @property
+    def excluded(self) -> set[str]:
+        models = set(map(model_worker, self.reading.with_model)) & set(self.reading.exclude)
+        return models | self.annotations.find_workers(
+            name for name in self.reading.exclude if name not in models
+        )
 
     def _gold_by_control(self, gold: GoldInput | None) -> dict[str, pd.DataFrame]:
         if gold is None:
@@ -263,7 +220,7 @@ class Ballots(Mapping[str, Votes]):
             return dict.fromkeys(self, table)
         for name in set(table["control"].astype(str)) - self.annotations.config.controls.keys():
             raise unknown("control in the gold", name, self.counts)
-        if not self.reading.get("controls") and (unused := sorted(set(table["control"]) - self.keys())):
+        if not self.reading.controls and (unused := sorted(set(table["control"]) - self.keys())):
             warnings.warn(f"Gold for {some(unused)} is not used.", CrowdplugWarning, stacklevel=5)
         return {str(name): rows for name, rows in table.groupby("control")}
 
@@ -276,10 +233,3 @@ def gold_by_unit(gold: GoldInput) -> pd.DataFrame:
         return table
     keys = [t if is_blank(i) else f"{as_text(t)}#{as_text(i)}" for t, i in table[["task", "item"]].to_numpy()]
     return table.assign(task=pd.Series(keys, table.index, object))
-
-
-def _with_params(method: Aggregator, params: Mapping[str, Any]) -> Aggregator:
-    read = {
-        name: method.parameter(name).parse(name, v) if isinstance(v, str) else v for name, v in params.items()
-    }
-    return method.with_params(**read)

@@ -1,21 +1,23 @@
 """Label Studio's export files: JSON, JSON_MIN, CSV and TSV."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from .. import files
-from ..errors import InputError
-from ..files.reading.formats import ascii_start, is_json
-from . import flat
-from .annotations import Annotations
-from .config import LabelConfig
-from .inference import infer_config, inferred_note
+from ... import files
+from ...errors import InputError
+from ...files.reading.formats import ascii_start, is_json
+from ...jobs import Location
+from ..model.config import LabelConfig
+from ..model.snapshot import Snapshot
+from ..model.tasks import Task, read_task
+from ..progress import Report
+from . import tabular as flat
+from .guessing import infer_config, inferred_note
 from .joins import join
-from .streams import Location, entries
-from .tasks import Report, Task, read_task, silent
+from .streams import entries
 
 
 def is_export(path: Location) -> bool:
@@ -32,25 +34,14 @@ def is_export(path: Location) -> bool:
     return words >= {"annotation_id", "annotator", "id", "lead_time"}
 
 
-def read_export(
-    *paths: Location,
-    config: Location | None = None,
-    match_on: str | None = None,
-    into: int | None = None,
-    progress: Report | None = None,
-) -> Annotations:
-    """Read an export, or join several.
-
-    Parameters
-    ----------
-    config
-        The label config, as a path or as XML. Without it we take the .xml file named as the export,
-        or else what the answers show, if that is enough.
-    match_on
-        For several exports, the field of the tasks' data that says which tasks are the same.
-    into
-        For several exports, the id of the project that is to get the predictions.
-    """
+def read_files(
+    paths: Sequence[Location],
+    config: Location | None,
+    match_on: str | None,
+    into: int | None,
+    progress: Report,
+) -> Snapshot:
+    """Read an export, or join several. `read_export` describes the arguments."""
     if not paths:
         raise InputError("Name an export to read.")
     given = None if config is None else _read_config(config)
@@ -62,7 +53,7 @@ def read_export(
             raise InputError(f"{path} is named twice. Name it once.")
         beside = [path.with_suffix(".xml"), path.with_name(path.stem.removesuffix(".min") + ".xml")]
         found = given or next((_read_config(each) for each in beside if each.is_file()), None)
-        parts[str(path)] = _read(path, found, progress or silent)
+        parts[str(path)] = _read(path, found, progress)
     return join(parts, match_on, into)
 
 
@@ -74,7 +65,7 @@ def _read_config(config: Location) -> LabelConfig:
     return LabelConfig.parse(files.read_text(config), str(config))
 
 
-def _read(path: Path, config: LabelConfig | None, progress: Report) -> Annotations:
+def _read(path: Path, config: LabelConfig | None, progress: Report) -> Snapshot:
     if not is_json(path):
         return flat.read_table(files.read_cells(path), config, path)
     rows = entries(path, progress)
@@ -85,7 +76,7 @@ def _read(path: Path, config: LabelConfig | None, progress: Report) -> Annotatio
     return _read_tasks(chain([first], rows), config, path)
 
 
-def _read_tasks(rows: Iterable[Any], config: LabelConfig | None, path: Path) -> Annotations:
+def _read_tasks(rows: Iterable[Any], config: LabelConfig | None, path: Path) -> Snapshot:
     tasks: dict[Any, Task] = {}
     emails: dict[str, str] = {}
     projects = set()
@@ -102,7 +93,5 @@ def _read_tasks(rows: Iterable[Any], config: LabelConfig | None, path: Path) -> 
             raise InputError(f"{path} holds two different tasks with the id {task.id}. Export it again.")
     project = projects.pop() if len(projects) == 1 else None
     if config is not None:
-        return Annotations(config, tasks, emails, project)
-    return Annotations(
-        infer_config(tasks.values(), path), tasks, emails, project, notes=(inferred_note(path),)
-    )
+        return Snapshot(config, tasks, emails, project)
+    return Snapshot(infer_config(tasks.values(), path), tasks, emails, project, notes=(inferred_note(path),))

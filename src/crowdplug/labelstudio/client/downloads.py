@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from .. import files
+from ... import files
+from ...jobs import Location
+from ..model.tasks import Json
+from ..progress import Report
 from .mirror import FIELDS, Mirror
-from .streams import Location
-from .tasks import Json, Report
 
 
 def write_export(mirror: Mirror, path: Location, progress: Report) -> dict[str, int]:

@@ -1,0 +1,72 @@
+"""Command-line options, made from the declarations of the job's values."""
+
+import inspect
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+from typer import Option
+
+from ..jobs import Declared, Fitting, Form, Pushing, Reading, Use
+from .spelling import flag
+from .values import listed, pairs
+
+Value = type[Reading] | type[Fitting] | type[Pushing]
+
+_TYPES: dict[Form, object] = {
+    Form.TEXT: str | None,
+    Form.COUNT: int | None,
+    Form.SHARE: float | None,
+    Form.FILE: Path | None,
+    Form.FLAG: bool,
+    Form.YES_OR_NO: bool | None,
+    **dict.fromkeys([Form.LIST, Form.REPEATED, Form.PAIRS], list[str] | None),
+}
+
+
+class BuiltBy(NamedTuple):
+    """Marks a parameter that stands for the options of `build`, and is given what that returns."""
+
+    build: Callable[..., object]
+
+
+def typer_option(value: Value, name: str) -> object:
+    declared = value.declarations()[name]
+    default = getattr(value, name)
+    return Option(
+        f"{flag(name)}/{flag(f'no_{name}')}" if declared.form is Form.YES_OR_NO else flag(name),
+        metavar=declared.placeholder or None,
+        help=declared.help + (f"  [default: {default}]" if default else ""),
+        min={Form.COUNT: 1, Form.SHARE: 0}.get(declared.form or Form.TEXT),
+        max=1 if declared.form is Form.SHARE else None,
+        show_default=False,
+    )
+
+
+def options_of(value: Value, use: Use, but: Collection[str] = ()) -> BuiltBy:
+    """The value's options for these steps."""
+    declarations = {name: each for name, each in value.declarations(use).items() if name not in but}
+
+    def build(**typed: object) -> object:
+        return value.of({name: _read(name, declarations[name], given) for name, given in typed.items()})
+
+    parameters = [
+        inspect.Parameter(
+            name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=False if declared.form is Form.FLAG else None,
+            annotation=Annotated[_TYPES[declared.form], typer_option(value, name)],
+        )
+        for name, declared in declarations.items()
+        if declared.form
+    ]
+    build.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    return BuiltBy(build)
+
+
+def _read(name: str, declared: Declared, given: object) -> object:
+    if not isinstance(given, list):
+        return given
+    if declared.form is Form.PAIRS:
+        return pairs(given, flag(name), declared.placeholder) or None
+    return listed(given) if declared.form is Form.LIST else given

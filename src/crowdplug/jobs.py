@@ -1,0 +1,337 @@
+"""A job is three frozen values: what to read, how to fit and where to push.
+
+Each option is declared here once, with its help. The command line, the Python calls and the panels build the
+values from what their user gave, and pass them on whole.
+"""
+
+import os
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import Enum, Flag, auto
+from pathlib import Path
+from typing import Annotated, Literal, NamedTuple, Self, cast
+
+import pandas as pd
+
+from .aggregation import DEFAULT_METHOD, Aggregator, Method, create
+from .aggregation.engine.parameters import Parameter
+from .consensus import TARGET_ACCURACY
+from .errors import InputError, option, unknown
+from .kinds import KINDS, Kind
+from .votes import Duplicates, GoldInput, VoteOptions
+
+MODEL_VERSION = "crowdplug"
+REVIEW_LIMIT = 100
+
+Location = str | os.PathLike[str]
+
+
+class Use(Flag):
+    """The steps that an option bears on."""
+
+    TABLE_FILES = auto()
+    FRAMES = auto()
+    EXPORT_FILES = auto()
+    ANNOTATIONS = auto()
+    FIT = auto()
+    PUSH = auto()
+
+
+class Form(Enum):
+    """How an option's value is typed, where it is text."""
+
+    TEXT = auto()
+    COUNT = auto()
+    SHARE = auto()
+    FILE = auto()
+    FLAG = auto()
+    YES_OR_NO = auto()
+    LIST = auto()
+    REPEATED = auto()
+    PAIRS = auto()
+
+
+class Declared(NamedTuple):
+    """An option's help and use. One without a `form` can be given only in Python."""
+
+    use: Use
+    help: str
+    form: Form | None = None
+    placeholder: str = ""
+
+
+_ANY_USE = ~Use(0)
+_VOTES = Use.FRAMES | Use.ANNOTATIONS
+_BOTH_WAYS = Use.ANNOTATIONS | Use.PUSH
+
+# These say both how a project is read and how it is written to.
+MinVotes = Annotated[
+    int | None, Declared(_BOTH_WAYS, "The annotators that make a task finished.", Form.COUNT, "N")
+]
+Replace = Annotated[
+    bool,
+    Declared(_BOTH_WAYS, "Drop the gold, exclusions and reviewers that earlier pushes recorded.", Form.FLAG),
+]
+ModelVersion = Annotated[
+    str, Declared(_BOTH_WAYS, "The model version of our predictions.", Form.TEXT, "NAME")
+]
+
+
+class _Options:
+    """What the three values share."""
+
+    @classmethod
+    def declarations(cls, use: Use = _ANY_USE) -> dict[str, Declared]:
+        """The options that bear on these steps."""
+        marks = {name: getattr(hint, "__metadata__", ()) for name, hint in cls.__annotations__.items()}
+        return {name: mark[0] for name, mark in marks.items() if mark and mark[0].use & use}
+
+    @classmethod
+    def of(cls, options: Mapping[str, object], use: Use = _ANY_USE) -> Self:
+        """The value with these options. None is the same as leaving one out."""
+        for name in options.keys() - cls.declarations(use).keys():
+            raise unknown("option", name, sorted(cls.declarations(use)))
+        return cls(**{name: value for name, value in options.items() if value is not None})
+
+    def given(self, use: Use = _ANY_USE) -> dict[str, object]:
+        """The options that are not at their default."""
+        usual = type(self)()
+        return {
+            name: value
+            for name in self.declarations(use)
+            if not isinstance(value := getattr(self, name), type(default := getattr(usual, name)))
+            or value != default
+        }
+
+    def __post_init__(self) -> None:
+        for name, declared in self.declarations().items():
+            value = getattr(self, name)
+            if getattr(type(self), name, None) == ():  # a list may come as one value, or as a generator
+                is_one = isinstance(value, str) or not isinstance(value, Iterable)
+                object.__setattr__(self, name, (value,) if is_one else tuple(value))
+            elif declared.form is Form.COUNT and value is not None:
+                object.__setattr__(self, name, whole_number(name, value))
+            elif declared.form is Form.SHARE:
+                Parameter("number", 1, "", 0, 1).check(name, value)
+        if (version := getattr(self, "model_version", MODEL_VERSION)) != (str(version).strip() or None):
+            raise InputError(option("model_version") + " must be a name, without spaces round it.")
+
+
+@dataclass(frozen=True, eq=False)
+class Reading(_Options):
+    """What to read, and which answers in it vote."""
+
+    gold: Annotated[
+        GoldInput | None,
+        Declared(
+            _VOTES, "Known answers: task, label, and optionally control and reviewed.", Form.FILE, "FILE"
+        ),
+    ] = None
+    exclude: Annotated[
+        tuple[Hashable, ...], Declared(_VOTES, "Workers to leave out.", Form.LIST, "WORKER,...")
+    ] = ()
+    kind: Annotated[
+        str | None, Declared(_VOTES, f"What a label is: {', '.join(KINDS)}.", Form.TEXT, "KIND")
+    ] = None
+    duplicates: Annotated[
+        Duplicates | None,
+        Declared(_VOTES, "For a worker who answered a task again.", Form.TEXT, "last|keep|error"),
+    ] = None
+
+    classes: Annotated[
+        Sequence[Hashable] | None,
+        Declared(Use.FRAMES, "Every class, in order. A tie takes the first.", Form.LIST, "A,B,..."),
+    ] = None
+    blank: Annotated[
+        Hashable | None,
+        Declared(Use.FRAMES, "Count blank labels as votes for this class.", Form.TEXT, "CLASS"),
+    ] = None
+    texts: Annotated[
+        Mapping[Hashable, str] | pd.Series | None, Declared(Use.FRAMES, "Each task's text, for spans.")
+    ] = None
+    options: Annotated[
+        Mapping[Hashable, Sequence[Hashable]] | pd.Series | None,
+        Declared(Use.FRAMES, "The classes that each task offers, where they differ from task to task."),
+    ] = None
+    task_data: Annotated[
+        Mapping[Hashable, Mapping[str, object]] | pd.DataFrame | None,
+        Declared(Use.FRAMES, "Each task's own fields."),
+    ] = None
+    worker_names: Annotated[
+        Mapping[Hashable, str] | None,
+        Declared(Use.FRAMES, "What to call each worker in tables and messages."),
+    ] = None
+
+    wide: Annotated[
+        bool, Declared(Use.TABLE_FILES, "The table has a row per task and a column per annotator.", Form.FLAG)
+    ] = False
+    header: Annotated[
+        bool | None, Declared(Use.TABLE_FILES, "Whether the first row names the columns.", Form.YES_OR_NO)
+    ] = None
+    columns: Annotated[
+        tuple[str, ...],
+        Declared(
+            Use.TABLE_FILES,
+            "The columns that hold task, worker, label or seconds.",
+            Form.LIST,
+            "ROLE=NAME,...",
+        ),
+    ] = ()
+    case: Annotated[
+        Literal["merge", "keep"] | None,
+        Declared(
+            Use.TABLE_FILES, "What to do with names that differ only in letter case.", Form.TEXT, "merge|keep"
+        ),
+    ] = None
+    missing: Annotated[
+        tuple[str, ...],
+        Declared(Use.TABLE_FILES, "Labels that stand for a blank, such as NA.", Form.LIST, "TEXT,..."),
+    ] = ()
+    decimal: Annotated[
+        Literal[".", ","] | None,
+        Declared(
+            Use.TABLE_FILES, "The decimal mark, where 1,234 could be read both ways.", Form.TEXT, "MARK"
+        ),
+    ] = None
+    sheet: Annotated[
+        str | None, Declared(Use.TABLE_FILES, "The sheet of a workbook to read.", Form.TEXT, "NAME")
+    ] = None
+    encoding: Annotated[
+        str | None,
+        Declared(
+            Use.TABLE_FILES,
+            "For text that is not Unicode or Western Windows, such as cp1251.",
+            Form.TEXT,
+            "NAME",
+        ),
+    ] = None
+
+    config: Annotated[
+        Path | None, Declared(Use.EXPORT_FILES, "The export's label config.", Form.FILE, "XML")
+    ] = None
+    match_on: Annotated[
+        str | None,
+        Declared(
+            Use.EXPORT_FILES,
+            "Join several projects' tasks on this field of their data.",
+            Form.TEXT,
+            "DATA_FIELD",
+        ),
+    ] = None
+    into: Annotated[
+        int | None,
+        Declared(Use.EXPORT_FILES, "The joined project that gets the predictions.", Form.COUNT, "ID"),
+    ] = None
+
+    controls: Annotated[
+        tuple[str, ...], Declared(Use.ANNOTATIONS, "Only these Label Studio controls.", Form.LIST, "NAME,...")
+    ] = ()
+    rename: Annotated[
+        Mapping[str, str] | None,
+        Declared(
+            Use.ANNOTATIONS,
+            "Map a label that the config no longer has. May be repeated.",
+            Form.PAIRS,
+            "OLD=NEW",
+        ),
+    ] = None
+    reviewer: Annotated[
+        tuple[Hashable, ...],
+        Declared(
+            Use.ANNOTATIONS, "Take these people's annotations and edits as gold.", Form.LIST, "EMAIL,..."
+        ),
+    ] = ()
+    imported_gold: Annotated[
+        bool,
+        Declared(Use.ANNOTATIONS, "Take imported annotations with the ground-truth flag as gold.", Form.FLAG),
+    ] = False
+    with_model: Annotated[
+        tuple[str, ...],
+        Declared(
+            Use.ANNOTATIONS, "Let this model's predictions vote as one more worker.", Form.REPEATED, "VERSION"
+        ),
+    ] = ()
+    min_votes: MinVotes = None
+    replace: Replace = False
+    model_version: ModelVersion = MODEL_VERSION
+
+    def for_frames(self) -> VoteOptions:
+        """The options of `votes.encode`."""
+        return cast(VoteOptions, self.given(Use.FRAMES))
+
+
+@dataclass(frozen=True, eq=False)
+class Fitting(_Options):
+    """How to fit. `method` is an estimator, with its parameters."""
+
+    method: Aggregator = field(default_factory=lambda: create(DEFAULT_METHOD))
+    target_accuracy: Annotated[
+        float, Declared(Use.FIT, "Accept labels at least this sure.", Form.SHARE, "SHARE")
+    ] = TARGET_ACCURACY
+    per_control: Annotated[
+        Mapping[str, Mapping[str, object]] | None,
+        Declared(Use.ANNOTATIONS, "The method's parameters for single controls."),
+    ] = None
+
+    def method_for(self, control: str, kind: Kind) -> Aggregator:
+        """The method serves the controls that it fits, and the default the rest."""
+        method = self.method if kind in self.method.kinds else DEFAULT_METHOD
+        return create(method, **(self.per_control or {}).get(control, {}))
+
+
+@dataclass(frozen=True, eq=False)
+class Pushing(_Options):
+    """Where to push, and what else to write there."""
+
+    dry_run: Annotated[bool, Declared(Use.PUSH, "Say what would change, and write nothing.", Form.FLAG)] = (
+        False
+    )
+    review_tab: Annotated[
+        bool, Declared(Use.PUSH, "Keep a tab with the tasks that most need review.", Form.FLAG)
+    ] = False
+    review_limit: Annotated[
+        int | None,
+        Declared(Use.PUSH, f"The most tasks in that tab.  [default: {REVIEW_LIMIT}]", Form.COUNT, "N"),
+    ] = None
+    show_scores: Annotated[
+        bool,
+        Declared(Use.PUSH, "Fill the Data Manager's score column, without prefilling answers.", Form.FLAG),
+    ] = False
+    view: Annotated[
+        int | None, Declared(Use.PUSH, "Write only to this Data Manager tab's tasks.", Form.COUNT, "ID")
+    ] = None
+    min_votes: MinVotes = None
+    replace: Replace = False
+    model_version: ModelVersion = MODEL_VERSION
+
+    @property
+    def keeps_tab(self) -> bool:
+        return self.review_tab or self.review_limit is not None
+
+
+class Job(NamedTuple):
+    reading: Reading
+    fitting: Fitting
+    pushing: Pushing
+
+    @classmethod
+    def of(cls, method: Method, options: Mapping[str, object], use: Use) -> "Job":
+        """From a call's keywords, which are the options for these steps and the method's parameters."""
+        estimator, use = create(method), use | Use.FIT
+        groups = [value.declarations(use) for value in (Reading, Fitting, Pushing)]
+        known = [*(name for group in groups for name in group), *estimator.parameters()]
+        for name in options.keys() - set(known):
+            raise unknown(f"{estimator.name} parameter or option", name, sorted(set(known)))
+        reading, fitting, pushing = ({name: options.get(name) for name in group} for group in groups)
+        params = {name: options[name] for name in options.keys() & estimator.parameters().keys()}
+        return cls(
+            Reading.of(reading),
+            replace(Fitting.of(fitting), method=estimator.with_params(**params)),
+            Pushing.of(pushing),
+        )
+
+
+def whole_number(what: str, value: object) -> int:
+    if not str(value).isdecimal() or int(str(value)) < 1:
+        raise InputError(f"{what} must be a whole number of at least 1; got {value!r}.")
+    return int(str(value))

@@ -1,0 +1,1 @@
+"""A live server, and our copy of a project on it."""

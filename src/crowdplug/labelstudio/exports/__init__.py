@@ -1,0 +1,1 @@
+"""Label Studio's export files, and joins of several projects."""

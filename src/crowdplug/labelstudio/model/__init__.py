@@ -1,0 +1,1 @@
+"""What a project holds: tasks, annotations and the label config."""

@@ -1,0 +1,1 @@
+"""Writing predictions, and the tab and settings that go with them."""

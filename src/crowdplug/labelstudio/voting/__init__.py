@@ -1,0 +1,1 @@
+"""Which answers vote, and which are gold."""
