@@ -22,6 +22,8 @@ SKILLS = np.linspace(0.1, 0.9, 9)
 """The skills that a worker who does not guess may have. 0 is guessing, 1 is always right."""
 SKILL_PRIOR = 0.5
 """Imagined workers of each of those skills."""
+RARE = 0.1
+"""The odds that a worker guesses, before their votes are seen."""
 
 
 class Evidence(NamedTuple):
@@ -111,8 +113,11 @@ def weigh_numbers(votes: Votes) -> Evidence:
     own, others = (x - mean_by(votes.worker, x, votes.n_workers)[votes.worker] for x in (own, others))
     scale = np.sqrt(sum_by(votes.worker, own**2)) * np.sqrt(sum_by(votes.worker, others**2))
     skill = np.nan_to_num(ratio(sum_by(votes.worker, own * others), scale))
+    # Where the checked tasks are much alike, nobody's answers can follow them, and little can be told.
+    unit = float(np.clip(np.average(skill, weights=votes.per_worker) / SKILLS.mean(), 1e-9, 1))
     nothing = np.full(votes.n_workers, np.nan)
-    return _from_skill(nothing, nothing, skill, (votes.per_worker - 1).astype(np.float64))
+    information = (votes.per_worker - 1).astype(np.float64) * unit**2
+    return _from_skill(nothing, nothing, skill / unit, information)
 
 
 def weigh_structures(votes: Votes, fit: Fit, judged: Mask) -> Evidence:
@@ -152,7 +157,9 @@ def made_by_others(votes: Votes, fit: Fit) -> Mask:
 
 def _from_skill(accuracy: Floats, trials: Floats, skill: Floats, information: Floats) -> Evidence:
     likelihoods = [information * (skill**2 - (skill - s) ** 2) / 2 for s in SKILLS]
-    return Evidence(accuracy, trials, skill, information, _against(likelihoods))
+    # Guessers are rare, so a worker must also be clearly worse than one of middling skill.
+    clearly_worse = np.log(RARE) - likelihoods[len(SKILLS) // 2]
+    return Evidence(accuracy, trials, skill, information, np.minimum(_against(likelihoods), clearly_worse))
 
 
 def _against(log_likelihoods: list[Floats]) -> Floats:
