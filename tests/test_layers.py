@@ -19,6 +19,7 @@ LAYERS = [
     {"jobs"},
     {"api", "comparison", "datasets"},
     {"files", "testing"},
+    {"tables"},
     {"labelstudio"},
     {"widgets"},
     {"cli"},
@@ -40,6 +41,6 @@ def imported_parts(part):
 
 @pytest.mark.parametrize("part", HEIGHT)
 def test_imports_only_from_below(part):
-    # A name that is no layer is one of the package's own exports, which reach up to `files`.
-    heights = {name: HEIGHT.get(name, HEIGHT["files"]) for name in imported_parts(part) if name != part}
+    # A name that is no layer is one of the package's own exports, which reach up to `tables`.
+    heights = {name: HEIGHT.get(name, HEIGHT["tables"]) for name in imported_parts(part) if name != part}
     assert [name for name, height in heights.items() if height >= HEIGHT[part]] == []

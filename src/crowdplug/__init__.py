@@ -7,6 +7,7 @@ from .consensus import Consensus
 from .errors import CrowdplugError, CrowdplugWarning, InputError
 from .files import read, read_gold, write
 from .quality import Agreement
+from .tables import read_table
 
 __version__ = "0.1.0"
 __all__ = [
@@ -23,5 +24,6 @@ __all__ = [
     "methods",
     "read",
     "read_gold",
+    "read_table",
     "write",
 ]

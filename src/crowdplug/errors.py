@@ -51,6 +51,12 @@ def joined(separator: str, texts: Iterable[str]) -> Message:
     return Message(*[part for text in texts for part in (separator, text)][1:])
 
 
+def indented(text: str) -> Message:
+    """The text with two spaces before each line, and its options kept."""
+    parts = Message(text).parts
+    return Message("  ", *(part.replace("\n", "\n  ") if isinstance(part, str) else part for part in parts))
+
+
 def message_of(error: BaseException) -> Message:
     """What an error or a warning says, with the options that it names."""
     said = error.args[0] if error.args else None

@@ -172,7 +172,7 @@ class Reading(_Options):
         tuple[str, ...],
         Declared(
             Use.TABLE_FILES,
-            "The columns that hold task, worker, label or seconds.",
+            "The columns that hold task, worker, label or seconds. Task and label may be repeated.",
             Form.LIST,
             "ROLE=NAME,...",
         ),
@@ -224,7 +224,13 @@ class Reading(_Options):
     ] = None
 
     controls: Annotated[
-        tuple[str, ...], Declared(Use.ANNOTATIONS, "Only these Label Studio controls.", Form.LIST, "NAME,...")
+        tuple[str, ...],
+        Declared(
+            Use.ANNOTATIONS | Use.TABLE_FILES,
+            "Only these controls, or questions of a table.",
+            Form.LIST,
+            "NAME,...",
+        ),
     ] = ()
     rename: Annotated[
         Mapping[str, str] | None,

@@ -9,6 +9,7 @@ from typer import Option
 from .. import files
 from ..consensus import Consensus
 from ..errors import joined, plural
+from ..tables import TableResults
 from . import options as o
 from . import terminal
 from .app import command
@@ -67,7 +68,7 @@ def aggregate(
             return _Outcome(
                 tasks, result.workers if workers else None, None, result.summary(), result.figures()
             )
-        return _export_outcome(result, bool(workers), bool(predictions))
+        return _outcome_by_control(result, bool(workers), bool(predictions))
 
     with (
         files.whole(*targets.values(), inputs=source.named_files) as drafts,
@@ -95,9 +96,9 @@ def aggregate(
     terminal.finish(joined("\n", lines), outcome.figures, as_json)
 
 
-def _export_outcome(results: "Results", workers: bool, predictions: bool) -> _Outcome:
+def _outcome_by_control(results: "TableResults | Results", workers: bool, predictions: bool) -> _Outcome:
     summary, figures = results.summary(), results.figures()
-    proposed = results.predictions() if predictions else None
+    proposed = results.predictions() if predictions and not isinstance(results, TableResults) else None
     return _Outcome(results.table(), results.workers() if workers else None, proposed, summary, figures)
 
 

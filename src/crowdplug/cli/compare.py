@@ -41,7 +41,7 @@ def compare(source: Input, methods: Methods = None, output: o.Output = None, as_
         found = {
             control: comparison.compare(votes, fitting, progress=status.fitting)
             for control, votes in questions.items()
-            if (fitting := _fitting(names, votes) if opened.is_export else names) != []
+            if (fitting := _fitting(names, votes) if control else names) != []
         }
         if not found:
             raise InputError("None of these methods takes the answers of any control. Leave out --method.")
@@ -54,11 +54,11 @@ def compare(source: Input, methods: Methods = None, output: o.Output = None, as_
     ):
         found = interruptibly(work)
         if draft:
-            files.write(_labels(found, opened.is_export), draft)
+            files.write(_labels(found, "" not in found), draft)
 
     if as_json:
         figures = {control: _figures(each) for control, each in found.items()}
-        terminal.finish("", {"controls": figures} if opened.is_export else figures[""], as_json)
+        terminal.finish("", figures.get("", {"controls": figures}), as_json)
         return
     show = terminal.say if str(output) == files.STANDARD else terminal.show
     for control, each in found.items():

@@ -7,19 +7,16 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import pandas as pd
-
-from .. import api, files
+from .. import files
 from ..aggregation import DEFAULT_METHOD, Aggregator, create
 from ..consensus import Consensus
 from ..errors import CrowdplugWarning, InputError, Message, message_of, some
-from ..files.cells import tidy
 from ..jobs import Fitting, Reading, Use
+from ..tables import Table, TableResults, encode_files
 from ..votes import Votes
 from . import options as o
 from .spelling import flag
 from .terminal import Status
-from .values import pairs
 
 if TYPE_CHECKING:
     from ..labelstudio import Project, ProjectVotes, Results
@@ -108,22 +105,30 @@ class Input:
         suits, this = (table, export) if self.is_export else (export, table)
         raise InputError(f"{option} is for {suits}, and {self.paths[0].name} is {this}. Leave it out.")
 
-    def aggregate(self, fitting: Fitting, status: Status) -> "Consensus | Results":
-        """A table's consensus, or that of each control of an export."""
+    def results(self, fitting: Fitting, status: Status, with_data: bool = False) -> "TableResults | Results":
+        """The consensus on each control."""
         if self.is_export:
             from ..labelstudio import Results
 
             return Results.fit(self.project_votes(status), fitting, status.fitting)
-        if fitting.per_control:
+        table = self.table(status, fitting.method, with_data)
+        if fitting.per_control and len(table) == 1:
             self.refuse("--set CONTROL.NAME")
-        votes = self.table_votes(status, fitting.method)
         status.step(f"Fitting {fitting.method.name}")
-        return api.fit(votes, fitting, status.fitting)
+        return table.fit(fitting, status.fitting)
+
+    def aggregate(
+        self, fitting: Fitting, status: Status, with_data: bool = False
+    ) -> "Consensus | TableResults | Results":
+        """The same, but a table with one question gives its consensus alone."""
+        results = self.results(fitting, status, with_data)
+        return next(iter(results.values())) if len(results) == 1 and not self.is_export else results
 
     def questions(self, status: Status) -> dict[str, Votes]:
-        """The votes by control, with their gold and without the excluded. A table's control is ""."""
+        """The votes by control, with their gold and without the excluded. A table's only control is ""."""
         if not self.is_export:
-            return {"": self.table_votes(status, create(DEFAULT_METHOD))}
+            table = self.table(status, create(DEFAULT_METHOD))
+            return {name if len(table) > 1 else "": votes for name, votes in table.items()}
         votes = self.project_votes(status)
         for note in votes.notes():
             warnings.warn(note, CrowdplugWarning, stacklevel=1)
@@ -150,69 +155,11 @@ class Input:
         votes.require_votes()
         return votes
 
-    def table_votes(self, status: Status, method: Aggregator) -> Votes:
-        """The votes of plain tables. The frame, which is much larger, does not outlive this call."""
-        given, columns = self.reading, self._columns()
-        kind = given.kind or (method.kinds[0] if len(method.kinds) == 1 else None)
-        classes = [tidy(str(name)) for name in given.classes or ()]
-        read_as = kind or ("classes" if classes else None)
-        gold = None
-        if self.gold:
-            gold = self._one_question(
-                files.read_gold(
-                    self.gold, columns=columns, kind=read_as, decimal=given.decimal, encoding=given.encoding
-                )
-            )
-
+    def table(self, status: Status, method: Aggregator, with_data: bool = False) -> Table:
         status.step(f"Reading {', '.join(path.name for path in self.paths)}")
-        frame = files.read(
-            self.paths,
-            wide=given.wide,
-            header=given.header,
-            columns=columns,
-            case=given.case,
-            kind=read_as,
-            missing=given.missing,
-            decimal=given.decimal,
-            sheet=given.sheet,
-            encoding=given.encoding,
-            compact=True,
-        )
-        status.step(f"Encoding {len(frame):,} votes")
-        reading = replace(
-            given,
-            kind=kind,
-            classes=_like_labels(classes, frame["label"]) or None,
-            exclude=tuple(tidy(str(name)) for name in given.exclude),
-            blank=given.blank and _like_labels([tidy(str(given.blank))], frame["label"])[0],
-            gold=None if gold is None else files.spelt_like(gold, frame, kind),
-        )
-        return method.encode(frame, **reading.for_frames())
-
-    def _columns(self) -> dict[str, str | list[str]]:
-        """A role that is given several times gets a list."""
-        names: dict[str, list[str]] = {}
-        for assignment in self.reading.columns:
-            for role, name in pairs([assignment], "--columns", "ROLE=NAME, as in task=HITId").items():
-                names.setdefault(role.lower(), []).append(name)
-        return {role: each[0] if len(each) == 1 else each for role, each in names.items()}
-
-    def _one_question(self, gold: pd.DataFrame) -> pd.DataFrame:
-        if "control" in gold and gold["control"].nunique() > 1:
-            raise InputError(
-                f"The gold is for several controls ({some(list(gold['control'].dropna().unique()))}), "
-                "but a plain table holds one question. Keep the rows of one."
-            )
-        return gold
+        return encode_files(self.paths, self.reading, method, self.gold, with_data)
 
 
 def _naming(message: Message, copy: Path) -> Message:
     """The message without the folder of a pipe's temporary copy, whose name says what it is."""
     return Message(*(p.replace(str(copy), copy.name) if isinstance(p, str) else p for p in message.parts))
-
-
-def _like_labels(names: list[str], labels: pd.Series) -> list[int] | list[str]:
-    """Classes as typed, but whole numbers where the labels are."""
-    if labels.dtype.kind == "i" and all(name.removeprefix("-").isdecimal() for name in names):
-        return [int(name) for name in names]
-    return names

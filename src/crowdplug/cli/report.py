@@ -8,8 +8,9 @@ from typer import Argument, Option
 
 from .. import files
 from ..consensus import Consensus
-from ..errors import InputError
+from ..errors import InputError, some
 from ..jobs import Use
+from ..tables import TableResults
 from . import options as o
 from . import terminal
 from .app import command
@@ -67,7 +68,12 @@ def report(
         result: Consensus | Results
         if project is None:
             with source.opened() as opened:
-                result = opened.aggregate(fitting, status)
+                found = opened.aggregate(fitting, status, with_data=True)
+            if isinstance(found, TableResults):
+                raise InputError(
+                    f"A table's report is on one question. Choose from {some(found)} with --control."
+                )
+            result = found
         else:
             live = connect(project, url, timeout)
             result = Results.fit(source.project_votes(status, live), fitting, status.fitting)

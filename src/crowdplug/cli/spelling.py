@@ -27,7 +27,8 @@ def as_typed(option: Option) -> str:
 def _text(value: object) -> str:
     """['a', 'b'] as a,b and {'task': 'id'} as task=id."""
     if isinstance(value, Mapping):
-        value = [f"{key}={item}" for key, item in value.items()]
+        lists = {key: items if isinstance(items, list) else [items] for key, items in value.items()}
+        value = [f"{key}={item}" for key, items in lists.items() for item in items]
     if isinstance(value, list | tuple):
         return ",".join(f'"{item}"' if "," in str(item) else str(item) for item in value)
     return str(value)

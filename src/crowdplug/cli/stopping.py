@@ -15,15 +15,19 @@ _WORKER = "crowdplug work"
 
 @contextmanager
 def on_signals() -> Iterator[None]:
-    """`kill` and `docker stop` act as Ctrl-C does, so that unfinished files are removed."""
+    """`kill`, `docker stop` and a closed terminal act as Ctrl-C does, which removes unfinished files."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Windows has no SIGHUP, and nohup asks for it to be ignored.
+    hangs_up = hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN
+    numbers = [signal.SIGTERM, *([signal.SIGHUP] if hangs_up else [])]
+    before = {number: signal.signal(number, signal.default_int_handler) for number in numbers}
     try:
         yield
     finally:
-        signal.signal(signal.SIGTERM, before)
+        for number, handler in before.items():
+            signal.signal(number, handler)
 
 
 def interruptibly(work: Callable[[], Result]) -> Result:

@@ -96,6 +96,11 @@ def clean(raw: pa.ChunkedArray, escaped: bool) -> pa.Array:
     return map_distinct(column, unescape) if escaped else column
 
 
+def as_written(raw: pa.ChunkedArray, escaped: bool) -> pa.ChunkedArray:
+    """A column with nothing tidied, since offsets in a text count every character."""
+    return unescape(raw) if escaped else raw
+
+
 def _decoded(value: object) -> str:
     return value.decode(errors="backslashreplace") if isinstance(value, bytes) else as_cell(value)
 

@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -17,6 +18,8 @@ Location = str | os.PathLike[str]
 Source = Location | IO[str] | IO[bytes]
 STANDARD = "-"
 """Stands for standard input or output."""
+_UTF_8 = re.compile(rb"[\xc2-\xc5][\xa0-\xbf]|\xe2\x80[\x80-\xbf]|(?:[\xc2-\xef][\x80-\xbf]{1,2}){3}")
+"""What UTF-8 text is full of, and Western Windows text never has."""
 
 
 @contextmanager
@@ -56,7 +59,10 @@ def read_text(path: Location, encoding: str | None = None) -> str:
     limits.check(size, limits.TEXT_BYTES, f"{path.name} has {{}} bytes of text", "Save it as Parquet.")
     data = path.read_bytes()
     if encoding is None:
-        text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup if data else ""
+        decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+        text = decoded.unicode_markup if data else ""
+        if decoded.original_encoding == "windows-1252" and _UTF_8.search(data):
+            raise _mixed(path, data)
     else:
         try:
             text = data.decode(encoding)
@@ -70,3 +76,13 @@ def read_text(path: Location, encoding: str | None = None) -> str:
             "or give " + option("encoding", "utf-16-le") + "."
         )
     return text.removeprefix("\ufeff")
+
+
+def _mixed(path: Path, data: bytes) -> InputError:
+    line = data.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
+    return InputError(
+        f"Line {line:,} of {path.name} is not in UTF-8, though other text in it looks so. Retype that line "
+        "and save the file as UTF-8 or, if all of it is in another encoding, give "
+        + option("encoding", placeholder="NAME")
+        + "."
+    )

@@ -10,7 +10,7 @@ import pandas as pd
 from .. import api
 from ..aggregation import DEFAULT_METHOD, Listener
 from ..consensus import TARGET_ACCURACY, Consensus
-from ..errors import InputError, joined, option, plural, unknown
+from ..errors import InputError, indented, joined, option, plural, unknown
 from ..jobs import Fitting
 from ..votes import CLASS_KINDS, Votes
 from ..votes.codes import as_text
@@ -157,7 +157,7 @@ class Results(Mapping[str, Consensus]):
                 f"from an import or is not the only one on its task." + remedy
             )
         for name, consensus in self.items():
-            lines += [f"{name}:", *(f"  {line}" for line in consensus.summary().splitlines())]
+            lines += [f"{name}:", indented(consensus.summary())]
         lines += [
             f"{name}: answered for {plural(len(rows), 'region')}." for name, rows in self.per_region.items()
         ]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..aggregation import Fit
-from ..errors import plural, some
+from ..errors import joined, plural, some
 from ..votes import CLASS_KINDS, REGION_KINDS, Votes
 from .agreement import Agreement, agreement_in_words
 from .answers import count_pairs
@@ -47,6 +47,7 @@ def fit_figures(votes: Votes, fit: Fit, method: str, target: float) -> Figures:
         "actions": {
             str(name): int(n) for name, n in actions(votes, fit, target).value_counts(sort=False).items()
         },
+        "remarks": list(votes.remarks),
         "notes": [*votes.notes, *votes.gold.notes],
     }
 
@@ -60,16 +61,17 @@ def crowd_figures(workers: pd.DataFrame, agreement: Agreement) -> Figures:
 
 
 def in_words(figures: Figures) -> str:
-    return "\n".join(
-        [*_input_lines(figures), *_task_lines(figures), *_crowd_lines(figures), *figures["notes"]]
+    return joined(
+        "\n", [*_input_lines(figures), *_task_lines(figures), *_crowd_lines(figures), *figures["notes"]]
     )
 
 
 def _input_lines(f: Figures) -> Iterator[str]:
+    yield from f["remarks"]
     gold = f" ({f['gold']:,} with gold)" if f["gold"] else ""
     yield (
         f"{plural(f['tasks'], 'task')}{gold}, {plural(f['votes'], 'vote')} from "
-        f"{plural(f['workers'], 'worker')}, aggregated with {f['method']}."
+        f"{plural(f['workers'], 'worker')}, aggregated as {f['kind']} with {f['method']}."
     )
     if f["left_out"]:
         yield "Left out: " + ", ".join(f"{count:,} {reason}" for reason, count in f["left_out"].items()) + "."

@@ -15,7 +15,8 @@ from ..errors import CrowdplugWarning, InputError, option, plural, some, unknown
 from ..kinds import Questions, is_blank, kind_named
 from .codes import code_column, drop_unused, index_of, look_up, lookalikes
 from .gold import GoldInput, with_gold
-from .labels import class_codes, infer_kind, is_list_of_names, read_labels, refuse_fractions
+from .labels import class_codes, infer_kind, is_list_of_names, read_labels, refuse_fractions, refuse_scores
+from .origin import Origin
 from .votes import Votes, find_workers
 
 Duplicates = Literal["last", "keep", "error"]
@@ -90,7 +91,8 @@ def _from_frame(frame: pd.DataFrame, options: VoteOptions) -> Votes:
         column = column.astype(object)
     if (blank := options.get("blank")) is not None:
         column = _filled(column, blank)
-    kind = kind_named(name) if (name := options.get("kind")) else infer_kind(column)
+    origin = Origin.of(frame)
+    kind = kind_named(name) if (name := options.get("kind") or origin.kind) else infer_kind(column)
     texts, offered = options.get("texts"), options.get("options")
     _check_by_task(texts, offered)
     classes = options.get("classes")
@@ -98,7 +100,8 @@ def _from_frame(frame: pd.DataFrame, options: VoteOptions) -> Votes:
         offers = pd.Series([name for _, names in offered.items() for name in names], dtype=object)
         classes = list(code_column(offers)[1])
     labels = read_labels(column, kind, classes)
-    if kind.categorical and options.get("kind") is None and not labels.declared:
+    is_guess = kind.categorical and options.get("kind") is None and not labels.declared
+    if is_guess:
         refuse_fractions(labels.classes)
 
     task, tasks = _code_ids(frame["task"])
@@ -122,8 +125,12 @@ def _from_frame(frame: pd.DataFrame, options: VoteOptions) -> Votes:
 
     starts, voter, rows = _group(task, worker, labels.values, len(tasks), options.get("duplicates"))
     left_out["repeated"] = usable - len(rows)
+    notes = _lookalike_notes(tasks=tasks, workers=workers, labels=labels.classes)
     if left_out["repeated"]:
         _check_repeats(task, worker, rows, tasks, workers, options.get("duplicates"))
+        notes += () if options.get("duplicates") else _one_account_notes(task[worker >= 0], starts, tasks)
+    if is_guess:
+        refuse_scores(labels.classes, task[rows[:100_000]], labels.values[rows[:100_000]])
     voter, workers = drop_unused(voter, workers)
     votes = Votes(
         kind,
@@ -139,9 +146,10 @@ def _from_frame(frame: pd.DataFrame, options: VoteOptions) -> Votes:
         task_data=_task_data(options.get("task_data"), tasks),
         names=names,
         texts=None if texts is None else _by_task(texts, tasks),
-        left_out={reason: count for reason, count in left_out.items() if count},
+        left_out={reason: count for reason, count in {**origin.left_out, **left_out}.items() if count},
         excluded=unwanted,
-        notes=_lookalike_notes(tasks=tasks, workers=workers, labels=labels.classes),
+        notes=notes,
+        remarks=tuple(origin.remarks),
     )
     if offered is not None:
         votes = _with_options(votes, _by_task(offered, tasks))
@@ -221,12 +229,24 @@ def _check_repeats(
     if duplicates is None and count > len(rows):
         raise InputError(
             f"Most votes ({count:,} of {count + len(rows):,}) repeat a worker's answer to a task, "
-            f"{example}. If people shared a login, count them all with "
+            f"{example}. Check that the column taken for the task tells all tasks apart. If it does and "
+            "people shared a login, count them all with "
             + option("duplicates", "keep")
             + ". If they are corrections, use "
             + option("duplicates", "last")
             + "."
         )
+
+
+def _one_account_notes(answered: Codes, starts: Counts, tasks: pd.Index) -> tuple[str, ...]:
+    """Two answers by one worker are likely a correction. Three and nobody else's look like a shared login."""
+    alone = (np.diff(starts) == 1) & (np.bincount(answered, minlength=len(tasks)) > 2)
+    if not alone.any():
+        return ()
+    return (
+        f"One account gave all the votes on {plural(int(alone.sum()), 'task')} ({some(tasks[alone])}), so "
+        "only the last counts. If people shared that login, give " + option("duplicates", "keep") + ".",
+    )
 
 
 def _seconds(frame: pd.DataFrame, rows: Codes) -> NDArray[np.float64] | None:

@@ -13,6 +13,9 @@ from ..kinds.classes import Classes
 from ..kinds.sets import Sets
 from .codes import as_numbers, code_column, index_of, look_up, sort_order
 
+_MOST_STEPS = 11
+"""A rating from 0 to 10 still does well as classes."""
+
 
 class Labels(NamedTuple):
     values: np.ndarray
@@ -87,6 +90,26 @@ def refuse_fractions(classes: pd.Index) -> None:
     if np.isfinite(numbers).all() and (fractional := numbers % 1 != 0).any():
         raise InputError(
             f"Some labels are fractional ({some(classes[fractional], 3)}). Say what they are with "
+            + option("kind", "numbers")
+            + " for measurements, or "
+            + option("kind", "classes")
+            + " or 'ordinal' for codes."
+        )
+
+
+def refuse_scores(classes: pd.Index, task: Codes, label: Codes) -> None:
+    """Many whole numbers are scores rather than codes if votes on a task often differ, yet lie close."""
+    if len(classes) <= _MOST_STEPS or not np.isfinite(numbers := as_numbers(classes)).all():
+        return
+    values = numbers[label]
+    gaps = np.abs(np.diff(values))[np.diff(task) == 0]
+    by_chance = np.abs(values - np.random.default_rng(0).permutation(values))
+    differ = np.count_nonzero(gaps)
+    near = differ > max(20, 0.4 * len(gaps)) and gaps[gaps > 0].mean() < 0.8 * by_chance[by_chance > 0].mean()
+    if near or (differ and np.count_nonzero(numbers < 0) > 2):
+        raise InputError(
+            f"The labels are {len(classes):,} whole numbers from {numbers.min():g} to {numbers.max():g}, "
+            "which look like scores. Say what they are with "
             + option("kind", "numbers")
             + " for measurements, or "
             + option("kind", "classes")

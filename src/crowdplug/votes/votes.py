@@ -75,6 +75,8 @@ class Votes:
         The workers who were left out on request.
     notes
         Sentences on what in the votes deserves a look.
+    remarks
+        Sentences on how the votes were read.
     """
 
     kind: Kind
@@ -95,6 +97,7 @@ class Votes:
     left_out: Mapping[str, int] = field(default_factory=dict)
     excluded: tuple[Hashable, ...] = ()
     notes: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.worker)

@@ -15,7 +15,7 @@ from ..sources import Source, on_disk
 from . import headers, values
 from .formats import open_grid
 from .grid import Grid
-from .long import read_body
+from .long import read_columns
 
 _REQUIRED = ("task", "label")
 
@@ -48,7 +48,9 @@ def read_gold(
     with on_disk(source) as path:
         grid = open_grid(path, fits, encoding=encoding)
         header = _find_header(grid, names)
-        found = read_body(grid, header)
+        main = [header.roles[role] for role in _REQUIRED]
+        read, _ = read_columns(grid, header, list(header.roles.values()), main)
+    found = {role: read[at] for role, at in header.roles.items()}
     if not len(found["task"]):
         raise InputError(f"{grid.name} has a header but no gold. Check that it is the right file.")
     task, label = found["task"], found["label"]

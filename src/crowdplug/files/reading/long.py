@@ -1,53 +1,103 @@
-"""Tables with a row per vote."""
+"""Tables with a row per vote, which may answer several questions."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable
 from functools import reduce
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...errors import InputError, joined, option, some
-from ..cells import clean, is_text, keep_rows
-from . import headers
+from ...errors import InputError, option, some
+from ...kinds import Kind
+from ..cells import TEXT, as_text, as_written, clean, is_text, keep_rows
+from . import answers, headers
 from .grid import Grid
 from .headers import Header
+from .layout import REQUIRED, Chosen, Layout, find_layout
+from .part import Part
+from .platforms import Platform, matching
 
-REQUIRED = ("task", "worker", "label")
-
-
-def read_long(grid: Grid, chosen: Mapping[str, str], header: bool | None) -> dict[str, pa.Array]:
-    """The columns task, worker, label and perhaps seconds."""
-    found = headers.find_header(grid, headers.VOTES, REQUIRED, chosen, header)
-    if missing := [role for role in dict.fromkeys([*REQUIRED, *chosen]) if role not in found.roles]:
-        raise _missing(grid, found, missing, chosen)
-    columns = read_body(grid, found)
-    tasks = columns["task"]
-    guessed_id = "task" not in chosen and headers.key(found.names[found.roles["task"]]) == "id"
-    if guessed_id and len(pc.unique(tasks)) == len(tasks) > 1:
-        raise InputError(
-            f"No two rows of {grid.name} share an id, so it seems to number the rows and not the tasks. "
-            f"Name the tasks' column, one of {some(found.names, 10)}, as in "
-            + option("columns", {"task": "NAME"})
-            + "."
-        )
-    return columns
+KEY_SEPARATOR = " / "
+"""It stands between the parts of a task's key, where several columns make it."""
 
 
-def read_body(grid: Grid, header: Header) -> dict[str, pa.Array]:
-    """The column of each role, without empty rows or the repeated headers of files that were joined."""
-    raw = grid.columns(header.first_row, len(header.names), list(header.roles.values()))
-    columns = {}
-    for role in header.roles:
-        columns[role] = clean(next(raw), grid.escaped)
+def read_long(
+    grid: Grid, chosen: Chosen, header: bool | None, kind: Kind | None, worker: str | None, with_data: bool
+) -> Part:
+    """`worker` is who the file stands for, should it have no column of workers."""
+    layout = find_layout(grid, chosen, header, worker is not None)
+    names, roles, platform = layout.header.names, layout.roles, layout.platform
+    unwanted = {
+        at: reasons
+        for name, reasons in (platform.unwanted if platform else {}).items()
+        for at in matching(names, name)
+    }
+    used = [at for positions in roles.values() for at in positions]
+    fields = _fields(layout, [*used, *unwanted]) if with_data else {}
+    main = [at for role in REQUIRED for at in roles.get(role, ())]
+    columns, data = read_columns(grid, layout.header, [*used, *unwanted], main, fields.values())
+
+    left_out: Counter[str] = Counter()
+    for at, reasons in unwanted.items():
+        for value, reason in reasons.items():
+            status = pc.utf8_lower(as_text(columns[at]).dictionary_decode())
+            dropped = status.is_valid() if value == "*" else pc.equal(status, value).fill_null(False)
+            left_out[reason] += pc.sum(dropped).as_py() or 0
+            columns, data = _without(dropped, columns, data)
+
+    task = _key([columns[at] for at in roles["task"]])
+    by_file = "worker" not in roles
+    part = Part(
+        grid.name,
+        grid.typed,
+        task,
+        as_text(pa.repeat(pa.scalar(worker, TEXT), len(task))) if by_file else columns[roles["worker"][0]],
+        {names[at]: columns[at] for at in roles["label"]},
+        columns[roles["seconds"][0]] if "seconds" in roles else None,
+        data={name: data[at] for name, at in fields.items()},
+        left_out=+left_out,
+        by_file=by_file,
+    )
+    passed_over = _find_questions(part, platform, kind, "label" in chosen) if platform and len(task) else []
+    _check_ids(part, layout, "task" in chosen)
+    part.remarks = [_columns_in_words(layout, [*used, *unwanted], passed_over)]
+    return part
+
+
+def read_columns(
+    grid: Grid, header: Header, cleaned: list[int], main: list[int], exact: Iterable[int] = ()
+) -> tuple[dict[int, pa.Array], dict[int, pa.ChunkedArray]]:
+    """Columns by position: some cleaned, and some exactly as written.
+
+    Rows go whose `main` columns are empty, or repeat the header as those of joined files do.
+    """
+    exact = list(exact)
+    positions = list(dict.fromkeys([*cleaned, *exact]))
+    raw = grid.columns(header.first_row, len(header.names), positions)
+    columns, data = {}, {}
+    for at in positions:
+        cells = next(raw)
+        if at in cleaned:
+            columns[at] = clean(cells, grid.escaped)
+        if at in exact:
+            data[at] = as_written(cells, grid.escaped)
+        del cells
         pa.default_memory_pool().release_unused()
-    main = {role: column for role, column in columns.items() if role in REQUIRED}
-    dropped = reduce(pc.and_, [column.is_null() for column in main.values()])
+    dropped = reduce(pc.and_, [columns[at].is_null() for at in main])
     if header.first_row and not grid.typed:
-        again = [_equals(column, header.names[header.roles[role]]) for role, column in main.items()]
-        dropped = pc.or_(dropped, reduce(pc.and_, again))
+        dropped = pc.or_(dropped, reduce(pc.and_, [_equals(columns[at], header.names[at]) for at in main]))
+    return _without(dropped, columns, data)
+
+
+def _without(
+    dropped: pa.Array, columns: dict[int, pa.Array], data: dict[int, pa.ChunkedArray]
+) -> tuple[dict[int, pa.Array], dict[int, pa.ChunkedArray]]:
     if not pc.any(dropped).as_py():
-        return columns
-    return {role: keep_rows(column, pc.invert(dropped)) for role, column in columns.items()}
+        return columns, data
+    kept = pc.invert(dropped)
+    return {at: keep_rows(each, kept) for at, each in columns.items()}, {
+        at: each.filter(kept) for at, each in data.items()
+    }
 
 
 def _equals(column: pa.Array, text: str) -> pa.Array:
@@ -55,30 +105,86 @@ def _equals(column: pa.Array, text: str) -> pa.Array:
     return pc.equal(column.indices, code).fill_null(False) if code >= 0 else pa.repeat(False, len(column))
 
 
-def _missing(grid: Grid, found: Header, missing: list[str], chosen: Mapping[str, str]) -> InputError:
-    names = [name[:40] for name in found.names]
-    if misnamed := [chosen[role] for role in missing if role in chosen]:
-        return InputError(
-            f"{grid.name} has no column {some(misnamed)}; it has {some(names, 30)}. Correct "
-            + option("columns")
+def _key(columns: list[pa.Array]) -> pa.Array:
+    if len(columns) == 1:
+        return columns[0]
+    parts = [as_text(column).dictionary_decode().fill_null("") for column in columns]
+    keys = pc.binary_join_element_wise(*parts, pa.scalar(KEY_SEPARATOR, TEXT))
+    return pc.if_else(
+        reduce(pc.and_, [column.is_null() for column in columns]), None, keys
+    ).dictionary_encode()
+
+
+def _fields(layout: Layout, used: list[int]) -> dict[str, int]:
+    """The columns that may hold the tasks' data, by the field's name."""
+    names, platform = layout.header.names, layout.platform
+    if platform and platform.data:
+        return {names[at][len(platform.data) - 1 :]: at for at in matching(names, platform.data)}
+    keys = layout.roles["task"] if len(layout.roles["task"]) > 1 else []
+    return {
+        name: at
+        for at, name in enumerate(names)
+        if name and (at in keys or at not in used) and not (platform and name.startswith("_"))
+    }
+
+
+def _find_questions(part: Part, platform: Platform, kind: Kind | None, asked_for: bool) -> list[str]:
+    """Give the part a column for each question, and return those that are not worth a vote."""
+    prefixes = [pattern[:-1] for pattern in platform.answers or () if pattern.endswith("*")]
+    questions: dict[str, pa.Array] = {}
+    for name, column in part.labels.items():
+        if name in platform.packed:
+            questions |= answers.unpacked(column, platform.packed[name], f"the column {name} of {part.name}")
+        else:
+            prefix = next((each for each in prefixes if name.casefold().startswith(each.casefold())), "")
+            questions[name[len(prefix) :]] = column
+    questions = questions if asked_for else answers.with_ticks_joined(questions)
+    part.labels, passed_over = {}, []
+    for name, column in questions.items():
+        why = None if asked_for or name in platform.kinds else answers.why_no_question(name, column)
+        if why:
+            passed_over.append(f"{name!r} ({why})")
+        elif name in platform.kinds:
+            part.labels[name] = column.dictionary_decode().fill_null("[]").dictionary_encode()
+            part.kinds[name] = platform.kinds[name]
+        else:
+            part.labels[name], found = answers.with_choices(column, platform.separator, kind)
+            part.kinds |= {name: found} if found else {}
+    if not part.labels:
+        raise InputError(
+            f"{part.name} is {platform.name}, but has no answers to vote on: {', '.join(passed_over)}. "
+            "To use a column all the same, give " + option("columns", {"label": "NAME"}) + "."
+        )
+    return passed_over
+
+
+def _check_ids(part: Part, layout: Layout, asked_for: bool) -> None:
+    guessed_id = not asked_for and headers.key(layout.names("task")[0]) == "id"
+    names = layout.header.names
+    if part.by_file and 0 < len(pc.unique(part.task)) <= len(part.task) / 2:
+        raise InputError(
+            f"{part.name} has several rows for each task, but no column for the worker; it has "
+            f"{some(names, 30)}. Name it with " + option("columns", {"worker": "NAME"}) + "."
+        )
+    if guessed_id and not part.by_file and len(pc.unique(part.task)) == len(part.task) > 1:
+        raise InputError(
+            f"No two rows of {part.name} share an id, so it seems to number the rows and not the tasks. "
+            f"Name the tasks' column, one of {some(names, 10)}, as in "
+            + option("columns", {"task": "NAME"})
             + "."
         )
-    remedies: list[str] = [
-        (
-            f"Name {'them' if missing[1:] else 'it'} with "
-            + option("columns", dict.fromkeys(missing, "NAME"))
-            + "."
-        )
+
+
+def _columns_in_words(layout: Layout, used: list[int], passed_over: list[str]) -> str:
+    taken = [
+        f"{role} from {some(layout.names(role), 10) or 'the name of each file'}"
+        for role in headers.VOTES
+        if role in REQUIRED or role in layout.roles
     ]
-    if "worker" in missing and len(names) > 1:
-        remedies.append(
-            "If it is a wide table, with a column per annotator, give " + option("wide", True) + "."
-        )
-    if len(missing) == len(REQUIRED) and len(names) >= len(REQUIRED) and not grid.typed:
-        remedies.append(
-            "If it is task, worker and label without a header, give " + option("header", False) + "."
-        )
-    return InputError(
-        f"{grid.name} has no column for the {' or the '.join(missing)}; it has {some(names, 30)}. "
-        + joined(" ", remedies)
-    )
+    text = f"Read as {layout.platform.name if layout.platform else 'a row per vote'}: {'; '.join(taken)}."
+    if passed_over:
+        text += f" Not aggregated: {', '.join(passed_over)}."
+    # A platform's own columns come first and are many, and would crowd out those that the user cares about.
+    unused = [name for at, name in enumerate(layout.header.names) if name and at not in used]
+    unused = unused[::-1] if layout.platform else unused
+    return text + (f" Other columns, which do not vote: {some(unused, 12)}." if unused else "")

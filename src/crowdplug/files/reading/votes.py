@@ -1,8 +1,11 @@
 """Reading votes, and any table as text."""
 
 import warnings
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple
 
 import pandas as pd
 import pyarrow as pa
@@ -10,15 +13,52 @@ import pyarrow.compute as pc
 
 from ...errors import CrowdplugWarning, InputError, option, plural, some, unknown
 from ...kinds import Kind, kind_named
+from ...votes import Origin
 from .. import cells
 from ..sources import Location, Source, on_disk
 from . import headers, values
 from .formats import open_grid
 from .grid import Grid
-from .long import REQUIRED, read_long
+from .layout import REQUIRED
+from .long import read_long
+from .part import Part
 from .wide import read_wide
 
 _MOST_TASKS_TO_COMPARE = 1_000_000
+
+Columns = Mapping[str, str | Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """How a file writes its values. `read` describes the fields."""
+
+    case: str | None = None
+    kind: str | None = None
+    missing: Sequence[str] = ()
+    decimal: str | None = None
+    compact: bool = False
+
+    def __post_init__(self) -> None:
+        if self.case not in (None, "merge", "keep"):
+            raise unknown("case", self.case, ("merge", "keep"))
+        if self.decimal not in (None, ".", ","):
+            raise InputError(
+                f"The decimal mark is a point or a comma; got {self.decimal!r}. Correct "
+                + option("decimal")
+                + "."
+            )
+
+    @property
+    def answers(self) -> Kind | None:
+        return None if self.kind is None else kind_named(self.kind)
+
+
+class Question(NamedTuple):
+    """A frame of task, worker and label, and if it was asked for, the tasks' data by task."""
+
+    frame: pd.DataFrame
+    data: pd.DataFrame | None
 
 
 def read(
@@ -26,7 +66,8 @@ def read(
     *,
     wide: bool = False,
     header: bool | None = None,
-    columns: Mapping[str, str | Sequence[str]] | None = None,
+    columns: Columns | None = None,
+    control: str | None = None,
     case: Literal["merge", "keep"] | None = None,
     kind: str | None = None,
     missing: str | Sequence[str] = (),
@@ -38,19 +79,24 @@ def read(
     """Read votes from CSV, TSV, Excel, Parquet or JSON Lines, as a frame of task, worker and label.
 
     A column becomes numbers only if all its values can be written back as they were typed, so 007, NA, None
-    and 1.10 stay text. Only an empty cell is blank. A column of times becomes `seconds`.
+    and 1.10 stay text. Only an empty cell is blank. A column of times becomes `seconds`. Results from
+    MTurk, Toloka, Figure Eight, Prodigy and Zooniverse need no options, and their rejected work is left out.
 
     Parameters
     ----------
     source
-        A path, an open file, "-" for standard input, or a list of those.
+        A path, an open file, "-" for standard input, or a list of those. Files without a column of
+        workers are one worker each.
     wide
         The table has a row per task and a column per annotator.
     header
         Whether a row names the columns. Without one they are called "1", "2" and so on.
     columns
-        The file's own names for task, worker, label or seconds, where they are not usual ones. In a wide
-        table, worker lists the annotators' columns, and a task of "" says that there are no ids.
+        The file's own names for task, worker, label or seconds, where they are not usual ones. Several for
+        task are together its key, and several for label are a question each. In a wide table, worker lists
+        the annotators' columns, and a task of "" says that there are no ids.
+    control
+        The question to read, where a row answers several. `read_table` reads them all.
     case
         Whether to "merge" or "keep" labels and workers that differ only in letter case.
     kind
@@ -66,14 +112,34 @@ def read(
     compact
         Keep ids dictionary-encoded and numbers read-only, which saves memory and time on millions of votes.
     """
-    if case not in (None, "merge", "keep"):
-        raise unknown("case", case, ("merge", "keep"))
-    answers = None if kind is None else kind_named(kind)
-    if decimal not in (None, ".", ","):
+    spelling = Spelling(
+        case, kind, [missing] if isinstance(missing, str) else list(missing), decimal, compact
+    )
+    parts = read_parts(
+        source, spelling, wide=wide, header=header, columns=columns, sheet=sheet, encoding=encoding
+    )
+    names = question_names(parts, [] if control is None else [control])
+    if len(names) > 1:
         raise InputError(
-            f"The decimal mark is a point or a comma; got {decimal!r}. Correct " + option("decimal") + "."
+            f"Each row answers several questions: {some(names, 20)}. Choose one with "
+            + option("control", names[0])
+            + ", or read them all with cp.read_table."
         )
-    chosen = _chosen_columns(columns or {}, wide)
+    return take_question(parts, names[0], spelling, last=True).frame
+
+
+def read_parts(
+    source: Source | Sequence[Source],
+    spelling: Spelling,
+    *,
+    wide: bool,
+    header: bool | None,
+    columns: Columns | None,
+    sheet: str | None,
+    encoding: str | None,
+    with_data: bool = False,
+) -> list[Part]:
+    chosen, kind = _chosen_columns(columns or {}, wide), spelling.answers
     sources = list(source) if isinstance(source, list | tuple) else [source]
     if not sources:
         raise InputError("There is no file to read. Name at least one.")
@@ -83,62 +149,140 @@ def read(
         names = {role: names[role] for role in (["task"] if wide else REQUIRED)}
         return max(headers.count_roles(row, names) for row in headers.possible_headers(grid))
 
-    missing = [missing] if isinstance(missing, str) else list(missing)
-    parts, typed = [], True
-    for each in sources:
+    parts = []
+    for each, worker in zip(sources, _file_names(sources), strict=True):
         with on_disk(each) as path:  # type: ignore[arg-type]
             grid = open_grid(path, fits, sheet=sheet, encoding=encoding)
             if wide:
-                part, by_row_number = read_wide(grid, chosen, header, missing)
+                part, by_row_number = read_wide(grid, chosen, header, spelling.missing, with_data)
                 if by_row_number and len(sources) > 1:
                     raise InputError(
                         f"{grid.name} has no task ids, so it can't be joined with others. Add them."
                     )
             else:
-                part = read_long(grid, {role: names[0] for role, names in chosen.items()}, header)
-            _refuse_nameless(part, grid.name)
+                part = read_long(grid, chosen, header, kind, worker if sources[1:] else None, with_data)
+            _refuse_nameless(part)
             parts.append(part)
-            typed &= grid.typed
-    found = _joined(parts)
-    if not len(found["task"]):
+    if not any(len(part.task) for part in parts):
+        left_out = sum((part.left_out for part in parts), Counter[str]())
+        if left_out:
+            raise InputError(f"No row of {grid.name} is a usable vote: all are {' or '.join(left_out)}.")
         raise InputError(f"{grid.name} has a header but no votes. Check that it is the right file.")
-    del grid, part, parts
-    return _interpret(found, typed, case, answers, missing, decimal, compact)
+    _check_join(parts, wide)
+    if all(len(part.labels) == 1 for part in parts) and not any(part.kinds for part in parts):
+        (name,) = parts[0].labels  # the files' one question may go by several names
+        for part in parts:
+            part.labels = dict.fromkeys([name], *part.labels.values())
+    return parts
 
 
-def _interpret(
-    found: dict[str, pa.Array],
-    typed: bool,
-    case: str | None,
-    kind: Kind | None,
-    missing: list[str],
-    decimal: str | None,
-    compact: bool,
-) -> pd.DataFrame:
-    """The frame that these columns stand for. They are taken out of `found`, so that each can be freed."""
-    task, worker, label = found.pop("task"), found.pop("worker"), found.pop("label")
-    if case != "keep" and cells.is_text(task) and len(task.dictionary) <= _MOST_TASKS_TO_COMPARE:
+def question_names(parts: list[Part], wanted: Sequence[str]) -> list[str]:
+    names = list(dict.fromkeys(name for part in parts for name in part.labels))
+    for name in set(wanted) - set(names):
+        raise unknown("control", name, names)
+    return [name for name in names if name in (wanted or names)]
+
+
+def take_question(parts: list[Part], name: str, spelling: Spelling, last: bool = False) -> Question:
+    """What the columns stand for. The `last` question empties `parts`, so that each column can be freed."""
+    own = [part for part in parts if name in part.labels]
+    remarks = list(dict.fromkeys(remark for part in own for remark in part.remarks))
+    if lacking := [part.name for part in parts if name not in part.labels]:
+        remarks.append(f"No answer to {name!r} is in {some(lacking)}.")
+    left_out = dict(sum((part.left_out for part in own), Counter[str]()))
+    kind = spelling.answers or next((part.kinds[name] for part in own if name in part.kinds), None)
+    typed, data = all(part.typed for part in own), _rows_of_data(own)
+    task, worker = cells.join([part.task for part in own]), cells.join([part.worker for part in own])
+    label, seconds = cells.join([part.labels[name] for part in own]), None
+    if any(part.seconds is not None for part in own):
+        seconds = cells.join(
+            [pa.nulls(len(part.task), pa.float64()) if part.seconds is None else part.seconds for part in own]
+        )
+    del own
+    if last:
+        parts.clear()
+
+    if spelling.case != "keep" and cells.is_text(task) and len(task.dictionary) <= _MOST_TASKS_TO_COMPARE:
         _note_task_case(task)
-    worker = values.with_one_case(worker, "workers", case)
-    if missing:
-        typed &= cells.is_text(label)
-        label = values.with_blanks(label, missing)
+    worker = values.with_one_case(worker, "workers", spelling.case)
     if not typed:
         task, worker = (values.with_plain_values(ids, names=True) for ids in (task, worker))
-    frame = {
-        "task": values.as_series(task, compact),
-        "worker": values.as_series(worker, compact),
-        "label": values.read_labels(label, kind, typed=typed, decimal=decimal, case=case, compact=compact),
+    if spelling.missing:
+        typed &= cells.is_text(label)
+        label = values.with_blanks(label, spelling.missing)
+    columns = {
+        "task": values.as_series(task, spelling.compact),
+        "worker": values.as_series(worker, spelling.compact),
+        "label": values.read_labels(
+            label, kind, typed=typed, decimal=spelling.decimal, case=spelling.case, compact=spelling.compact
+        ),
     }
-    if "seconds" in found:
-        frame["seconds"] = values.as_seconds(found["seconds"])
-    return pd.DataFrame(frame, copy=False)
+    if seconds is not None:
+        columns["seconds"] = values.as_seconds(seconds)
+    frame = pd.DataFrame(columns, copy=False)
+    Origin(kind.name if kind and not spelling.kind else None, left_out, remarks).attach_to(frame)
+    return Question(frame, None if data is None else _by_task(data, values.as_series(task)))
 
 
-def _chosen_columns(columns: Mapping[str, str | Sequence[str]], wide: bool) -> dict[str, list[str]]:
+def _rows_of_data(parts: list[Part]) -> pd.DataFrame | None:
+    if not any(part.data for part in parts):
+        return None
+    frames = [
+        pd.DataFrame(
+            {name: pd.Series(column.to_pylist(), dtype=object) for name, column in part.data.items()},
+            pd.RangeIndex(len(part.task)),
+        )
+        for part in parts
+    ]
+    return pd.concat(frames, ignore_index=True)
+
+
+def _by_task(rows: pd.DataFrame, task: pd.Series) -> pd.DataFrame:
+    """A column that differs between the rows of a task is about the vote, and so no part of its data."""
+    texts = rows.map(lambda value: cells.as_cell(value).strip() or None)
+    steady = (texts.groupby(task).nunique() <= 1).all() & texts.notna().any()
+    return rows.where(texts.notna()).loc[:, steady].groupby(task).first()
+
+
+def _file_names(sources: Sequence[object]) -> list[str]:
+    """A name for each file: its stem if that tells it from the others."""
+    paths = [
+        Path(str(getattr(each, "name", each)) if hasattr(each, "read") else str(each)) for each in sources
+    ]
+    for names in [path.stem for path in paths], [str(path) for path in paths]:
+        if len(set(names)) == len(names):
+            return names
+    return [f"file {number + 1}" for number in range(len(paths))]
+
+
+def _check_join(parts: list[Part], wide: bool) -> None:
+    """Refuse files that are batches and were taken for annotators, or the other way round."""
+    if len(parts) < 2 or not (wide or any(part.by_file for part in parts)):
+        return
+    tasks = [set(map(cells.as_cell, pc.unique(part.task).to_pylist())) for part in parts]
+    shared = sum(map(len, tasks)) - len(set().union(*tasks))
+    if not wide and not shared:
+        raise InputError(
+            f"{parts[0].name} has no column for the worker, and the files share no task, so they can't be "
+            "one annotator each. Name the column with " + option("columns", {"worker": "NAME"}) + "."
+        )
+    workers = {frozenset(part.worker.dictionary.to_pylist()) for part in parts} if wide else set()
+    if len(workers) == 1 and shared > min(map(len, tasks)) / 2:
+        names = sorted(workers.pop())
+        raise InputError(
+            f"These files have the same tasks and the same columns ({some(names)}), so one would replace the "
+            "other. If each file is an annotator and each column a question, leave out "
+            + option("wide", True)
+            + " and give "
+            + option("columns", {"label": names})
+            + "."
+        )
+
+
+def _chosen_columns(columns: Columns, wide: bool) -> dict[str, list[str]]:
     if not isinstance(columns, Mapping):
         raise InputError("columns must map roles to names, as in {'task': 'HITId'}.")
-    roles = ("task", "worker") if wide else tuple(headers.VOTES)
+    roles, several = (("task", "worker"), ["worker"]) if wide else (tuple(headers.VOTES), ["task", "label"])
     chosen = {}
     for role, given in columns.items():
         if role not in roles:
@@ -150,31 +294,27 @@ def _chosen_columns(columns: Mapping[str, str | Sequence[str]], wide: bool) -> d
                 + "."
             )
         chosen[role] = [str(name) for name in given] if isinstance(given, list | tuple) else [str(given)]
-        if len(chosen[role]) != 1 and not (wide and role == "worker" and chosen[role]):
+        if len(chosen[role]) != 1 and not (role in several and chosen[role]):
             raise InputError(f"Name one column for the {role}; got {some(chosen[role]) or 'none'}.")
     return chosen
 
 
-def _refuse_nameless(part: dict[str, pa.Array], name: str) -> None:
-    for role in "task", "worker":
-        nameless = pc.and_(part[role].is_null(), part["label"].is_valid())
-        if count := pc.sum(nameless).as_py():
-            at = nameless.index(True).as_py()
-            row = ", ".join(
-                f"{each} {part[each][at].as_py()!r:.60}" for each in REQUIRED if part[each][at].is_valid
-            )
-            raise InputError(
-                f"{name} has {plural(count, 'label')} without a {role}, first in the row with {row}. "
-                f"Fill in the {role} on every row, or delete those rows."
-            )
-
-
-def _joined(parts: list[dict[str, pa.Array]]) -> dict[str, pa.Array]:
-    roles = [role for role in headers.VOTES if any(role in part for part in parts)]
-    return {
-        role: cells.join([p[role] if role in p else pa.nulls(len(p["task"]), pa.float64()) for p in parts])
-        for role in roles
-    }
+def _refuse_nameless(part: Part) -> None:
+    for label in part.labels.values():
+        columns = {"task": part.task, "worker": part.worker, "label": label}
+        for role in "task", "worker":
+            nameless = pc.and_(columns[role].is_null(), label.is_valid())
+            if count := pc.sum(nameless).as_py():
+                at = nameless.index(True).as_py()
+                row = ", ".join(
+                    f"{name} {each[at].as_py()!r:.60}" for name, each in columns.items() if each[at].is_valid
+                )
+                raise InputError(
+                    f"{part.name} has {plural(count, 'label')} without a {role}, first in the row with "
+                    f"{row}. If another column has the {role} of every row, name it with "
+                    + option("columns", {role: "NAME"})
+                    + f". Otherwise fill in the {role} on every row."
+                )
 
 
 def _note_task_case(task: pa.Array) -> None:
@@ -195,7 +335,9 @@ def read_cells(source: Location, encoding: str | None = None) -> pd.DataFrame:
     with on_disk(source) as path:
         grid = open_grid(path, lambda _: 0, encoding=encoding)
         rows = headers.possible_headers(grid)
-        at = max(range(len(rows)), key=lambda at: (sum(map(bool, rows[at])), -at))
+        # pandas leaves the heading of its index empty, so a header may be one cell short of a full row.
+        fullest = max(sum(map(bool, row)) for row in rows)
+        at = next(at for at, row in enumerate(rows) if sum(map(bool, row)) + (not row[0]) >= fullest)
         positions = [position for position, name in enumerate(rows[at]) if name]
         raw = grid.columns(at + 1, len(rows[at]), positions)
         texts = [[cells.as_cell(value) for value in column.to_pylist()] for column in raw]

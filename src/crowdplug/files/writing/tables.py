@@ -1,8 +1,11 @@
 """Writing tables. The extension chooses the format."""
 
+import io
 import json
 import re
+import tempfile
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
@@ -10,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...errors import InputError
+from ...errors import CrowdplugError, InputError
 from ...kinds import Json
 from .. import limits
 from ..cells import TEXT, as_cell, as_data, escape, is_nested
@@ -156,9 +159,19 @@ def _write_workbook(table: pd.DataFrame, file: IO[bytes]) -> None:
         cell.data_type, cell.number_format = "s", "@"  # text now, and still text after somebody edits it
         return cell
 
-    for row in rows:
-        sheet.append([typed(value) for value in row])
-    book.save(file)
+    packed = io.BytesIO()
+    try:
+        for row in rows:
+            sheet.append([typed(value) for value in row])
+        book.save(packed)
+    except Exception as error:  # the sheet goes through a temporary file, and lxml has errors of its own
+        for finish in sheet.close, sheet._writer.close:
+            with suppress(Exception):  # left open, it would fail again, aloud, when it is collected
+                finish()
+        raise CrowdplugError(
+            f"Can't write the workbook ({error}). Check that there is room in {tempfile.gettempdir()}."
+        ) from None
+    file.write(packed.getbuffer())
 
 
 def _sheet_value(value: Json) -> Json:

@@ -48,6 +48,15 @@ def _same(one: Path, other: Path) -> bool:
     return one.samefile(other) if one.exists() and other.exists() else one.resolve() == other.resolve()
 
 
+def _is_read(path: Path, source: Path) -> bool:
+    if str(source) != STANDARD:
+        return _same(path, source)
+    try:  # the shell may have opened the file as our standard input
+        return os.path.samestat(path.stat(), os.fstat(sys.stdin.fileno()))
+    except (OSError, ValueError, AttributeError):
+        return False
+
+
 def _check(targets: list[Path], inputs: list[Path]) -> None:
     if sum(str(path) == STANDARD for path in targets) > 1:
         raise InputError("Only one output can go to standard output. Give the others a file name.")
@@ -56,7 +65,7 @@ def _check(targets: list[Path], inputs: list[Path]) -> None:
             raise InputError(f"{path} is a folder. Name a file to write.")
         if _is_stream(path):
             continue
-        if any(_same(path, source) for source in inputs):
+        if any(_is_read(path, source) for source in inputs):
             raise InputError(f"{path} is an input, and would be overwritten. Choose another name.")
         if any(_same(path, other) for other in targets[:position]):
             raise InputError(f"Two outputs would both go to {path}. Give each a name of its own.")

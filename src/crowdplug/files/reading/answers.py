@@ -1,0 +1,104 @@
+"""From a platform's columns of answers to a column for each question."""
+
+import re
+from collections import defaultdict
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...errors import InputError
+from ...kinds import Kind
+from ...kinds.sets import Sets
+from ..cells import TEXT, as_cell, as_text, clean, is_text, tidy
+from .platforms import Unpack
+from .records import parse_json
+
+_REMARKS = re.compile("comment|feedback|remark|explain|explanation|suggestion", re.IGNORECASE)
+_NUMBER = r"^[-+]?[\d.,]+$"
+
+
+def _mapped(column: pa.Array, values: list[object]) -> pa.Array:
+    """The column with these values in place of its distinct ones."""
+    cells = pa.array(map(as_cell, values), TEXT).take(column.indices)
+    return clean(pa.chunked_array([cells]), escaped=False)
+
+
+def unpacked(column: pa.Array, unpack: Unpack, where: str) -> dict[str, pa.Array]:
+    column, found = as_text(column), []
+    for text in column.dictionary.to_pylist():
+        try:
+            found.append(dict(unpack(parse_json(text, where))))
+        except (KeyError, TypeError, ValueError) as error:
+            raise InputError(f"Can't read the answer {text!r:.80} in {where} ({error!r:.100}).") from None
+    names = dict.fromkeys(name for answers in found for name in answers)
+    return {name: _mapped(column, [answers.get(name) for answers in found]) for name in names}
+
+
+def with_ticks_joined(questions: dict[str, pa.Array]) -> dict[str, pa.Array]:
+    """Forms give radio buttons and check boxes a column each, as in mood.good and mood.bad."""
+    groups = defaultdict(list)
+    for name, column in questions.items():
+        if "." in name and set(map(str.lower, as_text(column).dictionary.to_pylist())) <= {"true", "false"}:
+            groups[name.rpartition(".")[0]].append(name)
+    joined = dict(questions)
+    for group, names in groups.items():
+        if len(names) > 1 and group not in questions:
+            rows = zip(*(as_text(joined.pop(name)).to_pylist() for name in names), strict=True)
+            choices = [name.rpartition(".")[2] for name in names]
+            ticked = [
+                as_cell(
+                    [each for each, tick in zip(choices, row, strict=True) if str(tick).lower() == "true"]
+                )
+                if any(row)
+                else None
+                for row in rows
+            ]
+            joined[group] = clean(pa.chunked_array([ticked], TEXT), escaped=False)
+    return joined
+
+
+def with_choices(column: pa.Array, separator: str, kind: Kind | None) -> tuple[pa.Array, Kind | None]:
+    """Cells that list choices become sets, or single classes if nobody chose more than one."""
+    if not is_text(column) or not (kind is None or kind.categorical or kind.questions == Sets.questions):
+        return column, kind
+    texts = column.dictionary.to_pylist()
+    splits = separator and not (kind and kind.categorical)
+    lists = [_choices(text, separator if splits else "") for text in texts]
+    if None in lists:
+        return column, kind
+    chosen = [names or [] for names in lists]
+    if (kind and kind.nested) or (kind is None and any(len(names) > 1 for names in chosen)):
+        return _mapped(column, list(chosen)), Sets()
+    if any(len(names) > 1 for names in chosen):
+        return column, kind
+    return _mapped(column, [names[0] if names else None for names in chosen]), kind
+
+
+def _choices(text: str, separator: str) -> list[object] | None:
+    """None for a list of anything but plain choices."""
+    if text.startswith("["):
+        try:
+            found = parse_json(text, "An answer")
+        except ValueError:
+            found = None
+        if isinstance(found, list):
+            return None if any(isinstance(each, list | dict) for each in found) else found
+    return [tidy(name) for name in text.split(separator) if tidy(name)] if separator else [text]
+
+
+def why_no_question(name: str, column: pa.Array) -> str | None:
+    """Why a column of answers is not worth a vote, if it is not."""
+    if column.null_count == len(column):
+        return "empty"
+    if not is_text(column):
+        return None
+    values = column.dictionary
+
+    def share(pattern: str) -> float:
+        return pc.mean(pc.match_substring_regex(values, pattern)).as_py()
+
+    if share(r"^\[?\{") > 0.5:
+        return "empty" if values.to_pylist() == ["{}"] else "nested"
+    unlike = len(values) > max(10, (len(column) - column.null_count) / 2)
+    is_prose = unlike and share(_NUMBER) < 0.5 and share(r"^\[|\||\n") < 0.5
+    return "free text" if is_prose or _REMARKS.search(name) else None

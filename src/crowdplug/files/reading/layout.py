@@ -1,0 +1,128 @@
+"""Which columns of a table with a row per vote hold what."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from ...errors import InputError, joined, option, some
+from . import headers
+from .grid import Grid, Row
+from .headers import Header
+from .platforms import Platform, answer_columns, first_match, recognise
+
+REQUIRED = ("task", "worker", "label")
+Chosen = Mapping[str, Sequence[str]]
+"""For some roles, the columns that the user named."""
+
+_LISTED = 60
+
+
+class Layout(NamedTuple):
+    """`roles` has the positions of each role's columns. It lacks the worker where the file is one."""
+
+    header: Header
+    roles: dict[str, list[int]]
+    platform: Platform | None
+
+    def names(self, role: str) -> list[str]:
+        return [self.header.names[at] for at in self.roles.get(role, ())]
+
+
+def find_layout(grid: Grid, chosen: Chosen, header: bool | None, one_of_several: bool) -> Layout:
+    platform, own = _platform_columns(grid) if header is not False else (None, {})
+    wanted = {**own, **chosen}
+    first = {role: names[0] for role, names in wanted.items()}
+    found = headers.find_header(grid, headers.VOTES, REQUIRED, first, header)
+    roles = {role: [at] for role, at in found.roles.items()}
+    for role, names in wanted.items():
+        if misnamed := [name for name in names if not headers.named(found.names, name)]:
+            raise InputError(
+                f"{grid.name} has no column {some(misnamed)}; it has {_listed(found.names)}. Correct "
+                + option("columns")
+                + "."
+            )
+        roles[role] = list(dict.fromkeys(headers.named(found.names, name)[0] for name in names))
+    missing = [role for role in REQUIRED if role not in roles]
+    if missing and not (missing == ["worker"] and one_of_several):
+        raise _missing(grid, found.names, missing, one_of_several)
+    layout = Layout(found, roles, platform)
+    if "task" not in wanted and not missing:
+        _check_tasks(grid, layout)
+    return layout
+
+
+def _body(grid: Grid, first_row: int, width: int) -> list[Row]:
+    return [(row + [""] * width)[:width] for row in grid.head[first_row:] if any(row)]
+
+
+def _platform_columns(grid: Grid) -> tuple[Platform | None, dict[str, list[str]]]:
+    for at, names in enumerate(headers.possible_headers(grid)):
+        if {"_unit_id", "_trusted_judgments"} <= set(names) and "_worker_id" not in names:
+            raise InputError(
+                f"{grid.name} is Figure Eight's aggregated report, which has no single votes. "
+                "Download the full report."
+            )
+        if sum(map(bool, names)) > 1 and recognise(names, []):
+            rows = _body(grid, at + 1, len(names))
+            platform = recognise(names, rows)
+            assert platform is not None
+            found = {
+                "task": first_match(names, platform.task),
+                "worker": first_match(names, platform.worker)[:1],
+                "label": answer_columns(platform, names, rows),
+            }
+            return platform, {role: [names[at] for at in each] for role, each in found.items() if each}
+    return None, {}
+
+
+def _check_tasks(grid: Grid, layout: Layout) -> None:
+    """A column called task may name a category of tasks. Another then tells each worker's votes apart."""
+    names, (task,), (worker,) = layout.header.names, layout.roles["task"], layout.roles["worker"]
+    rows = _body(grid, layout.header.first_row, len(names))
+
+    def distinct(*positions: int) -> int:
+        return len({tuple(row[at] for at in positions) for row in rows})
+
+    if distinct(task, worker) > len(rows) / 2:
+        return
+    taken = {at for positions in layout.roles.values() for at in positions}
+    for at in sorted(set(range(len(names))) - taken):
+        if names[at] and distinct(at) <= len(rows) / 2 and distinct(task, at, worker) == len(rows):
+            key = names[at] if distinct(at, task) == distinct(at) else [names[task], names[at]]
+            raise InputError(
+                f"In {grid.name} each worker answers the same {names[task]!r} several times, so that column "
+                f"may not be the tasks. {names[at]!r} tells their votes apart. Give "
+                + option("columns", {"task": key})
+                + " or, if these really are repeated votes, "
+                + option("columns", {"task": names[task]})
+                + "."
+            )
+
+
+def _listed(names: Row) -> str:
+    return some([name[:40] for name in names], _LISTED)
+
+
+def _missing(grid: Grid, names: Row, missing: list[str], one_of_several: bool) -> InputError:
+    by_file = one_of_several and "worker" in missing
+    needed = [role for role in missing if not (by_file and role == "worker")]
+    remedies: list[str] = [
+        f"Name {'them' if needed[1:] else 'it'} with "
+        + option("columns", dict.fromkeys(needed, "NAME"))
+        + "."
+    ]
+    if by_file:
+        remedies.append("Without a column of workers, each file counts as one.")
+    if "worker" in missing and len(names) > 1:
+        remedies.append(
+            "If it is a wide table, with a column per annotator, give " + option("wide", True) + "."
+        )
+    if missing == ["worker"]:
+        remedies.append("If it is one annotator's file, give the others' files with it.")
+    if len(missing) == len(REQUIRED) and len(names) >= len(REQUIRED) and not grid.typed:
+        remedies.append(
+            "If it is task, worker and label without a header, give " + option("header", False) + "."
+        )
+    return InputError(
+        f"{grid.name} has no column for the {' or the '.join(needed)}; it has {_listed(names)}. "
+        + joined(" ", remedies)
+    )

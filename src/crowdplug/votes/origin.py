@@ -1,0 +1,34 @@
+"""What a file's reader knows about a frame, beyond its rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+
+import pandas as pd
+
+_KEY = "crowdplug"
+
+
+@dataclass(frozen=True)
+class Origin:
+    """It travels in the frame's `attrs`, so that the summary accounts for every row of the file.
+
+    Attributes
+    ----------
+    kind
+        The kind of the labels, where the file's platform says.
+    left_out
+        Counts of the file's rows that are not in the frame, by reason.
+    remarks
+        Sentences on which columns were taken.
+    """
+
+    kind: str | None = None
+    left_out: Mapping[str, int] = field(default_factory=dict)
+    remarks: Sequence[str] = ()
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame) -> "Origin":
+        return cls(**frame.attrs.get(_KEY, {}))
+
+    def attach_to(self, frame: pd.DataFrame) -> None:
+        frame.attrs[_KEY] = asdict(self)  # pandas saves attrs as JSON

@@ -1,0 +1,153 @@
+"""Results as crowdsourcing platforms and annotation tools give them. All the text is invented."""
+
+import json
+
+import pytest
+
+import crowdplug as cp
+
+
+def lines(*records):
+    return "\n".join(map(json.dumps, records))
+
+
+def labels(path, **options):
+    results = cp.read_table(path, **options).aggregate("majority_vote")
+    return {name: result.labels.tolist() for name, result in results.items()}
+
+
+MTURK = """HITId,WorkerId,AssignmentStatus,Input.text,Input.label,Answer.mood,Reject
+H1,W1,Approved,Note 1,draft,good,
+H1,W2,Rejected,Note 1,draft,bad,
+H1,W3,Submitted,Note 1,draft,bad,careless
+H2,W1,Approved,Note 2,draft,bad,
+H2,W2,Rejected,Note 2,draft,good,
+"""
+
+
+@pytest.mark.parametrize("columns", [None, {"label": "Answer.mood"}])
+def test_mturk_leaves_out_rejected_work(save, columns):
+    result = cp.aggregate(cp.read(save(MTURK), columns=columns))
+    assert result.labels.to_dict() == {"H1": "good", "H2": "bad"}
+    assert result.votes.left_out == {"rejected": 3}
+    assert "an MTurk batch" in result.summary()
+    assert "label from 'Answer.mood'" in result.summary()
+    assert "do not vote: 'Input.label', 'Input.text'" in result.summary()
+
+
+def test_the_inputs_are_the_data_of_the_tasks(save):
+    votes = cp.read_table(save(MTURK))["mood"]
+    assert votes.task_data.tolist() == [{"text": f"Note {n}", "label": "draft"} for n in (1, 2)]
+
+
+def test_several_questions_become_several_controls(save):
+    path = save(
+        "HITId,WorkerId,Answer.mood,Answer.topics,Answer.comment\n"
+        "H1,W1,good,price|speed,nice task\nH1,W2,good,speed|price,\nH2,W1,bad,price,\nH2,W2,bad,price,\n"
+    )
+    assert labels(path) == {"mood": ["good", "bad"], "topics": [{"price", "speed"}, {"price"}]}
+    assert "Not aggregated: 'comment' (free text)" in cp.read_table(path).aggregate().summary()
+    assert cp.aggregate(cp.read(path, control="topics")).votes.kind == "sets"
+    with pytest.raises(cp.InputError, match="several questions: 'mood', 'topics'"):
+        cp.read(path)
+
+
+def test_gold_names_its_control(save):
+    path = save("HITId,WorkerId,Answer.mood,Answer.stars\nH1,W1,good,1\nH1,W2,bad,1\nH2,W1,bad,5\n")
+    gold = save("task,control,label\nH1,mood,good\nH1,stars,5\n", "gold.csv")
+    assert labels(path, gold=gold) == {"mood": ["good", "bad"], "stars": [5, 5]}
+    with pytest.raises(cp.InputError, match="which control"):
+        labels(path, gold={"H1": "good"})
+
+
+def test_a_question_that_one_file_lacks_gets_no_vote_from_it(save):
+    first = save("HITId,WorkerId,Answer.a,Answer.b\nH1,W1,x,y\n", "first.csv")
+    second = save("HITId,WorkerId,Answer.a\nH1,W2,x\nH1,W3,x\n", "second.csv")
+    votes = cp.read_table([first, second], blank="none")["b"]
+    assert len(votes) == 1
+    assert "No answer to 'b' is in 'second.csv'." in votes.remarks
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "HITId,WorkerId,Answer.mood.good,Answer.mood.bad\nH1,W1,true,false\nH2,W1,false,true\n",
+        'HITId,WorkerId,Answer.taskAnswers\nH1,W1,"[{""mood"":{""good"":true,""bad"":false}}]"\n'
+        'H2,W1,"[{""mood"":{""good"":false,""bad"":true}}]"\n',
+    ],
+)
+def test_radio_buttons_are_one_question(save, content):
+    assert labels(save(content)) == {"mood": ["good", "bad"]}
+
+
+def test_toloka_keys_tasks_by_all_their_inputs(save):
+    rows = [
+        "INPUT:query INPUT:page OUTPUT:fit GOLDEN:fit ASSIGNMENT:worker_id ASSIGNMENT:status",
+        "q1 p1 yes  w1 APPROVED",
+        "     ",
+        "q1 p2 no  w1 SUBMITTED",
+        "q1 p2 yes  w2 REJECTED",
+        "q1 p2   w3 SKIPPED",
+    ]
+    result = cp.read_table(save("\n".join(rows).replace(" ", "\t"), "results.tsv")).aggregate()["fit"]
+    assert result.labels.to_dict() == {"q1 / p1": "yes", "q1 / p2": "no"}
+    assert result.votes.left_out == {"rejected": 1, "skipped": 1}
+    assert result.votes.task_data[1] == {"query": "q1", "page": "p2"}
+
+
+def test_figure_eight_tells_answers_from_data(save):
+    path = save(
+        "_unit_id,_id,_tainted,_worker_id,mood,topics,label,mood_gold,text\n"
+        '1,11,false,7,good,"a\nb",old,,Note 1\n1,12,false,8,good,"b\na",old,,Note 1\n'
+        "1,13,true,9,bad,c,old,,Note 1\n2,14,false,7,bad,c,new,,Note 2\n"
+    )
+    assert labels(path) == {"mood": ["good", "bad"], "topics": [{"a", "b"}, {"c"}]}
+    assert cp.read_table(path)["mood"].task_data[0] == {"label": "old", "text": "Note 1"}
+    with pytest.raises(cp.InputError, match="Download the full report"):
+        cp.read(save("_unit_id,_trusted_judgments,mood,mood:confidence\n1,3,good,1\n"))
+
+
+def prodigy(task, worker, answer="accept", **fields):
+    ids = {"_input_hash": task, "_task_hash": 100 + task, "_annotator_id": worker}
+    return {"id": f"n{task}", "text": "We met Ann", **ids, "answer": answer, **fields}
+
+
+def test_prodigy_choices_are_in_accept(save):
+    records = [
+        prodigy(1, "a", accept=["good"]),
+        prodigy(1, "b", "ignore", accept=[]),
+        prodigy(2, "a", accept=["bad"]),
+    ]
+    result = cp.aggregate(cp.read(save(lines(*records), "choices.jsonl")))
+    assert result.labels.tolist() == ["good", "bad"]
+    assert result.votes.left_out == {"skipped": 1}
+
+
+def test_prodigy_spans(save):
+    span = {"start": 7, "end": 10, "token_start": 2, "label": "Name"}
+    records = [
+        prodigy(task, worker, **fields)
+        for worker in "ab"
+        for task, fields in [(1, {"spans": [span]}), (2, {})]
+    ]
+    assert cp.aggregate(cp.read(save(lines(*records), "ner.jsonl"))).labels.tolist() == [
+        [(7, 10, "Name")],
+        [],
+    ]
+
+
+@pytest.mark.parametrize(
+    "fields", [{"label": "Spam"}, {"_view_id": "ner", "spans": [{"start": 7, "end": 10}]}]
+)
+def test_prodigy_decisions_on_a_suggestion(save, fields):
+    records = [prodigy(1, "a", **fields), prodigy(2, "a", "reject", **fields)]
+    assert labels(save(lines(*records), "binary.jsonl")) == {"answer": ["accept", "reject"]}
+
+
+@pytest.mark.parametrize("columns", [None, {"task": "subject_ids", "label": "annotations"}])
+def test_anonymous_volunteers_go_by_their_user_name(rows, columns):
+    content = "classification_id,user_name,user_id,annotations,subject_ids\n" + "".join(
+        f'{n},{name},{user},"[{{""task"": ""T0"", ""value"": ""{value}""}}]",500\n'
+        for n, (name, user, value) in enumerate([("member", 7, "Yes"), ("visitor", "", "No")])
+    )
+    assert rows(content, columns=columns) == [(500, "member", "Yes"), (500, "visitor", "No")]
