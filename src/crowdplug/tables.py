@@ -181,7 +181,9 @@ def _columns(assignments: Sequence[str]) -> dict[str, str | list[str]]:
     for assignment in assignments:
         role, equals, name = assignment.partition("=")
         if not equals:
-            raise InputError(option("columns") + f" takes ROLE=NAME, as in task=HITId; got {assignment!r}.")
+            raise InputError(
+                f"{assignment!r} is not ROLE=NAME, as in " + option("columns", {"task": "HITId"}) + "."
+            )
         names.setdefault(role.strip().lower(), []).append(name.strip())
     return {role: each[0] if len(each) == 1 else each for role, each in names.items()}
 
