@@ -44,7 +44,7 @@ BOTH = {
     "votes.csv --wide": "Leave out --wide",
     "votes.csv --gold unnamed.csv": "Gold needs",
     "votes.csv --gold two.csv": "several controls",
-    "votes.csv --control tone": "--control is for a Label Studio export",
+    "votes.csv --control tone": "Unknown control 'tone'. Choose from: label",
     "votes.csv sentiment.json": "can't be joined",
     "sentiment.json --wide": "--wide is for a plain table",
     "sentiment.json --control tone": "'tone'.*sentiment",
