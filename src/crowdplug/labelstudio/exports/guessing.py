@@ -1,6 +1,9 @@
 """A label config worked out from the answers, for exports that come without one."""
 
+import re
+from collections import Counter
 from collections.abc import Collection
+from itertools import islice
 from pathlib import Path
 
 from ...errors import InputError, option
@@ -13,6 +16,7 @@ _CONFIG_REMEDY = (
     + "."
 )
 _ABOUT = {"labels": "text", "rectanglelabels": "image"}
+_IMAGE = re.compile(r"\.(jpe?g|png|gif|webp|bmp|tiff?)\b", re.IGNORECASE)
 
 
 def needs_config(path: Path, why: str) -> InputError:
@@ -50,10 +54,26 @@ def infer_config(tasks: Collection[Task], path: Path) -> LabelConfig:
         is_list = any("item_index" in item for item in by_control[name]) or (
             target in objects and objects[target].is_list
         )
-        objects[target] = Tag(
-            target, _ABOUT.get(control.tag, ""), {"valuelist" if is_list else "value": f"${target}"}
-        )
+        source = {"valuelist" if is_list else "value": f"${_field_shown(control, tasks)}"}
+        objects[target] = Tag(target, _ABOUT.get(control.tag, ""), source)
     return LabelConfig(controls, objects)
+
+
+def _field_shown(control: Control, tasks: Collection[Task]) -> str:
+    """The field of the data that a control is about. It need not be named as the tag that shows it."""
+    target, fitting = control.to_names[0], Counter[str]()
+    for task in islice(tasks, 100):
+        texts = {name: value for name, value in task.data.items() if isinstance(value, str)}
+        if target in task.data:
+            return target
+        marks = [
+            i["value"] for each in task.annotations for i in each.items if i["from_name"] == control.name
+        ]
+        for name, text in texts.items():
+            fitting[name] += sum(isinstance(mark.get("text"), str) and mark["text"] in text for mark in marks)
+            fitting[name] += _ABOUT.get(control.tag) == "image" and bool(_IMAGE.search(text))
+    best = [name for name, count in fitting.items() if count == max(fitting.values())]
+    return best[0] if len(best) == 1 else target
 
 
 def _may_hide(switch: str, name: str, results: list[list[Item]]) -> bool:

@@ -1,16 +1,19 @@
 """Several projects with the same tasks, as one: often a project per annotator."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 from ...errors import InputError, option, plural, some
 from ...votes.codes import as_text
 from ..model.snapshot import Snapshot
 from ..model.tasks import Task, in_order
 from .guessing import infer_config
+
+_UPLOAD = re.compile(r'(?:^|(?<="))[^"\s]*\bupload/\d+/[0-9a-f]{8}-(?=[^/"]+("|$))')
+"""What Label Studio puts before the name of an uploaded file: the project's id and a random prefix."""
 
 
 def join(parts: Mapping[str, Snapshot], match_on: str | None, into: int | None = None) -> Snapshot:
@@ -37,6 +40,8 @@ def join(parts: Mapping[str, Snapshot], match_on: str | None, into: int | None =
     parts = dict(sorted(parts.items(), key=lambda pair: into is not None and pair[1].project != into))
     (first_name, first), *_ = parts.items()
     keyed = {name: _by_key(part, match_on, name) for name, part in parts.items()}
+    if any(tasks.keys() != keyed[first_name].keys() for tasks in keyed.values()):
+        keyed = {name: _by_key(part, match_on, name, by_file_name=True) for name, part in parts.items()}
     for name, part in parts.items():
         if first.config.xml is not None and _questions(part) != _questions(first):
             raise InputError(
@@ -85,19 +90,19 @@ def join(parts: Mapping[str, Snapshot], match_on: str | None, into: int | None =
     return Snapshot(config, tasks, emails, into, origins, unreadable, tuple(notes))
 
 
-def _questions(part: Snapshot) -> Any:
+def _questions(part: Snapshot) -> dict[str, object]:
     """What decides the meaning of an answer. Layout, hints and hot keys may differ."""
-    telling = ("value", "peritem", "perregion", "maxrating", "min", "max")
+    meaningful = ("value", "peritem", "perregion", "maxrating", "min", "max")
     return {
         name: (
             (control.tag, control.to_names, sorted(control.options), control.conditions),
-            (control.attributes.get("choice") == "multiple", *map(control.attributes.get, telling)),
+            (control.attributes.get("choice") == "multiple", *map(control.attributes.get, meaningful)),
         )
         for name, control in part.config.controls.items()
     }
 
 
-def _by_key(part: Snapshot, field: str, name: str) -> dict[str, Task]:
+def _by_key(part: Snapshot, field: str, name: str, by_file_name: bool = False) -> dict[str, Task]:
     keyed: dict[str, Task] = {}
     for task in part.tasks.values():
         if (value := task.data.get(field)) in (None, ""):
@@ -105,6 +110,7 @@ def _by_key(part: Snapshot, field: str, name: str) -> dict[str, Task]:
                 f"Task {task.id} of {name} has no {field!r} to join on. Its data has {some(task.data)}."
             )
         key = json.dumps(value, sort_keys=True) if isinstance(value, list | dict) else as_text(value)
+        key = _UPLOAD.sub("", key) if by_file_name and "upload/" in key else key
         if (other := keyed.setdefault(key, task)) is not task:
             raise InputError(
                 f"Tasks {other.id} and {task.id} of {name} both have the {field} {key!r:.80}. "

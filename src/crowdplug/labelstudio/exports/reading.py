@@ -1,13 +1,14 @@
 """Label Studio's export files: JSON, JSON_MIN, CSV and TSV."""
 
+import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from ... import files
-from ...errors import InputError
+from ...errors import InputError, option, some
 from ...files.reading.formats import ascii_start, is_json
 from ...jobs import Location
 from ..model.config import LabelConfig
@@ -15,6 +16,7 @@ from ..model.snapshot import Snapshot
 from ..model.tasks import Task, read_task
 from ..progress import Report
 from . import tabular as flat
+from .forms import ANNOTATION_KEYS, as_task, merged
 from .guessing import infer_config, inferred_note
 from .joins import join
 from .streams import entries
@@ -27,9 +29,10 @@ def is_export(path: Location) -> bool:
     start = ascii_start(path)
     if is_json(path):
         # The first task's annotations may come after more data than we look at.
-        return bool(
-            re.search(r'"(annotations|annotation_id)"\s*:|^\[\s*\{\s*"id":\s*\d+,\s*"data":\s*\{', start)
-        )
+        if start.startswith("{"):  # a line of votes may have annotations too, but no result items
+            return '"from_name"' in start or '"was_cancelled"' in start
+        marks = r'"(annotations|annotation_id|completions)"\s*:|^\[\s*\{\s*"id":\s*\d+,\s*"data":\s*\{'
+        return bool(re.search(marks, start))
     words = set(re.findall(r"\w+", " ".join(start.lower().splitlines()[:10])))
     return words >= {"annotation_id", "annotator", "id", "lead_time"}
 
@@ -45,16 +48,75 @@ def read_files(
     if not paths:
         raise InputError("Name an export to read.")
     given = None if config is None else _read_config(config)
-    parts = {}
-    for path in map(Path, paths):
+    parts: dict[str, Snapshot] = {}
+    stored: dict[Path, object] = {}
+    vouched = set()
+    for position, path in enumerate(named := list(map(Path, paths))):
         if not path.is_file():
             raise InputError(f"There is no file {path}.")
-        if str(path) in parts:
+        if path in named[:position]:
             raise InputError(f"{path} is named twice. Name it once.")
-        beside = [path.with_suffix(".xml"), path.with_name(path.stem.removesuffix(".min") + ".xml")]
-        found = given or next((_read_config(each) for each in beside if each.is_file()), None)
-        parts[str(path)] = _read(path, found, progress)
-    return join(parts, match_on, into)
+        if ascii_start(path).startswith("{"):
+            stored[path] = _read_object(path)
+            continue
+        own = None if given else _config_beside(path)
+        vouched |= {str(path)} if own else set()
+        parts[str(path)] = _read(path, given or own, progress)
+    if stored:
+        first = next(iter(stored))
+        parts[str(first)] = _read_tasks(merged(stored.values()), given or _config_beside(first), first)
+    return join(_without_missing_controls(parts, vouched), match_on, into)
+
+
+def _config_beside(path: Path) -> LabelConfig | None:
+    beside = [path.with_suffix(".xml"), path.with_name(path.stem.removesuffix(".min") + ".xml")]
+    return next((_read_config(each) for each in beside if each.is_file()), None)
+
+
+def _without_missing_controls(parts: Mapping[str, Snapshot], vouched: set[str]) -> dict[str, Snapshot]:
+    """Where no answer means "nothing here", a file that lacks a control would vote so on every task.
+
+    Only a label config of its own, as the `vouched` files have, shows that its annotators saw the control.
+    """
+    if len(parts) == 1:
+        return dict(parts)
+    answered = {
+        name: {
+            item["from_name"] for task in part.tasks.values() for a in task.annotations for item in a.items
+        }
+        for name, part in parts.items()
+    }
+    at_risk = {
+        control.name
+        for name, part in parts.items()
+        for control in map(part.config.controls.get, answered[name])
+        if control
+        and (control.tag.endswith("labels") or control.attributes.get("choice") == "multiple")
+        and not control.flag("perregion")
+    }
+    checked = dict(parts)
+    for name in parts.keys() - vouched:
+        reasons = {
+            control: f"{name} has no column or answer {some([control])}. Rename the control there or, if "
+            f"its annotators did mark nothing, save its label config as {Path(name).stem}.xml and leave out "
+            + option("config")
+            for control in sorted(at_risk - answered[name])
+        }
+        checked[name] = replace(parts[name], unreadable={**parts[name].unreadable, **reasons})
+    return checked
+
+
+def _read_object(path: Path) -> object:
+    """A target storage keeps a file for each annotation or task."""
+    try:
+        found = json.loads(files.read_text(path))
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"{path} is cut short or is not one JSON object ({error}). Export it again."
+        ) from None
+    if "result" not in found and not any(map(found.get, ANNOTATION_KEYS)):
+        raise InputError(f"{path} is not a Label Studio export, which is a JSON list of tasks.")
+    return found
 
 
 def _read_config(config: Location) -> LabelConfig:
@@ -71,19 +133,20 @@ def _read(path: Path, config: LabelConfig | None, progress: Report) -> Snapshot:
     rows = entries(path, progress)
     if (first := next(rows, None)) is None:
         raise InputError(f"{path} holds no tasks. Export the project again once it has annotations.")
-    if isinstance(first, dict) and not isinstance(first.get("annotations"), list):
+    if isinstance(first, dict) and not any(isinstance(first.get(key), list) for key in ANNOTATION_KEYS):
         return flat.read_rows(list(chain([first], rows)), config, path)
     return _read_tasks(chain([first], rows), config, path)
 
 
-def _read_tasks(rows: Iterable[Any], config: LabelConfig | None, path: Path) -> Snapshot:
-    tasks: dict[Any, Task] = {}
+def _read_tasks(rows: Iterable[object], config: LabelConfig | None, path: Path) -> Snapshot:
+    tasks: dict[Hashable, Task] = {}
     emails: dict[str, str] = {}
     projects = set()
     for position, row in enumerate(rows, 1):
         try:
-            task = read_task(row, emails)
-            projects.add(row.get("project"))
+            raw = as_task(row)
+            task = read_task(raw, emails)
+            projects.add(raw.get("project"))
             is_repeat = tasks.setdefault(task.id, task) != task
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise InputError(

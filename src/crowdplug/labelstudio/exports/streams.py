@@ -3,7 +3,7 @@
 import codecs
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import ijson
 import numpy as np
@@ -16,7 +16,7 @@ _CHUNK = 2**16
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 
 
-def entries(path: Path, progress: Report) -> Iterator[Any]:
+def entries(path: Path, progress: Report) -> Iterator[object]:
     size = path.stat().st_size
     with path.open("rb") as file:
         file.seek(max(size - _CHUNK, 0))

@@ -2,10 +2,9 @@
 
 import json
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -24,6 +23,7 @@ _TAG_BY_KEY = {
     "number": "number",
     "selected": "pairwise",
 }
+_REGION_KEYS = {"labels": ("start", "end", "text"), "rectanglelabels": ("x", "y", "width", "height")}
 _MOST_CHOICES = 50
 _LOSS = "Only a JSON export says what is ground truth, or was accepted from a prediction. This one does not."
 
@@ -45,8 +45,9 @@ def read_table(cells: pd.DataFrame, config: LabelConfig | None, path: Path) -> S
     return read_rows([row for row in rows if row], config, path)
 
 
-def read_rows(rows: list[Any], config: LabelConfig | None, path: Path) -> Snapshot:
-    if not all(isinstance(row, dict) and "id" in row for row in rows):
+def read_rows(entries: Sequence[object], config: LabelConfig | None, path: Path) -> Snapshot:
+    rows = [row for row in entries if isinstance(row, dict) and "id" in row]
+    if len(rows) < len(entries):
         raise InputError(f"{path} is not a Label Studio export: some of its rows have no task id.")
     rows = [{name: cell for name, cell in row.items() if cell is not None} for row in rows]
     if not any("annotation_id" in row for row in rows):
@@ -58,7 +59,7 @@ def read_rows(rows: list[Any], config: LabelConfig | None, path: Path) -> Snapsh
         t.data_field for t in (config.objects.values() if config else ()) if t.is_list
     }
     emails: dict[str, str] = {}
-    tasks: dict[Any, Task] = {}
+    tasks: dict[Hashable, Task] = {}
     try:
         by_task: dict[int, list[Json]] = {}
         for row in rows:
@@ -77,7 +78,13 @@ def read_rows(rows: list[Any], config: LabelConfig | None, path: Path) -> Snapsh
             "Export it again, without saving it from a spreadsheet."
         ) from None
     if config is None:
-        return Snapshot(infer_config(tasks.values(), path), tasks, notes=(inferred_note(path), _LOSS))
+        fields = {
+            name: None for row in rows for name in row if name not in _BOOKKEEPING and name not in controls
+        }
+        taken = (
+            f"Taken as answers: {some(controls, 12)}. Taken as the tasks' data: {some(fields, 12) or 'none'}."
+        )
+        return Snapshot(infer_config(tasks.values(), path), tasks, notes=(inferred_note(path), taken, _LOSS))
     return Snapshot(config, tasks, unreadable=_unreadable(config), notes=(_LOSS,))
 
 
@@ -110,7 +117,7 @@ def _annotation(row: Json, controls: Mapping[str, Control]) -> Json:
     }
 
 
-def _items(cell: Any, control: Control) -> list[Item]:
+def _items(cell: object, control: Control) -> list[Item]:
     """One choice is written as plain text, several as an object, and other answers as lists of objects."""
     values = cell
     if isinstance(cell, str) and cell not in control.stored:
@@ -128,7 +135,7 @@ def _items(cell: Any, control: Control) -> list[Item]:
     ]
 
 
-def _parsed(cell: Any) -> Any:
+def _parsed(cell: object) -> object:
     if isinstance(cell, str) and cell.startswith(("[", "{")):
         with suppress(ValueError, RecursionError):
             return json.loads(cell)
@@ -136,36 +143,63 @@ def _parsed(cell: Any) -> Any:
 
 
 def _guess_controls(rows: list[Json], path: Path) -> dict[str, Control]:
-    """Data is the same in all rows of a task, so a column that differs between them holds answers."""
+    """Data is the same in all rows of a task, so a column that differs between them holds answers.
+
+    So does one in the form of an answer. Failing both, it is the only column whose values recur like classes.
+    """
     rows = [row for row in rows if "annotation_id" in row]
-    first: dict[Any, Json] = {}
-    varying = {
+    first = {str(row["id"]): row for row in reversed(rows)}
+    columns = sorted({name for row in rows for name in row} - _BOOKKEEPING)
+    cells = {name: [_parsed(row[name]) for row in rows if name in row] for name in columns}
+    names = [
         name
-        for row in rows
-        for other in [first.setdefault(str(row["id"]), row)]
-        for name in row.keys() | other.keys()
-        if row.get(name) != other.get(name)
-    } - _BOOKKEEPING
-    if not varying:
-        raise needs_config(
-            path, "the rows do not show which columns are answers and which are the tasks' data"
-        )
-    controls = {}
-    for name in sorted(varying):
-        cells = [_parsed(row[name]) for row in rows if name in row]
-        plain = Counter(cell for cell in cells if isinstance(cell, str))
-        rest = [
-            cell[0] if isinstance(cell, list) and len(cell) == 1 else cell
-            for cell in cells
-            if not isinstance(cell, str)
+        for name in columns
+        if any(row.get(name) != first[str(row["id"])].get(name) for row in rows)
+        or _tag_of(cells[name]) not in (None, "choices")
+    ]
+    if not names:
+        names = [
+            name
+            for name in columns
+            if _tag_of(cells[name]) and 1 < len({str(row.get(name)) for row in first.values()}) < len(first)
         ]
-        tags = {_TAG_BY_KEY.get(next(iter(v))) if isinstance(v, dict) and len(v) == 1 else None for v in rest}
-        tags |= {"choices"} if plain else set()
-        if (
-            len(plain) > min(_MOST_CHOICES, plain.total() / 2)
-            or len(tags) != 1
-            or (tag := tags.pop()) is None
-        ):
+        if len(names) != 1:
+            raise needs_config(
+                path, "the rows do not show which columns are answers and which are the tasks' data"
+            )
+    controls = {}
+    for name in names:
+        if (tag := _tag_of(cells[name])) is None:
             raise needs_config(path, f"the rows do not show what kind of control {some([name])} is")
-        controls[name] = Control(name, tag, to_names=(name,))
+        controls[name] = Control(name, tag, to_names=(f"{name}_object",))
     return controls
+
+
+def _tag_of(cells: list[object]) -> str | None:
+    """The control that would store these cells, if there is just one."""
+    plain = Counter(cell for cell in cells if isinstance(cell, str))
+    if len(plain) > min(_MOST_CHOICES, plain.total() / 2):
+        return None
+    values = [
+        value
+        for cell in cells
+        if not isinstance(cell, str)
+        for value in (cell if isinstance(cell, list) else [cell])
+    ]
+    tags = {_value_tag(value) for value in values} | ({"choices"} if plain else set())
+    return tags.pop() if len(tags) == 1 else None
+
+
+def _value_tag(value: object) -> str | None:
+    if not isinstance(value, dict):
+        return None
+    if len(value) == 1:
+        return _TAG_BY_KEY.get(next(iter(value)))
+    return next(
+        (
+            tag
+            for tag, keys in _REGION_KEYS.items()
+            if value.keys() >= {tag, *keys} and "startOffset" not in value
+        ),
+        None,
+    )
