@@ -12,6 +12,7 @@ CHECKED = os.environ.get("CROWDPLUG_BOUNDS_CHECKS") == "1"
 SHARED = "crowdplug._core._cython"  # Cython's own support code, compiled once instead of once per kernel
 MSVC = sys.platform == "win32"
 X86 = sysconfig.get_platform().endswith(("x86_64", "amd64"))
+WIDGETS = ["crowdplug.widgets", *(f"crowdplug.widgets.{name}" for name in find_packages("widgets"))]
 
 
 def extension(source: Path) -> Extension:
@@ -23,7 +24,7 @@ def extension(source: Path) -> Extension:
 
 
 setup(
-    packages=[*find_packages("src"), "crowdplug.widgets", "crowdplug.widgets.views"],
+    packages=[*find_packages("src"), *WIDGETS],
     ext_modules=cythonize(
         [*map(extension, sorted(Path("extensions").glob("*.pyx"))), Extension(SHARED, [])],
         shared_utility_qualified_name=SHARED,

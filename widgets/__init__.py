@@ -1,6 +1,17 @@
 """Notebook panels, and the HTML report that shares their charts."""
 
-from .explorer import Explorer
-from .panel import Panel
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .explorer import Explorer
+    from .panel import Panel
 
 __all__ = ["Explorer", "Panel"]
+
+
+def __getattr__(name: str) -> object:
+    """Only the notebook's shell needs anywidget, so the report does without it."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{name.lower()}", __name__), name)

@@ -1,31 +1,31 @@
-"""The browser's code. A widget and a one-page report each need it as a single module."""
+"""The browser's code and styles, as the text that a widget or a one-page report carries."""
 
-import re
+import json
+from base64 import b64encode
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 
-STATIC = files(__package__) / "static"
+STATIC = Path(__file__).parent / "static"
 SHEETS = ("base", "controls", "figures", "charts", "header", "panels", "review")
-IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w.]+)";\n', re.MULTILINE)
-EXPORT = re.compile(r"^export (?!default)", re.MULTILINE)
 
 
 @cache
-def module(entry: str) -> str:
-    """The entry and all that it imports. They then share one scope, so top-level names must differ."""
-    sources: dict[str, str] = {}
-
-    def add(name: str) -> None:
-        if name not in sources:
-            source = (STATIC / name).read_text("utf-8")
-            for imported in IMPORT.findall(source):
-                add(imported)
-            sources[name] = EXPORT.sub("", IMPORT.sub("", source))
-
-    add(entry)
-    return "\n".join(sources.values())
+def program(entry: str) -> str:
+    """One module that imports `entry` from the modules that it holds, and exports the same default."""
+    paths = sorted(STATIC.rglob("*.js"))
+    sources = {path.relative_to(STATIC).as_posix(): path.read_text("utf-8") for path in paths}
+    linker = sources.pop("link.js")
+    return f"{linker}\nexport default (await link({inert_json(sources)}, {entry!r})).default;\n"
 
 
 @cache
 def styles() -> str:
-    return "\n".join((STATIC / f"{name}.css").read_text("utf-8") for name in SHEETS)
+    return "\n".join((STATIC / "styles" / f"{name}.css").read_text("utf-8") for name in SHEETS)
+
+
+def inert_json(value: object) -> str:
+    """JSON that can't end the script element that holds it. Bytes become Base64."""
+    text = json.dumps(
+        value, allow_nan=False, separators=(",", ":"), default=lambda raw: b64encode(raw).decode()
+    )
+    return text.replace("<", "\\u003c")

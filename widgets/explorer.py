@@ -2,27 +2,28 @@
 
 import os
 import sys
-from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from crowdplug import Consensus, labelstudio
-from crowdplug.aggregation import DEFAULT_METHOD, Aggregator, Method, create
-from crowdplug.aggregation.engine.parameters import Parameter
-from crowdplug.consensus import TARGET_ACCURACY
+from crowdplug import Consensus
+from crowdplug.aggregation import DEFAULT_METHOD, Method
 from crowdplug.errors import CrowdplugError, InputError
-from crowdplug.votes import GoldInput
+from crowdplug.jobs import Job, Location, Reading, Use
+from crowdplug.labelstudio import Annotations, Project, is_export
 
 from .panel import Panel
-from .script import name_in
-from .session import Outcome, Session, Start
-from .sources import Annotated, Source, Table
-from .studio import Studio
-from .viewpoint import TABS, Viewpoint
+from .state import gold_files
+from .state.projects import ProjectData
+from .state.script import Namespace
+from .state.session import Session
+from .state.studio import Studio
+from .state.tables import ByTask, TableData
+from .state.workspace import Outcome
+from .views.viewpoint import TABS, Viewpoint
 
-Data = pd.DataFrame | str | os.PathLike[str] | labelstudio.Annotations | labelstudio.Project
+AUTOSAVE = ".crowdplug"
 
 
 class Explorer(Panel):
@@ -32,42 +33,56 @@ class Explorer(Panel):
     ----------
     data
         A DataFrame of task, worker and label; the path of a table or of an export; pulled annotations; or a
-        `Project`. Without it, the Label Studio panel opens. A frame's `text` and `image` columns are shown.
+        `Project`. Without it, the Label Studio panel opens. A table's `text` and `image` columns are shown.
     method
         The method to start with: a name or an estimator.
     control
-        The Label Studio control to start with.
-    gold, exclude, target_accuracy
-        As for `crowdplug.aggregate`.
+        The control, or a table's question, to start with.
+    images
+        For a table, each task's image: an address, or the `pathlib.Path` of a local file.
+    autosave
+        The folder in which each decision is kept, and from which it is restored. None keeps nothing.
     **options
-        The method's parameters, and how to read the votes: the options of `crowdplug.aggregate` for a table,
-        or those of `Annotations.encode`, with `config` for an export. For a table, `texts` and `images` map
-        tasks to what the annotators saw; an image is an address, or the `pathlib.Path` of a local file.
+        The method's parameters, and the options of `crowdplug.aggregate` for a table or of
+        `Annotations.aggregate` for Label Studio, with `config` for an export.
     """
 
     def __init__(
         self,
-        data: Data | None = None,
+        data: pd.DataFrame | Location | Annotations | Project | None = None,
         method: Method = DEFAULT_METHOD,
         *,
         control: str | None = None,
-        gold: GoldInput | None = None,
-        exclude: Iterable[Any] | None = None,
-        target_accuracy: float = TARGET_ACCURACY,
-        **options: Any,
+        images: ByTask | None = None,
+        autosave: Location | None = AUTOSAVE,
+        **options: object,
     ) -> None:
-        Parameter("number", TARGET_ACCURACY, "", 0, 1).check("target_accuracy", target_accuracy)
-        declared = create(method).parameters()
-        estimator = create(method, **{name: options.pop(name) for name in options.keys() & declared.keys()})
-        session = Session(Start(estimator, control, gold, exclude), target_accuracy)
-        source = _source(data, estimator, options, sys._getframe(1).f_locals)
-        studio = Studio(
-            session, {} if isinstance(source, Table) else {k: v for k, v in options.items() if k != "config"}
-        )
-        if source is not None:
-            session.open(source)
-        elif isinstance(data, labelstudio.Project):
-            studio.adopt(data)
+        given = Path(data).expanduser() if isinstance(data, str | os.PathLike) else data
+        if not isinstance(given, pd.DataFrame | Path | Annotations | Project | None):
+            raise InputError(
+                f"Explorer takes a DataFrame, a file, annotations or a Project, not {type(data).__name__}."
+            )
+        is_table = isinstance(given, pd.DataFrame) or (isinstance(given, Path) and not is_export(given))
+        use = Use.FRAMES if is_table else Use.ANNOTATIONS
+        if isinstance(given, Path):
+            use |= Use.TABLE_FILES if is_table else Use.EXPORT_FILES
+        job = Job.of(method, options, use)
+        folder = None if autosave is None else Path(autosave).expanduser().resolve()
+        session = Session(job.reading, job.fitting, control, folder)
+        # Gold and exclusions can be undone, so the session applies them, and the data is read without.
+        reading = replace(job.reading, gold=None, exclude=())
+        studio = Studio(session, Reading() if is_table else reading)
+        namespace = Namespace(sys._getframe(1).f_locals, self)
+        if isinstance(given, pd.DataFrame):
+            session.open(TableData.of_frame(given, job.fitting.method, reading, images, namespace))
+        elif isinstance(given, Path) and is_table:
+            session.open(TableData.of_file(given, job.fitting.method, reading, images))
+        elif isinstance(given, Path):
+            session.open(ProjectData.read(given, reading, namespace))
+        elif isinstance(given, Annotations):
+            session.open(ProjectData.given(given, reading, namespace))
+        elif isinstance(given, Project):
+            studio.adopt(given)
         super().__init__(Viewpoint(session, studio, TABS, "label_studio" if data is None else None))
 
     def panel(self, *names: str) -> Panel:
@@ -77,8 +92,9 @@ class Explorer(Panel):
     def _outcome(self) -> Outcome:
         self._studio.runner.wait()
         self._session.fitting.wait()
-        if (outcome := self._session.choices.outcome) is None:
-            raise CrowdplugError(f"No fit has succeeded yet. {self._session.fit_error}".strip())
+        if (outcome := self._session.current.chosen.outcome) is None:
+            failed = self._session.feedback.all().get("fit")
+            raise CrowdplugError(f"No fit has succeeded yet. {failed.text if failed else ''}".strip())
         return outcome
 
     @property
@@ -90,33 +106,17 @@ class Explorer(Panel):
     def code(self) -> str:
         """Plain Python that reproduces `result`, with gold and exclusions."""
         outcome = self._outcome()
-        return outcome.source.code(outcome.recipe)
+        return outcome.data.code(outcome.recipe) or ""
 
     @property
     def gold(self) -> pd.DataFrame:
         """The gold that was given, loaded or set by a click, as `gold=` takes it."""
         self._studio.runner.wait()
-        return self._session.current.decisions.table()
+        space = self._session.current
+        return gold_files.as_table(space.history.now, space.data)
 
-
-def _source(
-    data: Any, method: Aggregator, options: dict[str, Any], namespace: Mapping[str, Any]
-) -> Source | None:
-    if isinstance(data, pd.DataFrame):
-        return Table.read(data, method, options, namespace)
-    if isinstance(data, str | os.PathLike):
-        path = Path(data).expanduser()
-        return (
-            Annotated.read(path, options)
-            if labelstudio.is_export(path)
-            else Table.read(path, method, options, namespace)
-        )
-    if data is None or isinstance(data, labelstudio.Project):
-        return None
-    if not isinstance(data, labelstudio.Annotations):
-        raise InputError(
-            f"Explorer takes a DataFrame, a file, annotations or a Project, not {type(data).__name__}."
-        )
-    if variable := name_in(namespace, data):
-        return Annotated(data.encode(**options), variable=variable)
-    return Annotated(data.encode(**options), "# annotations are those that Explorer was given.")
+    @property
+    def annotations(self) -> Annotations | None:
+        """The Label Studio annotations behind `result`; None for a table."""
+        data = self._outcome().data
+        return Annotations.of(data.annotations) if isinstance(data, ProjectData) else None

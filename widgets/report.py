@@ -3,14 +3,17 @@
 import base64
 import hashlib
 import html
-import json
 from collections.abc import Mapping
 
 from crowdplug import Consensus, __version__
+from crowdplug.jobs import Fitting
+from crowdplug.labelstudio import Results, Server
 
 from . import assets
-from .session import Outcome, finished
-from .sources import Source
+from .state.data import LabelData
+from .state.projects import ProjectData
+from .state.tables import TableData
+from .state.workspace import Outcome
 from .views import review
 from .views.agreement import agreement_view
 from .views.overview import overview
@@ -24,7 +27,10 @@ RECORD_WORK = 10**8
 IMAGE_BYTES = 30 * 2**20
 
 POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data: http: https:"
-"""Outside images are allowed because the reader may ask for one. Nothing else can load."""
+"""Outside images are allowed because the reader may ask for one. Nothing else can load.
+
+The one script is allowed by its hash, and the modules that it makes as blobs.
+"""
 
 PAGE = """<!doctype html>
 <html lang="en">
@@ -47,25 +53,33 @@ PAGE = """<!doctype html>
 """
 
 
-def report_page(source: Source, results: Mapping[str, Consensus]) -> str:
-    """The HTML of a report on these results, which are keyed by the source's controls."""
-    outcomes = {control: finished(source, control, result) for control, result in results.items()}
-    data = {
-        "title": source.title,
-        "controls": [_control(outcome) for outcome in outcomes.values()],
-        "images": _images(source, outcomes),
+def report_page(
+    results: Consensus | Mapping[str, Consensus], title: str = "", server: Server | None = None
+) -> str:
+    """The HTML of a report. With `server`, the images that it hosts are in the page."""
+    fits = {"": results} if isinstance(results, Consensus) else results
+    data: LabelData
+    if isinstance(results, Results):
+        data = ProjectData(results.project_votes, title, server)
+    else:
+        data = TableData({name: result.votes for name, result in fits.items()}, title)
+    outcomes = {
+        control: Outcome(data, data.recipe(control, Fitting(result.method), [], []), result.votes, result)
+        for control, result in fits.items()
     }
-    text = json.dumps(
-        data, allow_nan=False, separators=(",", ":"), default=lambda raw: base64.b64encode(raw).decode()
-    )
-    code = assets.module("report.js")
+    views = {
+        "title": title,
+        "controls": list(map(_control, outcomes.values())),
+        "images": _images(data, outcomes),
+    }
+    code = assets.program("report.js")
     digest = base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
     return PAGE.format(
-        policy=f"{POLICY}; script-src 'sha256-{digest}'",
+        policy=f"{POLICY}; script-src 'sha256-{digest}' blob:",
         version=__version__,
-        title=html.escape(f"{source.title}: crowdplug report" if source.title else "crowdplug report"),
+        title=html.escape(f"{title}: crowdplug report" if title else "crowdplug report"),
         styles=assets.styles(),
-        data=text.replace("<", "\\u003c"),
+        data=assets.inert_json(views),
         code=code,
     )
 
@@ -85,18 +99,18 @@ def _control(outcome: Outcome) -> View:
     }
 
 
-def _images(source: Source, outcomes: Mapping[str, Outcome]) -> dict[str, View]:
+def _images(data: LabelData, outcomes: Mapping[str, Outcome]) -> dict[str, Mapping[str, str]]:
     """The least sure tasks' images, of every control in turn, until the page is large."""
     queues = {control: review.queue(outcome, {})[:TASKS] for control, outcome in outcomes.items()}
     places = sorted(
         (rank, control, code) for control, codes in queues.items() for rank, code in enumerate(codes)
     )
-    found: dict[str, View] = {}
+    found: dict[str, Mapping[str, str]] = {}
     size = 0
     for _, control, code in places:
-        shown = source.shown(control, outcomes[control].result.votes.tasks[code])
+        shown = data.shown(control, outcomes[control].result.votes.tasks[code])
         for key, image in review.images(
-            source, [each for each in shown if review.image_key(each[1]) not in found]
+            data, [each for each in shown if review.image_key(data, each[1]) not in found]
         ):
             found[key] = image
             size += len(image.get("data", ""))

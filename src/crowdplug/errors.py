@@ -10,15 +10,17 @@ class Option(NamedTuple):
     """An option that a message names, by its name in Python.
 
     `placeholder` stands for a value that the user must choose. `of_method` marks a method's parameter.
+    With a `variable`, programs and commands set it in the environment.
     """
 
     name: str
     value: object = None
     placeholder: str = ""
     of_method: bool = False
+    variable: str = ""
 
     def __str__(self) -> str:
-        return f"{self.name}={self.placeholder if self.value is None else repr(self.value)}"
+        return self.variable or f"{self.name}={self.placeholder if self.value is None else repr(self.value)}"
 
 
 class Message(str):

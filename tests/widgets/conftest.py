@@ -3,7 +3,13 @@ import pytest
 from .lab import Notebook, jupyter_lab
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    """Explorer keeps decisions in the working folder, and restores them from it."""
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="module")
 def open_notebook(browser, tmp_path_factory):
     folder = tmp_path_factory.mktemp("lab")
     with jupyter_lab(folder) as (url, token):

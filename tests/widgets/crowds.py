@@ -7,7 +7,6 @@ import crowdplug as cp
 from crowdplug.datasets.regions import simulate_boxes, simulate_spans
 
 HOSTILE = "<img src=x onerror=window.pwned=1></script>"
-KINDS = ["classes", "ordinal", "sets", "paths", "numbers", "spans", "boxes"]
 TOPICS = ["price", "delivery", "quality", "support"]
 PATHS = [("Home", "Kitchen"), ("Home", "Garden"), ("Toys",), ("Toys", "Puzzles")]
 
@@ -19,8 +18,6 @@ def classes(n_tasks=150, n_workers=12):
 
 def crowd(kind, n_tasks=40):
     """A frame, and the options that Explorer needs for it."""
-    if kind == "numbers":
-        return cp.datasets.simulate(n_tasks, 6, kind="numbers")[0], {"kind": kind}
     if kind in ("spans", "boxes"):
         made = (simulate_spans if kind == "spans" else simulate_boxes)(n_tasks, 6)
         return made.frame, {"kind": kind, **({"texts": made.texts} if kind == "spans" else {})}
@@ -30,6 +27,8 @@ def crowd(kind, n_tasks=40):
         "ordinal": [1, 2, 3, 4],
         "sets": [set(), {"price"}, {"price", "delivery"}, {"quality", "support"}],
         "paths": PATHS,
-    }[kind]
+    }.get(kind)
+    if names is None:
+        return cp.datasets.simulate(n_tasks, 6, kind=kind)[0], {"kind": kind}
     labels = pd.Series([names[code] for code in np.asarray(frame["label"])], frame.index)
     return frame.assign(label=labels), {"kind": kind}

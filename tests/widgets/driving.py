@@ -6,16 +6,39 @@ import pandas as pd
 from ipywidgets.widgets.widget import _remove_buffers
 
 
+def send(panel, action, **fields):
+    """Send one message, with what the page would add from what it shows."""
+    if action in ("param", "reset"):
+        fields.setdefault("method", panel._settings["name"])
+    if action == "pull":
+        fields.setdefault("url", panel._studio.connection.server.url)
+    if action == "push" and "preview" not in fields:
+        fields["preview"] = panel._body["push"]["id"]
+    panel._handle_custom_msg({"do": action, **fields}, [])
+
+
+def said(panel, error=False):
+    """The messages that the panel shows: its notices, or its errors."""
+    return " ".join(each["text"] for each in panel._status["feedback"].values() if each["error"] == error)
+
+
 def act(panel, action, **fields):
     """Send one message and wait for its effects. Gives the error that the panel shows."""
     panel.wait()
-    panel._handle_custom_msg({"do": action, **fields}, [])
+    send(panel, action, **fields)
     panel.wait()
-    return panel._status["error"] or panel._status["fit_error"] or panel._frame.get("trouble", "")
+    return said(panel, error=True) or panel._frame.get("trouble", "")
+
+
+def take_offer(panel):
+    """Press the button in the message that has one."""
+    ((topic, offer),) = [(t, each["offer"]) for t, each in panel._status["feedback"].items() if each["offer"]]
+    do(panel, offer["action"], topic=topic, **offer["fields"])
 
 
 def do(panel, action, **fields):
-    assert act(panel, action, **fields) == ""
+    error = act(panel, action, **fields)
+    assert not error, error
 
 
 def size_on_the_wire(state):

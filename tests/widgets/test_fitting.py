@@ -10,7 +10,7 @@ from crowdplug.aggregation import Aggregator, Fit, Progress
 from crowdplug.aggregation.engine import parameters, registry
 
 from . import crowds
-from .driving import act, assert_code_reproduces, do, size_on_the_wire
+from .driving import act, assert_code_reproduces, do, send, size_on_the_wire
 
 STARTED, FINISHED = [], []
 ENDLESS_HAS_STARTED = threading.Event()
@@ -61,15 +61,15 @@ def test_a_plug_in_gets_controls_from_its_declaration(probed):
 def test_a_drag_starts_one_fit(probed, monkeypatch):
     monkeypatch.setattr(actions, "DRAG_PAUSE", 1.5)  # long enough for any gap on a busy machine
     for level in range(10, 22):
-        probed._handle_custom_msg({"do": "param", "name": "level", "text": str(level)}, [])
+        send(probed, "param", name="level", text=str(level))
     assert probed.result.method.level == 21
     assert STARTED == [21]
 
 
 def test_a_stale_fit_is_cancelled(probed):
-    probed._handle_custom_msg({"do": "param", "name": "level", "text": "0"}, [])
+    send(probed, "param", name="level", text="0")
     assert ENDLESS_HAS_STARTED.wait(60)
-    probed._handle_custom_msg({"do": "param", "name": "level", "text": "9"}, [])
+    send(probed, "param", name="level", text="9")
     probed.wait()
     assert (STARTED, FINISHED) == ([0, 9], [9])
 

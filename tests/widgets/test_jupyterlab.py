@@ -6,10 +6,10 @@ import json
 import httpx
 import pytest
 from crowdplug.widgets.report import report_page
-from crowdplug.widgets.sources import Annotated
 from PIL import Image
 from playwright.sync_api import expect
 
+from crowdplug.kinds import KINDS
 from tests.labelstudio.helpers import Trial, email, item, pet_tasks
 
 from . import crowds
@@ -147,7 +147,7 @@ def test_workers_and_review(notebook):
     assert page.evaluate("window.pwned") is None
 
 
-@pytest.mark.parametrize("kind", ["sets", "paths", "numbers", "spans", "boxes"])
+@pytest.mark.parametrize("kind", [kind.name for kind in KINDS if not kind.categorical])
 def test_every_panel_draws_every_kind(notebook, kind):
     view = explore(notebook, crowds.crowd(kind)[0], f"kind={kind!r}")
     for tab in "Agreement", "Method", "Priors", "Review":
@@ -220,10 +220,8 @@ def test_hosted_images_come_through_the_kernel_and_others_wait_for_a_click(noteb
         for name in "ada", "ben":
             region = item("box", "rectanglelabels", box, id=name, original_width=300, original_height=100)
             label_studio.annotate(task, email(name), [region])
-    source = Annotated.pulled(trial.connect(), {})
-    assert (
-        report_page(source, source.project_votes.annotations.aggregate()).count("data:image/png;base64,") == 1
-    )
+    project = trial.connect()
+    assert report_page(project.pull().aggregate(), server=project.server).count("data:image/png;base64,") == 1
 
     view = pull(notebook, label_studio, trial.id)
     notebook.open("Review").locator(f"[data-task='{hosted}']").click()

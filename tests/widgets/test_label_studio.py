@@ -32,7 +32,7 @@ def test_every_control_of_an_export(name, tmp_path):
     do(explorer, "save", path=str(tmp_path / "gold.csv"))
 
     annotations = read_export(EXPORTS / f"{name}.json")
-    later = Explorer(annotations)
+    later = Explorer(annotations, autosave=None)
     do(later, "load", path=str(tmp_path / "gold.csv"))
     for control, gold in labels.items():
         do(later, "control", name=control)
@@ -70,23 +70,24 @@ def test_only_what_was_previewed_is_pushed(label_studio_env):
     do(explorer, "tab", tab="label_studio")
     do(explorer, "connect", url=label_studio_env.url, token="")
     do(explorer, "pull", project=trial.id)
-    assert "Preview the push" in act(explorer, "push")
+    assert "Preview the push" in act(explorer, "push", preview="none")
     do(explorer, "preview")
     assert (explorer._body["push"]["created"], explorer._body["push"]["held"]) == (5, 1)
+    preview = explorer._body["push"]["id"]
     do(explorer, "decide", task=str(trial.tasks[0]), answer="rat")
-    assert "Preview the push again" in act(explorer, "push")
+    assert "Preview the push again" in act(explorer, "push", preview=preview)
     assert not trial.predictions()
     do(explorer, "preview")
     do(explorer, "push")
     assert len(trial.predictions()) == 5
 
-    do(explorer, "undo", task=str(trial.tasks[0]))
+    do(explorer, "undo")
     assert act(explorer, "preview")
-    assert explorer._body["asks"] == ["replace"]
+    assert explorer._body["replace_offer"]
     do(explorer, "preview", replace=True)
     assert explorer._body["push"]["updated"] >= 1
 
-    do(explorer, "source", index=0)
+    do(explorer, "data", index=0)
     assert explorer.gold["label"].tolist() == ["neutral"]
 
 
@@ -98,6 +99,7 @@ def test_a_reviewers_gold_reaches_the_fit_the_code_and_the_push(label_studio_env
     assert "reviewer=" in act(forgetful, "preview")
 
     explorer = Explorer(trial.connect(), reviewer=email("eve"))
+    do(explorer, "tab", tab="label_studio")
     do(explorer, "decide", task=str(trial.tasks[1]), answer="cat")
     assert_code_reproduces(explorer)
     do(explorer, "preview")

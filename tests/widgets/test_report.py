@@ -6,7 +6,6 @@ import re
 import pandas as pd
 import pytest
 from crowdplug.widgets.report import report_page
-from crowdplug.widgets.sources import Table
 from playwright.sync_api import expect
 
 import crowdplug as cp
@@ -76,7 +75,7 @@ def test_each_annotators_spans_stand_beside_the_consensus(read, tmp_path):
     }
     frame = pd.DataFrame({"task": 1, "worker": list(spans), "label": list(spans.values())})
     result = cp.aggregate(frame, kind="spans", texts={1: "😀 New York Giants <b>won</b>"})
-    (tmp_path / "report.html").write_text(report_page(Table(result.votes), {"": result}), encoding="utf-8")
+    (tmp_path / "report.html").write_text(report_page(result), encoding="utf-8")
     page = read()
     page.get_by_role("tab", name="Review").click()
     expect(page.locator("[data-layer]")).to_have_count(5)

@@ -4,12 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from crowdplug.widgets import Explorer
-from crowdplug.widgets.viewpoint import TABS
+from crowdplug.widgets.views.viewpoint import TABS
 
 import crowdplug as cp
+from crowdplug.kinds import KINDS
 
 from . import crowds
-from .driving import act, assert_code_reproduces, do, size_on_the_wire
+from .driving import act, assert_code_reproduces, do, said, size_on_the_wire, take_offer
 
 
 def overrule(explorer):
@@ -21,7 +22,7 @@ def overrule(explorer):
     return shown["task"], answer
 
 
-@pytest.mark.parametrize("kind", crowds.KINDS)
+@pytest.mark.parametrize("kind", list(map(str, KINDS)))
 def test_every_kind_is_shown_decided_saved_and_reproduced(kind, tmp_path):
     frame, options = crowds.crowd(kind)
     explorer = Explorer(frame, **options)
@@ -37,7 +38,7 @@ def test_every_kind_is_shown_decided_saved_and_reproduced(kind, tmp_path):
     assert_code_reproduces(explorer, frame=frame)
 
     do(explorer, "save", path=str(tmp_path / "gold.csv"))
-    later = Explorer(frame, **options)
+    later = Explorer(frame, autosave=None, **options)
     do(later, "load", path=str(tmp_path / "gold.csv"))
     do(later, "task", name=task)
     assert (later._detail["gold"], later._detail["label"]) == ("ours", answer)
@@ -51,7 +52,7 @@ def test_every_kind_is_shown_decided_saved_and_reproduced(kind, tmp_path):
         pd.DataFrame({"task": ["t"], "worker": ["w"], "label": ["a"]}),
         pd.DataFrame({"task": [1, 2, 3], "worker": ["a", "b", "a"], "label": [True, False, None]}),
         pd.DataFrame({"task": pd.to_datetime(["2020-01-01"] * 2), "worker": [1.0, 2.0], "label": [1.0, 2.0]}),
-        pd.DataFrame({"task": 0, "worker": np.arange(90), "label": np.arange(90) % 40}),
+        pd.DataFrame({"task": 0, "worker": np.arange(90), "label": [f"c{n % 40}" for n in range(90)]}),
     ],
     ids=["one vote", "no overlap", "odd ids", "many votes and classes"],
 )
@@ -76,7 +77,7 @@ def test_decisions_outlast_refits_and_can_be_undone():
         assert explorer.result.labels[int(task)] == answer
     do(explorer, "page", page=0, gold_list=True)
     assert [row["task"] for row in explorer._body["rows"]] == [task]
-    do(explorer, "undo", task=task)
+    do(explorer, "undo")
     assert explorer.gold.empty
     assert not explorer.result.tasks["gold"].any()
 
@@ -94,8 +95,9 @@ def test_saving_never_loses_what_a_file_holds(tmp_path):
     path.write_text("task,label\n3,neutral\n4,neutral\n9999,positive\n")
     do(explorer, "decide", task="3", answer="positive")
     assert "Load it first" in act(explorer, "save", path=str(path))
-    do(explorer, "load", path=str(path))
-    assert "decision stands on 1 task" in explorer._status["notice"]
+    assert "may be for other data" in act(explorer, "load", path=str(path))
+    take_offer(explorer)
+    assert "decision stands on 1 task" in said(explorer)
     assert "1 gold label kept but not used" in " ".join(explorer._overview["notes"])
     do(explorer, "save", path=str(path))
     saved = [[3, "positive", True], [4, "neutral", False], [9999, "positive", False]]
@@ -103,7 +105,7 @@ def test_saving_never_loses_what_a_file_holds(tmp_path):
 
     path.write_text("task,label,comment\n5,neutral,asked twice\n")
     assert "exists" in act(explorer, "save", path=str(path))
-    do(explorer, "load", path=str(path))
+    do(explorer, "load", path=str(path), anyway=True)
     assert "exists" in act(explorer, "save", path=str(path))
     assert "asked twice" in path.read_text()
 
@@ -141,7 +143,7 @@ def test_what_explorer_cannot_take_is_refused_at_once():
         Explorer([1, 2])
     with pytest.raises(cp.InputError, match="No worker is called 'bob'"):
         Explorer(crowds.classes(), exclude=["bob"])
-    with pytest.raises(cp.InputError, match="Unknown option 'alhpa'"):
+    with pytest.raises(cp.InputError, match="Did you mean 'alpha'"):
         Explorer(crowds.classes(), "mace", alhpa=2)
     with pytest.raises(cp.CrowdplugError, match="no data yet"):
         _ = Explorer().result

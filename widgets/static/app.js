@@ -1,39 +1,54 @@
 // The page as a function of the views that Python made. The notebook and the report differ only in their host.
-import { h, patch } from "./dom.js";
-import { footnotes, headline, messages, tabBar, titleBar } from "./header.js";
-import { empty } from "./parts.js";
-import { addTooltips } from "./tooltip.js";
+import { footnotes, headline, tabBar, titleBar } from "./header.js";
+import { keepingFocus, pressKey, reveal } from "./parts/attention.js";
+import { h, patch } from "./parts/dom.js";
+import { empty } from "./parts/elements.js";
+import { remainingFeedback } from "./parts/feedback.js";
+import { addTooltips } from "./parts/tooltip.js";
 
 // These match the style sheets: charts are drawn to the pixel, so that their text is never scaled.
 const [PAGE_PADDING, CARD_PADDING, GAP, TWO_COLUMNS, QUEUE_WIDTH] = [14, 15, 12, 660, 270];
 const KEPT_IMAGES = 20;
+const PATIENCE = 3000; // milliseconds without an answer, after which the kernel may be gone
 
 /** `host` has `live`, `views()`, `send(message)` and `canOpen(task)`. `panels` draw the tabs, by name. */
 export function mount(element, host, panels) {
-  const root = Object.assign(document.createElement("div"), { className: "cp" });
+  const root = Object.assign(document.createElement("div"), { className: "cp", tabIndex: -1 });
   const page = root.appendChild(document.createElement("div"));
-  // A notebook takes plain keys as commands: arrows would leave a slider, and "dd" would delete the cell.
-  root.addEventListener("keydown", (event) => event.ctrlKey || event.metaKey || event.stopPropagation());
+  root.addEventListener("keydown", (event) => {
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    // A notebook takes plain keys as commands: arrows would leave a slider, and "dd" would delete the cell.
+    event.stopPropagation();
+    pressKey(root, event);
+  });
   element.append(root);
   addTooltips(root);
 
   const images = new Map(Object.entries(host.images ?? {}));
-  let [lastSent, place, scheduled] = [null, null, false];
+  let [place, task, timer, scheduled] = [null, null, null, false];
   let kept = { inputs: [] };
   const app = {
     live: host.live,
     canOpen: host.canOpen,
-    ui: {}, // what only this view cares about, such as the order of a table
-    pending: {}, // what the user chose and the kernel has not confirmed yet
+    ui: {}, // what only this page cares about, such as the order of a table
+    draft: {}, // the same for the open task, such as the classes that are ticked
+    pending: {}, // what the person chose and the kernel has not confirmed yet
+    last: null, // the last message: its id and topic, and whether it is answered or overdue
     set(changes) {
       Object.assign(app.ui, changes);
       redraw();
     },
-    send(action, fields = {}, pending = {}) {
-      const { source, control } = app.views.frame;
-      lastSent = Math.random().toString(36).slice(2);
+    setDraft(changes) {
+      Object.assign(app.draft, changes);
+      redraw();
+    },
+    /** `topic` names the place for the outcome. `show` selects an element to bring into view with it. */
+    send(action, fields = {}, { pending, topic = action, show } = {}) {
+      const id = Math.random().toString(36).slice(2);
+      app.last = { id, topic, show, answered: !host.live, overdue: app.waiting && app.last.overdue };
       Object.assign(app.pending, pending);
-      post({ do: action, id: lastSent, at: source === undefined ? null : [source, control], ...fields });
+      post({ do: action, id, topic, ...fields });
+      if (host.live) timer ??= setTimeout(lostPatience, PATIENCE);
       redraw();
     },
     unlessSame(inputs, make) {
@@ -47,57 +62,71 @@ export function mount(element, host, panels) {
       }
       return images.get(key);
     },
+    /** Without an image, the key is forgotten, and so asked for again. */
     putImage(key, image) {
-      images.set(key, image);
+      if (image) images.set(key, image);
+      else images.delete(key);
       if (host.live && images.size > KEPT_IMAGES) images.delete(images.keys().next().value);
       redraw();
     },
   };
 
   function post(message) {
+    const { data, control } = app.views?.frame ?? {};
     try {
-      host.send(message);
+      host.send({ ...message, at: data === undefined ? null : [data, control] });
     } catch (error) {
       if (!host.live) throw error;
-      [lastSent, app.pending, app.ui.cutOff] = [null, {}, true];
+      lostPatience();
+    }
+  }
+
+  function lostPatience() {
+    app.last.overdue = true;
+    redraw();
+  }
+
+  /** Forget what belonged to an answered message, to other data, or to another task. */
+  function tidy({ frame, status, detail }) {
+    if (status.seen?.includes(app.last?.id)) app.last.answered = true;
+    app.waiting = Boolean(app.last && !app.last.answered);
+    if (!app.waiting) {
+      clearTimeout(timer);
+      [timer, app.pending] = [null, {}];
+    }
+    const here = JSON.stringify([frame.data, frame.control]);
+    const open = JSON.stringify([here, detail?.task, detail?.gold]);
+    if (here !== place) Object.assign(app.ui, { sort: undefined, workerPage: 0, minVotes: "" });
+    if (open !== task) app.draft = {};
+    [place, task] = [here, open];
+    for (const [key, image] of images) {
+      if (!image && !detail?.content?.some((each) => each.key === key)) images.delete(key);
     }
   }
 
   function draw() {
     scheduled = false;
     app.views = host.views();
-    const { frame, status, overview, body, detail, settings } = app.views;
-    if (!frame || !status) return patch(page, [empty(status?.error || "Starting…")]);
-    if (status.seen === lastSent || !host.live) [lastSent, app.pending] = [null, {}];
-    if (place !== (place = `${frame.source} ${frame.control}`))
-      Object.assign(app.ui, { decided: null, members: null, sort: undefined, workerPage: 0 });
-    for (const [key, image] of images)
-      if (!image && !detail?.content?.some((each) => each.key === key)) images.delete(key);
-    app.waiting = lastSent !== null;
+    const { frame, status, overview } = app.views;
+    if (!frame || !status) return patch(page, [empty(status?.feedback.draw?.text ?? "Starting…")]);
+    tidy(app.views);
     app.width = widths(root.clientWidth || 900);
+    app.placed = new Set(); // the topics whose feedback the panel shows itself
     root.classList.toggle("cp-two", app.width.two);
     root.style.setProperty("--cell", `${Math.round(app.width.column / 3.4)}px`);
-    root.setAttribute("aria-busy", app.waiting || Boolean(status.doing));
-    const ready = body || (!frame.trouble && settings && ["method", "priors"].includes(frame.tab));
-    const nothing = frame.trouble
-      ? `This panel can't be drawn. ${frame.trouble}`
-      : status.doing
-        ? `${status.doing}…`
-        : settings
-          ? "No fit has succeeded yet. Try another method."
-          : "There is no data yet. Pull a project in the Label Studio panel.";
-    patch(page, [
-      titleBar(app),
-      h("div", overview && frame.tabs.length > 1 && headline(app)),
-      tabBar(app),
-      messages(app),
-      h(
-        "div.cp-body",
-        { key: frame.tab, role: "tabpanel", "data-tab": frame.tab },
-        ready ? panels[frame.tab](app) : empty(nothing),
-      ),
-      footnotes(app),
-    ]);
+    root.setAttribute("aria-busy", app.waiting || Object.keys(status.work).length > 0);
+    const body = panelBody(app, panels);
+    keepingFocus(root, () =>
+      patch(page, [
+        titleBar(app),
+        h("div", overview && frame.tabs.length > 1 && headline(app)),
+        tabBar(app),
+        remainingFeedback(app),
+        h("div.cp-body", { key: frame.tab, role: "tabpanel", tabindex: -1, "data-tab": frame.tab }, body),
+        footnotes(app),
+      ]),
+    );
+    if (app.last?.answered) reveal(root, app.last, app.last.topic in status.work);
   }
 
   function redraw() {
@@ -106,12 +135,28 @@ export function mount(element, host, panels) {
   }
 
   let drawnWidth = 0;
-  const observer = new ResizeObserver(
-    () => drawnWidth !== (drawnWidth = root.clientWidth) && requestAnimationFrame(redraw),
-  );
+  const observer = new ResizeObserver(() => {
+    if (drawnWidth !== root.clientWidth) requestAnimationFrame(redraw);
+    drawnWidth = root.clientWidth;
+  });
   observer.observe(root);
+  // A saved notebook may show this page with no kernel behind it, and only silence tells.
+  if (host.live) app.send("greet");
   redraw();
   return { redraw, putImage: app.putImage, stop: () => observer.disconnect() };
+}
+
+function panelBody(app, panels) {
+  const { frame, status, body, settings } = app.views;
+  if (frame.trouble) return empty(`This panel can't be drawn. ${frame.trouble}`);
+  if (body || (settings && ["method", "priors"].includes(frame.tab))) return panels[frame.tab](app);
+  const [work] = Object.values(status.work);
+  if (work) return empty(`${work.doing}…`);
+  return empty(
+    settings
+      ? "No fit has succeeded yet. Try another method."
+      : "There is no data yet. Pull a project in the Label Studio panel.",
+  );
 }
 
 function widths(whole) {

@@ -1,7 +1,8 @@
 // What stands above every panel: the title, the selectors, the headline figures, the tabs and the status.
-import { h } from "./dom.js";
-import { capital, count, figure, fixed, known, plural, words } from "./format.js";
-import { button, cut, select, stat } from "./parts.js";
+import { h } from "./parts/dom.js";
+import { capital, count, figure, fixed, known, plural, words } from "./parts/format.js";
+import { cut, select, stat } from "./parts/elements.js";
+import { progressBar, stopButton } from "./parts/feedback.js";
 
 export function titleBar(app) {
   const { frame, overview, settings } = app.views;
@@ -12,7 +13,7 @@ export function titleBar(app) {
     plural(overview.workers, "worker"),
     overview.kind,
   ];
-  const useMethod = (name) => app.send("method", { name }, { method: name });
+  const useMethod = (name) => app.send("method", { name }, { pending: { method: name } });
   return h(
     "header.cp-top",
     logo(),
@@ -26,14 +27,14 @@ export function titleBar(app) {
     ),
     h(
       "div.cp-tools",
-      frame.sources?.length > 1 &&
+      frame.opened?.length > 1 &&
         labelled(
           "Data",
           select(
             "Data",
-            frame.sources.map((title, at) => [at, title]),
-            frame.source,
-            (at) => app.send("source", { index: Number(at) }),
+            frame.opened.map((title, at) => [at, title]),
+            frame.data,
+            (at) => app.send("data", { index: Number(at) }),
           ),
         ),
       frame.controls?.length > 1 &&
@@ -43,7 +44,7 @@ export function titleBar(app) {
             "Control",
             frame.controls.map(([name, kind]) => [name, `${name} (${kind})`]),
             app.pending.control ?? frame.control,
-            (name) => app.send("control", { name }, { control: name }),
+            (name) => app.send("control", { name }, { pending: { control: name } }),
           ),
         ),
       settings &&
@@ -74,8 +75,7 @@ function logo() {
 }
 
 export function headline({ views: { overview } }) {
-  const { agreement, expected_errors: wrong, actions, flagged, excluded, gold, kind, tasks } = overview;
-  const atLeast = ["sets", "spans", "boxes"].includes(kind);
+  const { agreement, expected_errors: wrong, actions, flagged, excluded, gold, traits, tasks } = overview;
   const unsure = actions.review + actions["ask for another vote"];
   return h(
     "div.cp-stats.cp-headline",
@@ -83,14 +83,14 @@ export function headline({ views: { overview } }) {
     known(wrong) && [
       stat(
         "Likely wrong",
-        count(wrong) + (atLeast ? "+" : ""),
+        count(wrong) + (traits.decided_in_parts ? "+" : ""),
         `of ${plural(tasks - overview.unlabelled, "label")}`,
         "wrong",
       ),
       stat("Unsure tasks", count(unsure), `under ${figure(100 * overview.target_accuracy)}% sure`, "unsure"),
     ],
-    kind === "numbers" && stat("Spread", figure(overview.spread), "of a typical task", "spread"),
-    kind !== "numbers" &&
+    traits.numeric && stat("Spread", figure(overview.spread), "of a typical task", "spread"),
+    !traits.numeric &&
       !known(wrong) &&
       stat("Tied tasks", count(overview.tied), `of ${count(tasks)}`, "tied"),
     stat(
@@ -108,7 +108,7 @@ export function headline({ views: { overview } }) {
 export function tabBar(app) {
   const { tabs, tab } = app.views.frame;
   const current = app.pending.tab ?? tab;
-  const open = (name) => app.send("tab", { tab: name }, { tab: name });
+  const open = (name) => app.send("tab", { tab: name }, { pending: { tab: name } });
   const onkeydown = (event) => {
     const step = { ArrowRight: 1, ArrowLeft: tabs.length - 1 }[event.key];
     if (!step) return;
@@ -136,43 +136,15 @@ export function tabBar(app) {
 }
 
 function activity(app) {
-  const { doing, share, stoppable } = app.views.status;
+  const [topic, work] = Object.entries(app.views.status.work)[0] ?? [];
   return h(
     "div.cp-activity",
     { role: "status" },
-    doing
-      ? h("span.cp-hint.cp-cut", `${doing}…`)
-      : app.waiting && h("span.cp-hint.cp-cut.cp-late", "Waiting for the kernel…"),
-    doing && stoppable && button("Stop", () => app.send("stop"), { class: "cp-small" }),
-    doing &&
-      h("i.cp-progress", { class: !known(share) && "cp-endless", style: `width: ${100 * (share ?? 0.3)}%` }),
-  );
-}
-
-export function messages(app) {
-  const { status, overview } = app.views;
-  const close = h("button.cp-link", { type: "button", onclick: () => app.send("dismiss") }, "Dismiss");
-  return h(
-    "div.cp-messages",
-    status.fit_error &&
-      h(
-        "div.cp-banner.cp-error",
-        { role: "alert" },
-        h(
-          "span.cp-lines",
-          status.fit_error,
-          overview && ` The last good result is shown, from ${overview.method}.`,
-        ),
-      ),
-    app.ui.cutOff &&
-      h(
-        "div.cp-banner.cp-error",
-        { role: "alert" },
-        "The kernel that made this panel is gone. Run the cell again.",
-      ),
-    status.error &&
-      h("div.cp-banner.cp-error", { role: "alert" }, h("span.cp-grow.cp-lines", status.error), close),
-    status.notice && h("div.cp-banner", { role: "status" }, h("span.cp-grow", status.notice), close),
+    work && [
+      h("span.cp-hint.cp-cut", `${work.doing}…`),
+      work.stoppable && !app.placed.has(topic) && stopButton(app, topic),
+      progressBar(work.share),
+    ],
   );
 }
 

@@ -1,13 +1,13 @@
 // The report's host: it answers the panels' actions from data that is in the page.
-import { agreementPanel } from "./agreement.js";
+import { agreementPanel } from "./panels/agreement.js";
 import { mount } from "./app.js";
-import { reviewPanel } from "./review.js";
-import { workersPanel } from "./workers.js";
+import { reviewPanel } from "./panels/review.js";
+import { workersPanel } from "./panels/workers.js";
 
 const PAGE_SIZE = 10;
 const REPORT_PANELS = { workers: workersPanel, review: reviewPanel, agreement: agreementPanel };
 const report = JSON.parse(document.getElementById("data").textContent);
-const reader = { tab: "workers", control: report.controls[0], worker: null, task: 0, page: 0 };
+const reader = { tab: "workers", control: report.controls[0], worker: null, task: 0 };
 
 const placeOf = (task) => reader.control.rows.findIndex((row) => row.task === task);
 
@@ -17,23 +17,32 @@ const READER_ACTIONS = {
     control: report.controls.find((each) => each.overview.control === name),
     worker: null,
     task: 0,
-    page: 0,
   }),
   worker: ({ name }) => ({ worker: name }),
-  task: ({ name }) => ({ tab: "review", task: placeOf(name), page: Math.floor(placeOf(name) / PAGE_SIZE) }),
-  page: ({ page }) => ({ page, task: page * PAGE_SIZE }),
+  task: ({ name }) => ({ tab: "review", task: placeOf(name) }),
+  page: ({ page }) => ({ task: page * PAGE_SIZE }),
+  next: () => ({ task: (reader.task + 1) % reader.control.rows.length }),
+  back: () => ({ task: reader.task - 1 }),
 };
 
-function tabViews({ tab, control, worker, task, page }) {
+function tabViews({ tab, control, worker, task }) {
   if (tab === "agreement") return { body: control.agreement };
   if (tab === "workers") {
-    const missing = `This report holds the records of ${control.records.length} workers: the flagged, then the busiest.`;
+    const missing = `This report holds the records of ${control.records.length} workers: the costliest, the flagged, then the busiest.`;
     const record = worker === null ? control.records[0] : control.records.find(({ name }) => name === worker);
     return { body: control.workers, names: control.names, detail: record ?? { name: worker, missing } };
   }
+  const page = Math.floor(task / PAGE_SIZE);
   const rows = control.rows.slice(page * PAGE_SIZE, (page + 1) * PAGE_SIZE);
   return {
-    body: { rows, page, page_size: PAGE_SIZE, total: control.rows.length, waiting: control.waiting },
+    body: {
+      rows,
+      page,
+      page_size: PAGE_SIZE,
+      total: control.rows.length,
+      waiting: control.waiting,
+      can_go_back: task > 0,
+    },
     detail: control.tasks[task],
   };
 }
@@ -47,8 +56,9 @@ function reportViews() {
     title: report.title,
     controls,
     control: overview.control,
+    kind: overview.kind,
   };
-  return { frame, status: {}, overview, ...tabViews(reader) };
+  return { frame, status: { work: {}, feedback: {} }, overview, ...tabViews(reader) };
 }
 
 const answer = (message) => Object.assign(reader, READER_ACTIONS[message.do](message));

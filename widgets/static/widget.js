@@ -1,11 +1,11 @@
 // The notebook's host: views are the widget's traits, and actions are messages to the kernel.
-import { agreementPanel } from "./agreement.js";
+import { agreementPanel } from "./panels/agreement.js";
 import { mount } from "./app.js";
-import { methodPanel } from "./method.js";
-import { priorsPanel } from "./priors.js";
-import { reviewPanel } from "./review.js";
-import { studioPanel } from "./studio.js";
-import { workersPanel } from "./workers.js";
+import { methodPanel } from "./panels/method.js";
+import { priorsPanel } from "./panels/priors.js";
+import { reviewPanel } from "./panels/review.js";
+import { studioPanel } from "./panels/studio.js";
+import { workersPanel } from "./panels/workers.js";
 
 const VIEWS = ["frame", "status", "overview", "settings", "names", "body", "detail", "code"];
 const PANELS = {

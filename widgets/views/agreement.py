@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 
 from crowdplug import Agreement
+from crowdplug.kinds.base import show_class
 from crowdplug.quality.agreement import TITLES
 
-from ..session import Outcome
+from ..state.workspace import Outcome
 from .plain import View, number
 
 PAIR_WORKERS = 20
@@ -31,7 +32,7 @@ def agreement_view(outcome: Outcome) -> View:
 
     return {
         "overall": [row(TITLES[name], *rest) for name, *rest in overall.itertuples()],
-        "by_class": [row(str(name), *rest) for name, *rest in alphas.itertuples()],
+        "by_class": [row(show_class(name), *rest) for name, *rest in alphas.itertuples()],
         "n_classes": result.votes.n_classes,
         "pairs": outcome.once(pairs_view),
     }
@@ -43,9 +44,9 @@ def pairs_view(outcome: Outcome) -> View:
     busiest = np.argsort(-votes.per_worker, kind="stable")[:PAIR_WORKERS]
     few = votes.select(np.isin(votes.worker, busiest))
     pairs = Agreement(few).pairs
-    first, second = (few.workers.get_indexer(pd.Index(pairs[name])) for name in ("worker", "other"))
+    first, second = (few.worker_names.get_indexer(pd.Index(pairs[name])) for name in ("worker", "other"))
     return {
-        "workers": list(map(str, few.workers)),
+        "workers": list(map(str, few.worker_names)),
         "n_workers": votes.n_workers,
         "cells": [
             [int(a), int(b), int(count), number(same), number(kappa)]

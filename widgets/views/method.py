@@ -1,31 +1,27 @@
-"""The method's controls, how its fit went, and methods side by side."""
+"""The method's controls, and how its fit went."""
 
 import math
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from crowdplug import Comparison, Consensus
+from crowdplug import Consensus
 from crowdplug.aggregation import Aggregator
 from crowdplug.aggregation.engine.parameters import Parameter
-from crowdplug.quality.answers import likeness
-from crowdplug.votes import REGION_KINDS, Votes
+from crowdplug.votes import Votes
 
-from ..session import Choices, Outcome, fitting_methods
-from .plain import View, brief, clipped, histogram, number, numbers
+from ..state.workspace import Choices, Outcome, fitting_methods
+from .plain import View, brief, clipped, histogram, number
 
 HISTORY_POINTS = 200
 LISTED = 8
-DIFFERENCES = 30
 ADVANCED = ("n_iter", "tol", "n_restarts", "random_state", "n_jobs")
 HIDDEN = ("verbose",)  # its bars would be drawn by a thread, which shows nothing in a notebook
 
 
 def settings(choices: Choices, votes: Votes) -> View:
     """The methods that fit, and a control for each parameter that this one declares."""
-    method = choices.method
+    method = choices.method()
     fitting = fitting_methods(votes) | {each.name: type(each) for each in [*choices.tuned.values(), method]}
     declared = {name: parameter for name, parameter in method.parameters().items() if name not in HIDDEN}
     return {
@@ -53,7 +49,7 @@ def _control(name: str, parameter: Parameter, method: Aggregator) -> View:
     }
 
 
-def _shown(value: Any, parameter: Parameter) -> Any:
+def _shown(value: object, parameter: Parameter) -> object:
     if value is None or parameter.type == "choice":
         return None if value is None else str(value)
     if parameter.type == "table":
@@ -80,66 +76,33 @@ def fit_view(outcome: Outcome) -> View:
 
 def changes_view(outcome: Outcome) -> View:
     """How the labels differ from the previous fit's, and from those of a plain vote."""
-    result = outcome.result
-    plain = None if outcome.plain is None else result.votes.decode(outcome.plain.labels)
+    result, previous, plain = outcome.result, outcome.previous, outcome.plain
     return {
-        "previous": outcome.previous and _changes(result, outcome.previous.labels),
-        "plain": None if plain is None else _changes(result, pd.Series(plain, result.votes.tasks)),
+        "previous": previous and _changes(result, previous.votes, previous.fit.labels),
+        "plain": plain and _changes(result, result.votes, plain.labels),
     }
 
 
-def _changes(result: Consensus, before: pd.Series) -> View:
+def _changes(result: Consensus, earlier: Votes, labels: np.ndarray) -> View:
     """The labels that differ, on the tasks that have one both times."""
-    votes, now = result.votes, result.labels
-    before = before.reindex(now.index)
-    rows = np.flatnonzero(before.notna().to_numpy() & now.notna().to_numpy())
-    gap = _gaps(before.to_numpy(object)[rows], now.to_numpy(object)[rows], votes)
-    changed = rows[gap > 0]
-    first = changed[
-        np.argsort(-(gap[gap > 0] if votes.kind == "numbers" else result.fit.confidence[changed]))[:LISTED]
-    ]
+    votes, kind, confidence = result.votes, result.votes.kind, result.fit.confidence
+    before = pd.Series(earlier.decode(labels), earlier.tasks).reindex(votes.tasks)
+    rows = np.flatnonzero(before.notna().to_numpy() & result.labels.notna().to_numpy())
+    then, now = (column.to_numpy(object)[rows] for column in (before, result.labels))
+    moved = then != now
+    rows, then, now = rows[moved], kind.read_all(then[moved]), kind.read_all(now[moved])
+    gaps = kind.distances(then, now)  # a box that moved by a hair is the same label
+    order = np.argsort(-(gaps if kind.numeric else confidence[rows]), kind="stable")
     return {
-        "count": len(changed),
-        "mean_gap": number(gap.mean()) if votes.kind == "numbers" and len(gap) else None,
+        "count": int(np.count_nonzero(gaps)),
+        "mean_gap": number(gaps.sum() / len(moved)) if kind.numeric and len(moved) else None,
         "rows": [
             [
-                str(votes.tasks[row]),
-                brief(before.iloc[row], votes),
-                brief(now.iloc[row], votes),
-                number(result.fit.confidence[row]),
+                str(votes.tasks[rows[at]]),
+                brief(then[at], kind),
+                brief(now[at], kind),
+                number(confidence[rows[at]]),
             ]
-            for row in first
-        ],
-    }
-
-
-def _gaps(before: NDArray[Any], now: NDArray[Any], votes: Votes) -> NDArray[np.float64]:
-    if votes.kind == "numbers":
-        return np.abs(before - now).astype(np.float64)
-    gaps = (before != now).astype(np.float64)
-    if votes.kind in REGION_KINDS:  # a box that moved by a hair is the same label
-        moved = gaps > 0
-        gaps[moved] = 1 - likeness(before[moved], now[moved], votes.kind)
-    return gaps
-
-
-def comparison_view(comparison: Comparison, votes: Votes) -> View:
-    table, differences = comparison.table, comparison.differences.head(DIFFERENCES)
-    on_gold = table["gold_error" if votes.kind == "numbers" else "gold_accuracy"]
-    columns = {
-        "label": list(map(str, table.index)),
-        "seconds": numbers(table["seconds"]),
-        "differs": numbers(table["differs_from_majority"]),
-        "gold": numbers(on_gold),
-        "converged": [value is not False for value in table["converged"].tolist()],
-        "note": table["note"].tolist(),
-    }
-    return {
-        "summary": comparison.summary(),
-        "methods": [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)],
-        "columns": list(map(str, differences.columns)),
-        "differences": [
-            [str(task), *(clipped(brief(label, votes), 30) for label in row)]
-            for task, row in zip(differences.index, differences.to_numpy(object), strict=True)
+            for at in order[gaps[order] > 0][:LISTED]
         ],
     }

@@ -1,30 +1,30 @@
 """Values as the browser gets them: JSON, and binary for long columns."""
 
 import math
-from typing import Any
+from collections.abc import Hashable
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
-from crowdplug.votes import CLASS_KINDS, REGION_KINDS, Votes
+from crowdplug.kinds import Json, Kind
 
-View = dict[str, Any]
+View = dict[str, object]
 
 MISSING = 2**16 - 1
 SHARE_STEPS = 10_000
 
 
-def number(value: Any) -> float | None:
-    return None if pd.isna(value) or not math.isfinite(value) else float(f"{value:.6g}")
+def number(value: float) -> float | None:
+    """A figure, to six digits. Answers keep all of theirs, through `written`."""
+    return float(f"{value:.6g}") if math.isfinite(value) else None
 
 
-def numbers(values: Any) -> list[Any]:
+def numbers(values: ArrayLike) -> list[object]:
     """An array of any shape as nested lists."""
     return [numbers(each) if np.ndim(each) else number(each) for each in np.asarray(values, np.float64)]
 
 
-def packed(values: Any) -> View:
+def packed(values: ArrayLike) -> View:
     """A column in two bytes a value where that is exact enough, and otherwise in four."""
     column = np.asarray(values, np.float64)
     known = column[~np.isnan(column)]
@@ -41,39 +41,26 @@ def clipped(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
-def held(label: Any, votes: Votes) -> Any:
-    """An answer, from the form in which `Votes.label` holds it."""
-    if votes.kind in CLASS_KINDS:
-        return None if label < 0 else str(votes.classes[label])
-    return answer(label, votes)
+def as_sent(name: Hashable) -> Hashable:
+    """A class as text, which JavaScript can't round, and by which the votes find it again."""
+    return tuple(map(as_sent, name)) if isinstance(name, tuple) else str(name)
 
 
-def answer(label: Any, votes: Votes) -> Any:
-    """An answer with its classes as text: a name, a number, a list of names, or a list of regions."""
-    if votes.kind == "numbers":
-        return None if pd.isna(label) else float(label)
-    if votes.kind in CLASS_KINDS:
-        return None if label is None or label is pd.NA or label != label else str(label)
-    if not isinstance(label, list | tuple | frozenset):
-        return None
-    if votes.kind in REGION_KINDS:
-        return [[*region[:-1], str(region[-1])] for region in label]
-    return sorted(map(str, label)) if votes.kind == "sets" else list(map(str, label))
+def written(answer: Hashable, kind: Kind) -> Json:
+    """An answer as the browser draws it, and sends it back."""
+    return None if answer is None else kind.write(kind.renamed(answer, as_sent))
 
 
-def brief(label: Any, votes: Votes) -> str:
-    """An answer in a few words, for a cell of a table."""
-    value = answer(label, votes)
-    if value is None or votes.kind == "numbers":
-        return "" if value is None else f"{value:.4g}"
-    if votes.kind in REGION_KINDS:
-        counts = pd.Series([region[-1] for region in value], dtype=object).value_counts()
-        value = [f"{count} {name}" for name, count in counts.items()]
-    if isinstance(value, list):
-        value = (" › " if votes.kind == "paths" else ", ").join(value) or "none"  # noqa: RUF001
-    return clipped(value, 80)
+def brief(answer: Hashable, kind: Kind) -> str:
+    """An answer for a cell of a table."""
+    return "" if answer is None else clipped(kind.show(answer), 200)
 
 
-def histogram(values: NDArray[Any], bins: int = 20) -> list[int]:
+def baseline_name(kind: Kind) -> str:
+    name = kind.baseline_method.replace("_", " ")
+    return f"the {name}" if kind.numeric else name
+
+
+def histogram(values: np.ndarray, bins: int = 20) -> list[int]:
     """Counts of values from 0 to 1."""
     return np.histogram(values[~np.isnan(values)].clip(0, 1), bins, (0, 1))[0].tolist()

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from crowdplug.votes import CLASS_KINDS
+from crowdplug.aggregation import BCC
+from crowdplug.kinds.base import show_class
 
-from ..session import Outcome
+from ..state.workspace import Outcome
 from .method import changes_view
 from .plain import View, histogram, numbers
 
@@ -19,13 +20,16 @@ def priors_view(outcome: Outcome) -> View:
         "n_classes": 2,
         **outcome.once(changes_view),
     }
-    direct = votes.kind in CLASS_KINDS and votes.options is None
+    direct = votes.kind.categorical and votes.options is None
     if direct:
-        view |= {"classes": list(map(str, votes.classes[:MATRIX_CLASSES])), "n_classes": votes.n_classes}
+        view |= {
+            "classes": list(map(show_class, votes.classes[:MATRIX_CLASSES])),
+            "n_classes": votes.n_classes,
+        }
     view["split"] = not direct
     if "competence" in fit.worker_columns:
         view["competences"] = histogram(fit.worker_columns["competence"], 25)
-    if direct and method.name == "bcc" and "confusions" in fit.details:
+    if direct and isinstance(method, BCC) and "confusions" in fit.details:
         corner = np.s_[:MATRIX_CLASSES, :MATRIX_CLASSES]
         view["fitted"] = numbers(
             np.average(fit.details["confusions"].values[:, *corner], 0, votes.per_worker)

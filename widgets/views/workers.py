@@ -1,18 +1,20 @@
 """Whom to trust: every worker as columns, and one worker's record."""
 
-from typing import Any
+from collections.abc import Hashable
 
 import numpy as np
 import pandas as pd
 
-from crowdplug.kinds import RegionKind
+from crowdplug.kinds import Kind, RegionKind
+from crowdplug.kinds.base import show_class
+from crowdplug.quality.answers import checkable
 from crowdplug.quality.flags import TOO_FEW
-from crowdplug.votes import CLASS_KINDS, Votes
 from crowdplug.votes.codes import look_up
 
-from ..session import Outcome
+from ..state.workspace import Outcome
 from .agreement import pairs_view
-from .plain import View, brief, clipped, number, numbers, packed
+from .plain import View, brief, clipped, number, packed
+from .retraining import MEANINGS, costliest, costs, retraining_view
 
 EXCLUDED = "excluded"
 MATRIX_CLASSES = 12
@@ -21,6 +23,7 @@ COLUMN_BYTES = 170_000
 """With many workers, the last columns of the table are left to each worker's own record."""
 FIRST_COLUMNS = (
     "n_votes",
+    "wrong_votes",
     "accuracy",
     "accuracy_low",
     "accuracy_high",
@@ -32,13 +35,15 @@ FIRST_COLUMNS = (
 
 
 def worker_names(outcome: Outcome) -> list[str]:
-    return list(map(str, outcome.everybody.workers))
+    return list(map(str, outcome.everybody.worker_names))
 
 
 def _table(outcome: Outcome) -> pd.DataFrame:
     """A row for every worker, the excluded too, without the columns that hold nothing."""
-    everybody = outcome.everybody
-    table = outcome.result.workers.reindex(everybody.workers).assign(n_votes=everybody.per_worker)
+    everybody, table = outcome.everybody, outcome.result.workers.copy()
+    if not (everybody.kind.numeric or everybody.kind.graded):
+        table.insert(1, "wrong_votes", outcome.once(costs)["total"].round())
+    table = table.reindex(everybody.worker_names).assign(n_votes=everybody.per_worker)
     table["flag"] = table["flag"].fillna(EXCLUDED)
     if not table["n_gold"].any():
         table = table.drop(columns="n_gold")
@@ -46,37 +51,42 @@ def _table(outcome: Outcome) -> pd.DataFrame:
 
 
 def workers_view(outcome: Outcome) -> View:
-    table = _table(outcome)
+    table = outcome.once(_table)
     names = [name for name in table.columns if pd.api.types.is_numeric_dtype(table[name])]
     columns: View = {}
     size = 0
     for name in sorted(names, key=lambda name: name not in FIRST_COLUMNS):
         column = packed(table[name].to_numpy(np.float64, na_value=np.nan))
-        size += len(column["bytes"])
+        size += len(table) * (2 if column["scale"] else 4)
         if size <= COLUMN_BYTES or name in FIRST_COLUMNS:
             columns[name] = column
     codes, flags = pd.factorize(table["flag"])
-    flagging = {"flag": packed(codes), "flags": list(flags), "too_few": TOO_FEW}
-    return {"columns": columns, **flagging, "pairs": outcome.once(pairs_view)}
+    flagging = {"flag": packed(codes), "flags": list(flags), "too_few": TOO_FEW, "meanings": MEANINGS}
+    return {
+        "columns": columns,
+        **flagging,
+        "pairs": outcome.once(pairs_view),
+        "retrain": retraining_view(outcome),
+    }
 
 
 def by_concern(outcome: Outcome) -> list[str]:
-    """The workers' names: the flagged first, then the busiest."""
+    """The workers' names: the costliest first, then the flagged, then the busiest."""
     table = outcome.result.workers
     order = np.lexsort((-table["n_votes"].to_numpy(), table["flag"].isin(["", TOO_FEW]).to_numpy()))
-    return list(map(str, table.index[order]))
+    return list(map(str, dict.fromkeys([*costliest(outcome).index, *table.index[order]])))
 
 
 def worker_view(outcome: Outcome, name: str) -> View | None:
-    result, votes = outcome.result, outcome.result.votes
-    (anybody,), (code,) = look_up([name], outcome.everybody.workers), look_up([name], votes.workers)
+    result, votes, kind = outcome.result, outcome.result.votes, outcome.result.votes.kind
+    (anybody,), (code,) = look_up([name], outcome.everybody.worker_names), look_up([name], votes.worker_names)
     if anybody < 0:
         return None
     view: View = {"name": name, "n_votes": int(outcome.everybody.per_worker[anybody])}
     if code < 0:
         return view | {"flag": EXCLUDED, "figures": {}}
-    worker, row = votes.workers[code], result.workers.iloc[code].to_dict()
-    differing = result.disagreements(worker)
+    row, differing = outcome.once(_table).iloc[anybody].to_dict(), result.disagreements(votes.workers[code])
+    listed = differing.head(DISAGREEMENTS)[["task", "answer", "label", "confidence"]].to_numpy(object)
     view |= {
         "flag": row["flag"],
         "habit": clipped(row.get("confusion", ""), 200),
@@ -87,33 +97,45 @@ def worker_view(outcome: Outcome, name: str) -> View | None:
         },
         "n_disagreements": len(differing),
         "disagreements": [
-            [str(task), *_contrast(given, label, votes), number(confidence)]
-            for task, given, label, confidence in differing.head(DISAGREEMENTS).to_numpy(object)
+            [str(task), *_contrast(kind.read(given), kind.read(label), kind), number(confidence)]
+            for task, given, label, confidence in listed
         ],
     }
-    if votes.kind in CLASS_KINDS:
-        view["confusion"] = _confusion(result.confusion(worker, counts=True))
-    if votes.kind == "numbers":
+    if kind.categorical:
+        view["confusion"] = _confusion(outcome, code)
+    if kind.numeric:
         rows = np.flatnonzero(votes.worker == code)
         rows = rows[:: len(rows) // 200 + 1]
-        view["points"] = numbers(np.column_stack([result.fit.labels[votes.task[rows]], votes.label[rows]]))
+        view["points"] = np.column_stack([result.fit.labels[votes.task[rows]], votes.label[rows]]).tolist()
     return view
 
 
-def _contrast(given: Any, label: Any, votes: Votes) -> tuple[str, str]:
-    if not isinstance(votes.kind, RegionKind):
-        return brief(given, votes), brief(label, votes)
-    same = votes.kind.count_matches(given, label)
-    return f"{len(given)}, with {len(given) - same} extra", f"{len(label)}, with {len(label) - same} missed"
+def _contrast(given: Hashable, label: Hashable, kind: Kind) -> tuple[str, str]:
+    if isinstance(kind, RegionKind) and isinstance(given, tuple) and isinstance(label, tuple):
+        same = kind.count_matches(given, label)
+        return (
+            f"{len(given)}, with {len(given) - same} extra",
+            f"{len(label)}, with {len(label) - same} missed",
+        )
+    return brief(given, kind), brief(label, kind)
 
 
-def _confusion(counts: pd.DataFrame) -> View:
-    """With many classes, those that this worker met or gave most."""
-    values: Any = counts.to_numpy()
-    kept = np.sort(np.argsort(-(values.sum(axis=0) + values.sum(axis=1)), kind="stable")[:MATRIX_CLASSES])
+def _checkable(outcome: Outcome) -> np.ndarray:
+    return checkable(outcome.result.votes)
+
+
+def _confusion(outcome: Outcome, worker: int) -> View | None:
+    """The worker's own votes against the consensus, for the classes that they met or gave most."""
+    votes = outcome.result.votes
+    rows = np.flatnonzero((votes.worker == worker) & outcome.once(_checkable))
+    if not len(rows):
+        return None
+    truth, given = outcome.result.fit.labels[votes.task[rows]], votes.label[rows]
+    met, uses = np.unique([*truth, *given], return_counts=True)
+    kept = np.sort(met[np.argsort(-uses, kind="stable")[:MATRIX_CLASSES]])
     return {
-        "classes": list(map(str, counts.index[kept])),
-        "n_classes": len(counts),
-        "counts": numbers(values[np.ix_(kept, kept)].round(2)),
-        "totals": numbers(values.sum(axis=1)[kept].round(2)),
+        "classes": list(map(show_class, votes.classes[kept])),
+        "n_classes": len(met),
+        "counts": [[int(np.sum(given[truth == row] == column)) for column in kept] for row in kept],
+        "totals": [int(np.sum(truth == row)) for row in kept],
     }

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from .. import files
 from ..consensus import Consensus
-from ..errors import InputError, some
+from ..errors import InputError
 from ..jobs import Use
 from ..tables import TableResults
 from . import options as o
@@ -17,9 +17,6 @@ from .app import command
 from .inputs import Input, connect
 from .spelling import flag
 from .stopping import interruptibly
-
-if TYPE_CHECKING:
-    from ..labelstudio import Project, Results
 
 Files = Annotated[
     list[Path] | None,
@@ -63,33 +60,21 @@ def report(
 
     def work() -> tuple[str, str]:
         from ..labelstudio import Results
+        from ..widgets.report import report_page  # type: ignore[import-not-found, unused-ignore]
 
         live = None
-        result: Consensus | Results
+        result: Consensus | Results | TableResults
         if project is None:
             with source.opened() as opened:
-                found = opened.aggregate(fitting, status, with_data=True)
-            if isinstance(found, TableResults):
-                raise InputError(
-                    f"A table's report is on one question. Choose from {some(found)} with --control."
-                )
-            result = found
+                result = opened.aggregate(fitting, status, with_data=True)
         else:
             live = connect(project, url, timeout)
             result = Results.fit(source.project_votes(status, live), fitting, status.fitting)
         status.step("Drawing the report")
-        return _page(result, ", ".join(path.name for path in source.paths or ()), live), result.summary()
+        title = live.title if live else ", ".join(path.name for path in source.paths or ())
+        return report_page(result, title, live and live.server), result.summary()
 
     with files.whole(output, inputs=source.named_files) as (draft,), terminal.progress() as status:
         page, summary = interruptibly(work)
         draft.write_text(page, encoding="utf-8")
     terminal.say(summary if str(output) == files.STANDARD else summary + f"\nWrote {output}.")
-
-
-def _page(result: "Consensus | Results", title: str, project: "Project | None") -> str:
-    from ..widgets.report import report_page  # type: ignore[import-not-found, unused-ignore]
-    from ..widgets.sources import Annotated, Table  # type: ignore[import-not-found, unused-ignore]
-
-    if isinstance(result, Consensus):
-        return report_page(Table(result.votes, title), {"": result})
-    return report_page(Annotated(result.project_votes, title=title, project=project), result)

@@ -13,6 +13,8 @@ def flag(name: str) -> str:
 def as_typed(option: Option) -> str:
     """kind='sets' becomes --kind sets, wide=True --wide, and a method's n_iter=500 --set n_iter=500."""
     value = option.placeholder if option.value is None else _text(option.value)
+    if option.variable:
+        return option.variable
     if option.of_method:
         return f"--set {shlex.quote(f'{option.name}={value}')}"
     if option.value is False:

@@ -51,7 +51,7 @@ class Project:
         self, server: Server, id: int, *, join: Iterable[int] = (), match_on: str | None = None
     ) -> None:
         self.server, self.id, self.match_on = server, whole_number("The project's id", id), match_on
-        self._joined = list(
+        self.joined = list(
             dict.fromkeys([self.id, *(whole_number("A project's id", other) for other in join)])
         )
         self._mirrors: dict[int, Mirror] = {}
@@ -80,7 +80,7 @@ class Project:
 
     def pull(self, progress: Report | None = None) -> Annotations:
         """Everybody's annotations. A later pull fetches only what has changed."""
-        for mirror in map(self._mirror, self._joined):
+        for mirror in map(self._mirror, self.joined):
             is_first = not mirror.tasks
             mirror.refresh(progress or silent)
             if is_first:  # that may have taken long, and people kept working
@@ -183,7 +183,7 @@ class Project:
             outcome: SyncReport | CrowdplugError | None = None
             now = synced
             try:
-                for id in self._joined:
+                for id in self.joined:
                     self._mirrors[id].refresh(progress, list_predictions=bool(job.reading.with_model))
                 if (now := self._revisions()) != synced:
                     outcome = self._aggregate_and_push(self._annotations(), job, progress)
@@ -224,7 +224,7 @@ class Project:
         return self._mirrors[id]
 
     def _annotations(self) -> Annotations:
-        parts = {f"project {id}": self._mirrors[id].annotations() for id in self._joined}
+        parts = {f"project {id}": self._mirrors[id].annotations() for id in self.joined}
         return Annotations.of(join(parts, self.match_on, self.id))
 
     def _live(self, ids: list[int], version: str, progress: Report) -> rules.ServerState:
@@ -234,4 +234,4 @@ class Project:
         return rules.ServerState(mirrors, version)
 
     def _revisions(self) -> list[int]:
-        return [self._mirrors[id].revision for id in self._joined]
+        return [self._mirrors[id].revision for id in self.joined]

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import unquote, urljoin, urlsplit
 
-from ...errors import CrowdplugError, InputError, option
+from ...errors import CrowdplugError, InputError, Message, Option, option
 from ..model.tasks import Json
 
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ PAUSES = (0.5, 1.0, 2.0, 4.0, 8.0)
 """Seconds between attempts."""
 
 _FILE_ROUTES = ("/data/", "/storage-data/", "/static/")
+_TOKEN = Message(Option("api_key", variable="LABEL_STUDIO_API_KEY"))
 _LARGEST_IMAGE = 25 * 2**20
 
 
@@ -56,7 +57,7 @@ class Server:
         token = (api_key or os.environ.get("LABEL_STUDIO_API_KEY", "")).strip()
         if not re.fullmatch(r"[\w.~+/=-]+", token, re.ASCII):
             problem = "The token holds spaces or other stray characters" if token else "There is no token"
-            raise InputError(f"{problem}. Copy yours from Account & Settings into LABEL_STUDIO_API_KEY.")
+            raise InputError(f"{problem}. Copy yours from Account & Settings into " + _TOKEN + ".")
         if not timeout > 0:
             raise InputError(option("timeout") + " must be a positive number of seconds.")
         self.timeout = timeout
@@ -186,9 +187,9 @@ class Server:
         except (ValueError, KeyError, AttributeError):
             detail = ""
         if status == 401:
-            message = (
+            message: str = (
                 f"{self.url} refused the token ({detail or 401}). Copy a current one from Account & Settings "
-                "into LABEL_STUDIO_API_KEY."
+                "into " + _TOKEN + "."
             )
         elif 300 <= status < 400:
             target = urlsplit(urljoin(self.url, response.headers.get("location", "")))

@@ -1,0 +1,45 @@
+"""The task under review, and the way from one to the next."""
+
+from collections.abc import Sequence
+from itertools import chain
+
+import pandas as pd
+
+
+class Cursor:
+    """A refit reorders the queue, so the cursor goes by the tasks that it has shown, and not by position."""
+
+    def __init__(self) -> None:
+        self.task: str | None = None
+        self.behind: list[str] = []
+        self._ahead: list[str] = []
+        self._rank = 0
+
+    def open(self, task: str, rank: int | None = None) -> None:
+        """With `rank`, the task's place in the queue, the review goes on from there."""
+        self._leave(self.behind, task)
+        self._ahead.clear()
+        self._rank = self._rank if rank is None else rank
+
+    def back(self) -> None:
+        if self.behind:
+            self._leave(self._ahead, self.behind.pop())
+
+    def advance(self, queue: Sequence[int], tasks: pd.Index) -> None:
+        """To where Back came from, or else to the first task not yet shown. `queue` holds task codes."""
+        if self._ahead:
+            self._leave(self.behind, self._ahead.pop())
+            return
+        shown = {*self.behind, self.task}
+        names = (str(tasks[code]) for code in chain(queue[self._rank :], queue[: self._rank]))
+        if (fresh := next((name for name in names if name not in shown), None)) is not None:
+            self.open(fresh)
+        elif len(queue):  # all were shown, so go round those that were passed over
+            passed = [str(tasks[code]) for code in queue]
+            after = passed.index(self.task) + 1 if self.task in passed else 0
+            self.open(passed[after % len(passed)])
+
+    def _leave(self, trail: list[str], task: str) -> None:
+        if self.task not in (None, task):
+            trail.append(str(self.task))
+        self.task = task

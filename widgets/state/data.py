@@ -1,0 +1,166 @@
+"""What the panels are opened on: votes by control, with what the annotators saw."""
+
+import base64
+import hashlib
+import json
+import mimetypes
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from crowdplug import Consensus, api
+from crowdplug.aggregation import Listener
+from crowdplug.errors import InputError, some, unknown
+from crowdplug.jobs import Fitting
+from crowdplug.votes import Votes, with_gold
+from crowdplug.votes.codes import as_text, look_up
+
+from .decisions import GoldLabel, gold_table
+
+Shown = list[tuple[str, object]]
+"""What the annotator saw: ("text", a text), ("image", an address) or ("other", anything)."""
+
+
+class Recipe(NamedTuple):
+    """All that a fit depends on, beside the votes. `gold` has task, label and reviewed."""
+
+    control: str
+    fitting: Fitting
+    gold: pd.DataFrame
+    excluded: list[Hashable]
+
+
+class LabelData(ABC):
+    """Votes by control, encoded once. A table with one question has one control, whose name is empty."""
+
+    title: str
+    votes: Mapping[str, Votes]
+    notes: tuple[str, ...] = ()
+    home = ""  # the server that hosts its images
+    in_percent = False
+
+    @abstractmethod
+    def shown(self, control: str, task: Hashable) -> Shown: ...
+
+    @abstractmethod
+    def code(self, recipe: Recipe, most_rows: int | None = None) -> str | None:
+        """Plain Python that leaves this recipe's consensus in `result`; None if it must list more votes."""
+
+    @abstractmethod
+    def read_gold(self, path: Path) -> pd.DataFrame: ...
+
+    @abstractmethod
+    def workers(self, wanted: Iterable[Hashable]) -> list[Hashable]:
+        """These workers, as people know them. One who is not among the annotators is refused."""
+
+    @abstractmethod
+    def identity(self) -> str:
+        """What stays the same when this data is opened again."""
+
+    def continues(self, other: "LabelData") -> bool:
+        """Whether this is a newer state of the other's project."""
+        return False
+
+    def control(self, name: str | None) -> str:
+        if name is not None and name not in self.votes:
+            raise unknown("control", name, [each for each in self.votes if each])
+        return next(iter(self.votes)) if name is None else name
+
+    # Fitting
+
+    def recipe(
+        self, control: str, fitting: Fitting, gold: Iterable[GoldLabel], excluded: Iterable[Hashable]
+    ) -> Recipe:
+        """With the decisions that these votes can take. A pull may have removed a task or a worker."""
+        votes, table = self.votes[control], gold_table(gold)
+        codes, known = look_up(table["task"], votes.tasks), set(votes.classes)
+        usable = [
+            code >= 0 and (not votes.declared or known.issuperset(votes.kind.classes_of(label)))
+            for code, label in zip(codes, table["label"], strict=True)
+        ]
+        table = table.loc[usable].assign(task=votes.tasks[codes[usable]].to_numpy(object))
+        workers = look_up(excluded, votes.worker_names)
+        return Recipe(control, fitting, table, votes.worker_names[workers[workers >= 0]].tolist())
+
+    def prepared(self, recipe: Recipe) -> Votes:
+        votes = self._with_gold(recipe) if len(recipe.gold) else self.votes[recipe.control]
+        return votes.without(recipe.excluded)
+
+    def _with_gold(self, recipe: Recipe) -> Votes:
+        return with_gold(self.votes[recipe.control], recipe.gold)
+
+    def fit(self, recipe: Recipe, progress: Listener | None = None) -> Consensus:
+        return api.fit(self.prepared(recipe), recipe.fitting, progress)
+
+    # Tasks and answers
+
+    def find_task(self, control: str, name: Hashable) -> int:
+        (code,) = look_up([name], self.votes[control].tasks)
+        if code < 0:
+            raise InputError(f"There is no task {some([name])}.")
+        return int(code)
+
+    def read_answers(self, control: str, values: Iterable[object]) -> list[Hashable]:
+        """Labels as the votes hold and spell them, so that equal answers compare equal."""
+        kind, classes = self.votes[control].kind, self.votes[control].classes
+        answers: list[Hashable] = kind.read_all(list(values)).tolist()
+        if any(map(pd.isna, answers)):
+            raise InputError("Gold can't be blank. Give the right answer first.")
+        used = list({name for answer in answers for name in kind.classes_of(answer)})
+        names = classes.tolist()
+        spelling = {
+            old: names[code] for old, code in zip(used, look_up(used, classes), strict=True) if code >= 0
+        }
+        return [kind.renamed(answer, lambda name: spelling.get(name, name)) for answer in answers]
+
+    def check_answer(self, control: str, code: int, label: Hashable) -> None:
+        """Refuse an answer that no annotator could have given to this task."""
+        votes = self.votes[control]
+        offered = votes.classes if votes.options is None else votes.classes[list(votes.options[code])]
+        if strange := set(votes.kind.classes_of(label)) - set(offered):
+            raise InputError(f"Not among this task's classes: {some(sorted(map(str, strange)))}.")
+
+    def fingerprints(self, control: str, tasks: Iterable[Hashable]) -> list[str]:
+        """What tells each task from one of the same id in other data: its content, or else its votes.
+
+        It is empty for a task that is not here.
+        """
+        if (votes := self.votes.get(control)) is None:
+            return ["" for _ in tasks]
+
+        def of(code: int) -> str:
+            content = [str(value) for _, value in self.shown(control, votes.tasks[code])]
+            rows = range(votes.starts[code], votes.starts[code + 1])
+            return digest(content or sorted(map(digest, (vote_as_json(votes, row) for row in rows))))
+
+        return ["" if code < 0 else of(code) for code in look_up(tasks, votes.tasks)]
+
+    # Images
+
+    def has_image(self, address: object) -> bool:
+        """Whether the kernel can supply this image without asking a stranger."""
+        return isinstance(address, Path) or str(address).startswith("data:image/")
+
+    def image(self, address: object) -> dict[str, str]:
+        """An image that we have: its `data` as a data address, or the outside `address` that it moved to."""
+        if not isinstance(address, Path):
+            return {"data": str(address)}
+        return {"data": data_address(address.read_bytes(), mimetypes.guess_type(address)[0] or "")}
+
+
+def vote_as_json(votes: Votes, row: int) -> tuple[str, object]:
+    answer = votes.kind.renamed(votes.answer(votes.label[row]), as_text)
+    return as_text(votes.workers[votes.worker[row]]), votes.kind.write(answer)
+
+
+def digest(value: object) -> str:
+    """It starts with a letter, so that no spreadsheet takes it for a number."""
+    return "f" + hashlib.sha256(json.dumps(value).encode()).hexdigest()[:15]
+
+
+def data_address(content: bytes, media_type: str) -> str:
+    kind = media_type.partition(";")[0] if media_type.startswith("image/") else "image/png"
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"

@@ -1,0 +1,70 @@
+"""What the panels have to say. Each message has a topic, which tells the browser where to put it."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from crowdplug.errors import CrowdplugError, Option, message_of, spelt
+
+FIELDS = {
+    "timeout": "the timeout of Project.connect",
+    "api_key": "the Token field",
+    "min_votes": "the field “Votes that finish a task”",
+    "replace": "the box “Replace the earlier push”",
+}
+
+
+class Offer(NamedTuple):
+    """A button in a message, and the action that it sends."""
+
+    label: str
+    action: str
+    fields: Mapping[str, object]
+
+
+class Said(NamedTuple):
+    """A message goes with the next action, unless it is `lasting`. Then it waits for one on its own topic."""
+
+    text: str
+    error: bool = False
+    lasting: bool = False
+    offer: Offer | None = None
+
+
+class Feedback:
+    def __init__(self) -> None:
+        self._said: dict[str, Said] = {}
+
+    def all(self) -> dict[str, Said]:
+        return dict(self._said)
+
+    def say(self, topic: str, said: Said) -> None:
+        self._said[topic] = said
+
+    def fail(self, topic: str, error: Exception) -> None:
+        self.say(topic, Said(explain(error), error=True))
+
+    def clear(self, *topics: str) -> None:
+        for topic in topics:
+            self._said.pop(topic, None)
+
+    def clear_passing(self) -> None:
+        self.clear(*(topic for topic, said in self.all().items() if not said.lasting))
+
+
+def explain(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    if isinstance(error, CrowdplugError):
+        return in_our_words(message_of(error))
+    return f"{type(error).__name__}: {error}"
+
+
+def in_our_words(text: str) -> str:
+    """The text, with the options that it names as somebody at a panel can set them."""
+    return spelt(text, _spell)
+
+
+def _spell(option: Option) -> str:
+    if option.of_method:
+        return f"{option.name} in the Method panel" if option.value is None else str(option)
+    return FIELDS.get(option.name) or f"Explorer(..., {option}{'...' * str(option).endswith('=')})"

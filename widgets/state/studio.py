@@ -1,0 +1,209 @@
+"""The Label Studio panel's state. The token lives only inside `Server`, which no view is made from."""
+
+import os
+import secrets
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from crowdplug.errors import CrowdplugError, InputError
+from crowdplug.jobs import Pushing, Reading
+from crowdplug.labelstudio import Project, ProjectInfo, PushReport, Results, Server, WouldUndo
+
+from .feedback import Said, explain
+from .projects import ProjectData
+from .session import Session
+from .work import Work
+from .workspace import Basis
+
+UNFINISHED = (
+    "Some predictions may be written already. Preview again to see what is left, and push to complete it."
+)
+
+
+@dataclass(eq=False)
+class Connection:
+    """A server that answered. An `idle` project remembers its last pull, so that the next is quick."""
+
+    server: Server
+    listed: list[ProjectInfo] = field(default_factory=list)
+    idle: dict[int, Project] = field(default_factory=dict)
+    joins: dict[int, tuple[list[int], str | None]] = field(default_factory=dict)
+
+    def list_projects(self, work: Work) -> None:
+        self.listed = self.server.projects()
+
+    @contextmanager
+    def project(self, id: int) -> Iterator[Project]:
+        """A project for one job alone, since a job that was stopped may still be using the last one."""
+        others, match_on = self.joins.get(id, ([], None))
+        project = self.idle.pop(id, None) or Project(self.server, id, join=others, match_on=match_on)
+        try:
+            yield project
+        finally:
+            self.idle.setdefault(id, project)
+
+
+class Push(NamedTuple):
+    """A push, tried or done. It is shown only while the state is the one that it came from."""
+
+    id: str
+    bases: list[Basis]
+    results: Results
+    pushing: Pushing
+    report: PushReport
+
+
+class Refusal(NamedTuple):
+    """A preview that would undo an earlier push. The user may answer it with `replace`."""
+
+    id: str
+    bases: list[Basis]
+
+
+class Studio:
+    def __init__(self, session: Session, reading: Reading) -> None:
+        self._session, self._reading = session, reading
+        self.connection: Connection | None = None
+        self.runner = session.runner()
+        self._push: Push | None = None
+        self._refusal: Refusal | None = None
+        self._sent = ""
+
+    def _start(self, topic: str, doing: str, job: Callable[[Work], None]) -> None:
+        if self.runner.work:
+            raise InputError("Label Studio is still busy with the last step.")
+        self._session.feedback.clear("connect", "pull", "preview", topic)
+        self.runner.submit(Work(job, topic, doing))
+
+    def stop(self) -> None:
+        if work := self.runner.work:
+            self.runner.stop()
+            pushing = work.topic == "push"
+            said = Said(f"The push was stopped. {UNFINISHED}" if pushing else "Stopped.", lasting=pushing)
+            self._session.feedback.say(work.topic, said)
+
+    # Connecting and pulling
+
+    def connect(self, url: str, token: str) -> None:
+        url, token, home = url.strip(), token.strip(), os.environ.get("LABEL_STUDIO_URL", "").strip()
+        if not (url or home):
+            raise InputError("Type the server's address, such as http://localhost:8080.")
+        if not token and home and url.rstrip("/") not in ("", home.rstrip("/")):
+            raise InputError(f"The token in the environment is for {home}. Type this server's own token.")
+
+        def job(work: Work) -> None:
+            server = Server(url or None, token or None)
+            listed = server.projects()
+            work.check()
+            self.connection = Connection(server, listed)
+
+        self._start("connect", "Connecting", job)
+
+    def disconnect(self) -> None:
+        self.stop()
+        self.connection = None
+        self._session.feedback.clear("connect", "pull", "preview")
+
+    def adopt(self, project: Project) -> None:
+        """Start from a project that is already connected."""
+        joins = {project.id: (project.joined, project.match_on)}
+        self.connection = Connection(project.server, idle={project.id: project}, joins=joins)
+        self.pull(project.server.url, project.id)
+
+    def _connected(self, url: str | None = None) -> Connection:
+        if self.connection is None or url not in (None, self.connection.server.url):
+            raise InputError(f"Connect to {url or 'Label Studio'} first.")
+        return self.connection
+
+    def list_projects(self) -> None:
+        self._start("pull", "Listing the projects", self._connected().list_projects)
+
+    def pull(self, url: str, project_id: int) -> None:
+        connection = self._connected(url)
+
+        def job(work: Work) -> None:
+            connection.list_projects(work)
+            with connection.project(project_id) as project:
+                data = ProjectData.pulled(project, self._reading, work.report)
+            work.check()
+            self._session.open(data)
+
+        self._start("pull", "Pulling", job)
+
+    @property
+    def pulled(self) -> ProjectData | None:
+        """The open data, if it came through the connection that is shown."""
+        data = self._session.workspace and self._session.workspace.data
+        if self.connection and isinstance(data, ProjectData) and data.server is self.connection.server:
+            return data
+        return None
+
+    # Pushing
+
+    def _holds(self, bases: list[Basis]) -> bool:
+        return self.pulled is not None and bases == self._session.current.bases()
+
+    @property
+    def push(self) -> Push | None:
+        return self._push if self._push and self._holds(self._push.bases) else None
+
+    @property
+    def outdated_push(self) -> Push | None:
+        """A push or a preview of the open pull, from before a change."""
+        push = self._push
+        return push if push and push.bases[0].data is self.pulled and not self._holds(push.bases) else None
+
+    @property
+    def refusal(self) -> Refusal | None:
+        return self._refusal if self._refusal and self._holds(self._refusal.bases) else None
+
+    def preview(self, min_votes: int | None = None, replacing: bool = False) -> None:
+        if (data := self.pulled) is None or (project_id := data.annotations.project) is None:
+            raise InputError("Pull a project from this server first.")
+        if replacing and self.refusal is None:
+            raise InputError(
+                "Something has changed since you chose to replace the earlier push. Preview again."
+            )
+        connection, bases = self._connected(), self._session.current.bases()
+        pushing = Pushing(dry_run=True, min_votes=min_votes, replace=replacing)
+
+        def job(work: Work) -> None:
+            fits = {basis.control: data.fit(basis.recipe(), work.listener("Fitting")) for basis in bases}
+            results = Results(data.project_votes, fits)
+            with connection.project(project_id) as project:
+                try:
+                    report = project.push(results, pushing, progress=work.report)
+                except WouldUndo:
+                    self._refusal = Refusal(secrets.token_hex(6), bases)
+                    raise
+            work.check()
+            self._push = Push(secrets.token_hex(6), bases, results, pushing, report)
+
+        self._start("preview", "Comparing with the server", job)
+        self._push = None
+
+    def send(self, preview_id: str) -> None:
+        """Push exactly what was previewed, once."""
+        if preview_id == self._sent:
+            return
+        if (preview := self.push) is None or preview.id != preview_id:
+            raise InputError("Something has changed since the preview. Preview the push again.")
+        connection, pushing = self._connected(), replace(preview.pushing, dry_run=False)
+        title = self._session.current.data.title
+
+        def job(work: Work) -> None:
+            self._push = self._refusal = None
+            try:
+                with connection.project(preview.report.project) as project:
+                    report = project.push(preview.results, pushing, progress=work.report)
+            except CrowdplugError as error:
+                raise CrowdplugError(
+                    f"The push to {title} did not finish. {explain(error)} {UNFINISHED}"
+                ) from error
+            work.check()
+            self._push = preview._replace(pushing=pushing, report=report)
+
+        self._start("push", "Pushing", job)
+        self._sent = preview_id

@@ -1,0 +1,158 @@
+"""Votes from a DataFrame or a table file."""
+
+import hashlib
+import os
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from crowdplug import files
+from crowdplug.aggregation import Aggregator
+from crowdplug.jobs import Reading
+from crowdplug.kinds import is_blank
+from crowdplug.tables import encode_files
+from crowdplug.votes import Votes
+from crowdplug.votes.codes import as_text, index_of, look_up
+from crowdplug.votes.votes import find_workers
+
+from .data import LabelData, Recipe, Shown, digest
+from .script import File, Namespace, call, fit_arguments, frame_literal, gold_statement, literal, script
+
+ByTask = Mapping[Hashable, object] | pd.Series
+Opening = tuple[str, str, Mapping[str, object]]
+"""The statement that gets a control's votes, the expression for them, and the options that they need."""
+
+CONTENT = ("text", "image")
+OTHER_FIELDS = 3
+
+
+class TableData(LabelData):
+    """`opening(control)` says how the user's variable or file gives these votes, while it still does."""
+
+    def __init__(
+        self,
+        votes: Mapping[str, Votes],
+        title: str = "",
+        content: Mapping[str, ByTask | None] | None = None,
+        opening: Callable[[str], Opening | None] = lambda control: None,
+        path: Path | None = None,
+    ) -> None:
+        self.votes = votes if len(votes) > 1 else {"": next(iter(votes.values()))}
+        self.title, self._opening, self._path = title, opening, path
+        self._content = {
+            name: {as_text(task): value for task, value in by_task.items()}
+            for name, by_task in (content or {}).items()
+            if by_task is not None
+        }
+
+    @classmethod
+    def of_frame(
+        cls,
+        frame: pd.DataFrame,
+        method: Aggregator,
+        reading: Reading,
+        images: ByTask | None,
+        names: Namespace,
+    ) -> "TableData":
+        votes, then = method.encode(frame, **reading.for_frames()), frame.copy()
+
+        def opening(control: str) -> Opening | None:
+            variable = names.name_of(frame)
+            return ("", variable, _options(reading, method)) if variable and frame.equals(then) else None
+
+        def column(name: str, given: ByTask | None) -> ByTask | None:
+            if given is not None or name not in frame:
+                return given
+            return frame.dropna(subset=name).drop_duplicates("task").set_index("task")[name]
+
+        content = {"text": column("text", reading.texts), "image": column("image", images)}
+        return cls({"": votes}, "", content, opening)
+
+    @classmethod
+    def of_file(cls, path: Path, method: Aggregator, reading: Reading, images: ByTask | None) -> "TableData":
+        file, table = File.now(path), encode_files(path, reading, method, with_data=True)
+        options = {name: literal(value) for name, value in _options(reading, method).items()}
+        statement = "table = " + call("cp.read_table", repr(os.fspath(path)), **options)
+
+        def opening(control: str) -> Opening | None:
+            return (
+                (statement, f"table[{control or next(iter(table))!r}]", {}) if file.is_unchanged() else None
+            )
+
+        return cls(table, path.name, {"text": reading.texts, "image": images}, opening, path.resolve())
+
+    def identity(self) -> str:
+        if self._path:
+            return digest([str(self._path), [votes.kind for votes in self.votes.values()]])
+        votes = self.votes[""]
+        codes, distinct = pd.factorize(votes.label)
+        answers = [votes.kind.write(votes.answer(label)) for label in distinct]
+        layout = hashlib.sha256(b"".join(each.tobytes() for each in (votes.starts, votes.worker, codes)))
+        ids = [list(map(as_text, index)) for index in (votes.tasks, votes.workers)]
+        return digest([votes.kind, ids, answers, layout.hexdigest()])
+
+    def read_gold(self, path: Path) -> pd.DataFrame:
+        if (votes := self.votes.get("")) is None:
+            return files.read_gold(path, as_typed=True)
+        return files.spelt_like(files.read_gold(path, kind=votes.kind), votes.to_frame(), votes.kind)
+
+    def workers(self, wanted: Iterable[Hashable]) -> list[Hashable]:
+        names = {key: name for votes in self.votes.values() for key, name in votes.names.items()}
+        shown = {
+            key: name
+            for votes in self.votes.values()
+            for key, name in zip(votes.workers, votes.worker_names, strict=True)
+        }
+        return index_of(shown.values())[find_workers(wanted, index_of(shown), names)].tolist()
+
+    def shown(self, control: str, task: Hashable) -> Shown:
+        """The text and the image, or failing both, the task's first other fields."""
+        votes = self.votes[control]
+        (code,) = look_up([task], votes.tasks)
+        fields = dict(votes.task_data[code] or {}) if votes.task_data is not None else {}
+        if votes.texts is not None:
+            fields["text"] = votes.texts[code]
+        fields |= {name: each[as_text(task)] for name, each in self._content.items() if as_text(task) in each}
+        fields = {name: value for name, value in fields.items() if not is_blank(value)}
+        others: Shown = [("text", f"{name}: {value}") for name, value in fields.items()]
+        return [(name, fields[name]) for name in CONTENT if name in fields] or others[:OTHER_FIELDS]
+
+    def code(self, recipe: Recipe, most_rows: int | None = None) -> str | None:
+        if (opening := self._opening(recipe.control)) is None:
+            votes = self.votes[recipe.control]
+            if most_rows is not None and len(votes) > most_rows:
+                return None
+            opening = _listed(votes)
+        statement, votes_source, options = opening
+        written = {name: literal(value) for name, value in options.items()}
+        imports, method, shared = fit_arguments(recipe.fitting, recipe.gold, recipe.excluded)
+        fit = "result = " + call("cp.aggregate", votes_source, method, **written, **shared)
+        return script(["import crowdplug as cp", *imports], statement, gold_statement(recipe.gold), fit)
+
+
+def _options(reading: Reading, method: Aggregator) -> dict[str, object]:
+    """The first method may have settled the kind, and the code may name another method."""
+    return reading.given() | ({"kind": str(method.kinds[0])} if len(method.kinds) == 1 else {})
+
+
+def _listed(votes: Votes) -> Opening:
+    """The votes themselves, for when no variable or file holds them."""
+    frame = votes.to_frame().astype({"label": object})
+    if votes.times is not None:
+        frame["time"] = votes.times
+    if len(unanswered := votes.tasks[votes.per_task == 0]):
+        blanks = pd.DataFrame({"task": unanswered, "worker": frame["worker"].iloc[0], "label": None})
+        frame = pd.concat([frame, blanks])
+    options: dict[str, object] = {"kind": votes.kind.name}
+    if votes.declared:
+        options["classes"] = votes.classes
+    if frame.duplicated(["task", "worker"]).any():
+        options["duplicates"] = "keep"
+    if votes.texts is not None:
+        options["texts"] = dict(zip(votes.tasks, votes.texts, strict=True))
+    if votes.options is not None:
+        offered = (votes.classes[np.array(codes)] for codes in votes.options)
+        options["options"] = dict(zip(votes.tasks, offered, strict=True))
+    return f"listed_votes = {frame_literal(frame)}", "listed_votes", options

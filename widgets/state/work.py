@@ -1,0 +1,105 @@
+"""Work that runs beside the kernel, where only the newest request counts."""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from crowdplug.aggregation import Listener, Progress
+
+REPORT_PAUSE = 0.2
+
+
+class Stale(Exception):
+    """Ends a job that was stopped, or that a newer one has replaced."""
+
+
+@dataclass(eq=False)
+class Work:
+    """One job, and how far it has got. The job is given this value, to report through."""
+
+    job: Callable[["Work"], None]
+    topic: str
+    doing: str
+    delay: float = 0
+    share: float | None = None
+    stale: bool = False
+    on_progress: Callable[[], None] = lambda: None
+    _reported: float = 0
+
+    def check(self) -> None:
+        if self.stale:
+            raise Stale
+
+    def report(self, doing: str, done: float = 0, total: float = 0) -> None:
+        self.check()
+        self.doing, self.share = doing, min(done / total, 1) if total else None
+        if time.monotonic() - self._reported > REPORT_PAUSE:
+            self._reported = time.monotonic()
+            self.on_progress()
+
+    def listener(self, verb: str) -> Listener:
+        def listen(now: Progress) -> None:
+            done = (now.restart - 1) * now.n_iter + now.round
+            self.report(f"{verb} {now.method}", done, now.n_restarts * now.n_iter)
+
+        return listen
+
+
+class Runner:
+    """Runs one job at a time, on a thread that lives only while there is work."""
+
+    def __init__(
+        self,
+        on_error: Callable[[str, Exception], None],
+        on_end: Callable[[], None] = lambda: None,
+        on_progress: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._on_error, self._on_end, self._on_progress = on_error, on_end, on_progress
+        self._changed = threading.Condition()
+        self._thread: threading.Thread | None = None
+        self.work: Work | None = None
+
+    def submit(self, work: Work) -> None:
+        """Run this job once its delay passes without a newer one. An earlier job becomes stale."""
+        with self._changed:
+            if self.work:
+                self.work.stale = True
+            self.work, work.on_progress = work, self._on_progress
+            self._changed.notify_all()
+            if self._thread is None:
+                self._thread = threading.Thread(target=self._run, name="crowdplug", daemon=True)
+                self._thread.start()
+
+    def stop(self) -> None:
+        """Be free at once. A job that is waiting for a server ends on its own thread, and is not heard."""
+        with self._changed:
+            if self.work:
+                self.work.stale = True
+            self.work = self._thread = None
+            self._changed.notify_all()
+
+    def wait(self) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: self._thread is None)
+
+    def _run(self) -> None:
+        while work := self._next():
+            try:
+                work.job(work)
+            except Exception as error:  # a thread's traceback would show nowhere in a notebook
+                if not work.stale:
+                    self._on_error(work.topic, error)
+            with self._changed:
+                if self.work is work:
+                    self.work = None
+            self._on_end()
+
+    def _next(self) -> Work | None:
+        with self._changed:
+            while self._thread is threading.current_thread():
+                if (work := self.work) is None:
+                    self.stop()
+                elif not self._changed.wait_for(lambda: self.work is not work, work.delay):
+                    return work
+        return None

@@ -1,0 +1,178 @@
+"""One table or project, with the user's work on it."""
+
+import time
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple, TypeVar, cast
+
+from crowdplug import Comparison, Consensus
+from crowdplug.aggregation import DEFAULT_METHOD, Aggregator, Fit, create, registered
+from crowdplug.aggregation.engine.questions import needs_splitting
+from crowdplug.errors import plural
+from crowdplug.jobs import Fitting
+from crowdplug.quality.summary import Figures
+from crowdplug.votes import Votes
+
+from .data import LabelData, Recipe
+from .decisions import GoldChange, GoldLabel, History
+from .journal import Journal
+from .script import literal
+from .work import Work
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Basis:
+    """The state that a result for one control comes from. The result holds while this compares equal."""
+
+    data: LabelData
+    control: str
+    gold: Mapping[str, GoldLabel]
+    excluded: tuple[Hashable, ...]
+    settings: str
+    fitting: Fitting = field(compare=False)
+
+    def recipe(self) -> Recipe:
+        return self.data.recipe(self.control, self.fitting, self.gold.values(), self.excluded)
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """A finished fit, and what it is compared with. `everybody` holds the excluded workers' votes too."""
+
+    data: LabelData
+    recipe: Recipe
+    everybody: Votes
+    result: Consensus
+    notes: tuple[str, ...] = ()
+    plain: Fit | None = None
+    previous: Consensus | None = None
+    seconds: float = 0
+    _made: dict[object, object] = field(default_factory=dict)
+
+    def once(self, make: Callable[["Outcome"], T]) -> T:
+        """`make(self)`, worked out only the first time."""
+        if make not in self._made:
+            self._made[make] = make(self)
+        return cast(T, self._made[make])
+
+
+def figures(outcome: Outcome) -> Figures:
+    return outcome.result.figures()
+
+
+class Compared(NamedTuple):
+    basis: Basis
+    comparison: Comparison
+    methods: list[str]
+
+
+class Saved(NamedTuple):
+    path: Path
+    gold: Mapping[str, Mapping[str, GoldLabel]]
+
+
+@dataclass(eq=False)
+class Choices:
+    """What the user chose for one control. Each method remembers its own parameters."""
+
+    name: str
+    tuned: dict[str, Aggregator]
+    outcome: Outcome | None = None
+    compared: Compared | None = None
+
+    def method(self, name: str | None = None) -> Aggregator:
+        return self.tuned.get(name or self.name) or create(name or self.name)
+
+
+@dataclass(eq=False)
+class Workspace:
+    """A new pull replaces only `data`.
+
+    `seen` is all the gold that was ever given, loaded or clicked here. `offered` is gold from earlier that
+    may be meant for this data, until the user says so.
+    """
+
+    data: LabelData
+    control: str
+    fitting: Fitting
+    history: History
+    journal: Journal | None
+    choices: dict[str, Choices] = field(default_factory=dict)
+    seen: set[GoldChange] = field(default_factory=set)
+    offered: list[GoldChange] = field(default_factory=list)
+    saved: Saved | None = None
+
+    def take(self, data: LabelData) -> None:
+        self.data, self.control = data, self.control if self.control in data.votes else data.control(None)
+        if self.journal:
+            self.journal.data = data
+        for control, votes in data.votes.items():
+            if control not in self.choices or votes.kind not in self.choices[control].method().kinds:
+                method = self.fitting.method_for(control, votes.kind)
+                self.choices[control] = Choices(method.name, {method.name: method})
+
+    @property
+    def votes(self) -> Votes:
+        return self.data.votes[self.control]
+
+    @property
+    def chosen(self) -> Choices:
+        return self.choices[self.control]
+
+    def basis(self, control: str | None = None) -> Basis:
+        control, now = self.control if control is None else control, self.history.now
+        method = self.choices[control].method()
+        fitting = replace(self.fitting, method=method, per_control=None)
+        return Basis(
+            self.data, control, now.of(control), now.excluded.get(control, ()), _settings(method), fitting
+        )
+
+    def bases(self) -> list[Basis]:
+        return [self.basis(control) for control in self.data.votes]
+
+    def comparison_basis(self) -> Basis:
+        """A comparison rests on every method's parameters, and not on which method is chosen."""
+        tuned = [_settings(method) for method in self.chosen.tuned.values() if method.changed_params()]
+        return replace(self.basis(), settings=str(sorted(tuned)))
+
+    @property
+    def unsaved(self) -> bool:
+        if self.saved:
+            return self.saved.gold != self.history.now.gold
+        return any(step.gold for step in self.history.steps)
+
+
+def _settings(method: Aggregator) -> str:
+    return f"{method.name} {literal(method.changed_params())}"
+
+
+def fit(basis: Basis, previous: Outcome | None, work: Work) -> Outcome:
+    data, recipe, started = basis.data, basis.recipe(), time.perf_counter()
+    result = data.fit(recipe, work.listener("Fitting"))
+    seconds, kind = time.perf_counter() - started, result.votes.kind
+    work.check()
+    plain = (
+        None
+        if kind.baseline_method == kind.default_method
+        else create(kind.baseline_method).solve(result.votes)
+    )
+    notes = []
+    if unused := len(basis.gold) - len(recipe.gold):
+        notes.append(f"{plural(unused, 'gold label')} kept but not used: the data has no such task or class.")
+    before = previous.result if previous else None
+    return Outcome(data, recipe, data.votes[basis.control], result, tuple(notes), plain, before, seconds)
+
+
+def fitting_methods(votes: Votes) -> dict[str, type[Aggregator]]:
+    """The default first, then the baseline, then every other method that would not refuse these votes."""
+    asked_whole = not needs_splitting(votes)
+    fitting = {
+        name: method
+        for name, method in registered().items()
+        if votes.kind in method.kinds and not (asked_whole and method().refusal(votes))
+    }
+    first = DEFAULT_METHOD, votes.kind.baseline_method
+    return {name: fitting[name] for name in first if name in fitting} | fitting

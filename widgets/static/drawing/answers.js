@@ -1,0 +1,86 @@
+// A task's answers as a list, each with its voters. A click on one, or its key, makes it gold.
+import { h } from "../parts/dom.js";
+import { badge, button, cut, keyCap, select } from "../parts/elements.js";
+import { known, percent, plural, shortNames, workerName } from "../parts/format.js";
+import { taskImage } from "./images.js";
+
+/** The keys of the first answers, in the order of the keyboard. */
+export const ANSWER_KEYS = [..."1234567890qw"];
+
+export const sameAnswer = (a, b) => JSON.stringify(a) === JSON.stringify(b);
+
+export const answersHeading = (app, title) =>
+  h("h4", title, app.live && h("span.cp-hint", "click the right one, or press its key, to make it gold"));
+
+/** What the annotators saw. */
+export function taskContent(app, { content }) {
+  const shown = (each) =>
+    each.kind === "text" ? h("blockquote", { dir: "auto", tabindex: 0 }, each.text) : taskImage(app, each);
+  return content.length > 0 && h("div.cp-content", content.map(shown));
+}
+
+function voterChips(task, answer) {
+  const names = shortNames(task.votes.map((vote) => vote.worker));
+  const chip = ({ worker, accuracy, answer: given }, at) =>
+    sameAnswer(given, answer) &&
+    h(
+      "span.cp-voter",
+      { "data-tip": known(accuracy) ? `${worker}\naccuracy ${percent(accuracy)}` : worker },
+      cut(workerName(names[at])),
+      known(accuracy) && h("small", `${percent(accuracy)} right`),
+    );
+  return h("span.cp-voters", task.votes.map(chip));
+}
+
+/** `rows` are {answer, text, side, style}. */
+export function answerList(app, task, decide, rows) {
+  const row = ({ answer, text, side, style }, at) => {
+    const best = sameAnswer(answer, task.label);
+    const props = { class: best && "cp-best", style, "data-answer": text };
+    const action = { type: "button", "data-key": ANSWER_KEYS[at], onclick: (event) => decide(answer, event) };
+    return h(
+      app.live ? "button.cp-answer" : "div.cp-answer",
+      app.live ? { ...props, ...action } : props,
+      h(
+        "span.cp-row",
+        app.live && keyCap(ANSWER_KEYS[at]),
+        h("strong.cp-wrap", text),
+        h("span.cp-grow", best && (task.gold ? badge("gold", "gold") : badge("consensus", "accent"))),
+        side,
+      ),
+      voterChips(task, answer),
+    );
+  };
+  return h("div.cp-answers", rows.map(row));
+}
+
+/** Rows for `answerList`: the consensus, then each distinct vote, the commonest first. */
+export function distinctAnswers(task, describe) {
+  const times = (answer) => task.votes.filter((vote) => sameAnswer(vote.answer, answer)).length;
+  const given = task.votes.map((vote) => vote.answer).sort((a, b) => times(b) - times(a));
+  const isFirst = (answer, at, all) => all.findIndex((other) => sameAnswer(other, answer)) === at;
+  return [task.label, ...given]
+    .filter((answer) => answer !== null)
+    .filter(isFirst)
+    .map((answer) => ({
+      answer,
+      text: describe(answer),
+      side: times(answer) > 0 && h("span.cp-hint", plural(times(answer), "vote")),
+    }));
+}
+
+/** A menu of further answers. Arrow keys change a menu's value, so only its button chooses. */
+export function otherAnswers(app, label, options, verb, choose) {
+  if (!app.live || !options.length) return null;
+  const picked = app.draft.other ?? "";
+  const items = [["", `${label}…`], ...options.map((text, at) => [at, text])];
+  const confirm = () => {
+    app.setDraft({ other: "" });
+    choose(Number(picked));
+  };
+  return h(
+    "div.cp-row",
+    select(label, items, picked, (other) => app.setDraft({ other })),
+    button(verb, confirm, { disabled: picked === "" }),
+  );
+}

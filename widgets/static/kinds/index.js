@@ -1,0 +1,18 @@
+// How each kind of answer is drawn for review. A new kind needs a file in this folder, and its two lines here.
+// A drawing is a function of (app, task, decide), where `decide(answer)` makes an answer gold.
+import boxes from "./boxes.js";
+import classes from "./classes.js";
+import numbers from "./numbers.js";
+import paths from "./paths.js";
+import sets from "./sets.js";
+import spans from "./spans.js";
+
+export const DRAWINGS = {
+  boxes,
+  classes,
+  numbers,
+  ordinal: classes,
+  paths,
+  sets,
+  spans,
+};

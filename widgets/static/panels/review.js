@@ -1,0 +1,108 @@
+// The review panel: the queue, one task, and the files that the decisions go to.
+import { DRAWINGS } from "../kinds/index.js";
+import { h } from "../parts/dom.js";
+import { badge, button, cardWith, cut, empty, meter, pager, segments, stack } from "../parts/elements.js";
+import { feedback } from "../parts/feedback.js";
+import { classColour, count, percent, plural } from "../parts/format.js";
+import { goldFileCard } from "./files.js";
+
+const TASK_CARD = ".cp-review > :nth-child(2)";
+
+export function reviewPanel(app) {
+  return stack(h("div.cp-review", queueCard(app), taskCard(app)), app.live && goldFileCard(app));
+}
+
+/** Until the kernel answers, the task on the screen is one that the person has left, and takes no answer. */
+const leave = (app, action, fields, pending) =>
+  app.send(action, fields, { topic: "task", show: TASK_CARD, pending: { leaving: true, ...pending } });
+
+function queueCard(app) {
+  const { rows, page, page_size, total, gold_list, n_gold, waiting } = app.views.body;
+  const open = app.pending.task ?? app.views.detail?.task;
+  const turn = (to, gold = gold_list) =>
+    app.send("page", { page: to, gold_list: gold }, { pending: { leaving: true } });
+  const item = ({ task, text, label, confidence }) =>
+    h(
+      "button.cp-item",
+      {
+        type: "button",
+        "data-task": task,
+        "aria-current": task === open,
+        onclick: () => leave(app, "task", { name: task }, { task }),
+      },
+      h(
+        "span.cp-row",
+        h("strong.cp-cut", { title: task }, task),
+        h(
+          "span.cp-grow.cp-pair",
+          h(
+            "span.cp-tag.cp-cut",
+            { title: label, style: classColour(app.views.overview.classes, label) },
+            label,
+          ),
+        ),
+        gold_list ? badge("gold", "gold") : meter(confidence),
+      ),
+      text && h("span.cp-hint.cp-cut", text),
+    );
+  const lists = [
+    [false, "Queue"],
+    [true, n_gold ? `Gold (${count(n_gold)})` : "Gold"],
+  ];
+  return cardWith(
+    gold_list ? "Newest" : "Least sure",
+    waiting > total && `The first ${count(total)} of ${count(waiting)}.`,
+    app.live && segments("List", lists, gold_list, (gold) => turn(0, gold)),
+    rows.length
+      ? h("div.cp-queue", rows.map(item))
+      : empty(gold_list ? "No gold yet. Click a task's right answer to set it." : "Every task has gold."),
+    h("footer", pager(page, page_size, total, turn)),
+  );
+}
+
+function taskCard(app) {
+  const { detail: task, frame } = app.views;
+  if (!task) return cardWith("No task is open", null, moves(app), feedback(app, "task"));
+  // The second click of a double click would land on the next task.
+  const decide = (answer, event) => {
+    if (!(event?.detail > 1) && !app.pending.leaving) leave(app, "decide", { task: task.task, answer });
+  };
+  const sure = `${percent(task.confidence)} ${task.probabilistic ? "sure" : "confidence"}`;
+  const facts = [
+    plural(task.n_votes, "vote"),
+    !task.gold && sure,
+    !task.gold && task.tied && "tied",
+    !task.gold && task.action && `advice: ${task.action}`,
+  ];
+  const remove = () => app.send("remove", { task: task.task }, { topic: "task" });
+  return cardWith(
+    h(
+      "span.cp-pair",
+      { "data-open": task.task },
+      cut(`Task ${task.task}`),
+      task.gold && badge(task.gold === "ours" ? "gold" : "gold in the project", "gold"),
+    ),
+    facts.filter(Boolean).join(" · "),
+    [moves(app), app.live && task.gold === "ours" && button("Remove gold", remove)],
+    feedback(app, "task"),
+    h("div.cp-task", { key: task.task }, DRAWINGS[frame.kind](app, task, decide)),
+    task.votes.length < task.n_votes &&
+      h("p.cp-hint", `The first ${task.votes.length} of ${count(task.n_votes)} votes are shown.`),
+  );
+}
+
+function moves(app) {
+  const { undo, total, can_go_back } = app.views.body;
+  // While a message is on its way, the step on the button is not the newest, and the newest is meant.
+  const takeBack = () => leave(app, "undo", { step: app.waiting ? null : undo.step });
+  const repeats = true;
+  return [
+    button("Back", () => leave(app, "back"), { "data-key": "b", disabled: !can_go_back, repeats }),
+    button("Next", () => leave(app, "next"), { "data-key": "n", disabled: !total, repeats }),
+    app.live &&
+      button(cut(undo ? `Undo ${undo.title}` : "Undo"), takeBack, {
+        "data-key": "u",
+        disabled: !undo && !app.pending.leaving,
+      }),
+  ];
+}

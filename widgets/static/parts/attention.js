@@ -1,0 +1,39 @@
+// Following the person: the keys that they press, where their focus is, and what they have in view.
+
+const TYPED_INTO = "select, textarea, input:not([type=checkbox], [type=range])";
+
+/** An element with `data-key` is clicked by that key, or gets the focus if it is a field. */
+export function pressKey(root, event) {
+  if (event.target.matches(TYPED_INTO) || event.repeat) return;
+  const target = root.querySelector(`[data-key="${CSS.escape(event.key.toLowerCase())}"]`);
+  if (!target) return;
+  event.preventDefault();
+  if (target.matches(TYPED_INTO)) target.focus();
+  else target.click();
+}
+
+/** If `change` removes or disables the focused element, the focus moves to the nearest part that is left. */
+export function keepingFocus(root, change) {
+  const focused = root.contains(document.activeElement) && document.activeElement;
+  const card = focused && focused.closest(".cp-card");
+  change();
+  if (!focused || (document.activeElement === focused && !focused.disabled)) return;
+  (card?.isConnected ? card : root.querySelector(".cp-body")).focus({ preventScroll: true });
+}
+
+/** Bring a message's outcome into view when it is answered, and again when the work that it started ends. */
+export function reveal(root, message, working) {
+  const stage = working ? "working" : "done";
+  if (message.revealed === stage || message.revealed === "done") return;
+  const outcome = root.querySelector(`[data-topic="${CSS.escape(message.topic)}"]`);
+  const target = (message.show && root.querySelector(message.show)) || outcome;
+  // Somebody who scrolled away while they waited is not pulled back.
+  if (target && (!message.revealed || isInView(target))) target.scrollIntoView({ block: "nearest" });
+  if (!message.revealed) outcome?.scrollIntoView({ block: "nearest" });
+  message.revealed = stage;
+}
+
+function isInView(element) {
+  const { top, bottom } = element.getBoundingClientRect();
+  return bottom > 0 && top < window.innerHeight;
+}

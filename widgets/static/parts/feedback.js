@@ -1,0 +1,72 @@
+// The progress, outcome or error of an action, shown beside the control that asked for it.
+import { h } from "./dom.js";
+import { button } from "./elements.js";
+import { known } from "./format.js";
+
+const SILENT_KERNEL =
+  "The kernel has not answered, so what you see may be out of date. If a cell is running, the panel goes on " +
+  "when it ends. Otherwise run this cell again: that restores gold and exclusions if they were kept, and " +
+  "drops your choice of method and parameters.";
+
+/** The place for all that is said about these topics. It is always there, so that nothing around it moves. */
+export function feedback(app, ...topics) {
+  for (const topic of topics) app.placed.add(topic);
+  return h(
+    "div.cp-feedback",
+    topics.map((topic) => [progress(app, topic), message(app, topic), silence(app, topic)]),
+  );
+}
+
+/** What the open panel has no place for. */
+export function remainingFeedback(app) {
+  const topics = [...new Set([...Object.keys(app.views.status.feedback), app.last?.topic])];
+  const remaining = topics.filter((topic) => !app.placed.has(topic));
+  return h(
+    "div.cp-feedback.cp-messages",
+    remaining.map((topic) => [message(app, topic), silence(app, topic)]),
+  );
+}
+
+export function progressBar(share) {
+  return h("i.cp-progress", {
+    class: !known(share) && "cp-endless",
+    style: `width: ${100 * (share ?? 0.3)}%`,
+  });
+}
+
+export const stopButton = (app, topic) =>
+  button("Stop", () => app.send("stop", { work: topic }, { topic }), { class: "cp-small" });
+
+function progress(app, topic) {
+  const work = app.views.status.work[topic];
+  return (
+    work &&
+    h(
+      "div.cp-banner.cp-working",
+      { role: "status", "data-topic": topic },
+      h("span.cp-grow", `${work.doing}…`),
+      work.stoppable && stopButton(app, topic),
+      progressBar(work.share),
+    )
+  );
+}
+
+function message(app, topic) {
+  const said = app.views.status.feedback[topic];
+  if (!said) return null;
+  const link = (label, action, fields) =>
+    h("button.cp-link", { type: "button", onclick: () => app.send(action, fields, { topic }) }, label);
+  return h(
+    "div.cp-banner",
+    { class: said.error && "cp-error", role: said.error ? "alert" : "status", "data-topic": topic },
+    h("span.cp-grow.cp-lines", said.text),
+    said.offer && link(said.offer.label, said.offer.action, said.offer.fields),
+    // A failed fit stays in view for as long as an older result stands in for it.
+    topic !== "fit" && link("Dismiss", "dismiss"),
+  );
+}
+
+function silence(app, topic) {
+  const overdue = app.waiting && app.last.overdue && app.last.topic === topic;
+  return overdue && h("div.cp-banner.cp-error", { role: "alert", "data-silence": "" }, SILENT_KERNEL);
+}

@@ -1,0 +1,39 @@
+"""Methods side by side."""
+
+from collections.abc import Sequence
+
+from ..state.feedback import in_our_words
+from ..state.workspace import Workspace
+from .plain import View, baseline_name, brief, numbers
+
+DIFFERENCES = 30
+OUTDATED = "The votes, the gold, the exclusions or a method's parameters have changed since the comparison."
+
+
+def comparison_view(space: Workspace) -> View | None:
+    if (compared := space.chosen.compared) is None:
+        return None
+    if compared.basis != space.comparison_basis():
+        return {"summary": OUTDATED}
+    comparison, kind = compared.comparison, space.votes.kind
+    table, differences = comparison.table, comparison.differences.head(DIFFERENCES)
+    columns: dict[str, Sequence[object]] = {
+        "name": compared.methods,
+        "label": list(map(str, table.index)),
+        "seconds": numbers(table["seconds"]),
+        "differs": numbers(table["differs_from_majority"]),
+        "gold": numbers(table["gold_error" if kind.numeric else "gold_accuracy"]),
+        "best": (table.index == comparison.best).tolist(),
+        "converged": [value is not False for value in table["converged"].tolist()],
+        "note": list(map(in_our_words, table["note"])),
+    }
+    return {
+        "summary": comparison.summary(),
+        "baseline": baseline_name(kind),
+        "methods": [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)],
+        "columns": list(map(str, differences.columns)),
+        "differences": [
+            [str(task), *(brief(kind.read(label), kind) for label in row)]
+            for task, row in zip(differences.index, differences.to_numpy(object), strict=True)
+        ],
+    }

@@ -1,0 +1,46 @@
+"""The Label Studio panel: the connection, the pull, and the push as it stands now."""
+
+import os
+
+from crowdplug.errors import plural
+
+from ..state.feedback import in_our_words
+from ..state.studio import Push, Studio
+from .plain import View
+
+COUNTS = ("created", "updated", "unchanged", "withdrawn", "duplicates")
+
+
+def studio_view(studio: Studio) -> View:
+    connection, data, push, refusal = studio.connection, studio.pulled, studio.push, studio.refusal
+    note = None
+    if outdated := studio.outdated_push:
+        last = "preview" if outdated.pushing.dry_run else "push"
+        note = f"Something has changed since the last {last}. Preview again to see what the server lacks."
+    return {
+        "url": connection.server.url if connection else os.environ.get("LABEL_STUDIO_URL", ""),
+        "connected": connection is not None,
+        "token_in_environment": bool(os.environ.get("LABEL_STUDIO_API_KEY")),
+        "projects": [list(each) for each in connection.listed] if connection else [],
+        "pulled": data
+        and {"id": data.annotations.project, "title": data.title, "controls": list(data.votes)},
+        "replace_offer": refusal and refusal.id,
+        "working": studio.runner.work is not None,
+        "push": push and _push(push),
+        "note": note,
+    }
+
+
+def _push(push: Push) -> View:
+    report, pushing = push.report, push.pushing
+    notes = [f"Held back: {plural(count, 'task')} " + reason + "." for reason, count in report.held.items()]
+    if report.duplicates:
+        notes.append(f"Duplicates of our own predictions, which a push removes: {report.duplicates:,}.")
+    return {
+        "id": push.id,
+        "done": not pushing.dry_run,
+        "options": {"min_votes": pushing.min_votes, "replace": pushing.replace},
+        **{name: getattr(report, name) for name in COUNTS},
+        "held": sum(report.held.values()),
+        "notes": list(map(in_our_words, [*notes, *report.notes])),
+    }

@@ -1,0 +1,151 @@
+"""What one panel is looking at, and the views that show it."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from crowdplug.errors import unknown
+from crowdplug.votes.codes import look_up
+
+from ..state.feedback import explain
+from ..state.session import Session
+from ..state.studio import Studio
+from ..state.work import Runner
+from ..state.workspace import Outcome, Workspace
+from . import review
+from .agreement import agreement_view
+from .comparison import comparison_view
+from .method import fit_view, settings
+from .overview import overview
+from .plain import View, clipped
+from .priors import priors_view
+from .studio import studio_view
+from .workers import by_concern, worker_names, worker_view, workers_view
+
+TABS = ("workers", "review", "agreement", "method", "priors", "label_studio")
+CODE_LENGTH = 20_000
+CODE_ROWS = 500
+
+
+class Viewpoint:
+    """Only the open tab is worked out.
+
+    The worker or task that it shows is then kept, so that a refit never swaps it under the pointer.
+    """
+
+    def __init__(self, session: Session, studio: Studio, tabs: Sequence[str], tab: str | None = None) -> None:
+        for name in set(tabs) - set(TABS):
+            raise unknown("panel", name, TABS)
+        self.session, self.studio, self.tabs, self.tab = session, studio, list(tabs), tab or tabs[0]
+        self.worker: str | None = None
+        self.gold_list = False
+        self._place: tuple[Workspace, str] | None = None
+
+    def runners(self) -> list[Runner]:
+        """In the order in which one's work may start the next one's."""
+        return [self.studio.runner, self.session.fitting, self.session.comparing]
+
+    def status(self) -> View:
+        """The work under way and what there is to say, by topic."""
+        running = filter(None, (runner.work for runner in self.runners()))
+        return {
+            "work": {
+                work.topic: {"doing": work.doing, "share": work.share, "stoppable": work.topic != "fit"}
+                for work in running
+            },
+            "feedback": {
+                topic: {"text": clipped(text, 3000), "error": error, "offer": offer and offer._asdict()}
+                for topic, (text, error, _, offer) in self.session.feedback.all().items()
+            },
+        }
+
+    def views(self) -> View:
+        session, tab = self.session, self.tab
+        space, outcome = session.workspace, session.outcome
+        frame: View = {"tabs": self.tabs, "tab": tab}
+        views: View = {"frame": frame, "overview": None, "body": None, "detail": None, "code": None}
+        if space is not None:
+            if self._place != (space, space.control):
+                self._place, self.worker = (space, space.control), None
+            frame |= {
+                "opened": [each.data.title or "Table" for each in session.workspaces],
+                "data": session.workspaces.index(space),
+                "title": space.data.title,
+                "controls": [[name, votes.kind.name] for name, votes in space.data.votes.items()],
+                "control": space.control,
+                "kind": space.votes.kind.name,
+            }
+            views["settings"] = settings(space.chosen, space.votes)
+        try:
+            views["overview"] = outcome and outcome.once(overview)
+            if tab == "label_studio":
+                views["body"] = studio_view(self.studio)
+            elif outcome is not None:
+                views |= getattr(self, f"_{tab}_views")(outcome)
+        except Exception as error:  # the other tabs must stay within reach
+            frame["trouble"] = explain(error)
+        return views
+
+    def _method_views(self, outcome: Outcome) -> View:
+        code = outcome.data.code(outcome.recipe, CODE_ROWS)
+        return {
+            "body": outcome.once(fit_view),
+            "detail": comparison_view(self.session.current),
+            "code": code
+            if code and len(code) <= CODE_LENGTH
+            else "# Too long to show here: print(explorer.code)",
+        }
+
+    def _priors_views(self, outcome: Outcome) -> View:
+        return {"body": outcome.once(priors_view)}
+
+    def _agreement_views(self, outcome: Outcome) -> View:
+        return {"body": outcome.once(agreement_view)}
+
+    def _workers_views(self, outcome: Outcome) -> View:
+        first = outcome.once(by_concern)[0]
+        self.worker = self.worker or first
+        detail = worker_view(outcome, self.worker) or worker_view(outcome, first)
+        return {"names": outcome.once(worker_names), "body": outcome.once(workers_view), "detail": detail}
+
+    def queue(self) -> tuple[list[int], pd.Index]:
+        """The codes of the listed tasks, and the ids that they stand for."""
+        if (outcome := self.session.outcome) is None:
+            return [], pd.Index([])
+        decided = self.session.current.history.now.of(outcome.recipe.control)
+        return review.queue(outcome, decided, self.gold_list), outcome.result.votes.tasks
+
+    def rank_of(self, task: str) -> int | None:
+        queue, tasks = self.queue()
+        (code,) = look_up([task], tasks).tolist()
+        return queue.index(code) if code in queue else None
+
+    def _review_views(self, outcome: Outcome) -> View:
+        space, cursor, tasks = self.session.current, self.session.cursor, outcome.result.votes.tasks
+        asked, now, steps = cursor.task, space.history.now, space.history.steps[-1:]
+        decided = now.of(outcome.recipe.control)
+        queue = review.queue(outcome, decided, self.gold_list)
+        (code,) = look_up([asked], tasks).tolist() if asked else [-1]
+        if code < 0 and queue:
+            code = queue[0]
+            if (
+                cursor.task == asked and not self.session.fitting.work
+            ):  # unless a click or a new order is coming
+                cursor.task = str(tasks[code])
+        page = queue.index(code) // review.PAGE if code in queue else 0
+        listed = queue[page * review.PAGE : (page + 1) * review.PAGE]
+        body = {
+            "rows": [review.queue_row(outcome, decided, each) for each in listed],
+            "page": page,
+            "page_size": review.PAGE,
+            "total": len(queue),
+            "gold_list": self.gold_list,
+            "n_gold": len(review.queue(outcome, decided, gold=True)),
+            "n_decisions": len(now.rows()),
+            "can_go_back": bool(cursor.behind),
+            "undo": {"step": steps[0].id, "title": steps[0].title} if steps else None,
+            "unsaved": space.unsaved,
+            "saved_as": space.saved and str(space.saved.path),
+            "journal": space.journal and space.journal.folder.name,
+        }
+        return {"body": body, "detail": None if code < 0 else review.task_view(outcome, decided, code)}
