@@ -96,7 +96,8 @@ export function mount(element, host, panels) {
     }
     const here = JSON.stringify([frame.data, frame.control]);
     const open = JSON.stringify([here, detail?.task, detail?.gold]);
-    if (here !== place) Object.assign(app.ui, { sort: undefined, workerPage: 0, minVotes: "" });
+    if (here !== place)
+      Object.assign(app.ui, { sort: undefined, workerPage: 0, fewestVotes: "", minVotes: "" });
     if (open !== task) app.draft = {};
     [place, task] = [here, open];
     for (const [key, image] of images) {

@@ -19,7 +19,10 @@ EXAMPLES = 3
 CLEARLY_NOISIER = 1.3
 
 MEANINGS = {
-    flags.GUESSES: "Their answers say little more about a task than chance would, however often they match.",
+    flags.GUESSES: (
+        "Their answers say little more about a task than a guess would, though a guess is often right where "
+        "one answer is common."
+    ),
     flags.ONE_ANSWER: "They give the same answer nearly every time, also where the others agree on another.",
     flags.REVERSED: "They are wrong more often than chance and steadily so, as if classes were swapped.",
     flags.TOO_FEW: "There are not enough votes that others or gold can check, so their figures are rough.",
@@ -75,7 +78,7 @@ def retraining_view(outcome: Outcome) -> View:
             "That is an estimate, from how their answers compare with the others' and with gold."
         )
         if more := len(found) - len(listed):
-            summary += f" Another {more:,} also fall short, and cost less."
+            summary += f" With fewer errors, {plural(more, 'more worker')} also stood out."
     return {"summary": summary, "workers": [_worker(outcome, name) for name in listed.index]}
 
 

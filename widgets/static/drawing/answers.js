@@ -1,6 +1,6 @@
 // A task's answers as a list, each with its voters. A click on one, or its key, makes it gold.
 import { h } from "../parts/dom.js";
-import { badge, button, cut, keyCap, select } from "../parts/elements.js";
+import { badge, button, cutName, keyCap, select } from "../parts/elements.js";
 import { known, percent, plural, shortNames, workerName } from "../parts/format.js";
 import { taskImage } from "./images.js";
 
@@ -26,7 +26,7 @@ function voterChips(task, answer) {
     h(
       "span.cp-voter",
       { "data-tip": known(accuracy) ? `${worker}\naccuracy ${percent(accuracy)}` : worker },
-      cut(workerName(names[at])),
+      cutName(workerName(names[at])),
       known(accuracy) && h("small", `${percent(accuracy)} right`),
     );
   return h("span.cp-voters", task.votes.map(chip));

@@ -1,6 +1,6 @@
 // Each annotator's regions, beside the consensus. A region is a list that ends with its class.
 import { h } from "../parts/dom.js";
-import { badge, button, cut } from "../parts/elements.js";
+import { badge, button, cutName } from "../parts/elements.js";
 import { classColour, className, known, percent, plural, shortNames, workerName } from "../parts/format.js";
 import { ANSWER_KEYS } from "./answers.js";
 
@@ -27,7 +27,7 @@ export function regionLayers(app, task, decide, { noun, place, draw, notice, til
     },
     ...task.votes.map(({ worker, answer }, at) => ({
       id: worker,
-      title: cut(workerName(names[at])),
+      title: cutName(workerName(names[at])),
       answer,
       marks: answer.map((region) => ({ region, kept: true })),
     })),

@@ -1,6 +1,6 @@
 // Methods side by side.
 import { h } from "../parts/dom.js";
-import { badge, button, cardWith, cut, disclosure, meter, table, taskLink } from "../parts/elements.js";
+import { badge, button, cardWith, cutName, disclosure, meter, table, taskLink } from "../parts/elements.js";
 import { feedback } from "../parts/feedback.js";
 import { NOTHING, figure, known, plural } from "../parts/format.js";
 
@@ -53,7 +53,10 @@ function differencesTable(app, { columns, differences }) {
   const row = ([task, ...labels]) => {
     const votesFor = (label) => labels.filter((other) => other === label).length;
     const usual = labels.reduce((a, b) => (votesFor(b) > votesFor(a) ? b : a));
-    return [taskLink(app, task), ...labels.map((label) => (label === usual ? label : h("mark", cut(label))))];
+    return [
+      taskLink(app, task),
+      ...labels.map((label) => (label === usual ? label : h("mark", cutName(label)))),
+    ];
   };
   const title = `Where they differ: ${plural(differences.length, "task")} shown`;
   const rows = table(["Task", ...columns], differences.map(row), { class: "cp-tall" });

@@ -52,7 +52,10 @@ export function recordCard(app) {
       return stat(
         title,
         format(value),
-        key === "accuracy" && `${percent(figures.accuracy_low)} to ${percent(figures.accuracy_high)}`,
+        {
+          accuracy: `${percent(figures.accuracy_low)} to ${percent(figures.accuracy_high)}`,
+          wrong_votes: "an estimate",
+        }[key],
         key,
       );
     });

@@ -1,7 +1,18 @@
 // The review panel: the queue, one task, and the files that the decisions go to.
 import { DRAWINGS } from "../kinds/index.js";
 import { h } from "../parts/dom.js";
-import { badge, button, cardWith, cut, empty, meter, pager, segments, stack } from "../parts/elements.js";
+import {
+  badge,
+  button,
+  cardWith,
+  cut,
+  cutName,
+  empty,
+  meter,
+  pager,
+  segments,
+  stack,
+} from "../parts/elements.js";
 import { feedback } from "../parts/feedback.js";
 import { classColour, count, percent, plural } from "../parts/format.js";
 import { goldFileCard } from "./files.js";
@@ -32,14 +43,10 @@ function queueCard(app) {
       },
       h(
         "span.cp-row",
-        h("strong.cp-cut", { title: task }, task),
+        h("strong", cutName(task)),
         h(
           "span.cp-grow.cp-pair",
-          h(
-            "span.cp-tag.cp-cut",
-            { title: label, style: classColour(app.views.overview.classes, label) },
-            label,
-          ),
+          cutName(label, { class: "cp-tag", style: classColour(app.views.overview.classes, label) }),
         ),
         gold_list ? badge("gold", "gold") : meter(confidence),
       ),

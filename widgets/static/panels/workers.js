@@ -12,12 +12,14 @@ import {
   plural,
   range,
   shortNames,
-  toldApart,
+  shorten,
+  startAndEnd,
 } from "../parts/format.js";
 import {
   card,
   cardWith,
   columns,
+  cutName,
   empty,
   legend,
   meter,
@@ -191,13 +193,10 @@ function spacedOut(places, box) {
 
 /** Each name goes to a side where it covers no point and no other name, or is left to the tooltip. */
 function nameLabels(workers, box) {
-  const texts = toldApart(
-    workers.map(({ short }) => short),
-    16,
-  );
   const taken = workers.map(({ x, y }) => ({ left: x - 6, right: x + 6, y }));
-  return workers.map(({ x, y, chosen }, at) => {
-    const text = texts[at];
+  return workers.map(({ x, y, short, chosen }) => {
+    const [start, end] = startAndEnd(short);
+    const text = end ? shorten(start, 9) + end : start;
     const length = 6.6 * text.length;
     const sides = [x + 14, x - 14 - length]
       .map((left) => ({ left, right: left + length, y }))
@@ -229,7 +228,8 @@ function tableCard(app, workers, choose) {
   const page = Math.max(0, Math.min(app.ui.workerPage ?? 0, Math.ceil(found.length / TABLE_ROWS) - 1));
 
   const head = (key, title, number) => {
-    const onclick = () => app.set({ sort: key, rising: sort === key ? !rising : true, workerPage: 0 });
+    const onclick = () =>
+      app.set({ sort: key, rising: sort === key ? !rising : key !== "wrong_votes", workerPage: 0 });
     const arrow = h("span.cp-arrow", sort === key ? (rising ? "↑" : "↓") : "");
     return {
       text: h("button", { type: "button", onclick }, title, arrow),
@@ -244,7 +244,7 @@ function tableCard(app, workers, choose) {
   };
   const row = (worker) => ({
     cells: [
-      h("span.cp-cut", { title: worker.name }, worker.short),
+      cutName(worker.short, { title: worker.name }),
       flagBadge(app, worker.flag),
       ...keys.map((key) => cell(worker, key)),
     ],

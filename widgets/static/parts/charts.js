@@ -3,6 +3,8 @@ import { h } from "./dom.js";
 import { LETTER, figureFrame, linear, mark } from "./axes.js";
 import { fixed, known, percent, plural, range, toldApart } from "./format.js";
 
+const SMALLEST_CELL = 12; // pixels, under which the names would overlap
+
 /** The bars of a histogram from 0 to 1. `look(low)` may give a bar another class. */
 export function histogramBars(counts, noun, x, y, look = () => null) {
   const step = 1 / counts.length;
@@ -33,10 +35,9 @@ export function heatMap({
   ends = ["0%", "100%"],
 }) {
   const n = names.length;
-  const longest = Math.min(
-    Math.max(...names.map((name) => [...name].length)),
-    Math.floor(width / 3 / LETTER),
-  );
+  const room = Math.min(width / 4, width - n * SMALLEST_CELL - 50);
+  const texts = toldApart(names, Math.max(6, Math.floor(room / LETTER)));
+  const longest = Math.max(...texts.map((text) => [...text].length));
   const gutter = longest * (LETTER + 0.5) + 10 + (rowTitle ? 18 : 0);
   const overhang = Math.max(22, (longest * LETTER) / 2 - 10); // of the last slanted name
   const across = Math.min(1.5 * largest, (width - gutter - overhang) / n);
@@ -46,7 +47,7 @@ export function heatMap({
   const left = gutter + Math.max(0, (width - 2 * gutter - n * across) / 2);
   const [centre, bottom] = [left + (n * across) / 2, top + n * down];
 
-  const labels = toldApart(names, longest).map((text, at) => {
+  const labels = texts.map((text, at) => {
     const x = left + (at + 0.5) * across;
     return [
       h("text.cp-end", { x: left - 6, y: top + (at + 0.5) * down + 4 }, text),

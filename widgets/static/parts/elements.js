@@ -1,6 +1,6 @@
 // Small pieces that every panel uses.
 import { h } from "./dom.js";
-import { count, known, percent } from "./format.js";
+import { count, known, percent, startAndEnd } from "./format.js";
 
 export function card(title, hint, ...content) {
   return cardWith(title, hint, null, ...content);
@@ -33,6 +33,16 @@ export const empty = (text) => h("p.cp-empty", text);
 export const columns = (...cards) => h("div.cp-columns", cards);
 export const stack = (...cards) => h("div.cp-stack", cards);
 export const cut = (text) => h("span.cp-cut", { title: text }, text);
+/** The same, but it gives way before its end. */
+export function cutName(name, props = {}) {
+  const [start, end] = startAndEnd(name);
+  return h(
+    "span.cp-cut.cp-keeps-end",
+    { title: name, ...props },
+    h("span.cp-cut", start),
+    end && h("span", end),
+  );
+}
 export const badge = (text, tone = "") => h("span.cp-badge", { class: tone && `cp-${tone}` }, text);
 
 export function stat(label, value, note, name) {
@@ -81,7 +91,7 @@ export function table(heads, rows, props = {}) {
   const head = ({ text, number: _, ...rest }, at) =>
     h("th", { scope: "col", class: align(at), ...rest }, text);
   const cell = (content, at) =>
-    h("td", { class: align(at) }, typeof content === "string" && !align(at) ? cut(content) : content);
+    h("td", { class: align(at) }, typeof content === "string" && !align(at) ? cutName(content) : content);
   const row = (given) => {
     const { cells, ...rest } = Array.isArray(given) ? { cells: given } : given;
     return h("tr", rest, cells.map(cell));

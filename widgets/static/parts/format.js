@@ -34,6 +34,13 @@ export function shorten(text, most) {
   return letters.length <= most ? text : letters.slice(0, Math.max(1, most - 1)).join("") + "…";
 }
 
+/** A long name's start and its last letters, which often tell it from the next. */
+export function startAndEnd(name) {
+  const letters = [...name];
+  const at = letters.length > 16 ? -7 : letters.length;
+  return [letters.slice(0, at).join(""), letters.slice(at).join("")];
+}
+
 /** Each name in at most `most` letters. One that starts like another gives up that start, not its end. */
 export function toldApart(names, most) {
   return names.map((name) => {
@@ -42,7 +49,7 @@ export function toldApart(names, most) {
     const shared = Math.max(0, ...names.filter((other) => other !== name).map(common));
     if (letters.length <= most || shared < most / 2) return shorten(name, most);
     const word = letters.slice(0, shared).findLastIndex((letter) => /[\s/>_:.-]/.test(letter)) + 1;
-    const start = Math.min(letters.length - most + 1, Math.max(word, shared - Math.floor(most / 3)));
+    const start = Math.max(word, Math.min(letters.length - most + 1, shared - Math.floor(most / 3)));
     return shorten(`…${letters.slice(start).join("")}`, most);
   });
 }
