@@ -1,4 +1,7 @@
+import shutil
+
 import pytest
+from crowdplug.widgets.state import session
 
 from .lab import Notebook, jupyter_lab
 
@@ -7,20 +10,28 @@ from .lab import Notebook, jupyter_lab
 def own_folder(tmp_path, monkeypatch):
     """Explorer keeps decisions in the working folder, and restores them from it."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(session, "DECISION_PAUSE", 0)
+
+
+@pytest.fixture(scope="session")
+def lab(tmp_path_factory):
+    """A Jupyter server's folder, address and token."""
+    folder = tmp_path_factory.mktemp("lab")
+    with jupyter_lab(folder) as (url, token):
+        yield folder, url, token
 
 
 @pytest.fixture(scope="module")
-def open_notebook(browser, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("lab")
-    with jupyter_lab(folder) as (url, token):
-        notebook = Notebook(browser, folder, url, token)
-        yield notebook
-        notebook.page.context.close()
+def open_notebook(browser, lab, request):
+    notebook = Notebook(browser, *lab, name=f"{request.path.stem}.ipynb")
+    yield notebook
+    notebook.page.context.close()
 
 
 @pytest.fixture
 def notebook(open_notebook):
     """The one notebook, which must end each test with no page error and no outside request."""
+    shutil.rmtree(open_notebook.path.with_name(".crowdplug"), ignore_errors=True)
     yield open_notebook
     errors, outside = open_notebook.errors, open_notebook.outside
     open_notebook.errors, open_notebook.outside = [], []

@@ -10,16 +10,18 @@ from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import nbformat
+from playwright.sync_api import expect
 
 PATIENCE = 180
+expect.set_options(timeout=PATIENCE * 1000)
 FOLDERS = (
     "JUPYTER_CONFIG_DIR JUPYTER_DATA_DIR JUPYTER_RUNTIME_DIR JUPYTERLAB_SETTINGS_DIR "
     "JUPYTERLAB_WORKSPACES_DIR IPYTHONDIR"
 )
+START = "import pandas as pd, crowdplug as cp\nfrom crowdplug.widgets import Explorer\n"
+# All else is as a new user has it.
 SETTINGS = {
     "@jupyterlab/apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
-    "@jupyterlab/notebook-extension/tracker": {"windowingMode": "none"},
-    "@jupyter-widgets/jupyterlab-manager/plugin": {"saveState": True},
 }
 KERNEL_IS_IDLE = """() => {
     const kernel = window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel;
@@ -40,7 +42,7 @@ def jupyter_lab(folder):
     options = (
         "--no-browser --allow-root --ip=127.0.0.1 --port=0 --expose-app-in-browser --LabApp.news_url=None "
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate --LabApp.extension_manager=readonly "
-        "--LanguageServerManager.autodetect=False"
+        "--LanguageServerManager.autodetect=False --JupyterNotebookApp.expose_app_in_browser=True"
     )
     with (folder / ".jupyter" / "log").open("w") as log:
         server = subprocess.Popen(
@@ -81,16 +83,18 @@ class Watched:
         route.abort()
 
 
+def write_notebook(path, source=""):
+    kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+    cells = [nbformat.v4.new_code_cell(source)]
+    nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}), path)
+
+
 class Notebook(Watched):
-    def __init__(self, browser, folder, url, token, **options):
+    def __init__(self, browser, folder, url, token, name="explore.ipynb", route="lab/tree", **options):
         super().__init__(browser, url, **options)
-        self.path = folder / "explore.ipynb"
-        kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-        nbformat.write(
-            nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell()], metadata={"kernelspec": kernel}),
-            self.path,
-        )
-        self.page.goto(f"{url}lab/tree/{self.path.name}?token={token}&reset")
+        self.path = folder / name
+        write_notebook(self.path)
+        self.page.goto(f"{url}{route}/{name}?token={token}&reset")
         self.page.wait_for_function(KERNEL_IS_IDLE)
         self.page.evaluate("jupyterapp.shell.collapseLeft()")
 
@@ -118,6 +122,23 @@ class Notebook(Watched):
     def open(self, tab):
         self.page.get_by_role("tab", name=tab, exact=True).click()
         return self.rest()
+
+    def press(self, name):
+        self.page.locator(".cp").get_by_role("button", name=name, exact=True).first.click()
+        return self.rest()
+
+    def type(self, keys):
+        """Press each key once the panel has answered the last."""
+        for key in keys:
+            self.page.keyboard.press(key)
+            self.rest()
+
+    def explore(self, frame, arguments=""):
+        frame.to_pickle(self.path.with_name("frame.pickle"))
+        return self.run(
+            f"{START}frame = pd.read_pickle('frame.pickle')\nexplorer = Explorer(frame, {arguments})\n"
+            "explorer"
+        )
 
     def value(self, expression):
         """What the kernel makes of an expression, by way of JSON."""

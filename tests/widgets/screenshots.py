@@ -8,11 +8,10 @@ from pathlib import Path
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
-from .lab import Notebook, jupyter_lab
+from .lab import START, Notebook, jupyter_lab
 
 ROOT = Path(__file__).parents[2]
 SCALE = 1.5
-START = "import crowdplug as cp\nfrom crowdplug.widgets import Explorer\n"
 CROWD = """
 classes = ["billing", "delivery", "returns", "other"]
 options = {"spammers": 0.12, "biased": 0.05, "accuracy": (0.68, 0.96), "workload_skew": 0.9}

@@ -1,7 +1,6 @@
 """The panels in real JupyterLab. `notebook` fails a test on a page error or an outside request."""
 
 import io
-import json
 
 import httpx
 import pytest
@@ -13,22 +12,7 @@ from crowdplug.kinds import KINDS
 from tests.labelstudio.helpers import Trial, email, item, pet_tasks
 
 from . import crowds
-
-expect.set_options(timeout=120_000)
-
-START = "import pandas as pd, crowdplug as cp\nfrom crowdplug.widgets import Explorer\n"
-
-
-def explore(notebook, frame, arguments=""):
-    frame.to_pickle(notebook.path.with_name("frame.pickle"))
-    return notebook.run(
-        f"{START}frame = pd.read_pickle('frame.pickle')\nexplorer = Explorer(frame, {arguments})\nexplorer"
-    )
-
-
-def press(notebook, name):
-    notebook.page.locator(".cp").get_by_role("button", name=name, exact=True).first.click()
-    notebook.rest()
+from .lab import START
 
 
 def drag(notebook, slider, to):
@@ -48,7 +32,7 @@ def tips(chart):
 
 
 def test_methods_and_priors(notebook):
-    view = explore(notebook, crowds.classes())
+    view = notebook.explore(crowds.classes())
     notebook.open("Method").locator("[data-method=mace]").click()
     notebook.rest()
     expect(view.get_by_text("Fit of mace")).to_be_visible()
@@ -67,7 +51,7 @@ def test_methods_and_priors(notebook):
         > 50
     )
 
-    press(notebook, "BCC")
+    notebook.press("BCC")
     prior, fitted = (
         view.get_by_role("group", name=f"{name} confusion matrix") for name in ("Prior", "Fitted")
     )
@@ -88,18 +72,18 @@ def test_methods_and_priors(notebook):
     view.get_by_label("prior_accuracy", exact=True).fill("7")
     notebook.page.keyboard.press("Enter")
     expect(view.get_by_role("alert")).to_contain_text("prior_accuracy must be a number from")
-    press(notebook, "Reset parameters")
+    notebook.press("Reset parameters")
     assert notebook.value("repr(explorer.result.method)") == "BCC()"
     expect(view.get_by_label("prior_accuracy", exact=True)).to_have_value("0.7")
-    press(notebook, "Compare methods")
+    notebook.press("Compare methods")
     expect(view.locator("[data-table=comparison]")).to_contain_text("dawid_skene")
 
 
 def test_workers_and_review(notebook):
     frame = crowds.classes(60, 6)
     frame["worker"] = frame["worker"].map(lambda number: crowds.HOSTILE if number == 2 else f"w{number}")
-    view = explore(
-        notebook, frame.assign(text=crowds.HOSTILE, label=frame["label"].replace("neutral", "<b>x</b>"))
+    view = notebook.explore(
+        frame.assign(text=crowds.HOSTILE, label=frame["label"].replace("neutral", "<b>x</b>"))
     )
     page, record = notebook.page, view.locator("[data-record]")
 
@@ -114,7 +98,7 @@ def test_workers_and_review(notebook):
     expect(record).to_have_attribute("data-record", focused)
 
     rows = view.locator("[data-table=workers] tbody tr")
-    press(notebook, "Accuracy")
+    notebook.press("Accuracy")
     expect(rows.first).to_have_attribute(
         "data-worker", notebook.value("explorer.result.workers.accuracy.idxmin()")
     )
@@ -122,7 +106,7 @@ def test_workers_and_review(notebook):
     expect(rows).to_have_count(1)
     rows.click()
     expect(view.get_by_role("heading", name=crowds.HOSTILE)).to_be_visible()
-    press(notebook, "Exclude")
+    notebook.press("Exclude")
     expect(rows).to_contain_text("excluded")
     assert crowds.HOSTILE not in notebook.value("list(explorer.result.workers.index)")
 
@@ -135,7 +119,7 @@ def test_workers_and_review(notebook):
     notebook.rest()
     expect(view.locator("[data-stat=gold] strong")).to_have_text("1")
     assert notebook.value(f"explorer.result.labels[{task}]") == answer
-    press(notebook, "Save")
+    notebook.press("Save")
     assert (
         notebook.path.with_name("gold.csv")
         .read_text(encoding="utf-8-sig")
@@ -149,7 +133,7 @@ def test_workers_and_review(notebook):
 
 @pytest.mark.parametrize("kind", [kind.name for kind in KINDS if not kind.categorical])
 def test_every_panel_draws_every_kind(notebook, kind):
-    view = explore(notebook, crowds.crowd(kind)[0], f"kind={kind!r}")
+    view = notebook.explore(crowds.crowd(kind)[0], f"kind={kind!r}")
     for tab in "Agreement", "Method", "Priors", "Review":
         notebook.open(tab)
         assert not any(junk in view.inner_html() for junk in ("NaN", "undefined", "[object"))
@@ -158,7 +142,7 @@ def test_every_panel_draws_every_kind(notebook, kind):
 
 
 def test_the_theme_is_followed(notebook):
-    card = explore(notebook, crowds.classes(30, 5)).locator(".cp-card").first
+    card = notebook.explore(crowds.classes(30, 5)).locator(".cp-card").first
     expect(card).to_have_css("background-color", "rgb(255, 255, 255)")
     notebook.theme("Dark")
     expect(card).to_have_css("background-color", "rgb(17, 17, 17)")
@@ -169,9 +153,9 @@ def pull(notebook, server, project):
     view = notebook.run(f"{START}explorer = Explorer()\nexplorer")
     view.get_by_label("Server").fill(server.url)
     view.get_by_label("Token").fill(server.api_key)
-    press(notebook, "Connect")
+    notebook.press("Connect")
     view.get_by_role("combobox", name="Project").select_option(str(project))
-    press(notebook, "Pull")
+    notebook.press("Pull")
     return view
 
 
@@ -180,17 +164,17 @@ def test_pull_and_push_leave_no_token_in_the_notebook(notebook, label_studio):
     view = pull(notebook, label_studio, trial.id)
     expect(view.locator(".cp-top")).to_contain_text("5 tasks · 13 votes · 3 workers")
     expect(view.get_by_role("button", name="Push", exact=True)).to_be_disabled()
-    press(notebook, "Preview push")
+    notebook.press("Preview push")
     expect(view.locator("[data-push=preview] strong")).to_have_text(["4", "0", "0", "0", "1"])
     assert not trial.predictions()
-    press(notebook, "Push")
+    notebook.press("Push")
     expect(view.locator("[data-push=done] [data-stat=created] strong")).to_have_text("4")
     assert len(trial.predictions()) == 4
 
     notebook.command("docmanager:save")
-    saved = notebook.path.read_text()
-    assert label_studio.url in json.dumps(json.loads(saved)["metadata"]["widgets"])  # so the state is in it
-    assert label_studio.api_key not in saved
+    state = notebook.value("str(__import__('ipywidgets').Widget.get_manager_state())")  # saved on request
+    assert label_studio.url in state
+    assert label_studio.api_key not in state + notebook.path.read_text()
     assert label_studio.api_key not in notebook.page.content()
 
 
@@ -236,7 +220,9 @@ def test_hosted_images_come_through_the_kernel_and_others_wait_for_a_click(noteb
     view.locator(f"[data-task='{trial.tasks[0]}']").click()
     notebook.rest()
     assert notebook.outside == []
-    press(notebook, "Load from pictures.invalid")
+    notebook.press("Load from pictures.invalid")
     expect(view.get_by_text("The image could not be loaded")).to_be_visible()  # the test's browser refuses it
+    notebook.press("Try again")
+    expect(view.get_by_role("button", name="Load from pictures.invalid")).to_be_visible()
     assert set(notebook.outside) == {elsewhere}
     notebook.outside.clear()

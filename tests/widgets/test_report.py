@@ -93,6 +93,29 @@ def test_each_annotators_spans_stand_beside_the_consensus(read, tmp_path):
     expect(page.locator("[data-layer=dev]")).to_contain_text("<b>won</b>")
 
 
+def test_long_names_are_readable_on_a_phone(read, tmp_path):
+    frame = crowds.classes(60, 6)
+    frame["label"] = "What the customer feels about the product / " + frame["label"]
+    frame["worker"] = frame["worker"].map("somebody.with.a.rather.long.name.{}@example.com".format)
+    frame.assign(text="Arrived late, but it works.").to_csv(tmp_path / "votes.csv", index=False)
+    page = read(tmp_path / "votes.csv")
+    page.set_viewport_size({"width": 390, "height": 800})
+    matrix = page.get_by_role("group", name="Confusion matrix")
+    expect(matrix.locator("text.cp-end").first).to_have_text("…negative")
+    expect(page.locator(".cp-card").first).to_contain_text("Whom to retrain")
+    expect(page.locator(".cp-trainee").first).to_contain_text("Arrived late")
+    squeezed = """() => [...document.querySelectorAll(".cp-body :is(strong, h3, p, .cp-number, text)")]
+        .filter(each => each.textContent.length > 3 && !each.closest("[data-table=disagreements]"))
+        .map(each => [each.textContent, each.getBoundingClientRect()])
+        .filter(([, box]) => box.right > 390 || box.left < 0 || box.height > 4 * box.width + 60)"""
+    for tab in "Workers", "Agreement", "Review":
+        page.get_by_role("tab", name=tab).click()
+        assert page.evaluate(squeezed) == []
+    second = page.locator("[data-task]").nth(1).get_attribute("data-task")
+    page.keyboard.press("n")
+    expect(page.locator("[data-open]")).to_have_attribute("data-open", second)
+
+
 def test_a_live_project(read, label_studio_env, tmp_path):
     trial = Trial(label_studio_env, pet_tasks("ccd", "ddd", "rrc"))
     trial.annotate(0, "eve", "rat")

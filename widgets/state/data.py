@@ -6,6 +6,7 @@ import json
 import mimetypes
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -97,11 +98,28 @@ class LabelData(ABC):
 
     # Tasks and answers
 
+    @cached_property
+    def _codes(self) -> dict[str, dict[str, int]]:
+        return {}
+
+    def task_code(self, control: str, name: Hashable) -> int | None:
+        """By the task's id, or by its text as the browser or a file has it."""
+        if control not in self._codes:
+            tasks = self.votes[control].tasks if control in self.votes else []
+            self._codes[control] = {
+                spell(task): code for spell in (str, as_text) for code, task in enumerate(tasks)
+            }
+        return self._codes[control].get(as_text(name))
+
     def find_task(self, control: str, name: Hashable) -> int:
-        (code,) = look_up([name], self.votes[control].tasks)
-        if code < 0:
+        if (code := self.task_code(control, name)) is None:
             raise InputError(f"There is no task {some([name])}.")
-        return int(code)
+        return code
+
+    def task_id(self, control: str, name: Hashable) -> Hashable:
+        """The task as the votes name it, if they have it."""
+        code = self.task_code(control, name)
+        return name if code is None else self.votes[control].tasks[code : code + 1].tolist()[0]
 
     def read_answers(self, control: str, values: Iterable[object]) -> list[Hashable]:
         """Labels as the votes hold and spell them, so that equal answers compare equal."""
@@ -123,20 +141,17 @@ class LabelData(ABC):
         if strange := set(votes.kind.classes_of(label)) - set(offered):
             raise InputError(f"Not among this task's classes: {some(sorted(map(str, strange)))}.")
 
-    def fingerprints(self, control: str, tasks: Iterable[Hashable]) -> list[str]:
-        """What tells each task from one of the same id in other data: its content, or else its votes.
+    def fingerprint(self, control: str, task: Hashable) -> str:
+        """What tells a task from one of the same id in other data: its content, or else its votes.
 
         It is empty for a task that is not here.
         """
-        if (votes := self.votes.get(control)) is None:
-            return ["" for _ in tasks]
-
-        def of(code: int) -> str:
-            content = [str(value) for _, value in self.shown(control, votes.tasks[code])]
-            rows = range(votes.starts[code], votes.starts[code + 1])
-            return digest(content or sorted(map(digest, (vote_as_json(votes, row) for row in rows))))
-
-        return ["" if code < 0 else of(code) for code in look_up(tasks, votes.tasks)]
+        if (code := self.task_code(control, task)) is None:
+            return ""
+        votes = self.votes[control]
+        content = [str(value) for _, value in self.shown(control, votes.tasks[code])]
+        rows = range(votes.starts[code], votes.starts[code + 1])
+        return digest(content or sorted(digest(_vote_as_json(votes, row)) for row in rows))
 
     # Images
 
@@ -151,7 +166,7 @@ class LabelData(ABC):
         return {"data": data_address(address.read_bytes(), mimetypes.guess_type(address)[0] or "")}
 
 
-def vote_as_json(votes: Votes, row: int) -> tuple[str, object]:
+def _vote_as_json(votes: Votes, row: int) -> tuple[str, object]:
     answer = votes.kind.renamed(votes.answer(votes.label[row]), as_text)
     return as_text(votes.workers[votes.worker[row]]), votes.kind.write(answer)
 

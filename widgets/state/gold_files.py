@@ -11,7 +11,6 @@ from crowdplug.errors import CrowdplugError, InputError, plural, some
 from crowdplug.kinds import is_blank
 from crowdplug.labelstudio.voting.project_votes import gold_by_unit
 from crowdplug.votes import GoldInput
-from crowdplug.votes.codes import look_up
 from crowdplug.votes.gold import read_reviewed
 
 from .data import LabelData
@@ -48,14 +47,14 @@ def doubts(path: Path, changes: list[GoldChange], data: LabelData, result: Conse
     reasons: dict[str, int] = {}
     for change in changes:
         control, task, _ = change
-        (now,) = data.fingerprints(control, [task])
+        now = data.fingerprint(control, task)
         if not now:
             reason = "name a task that is not here"
         elif not _is_possible(change, data):
             reason = "have an answer that their task does not offer"
         elif saved.get(change[:2], now) != now:
             reason = "were decided on a task with other content or votes"
-        elif change[:2] not in saved and result is not None and _contradicts(change, result):
+        elif change[:2] not in saved and result is not None and _contradicts(change, data, result):
             reason = "contradict a consensus that is sure"
         else:
             continue
@@ -75,7 +74,7 @@ def save(path: Path, decided: Decided, data: LabelData, seen: Collection[GoldCha
         raise InputError(
             f"{path} exists, and saving would lose what it holds. Load it first, or choose another name."
         )
-    prints = [each for control, gold in decided.gold.items() for each in data.fingerprints(control, gold)]
+    prints = [data.fingerprint(control, gold.task) for control, gold in decided.rows()]
     files.write(as_table(decided, data).assign(**{FINGERPRINT: prints}), path)
 
 
@@ -116,10 +115,10 @@ def _is_possible(change: GoldChange, data: LabelData) -> bool:
     return True
 
 
-def _contradicts(change: GoldChange, result: Consensus) -> bool:
+def _contradicts(change: GoldChange, data: LabelData, result: Consensus) -> bool:
     votes, fit = result.votes, result.fit
-    (code,) = look_up([change.task], votes.tasks)
-    if votes.kind.numeric or code < 0 or not fit.confidence[code] >= SURE:
+    code = data.find_task(change.control, change.task)
+    if votes.kind.numeric or not fit.confidence[code] >= SURE:
         return False
     return votes.kind.similarity(votes.answer(fit.labels[code]), _label(change)) < 0.5
 

@@ -83,16 +83,15 @@ class Journal:
 
     def _as_json(self, change: GoldChange) -> Json:
         control, task, gold = change
-        (fingerprint,) = self.data.fingerprints(control, [task])
         label = gold and (self.data.votes[control].kind.write(gold.label), gold.reviewed)
-        return control, task, fingerprint, label
+        return control, task, self.data.fingerprint(control, task), label
 
     def _checked(self, entry: Entry) -> Checked:
         kept, same, changed = [], [], []
         for control, task, then, label in entry["gold"]:
             if (change := self._change(control, task, label)) is None:
                 continue
-            (now,) = self.data.fingerprints(control, [task])
+            now = self.data.fingerprint(control, task)
             if now and now != then:
                 changed.append(change)
             else:  # a task that is gone keeps its gold, since a pull may bring it back
@@ -111,10 +110,7 @@ class Journal:
             (answer,) = self.data.read_answers(control, [label[0]])
         except InputError:
             return None
-        with suppress(InputError):
-            (own,) = self.data.votes[control].tasks[[self.data.find_task(control, task)]].tolist()
-            return GoldChange(control, task, GoldLabel(own, answer, label[1]))
-        return GoldChange(control, task, GoldLabel(task, answer, label[1]))
+        return GoldChange(control, task, GoldLabel(self.data.task_id(control, task), answer, label[1]))
 
 
 def _standing(path: Path) -> list[Entry]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from crowdplug import compare
 from crowdplug.errors import CrowdplugError, InputError, plural
 from crowdplug.jobs import Fitting, Reading
+from crowdplug.votes.codes import as_text
 
 from . import gold_files
 from .cursor import Cursor
@@ -137,13 +138,12 @@ class Session:
         data, control = self.current.data, self.current.control
         code, (label,) = data.find_task(control, task), data.read_answers(control, [answer])
         data.check_answer(control, code, label)
-        (own,) = self.current.votes.tasks[[code]].tolist()
-        self._take(Step(f"task {task}", (GoldChange.to(control, GoldLabel(own, label, True)),)))
+        gold = GoldLabel(data.task_id(control, task), label, True)
+        self._take(Step(f"task {task}", (GoldChange.to(control, gold),)))
 
     def remove_gold(self, task: str) -> None:
         space = self.current
-        (own,) = space.votes.tasks[[space.data.find_task(space.control, task)]].tolist()
-        change = GoldChange.to(space.control, GoldLabel(own, None, False))._replace(gold=None)
+        change = GoldChange(space.control, as_text(space.data.task_id(space.control, task)), None)
         if change.task in space.history.now.of(space.control):
             self._take(Step(f"removing gold from {task}", (change,)))
 
@@ -168,7 +168,9 @@ class Session:
     def load_gold(self, path: Path, anyway: bool = False) -> None:
         space, outcome = self.current, self.outcome
         changes = gold_files.read_changes(space.data.read_gold(path), space.data)
-        result = outcome.result if outcome and len(space.data.votes) == 1 else None
+        result = (
+            outcome.result if outcome and outcome.data is space.data and len(space.data.votes) == 1 else None
+        )
         if not anyway and (doubts := gold_files.doubts(path, changes, space.data, result)):
             offer = Offer("Load it anyway", "load", {"path": str(path), "anyway": True})
             self.feedback.say("gold file", Said(doubts, error=True, offer=offer))

@@ -14,7 +14,7 @@ from crowdplug.jobs import Reading
 from crowdplug.kinds import is_blank
 from crowdplug.tables import encode_files
 from crowdplug.votes import Votes
-from crowdplug.votes.codes import as_text, index_of, look_up
+from crowdplug.votes.codes import as_text, index_of
 from crowdplug.votes.votes import find_workers
 
 from .data import LabelData, Recipe, Shown, digest
@@ -109,8 +109,7 @@ class TableData(LabelData):
 
     def shown(self, control: str, task: Hashable) -> Shown:
         """The text and the image, or failing both, the task's first other fields."""
-        votes = self.votes[control]
-        (code,) = look_up([task], votes.tasks)
+        votes, code = self.votes[control], self.find_task(control, task)
         fields = dict(votes.task_data[code] or {}) if votes.task_data is not None else {}
         if votes.texts is not None:
             fields["text"] = votes.texts[code]

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterator
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from crowdplug.errors import plural
 from crowdplug.kinds import Kind, RegionKind
@@ -16,7 +17,9 @@ from .review import first_text
 
 LISTED = 3
 EXAMPLES = 3
-CLEARLY_NOISIER = 1.3
+CLEARLY_WORSE = 1.25
+FALSE_BLAME = 0.05
+"""The chance that somebody stands out in a team of equals."""
 
 MEANINGS = {
     flags.GUESSES: (
@@ -47,7 +50,17 @@ def costs(outcome: Outcome) -> pd.DataFrame:
     votes = table["n_votes"].where(error.notna())
     total = error * votes
     others = (total.sum() - total) / (votes.sum() - votes)
-    worse = error > CLEARLY_NOISIER**2 * others if numeric else 1 - figures["accuracy_high"] > others
+    if numeric:
+        noise = np.sqrt(2 / votes) * others  # of a mean of squares
+    else:
+        noise = (figures["accuracy_high"] - figures["accuracy"]) / scipy.special.ndtri(0.95)
+    # The more workers there are, the further the unluckiest falls behind by chance.
+    chance = (
+        scipy.special.ndtri(1 - FALSE_BLAME / max(votes.count(), 2))
+        * noise
+        / np.sqrt(1 - votes / votes.sum())
+    )
+    worse = (error - others > chance) & (error > CLEARLY_WORSE ** (2 if numeric else 1) * others)
     stands_out = (table["flag"] != flags.TOO_FEW) & (worse | (table["flag"] != "")) & (total > 0)
     return pd.DataFrame({"error": error, "others": others, "total": total, "stands_out": stands_out})
 

@@ -43,7 +43,7 @@ export function startAndEnd(name) {
 
 /** Each name in at most `most` letters. One that starts like another gives up that start, not its end. */
 export function toldApart(names, most) {
-  return names.map((name) => {
+  const short = names.map((name) => {
     const letters = [...name];
     const common = (other) => [...other, null].findIndex((letter, at) => letter !== letters[at]);
     const shared = Math.max(0, ...names.filter((other) => other !== name).map(common));
@@ -52,6 +52,10 @@ export function toldApart(names, most) {
     const start = Math.max(word, Math.min(letters.length - most + 1, shared - Math.floor(most / 3)));
     return shorten(`…${letters.slice(start).join("")}`, most);
   });
+  const isAlone = (text) => short.indexOf(text) === short.lastIndexOf(text);
+  const bothEnds = (name) =>
+    shorten(name, Math.ceil(most / 2)) + [...name].slice(-Math.floor(most / 2)).join("");
+  return short.map((text, at) => (isAlone(text) ? text : bothEnds(names[at])));
 }
 
 /** A class or a path as Python's `show` writes it. */

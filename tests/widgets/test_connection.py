@@ -1,0 +1,141 @@
+"""The Label Studio panel when the server changes, hangs or fails."""
+
+import socket
+import threading
+
+import httpx
+import pytest
+from crowdplug.widgets import Explorer
+
+from tests.labelstudio.helpers import Trial, email, pet_tasks
+from tests.labelstudio.proxy import proxy_to
+
+from .driving import act, do, said, send
+
+
+@pytest.fixture
+def proxy(label_studio):
+    """The real server under another address."""
+    with proxy_to(label_studio.url) as running:
+        yield running
+
+
+def pulled(trial, url=None):
+    explorer = Explorer()
+    do(explorer, "connect", url=url or trial.server.url, token=trial.server.api_key)
+    do(explorer, "pull", project=trial.id)
+    return explorer
+
+
+def push(explorer, **options):
+    do(explorer, "preview", **options)
+    return act(explorer, "push")
+
+
+def test_a_push_goes_only_to_the_server_that_is_shown(label_studio, proxy):
+    trial = Trial(label_studio, pet_tasks("ccd", "ddd"))
+    explorer = pulled(trial, proxy.url)
+    do(explorer, "preview")
+    preview = explorer._body["push"]["id"]
+    do(explorer, "disconnect")
+    do(explorer, "connect", url=label_studio.url, token=label_studio.api_key)
+    assert (explorer._body["pulled"], explorer._body["push"]) == (None, None)
+    assert "Preview the push again" in act(explorer, "push", preview=preview)
+    assert "Pull a project from this server" in act(explorer, "preview")
+    assert "Connect to" in act(explorer, "pull", url=proxy.url, project=trial.id)
+    do(explorer, "pull", project=trial.id)
+    assert push(explorer) == ""
+    assert (trial.labels(), proxy.writes) == (["cat", "dog"], [])
+
+
+def test_pushed_is_shown_only_for_this_project_as_it_is_now(label_studio):
+    trial, other = (Trial(label_studio, pet_tasks("ccd", "ddd")) for _ in range(2))
+    explorer = pulled(trial)
+    do(explorer, "preview")
+    preview = explorer._body["push"]["id"]
+    for _ in "double", "click":
+        send(explorer, "push", preview=preview)
+    explorer.wait()
+    assert (said(explorer, error=True), explorer._body["push"]["done"]) == ("", True)
+
+    do(explorer, "exclude", name=email("cleo"), excluded=True)
+    assert explorer._body["push"] is None
+    assert "changed since the last push" in explorer._body["note"]
+    do(explorer, "undo")
+    assert explorer._body["push"]["created"] == 2
+    do(explorer, "pull", project=other.id)
+    assert (explorer._body["push"], explorer._body["note"]) == (None, None)
+
+
+def test_replacing_answers_one_refusal(label_studio):
+    trial = Trial(label_studio, pet_tasks("ccd", "ddd"))
+    explorer = pulled(trial)
+    do(explorer, "decide", task=str(trial.tasks[0]), answer="rat")
+    assert push(explorer) == ""
+    do(explorer, "undo")
+    assert "Something has changed" in act(explorer, "preview", replace=True)
+    assert "Replace the earlier push" in act(explorer, "preview")
+    assert push(explorer, replace=True) == ""
+    assert (trial.labels(), explorer._body["replace_offer"]) == (["cat", "dog"], None)
+
+
+def test_stop_frees_the_panel_from_a_server_that_never_answers():
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        explorer = Explorer()
+        for _ in range(2):
+            send(explorer, "connect", url=f"http://127.0.0.1:{silent.getsockname()[1]}", token="token")
+            silent.settimeout(60)
+            connection, _ = silent.accept()
+            send(explorer, "stop", work="connect")
+            explorer.wait()
+            assert (said(explorer), explorer._body["working"]) == ("Stopped.", False)
+            connection.close()
+
+
+def test_a_stopped_pull_opens_nothing_when_its_answer_comes(label_studio, proxy):
+    late, wanted = (Trial(label_studio, pet_tasks(votes)) for votes in ("ccd", "ddd"))
+    asked, released = threading.Event(), threading.Event()
+    proxy.on(
+        lambda request: request.is_page,
+        lambda request: (asked.set(), released.wait(60), request.forward())[-1],
+    )
+    explorer = Explorer()
+    do(explorer, "connect", url=proxy.url, token=label_studio.api_key)
+    send(explorer, "pull", project=late.id)
+    assert asked.wait(60)
+    stopped = explorer._studio.runner._thread
+    send(explorer, "stop", work="pull")
+    do(explorer, "pull", project=wanted.id)
+    released.set()
+    stopped.join(60)
+    assert explorer.result.labels.tolist() == ["dog"]
+
+
+def test_a_refused_token_and_an_empty_project_can_be_recovered_from(label_studio):
+    trial, explorer = Trial(label_studio, overlap=1), Explorer()
+    assert "into the Token field" in act(explorer, "connect", url=label_studio.url, token="stale")
+    do(explorer, "connect", url=label_studio.url, token=label_studio.api_key)
+
+    explorer = Explorer(trial.connect())
+    assert "no usable vote" in act(explorer, "tab", tab="label_studio")
+    assert trial.id in [id for id, *_ in explorer._body["projects"]]
+    label_studio.add_tasks(trial.id, pet_tasks("ccd"))
+    do(explorer, "pull", project=trial.id)
+    assert "Votes that finish a task" in act(explorer, "preview")
+    assert push(explorer, min_votes=3) == ""
+
+
+def test_a_push_that_fails_half_way_says_so_until_it_is_completed(label_studio, proxy):
+    trial = Trial(label_studio, pet_tasks("ccd", "ddd", "rrr"))
+    explorer = pulled(trial, proxy.url)
+    assert push(explorer) == ""
+    for task in trial.tasks[:2]:
+        do(explorer, "decide", task=str(task), answer="rat")
+    proxy.on(lambda request: request.method == "PATCH", lambda request: httpx.Response(403), after=1)
+    assert "did not finish" in push(explorer)
+    assert sorted(trial.labels()[:2]).count("rat") == 1
+    for action, fields in ("tab", {"tab": "review"}), ("tab", {"tab": "label_studio"}), ("preview", {}):
+        assert "did not finish" in act(explorer, action, **fields)
+    assert explorer._body["push"]["updated"] >= 1
+    do(explorer, "push")
+    assert trial.labels() == ["rat"] * 3

@@ -1,0 +1,88 @@
+"""Whom to retrain, at the top of the Workers panel and the report."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from crowdplug.widgets import Explorer
+from crowdplug.widgets.views.retraining import MEANINGS
+
+import crowdplug as cp
+from crowdplug.quality import flags
+
+from .driving import do
+
+
+def retrain(frame, **options):
+    explorer = Explorer(frame, **options)
+    do(explorer, "tab", tab="workers")
+    return explorer._body["retrain"]
+
+
+def team(accuracies, n_tasks=300, seed=0):
+    """Each worker has an accuracy and a number of tasks, and mistakes a class for the next."""
+    rng = np.random.default_rng(seed)
+    truth = rng.integers(3, size=n_tasks)
+    rows = [
+        (task, name, "abc"[(truth[task] + (rng.random() > accuracy)) % 3])
+        for name, (accuracy, n) in accuracies.items()
+        for task in range(n)
+    ]
+    return pd.DataFrame(rows, columns=["task", "worker", "label"]), truth
+
+
+def test_the_costliest_come_first_with_their_own_wrong_votes_as_examples():
+    good = dict.fromkeys(("ada", "ben", "cleo"), (0.92, 300))
+    frame, truth = team(good | {"worst": (0.3, 40), "costliest": (0.65, 300), "new": (0.3, 4)})
+    first, second = retrain(frame)["workers"]
+    assert (first["name"], second["name"]) == ("costliest", "worst")
+    own = frame[frame["worker"] == "costliest"].set_index("task")["label"]
+    wrong = (own != np.array(list("abc"))[truth]).sum()
+    assert int(first["cost"].split()[1]) == pytest.approx(wrong, rel=0.1)
+    assert first["faults"][-1].startswith("Commonest mistake: says")
+    for example in first["examples"]:
+        assert (
+            own[int(example["task"])]
+            == example["answer"]
+            != example["label"]
+            == "abc"[truth[int(example["task"])]]
+        )
+
+
+@pytest.mark.slow
+def test_the_busiest_of_equals_is_seldom_blamed():
+    equals = {"busy": (0.85, 300), "ada": (0.85, 150), "ben": (0.85, 150), "cleo": (0.85, 100)}
+    found = [retrain(team(equals, seed=seed)[0]) for seed in range(20)]
+    assert sum(each["summary"].startswith("Nobody is clearly worse") for each in found) >= 18
+
+
+def test_a_bias_on_numbers_is_named():
+    frame, _ = cp.datasets.simulate(100, 6, kind="numbers")
+    shift = 5 * frame["label"].std()
+    first, *_ = retrain(frame.assign(label=frame["label"] + shift * (frame["worker"] == 2)), kind="numbers")[
+        "workers"
+    ]
+    assert first["name"] == "2"
+    assert "too high on average" in " ".join(first["faults"])
+
+
+def test_missed_regions_are_named():
+    frame = cp.datasets.simulate_spans(60, 5, votes_per_task=4).frame
+    lazy = frame["worker"].iloc[0]
+    frame["label"] = [
+        [] if worker == lazy else label for worker, label in zip(frame["worker"], frame["label"], strict=True)
+    ]
+    first, *_ = retrain(frame, kind="spans")["workers"]
+    assert first["name"] == str(lazy)
+    assert "They miss" in " ".join(first["faults"])
+
+
+def test_every_flag_explains_itself():
+    assert {value for name, value in vars(flags).items() if name.isupper() and isinstance(value, str)} == set(
+        MEANINGS
+    )
+
+
+def test_the_worst_of_a_public_crowd_are_found(public_set):
+    frame, truth = public_set("ms")
+    wrong = (frame["label"] != truth[frame["task"]].to_numpy()).groupby(frame["worker"]).sum()
+    assert {worker["name"] for worker in retrain(frame)["workers"]} == set(map(str, wrong.nlargest(3).index))
