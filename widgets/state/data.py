@@ -105,7 +105,7 @@ class LabelData(ABC):
     def task_code(self, control: str, name: Hashable) -> int | None:
         """By the task's id, or by its text as the browser or a file has it."""
         if control not in self._codes:
-            tasks = self.votes[control].tasks if control in self.votes else []
+            tasks = self.votes[control].tasks if control in self.votes else pd.Index([])
             self._codes[control] = {
                 spell(task): code for spell in (str, as_text) for code, task in enumerate(tasks)
             }
