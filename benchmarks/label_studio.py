@@ -9,7 +9,7 @@ from label_studio_sdk import LabelStudio
 
 import crowdplug as cp
 from crowdplug.labelstudio import Project
-from crowdplug.labelstudio.push.predictions import SCORE_TOLERANCE
+from crowdplug.labelstudio.push.parts import SCORE_TOLERANCE
 from crowdplug.labelstudio.sandbox import Sandbox, choice, crowd_tasks, sandbox
 
 from .timing import seconds

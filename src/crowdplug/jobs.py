@@ -303,6 +303,12 @@ class Pushing(_Options):
         bool,
         Declared(Use.PUSH, "Fill the Data Manager's score column, without prefilling answers.", Form.FLAG),
     ] = False
+    release: Annotated[
+        bool,
+        Declared(
+            Use.PUSH, "Close the tasks that no annotator will be given, with the votes they have.", Form.FLAG
+        ),
+    ] = False
     view: Annotated[
         int | None, Declared(Use.PUSH, "Write only to this Data Manager tab's tasks.", Form.COUNT, "ID")
     ] = None

@@ -17,7 +17,7 @@ from .jobs import Fitting, Job, Reading, Use
 from .kinds.classes import Classes
 from .quality.summary import in_words
 from .votes import Votes
-from .votes.gold import as_table
+from .votes.gold import as_table, by_control
 
 
 class Table(Mapping[str, Votes]):
@@ -150,7 +150,9 @@ def encode_files(
                 encoding=reading.encoding,
                 as_typed=len(everything) > 1,
             )
-        gold = None if gold is None else _gold_for(gold, name, everything, len(names) == 1)
+        if gold is not None:
+            asked = names if everything[1:] else [""]
+            gold = by_control(gold, asked, everything).get(name if everything[1:] else "", gold[:0])
         try:
             question = take_question(parts, name, own, last=name == names[-1])
             found[name] = _encode(question, replace(reading, kind=own_kind), gold, method)
@@ -186,24 +188,6 @@ def _columns(assignments: Sequence[str]) -> dict[str, str | list[str]]:
             )
         names.setdefault(role.strip().lower(), []).append(name.strip())
     return {role: each[0] if len(each) == 1 else each for role, each in names.items()}
-
-
-def _gold_for(gold: pd.DataFrame, control: str, controls: list[str], alone: bool) -> pd.DataFrame:
-    named = list(gold["control"].dropna().unique()) if "control" in gold else []
-    if not controls[1:] or (alone and not named):
-        if named[1:]:
-            raise InputError(
-                f"The gold is for several controls ({some(named)}), but this table holds one question. "
-                "Keep the rows of one."
-            )
-        return gold
-    if "control" not in gold or gold["control"].isna().any():
-        raise InputError(
-            f"Gold must say which control it answers ({some(controls)}). Give every row a control."
-        )
-    for name in set(named) - set(controls):
-        raise unknown("control in the gold", name, controls)
-    return gold[gold["control"] == control]
 
 
 def _like_labels(given: Sequence[object], labels: pd.Series) -> list[int] | list[str]:

@@ -5,6 +5,8 @@ import sys
 from itertools import count
 from pathlib import Path
 
+import pandas as pd
+
 from crowdplug.labelstudio import Project, read_export
 from crowdplug.labelstudio.sandbox import choice
 
@@ -59,7 +61,7 @@ class Trial:
 
     def predictions(self, version="crowdplug"):
         """By task. There must be no more than one for each."""
-        rows = [row for row in self._listed() if row["model_version"] == version]
+        rows = [row for row in self.listed() if row["model_version"] == version]
         assert len({row["task"] for row in rows}) == len(rows), "a task has two predictions"
         return {row["task"]: row for row in rows}
 
@@ -78,6 +80,20 @@ class Trial:
     def annotate(self, position, name, *result, **fields):
         result = [choice("pet", each) if isinstance(each, str) else each for each in result]
         return self.server.annotate(self.tasks[position], email(name), result, **fields)
+
+    def edit(self, position, which, label):
+        """As the administrator, change somebody's annotation."""
+        annotation = self.annotations(position)[which]["id"]
+        self.server.call("PATCH", f"annotations/{annotation}/", {"result": [choice("pet", label)]})
+
+    def is_closed(self, position):
+        return self.server.call("GET", f"tasks/{self.tasks[position]}/")["is_labeled"]
+
+    def aggregated(self, cli, folder, *options):
+        """The table that `pull` and `aggregate` give."""
+        cli("pull", "--project", self.id, "-o", folder / "export.json")
+        cli("aggregate", folder / "export.json", "-o", folder / "labels.csv", *options)
+        return pd.read_csv(folder / "labels.csv")
 
     def mark_gold(self, position, which):
         self.server.call(
@@ -116,11 +132,11 @@ class Trial:
             "settings": {
                 name: value for name, value in settings.items() if name != "total_predictions_number"
             },
-            "predictions": [row for row in self._listed() if row["model_version"] != "crowdplug"],
+            "predictions": [row for row in self.listed() if row["model_version"] != "crowdplug"],
             "tabs": self.tabs(),
         }
 
-    def _listed(self):
+    def listed(self):
         rows = self.server.call("GET", "predictions/", project=self.id)
         return sorted(
             ({k: v for k, v in row.items() if k != "created_ago"} for row in rows), key=lambda row: row["id"]

@@ -68,7 +68,8 @@ class Proxy:
 
 
 @contextmanager
-def proxy_to(server_url):
+def proxy_to(server_url, tls=None):
+    """With `tls`, a server's SSL context, it speaks HTTPS."""
     proxy = Proxy()
 
     class Handler(BaseHTTPRequestHandler):
@@ -98,7 +99,9 @@ def proxy_to(server_url):
 
     client = httpx.Client(base_url=server_url, timeout=600, trust_env=False, headers={"Connection": "close"})
     with client, ThreadingHTTPServer(("127.0.0.1", 0), Handler) as listener:
-        proxy.url = f"http://127.0.0.1:{listener.server_port}"
+        if tls:
+            listener.socket = tls.wrap_socket(listener.socket, server_side=True)
+        proxy.url = f"{'https' if tls else 'http'}://127.0.0.1:{listener.server_port}"
         threading.Thread(target=listener.serve_forever, args=(0.02,), daemon=True).start()
         yield proxy
         listener.shutdown()

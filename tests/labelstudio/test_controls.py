@@ -11,8 +11,16 @@ from crowdplug import CrowdplugWarning, InputError
 from crowdplug.labelstudio import LabelConfig, Predictions, read_export, stamp
 from crowdplug.labelstudio.codecs import Unit, codecs_for
 from crowdplug.labelstudio.model.tasks import read_task
-from crowdplug.labelstudio.push.predictions import Part, differs, from_prediction, score_of, to_result
+from crowdplug.labelstudio.push.parts import (
+    Part,
+    answer_differs,
+    from_prediction,
+    score_of,
+    to_prediction,
+    to_result,
+)
 from crowdplug.labelstudio.sandbox import choice
+from crowdplug.labelstudio.voting.decisions import Decisions
 
 from .helpers import EXPORTS, export_of, item, values
 
@@ -127,12 +135,15 @@ def test_odd_answers_are_counted_by_reason(tmp_path):
         {"result": None},
         [{"type": "relation"}],
     )
-    votes = export_of(tmp_path, choices("q"), [[choice("q", "a")], *odd]).encode()["q"]
-    assert votes.left_out == {
+    good = [choice("q", "a")]
+    read = export_of(tmp_path, choices("q"), *([good, answer] for answer in odd)).encode()
+    assert read["q"].left_out == {
         "with several values for a single-valued control": 1,
-        "malformed": 1,
+        "with a malformed answer": 1,
+        "on a task that is held back": 2,
         "blank": 2,
     }
+    assert list(read.held) == [1, 2]
 
 
 def test_a_rename_touches_only_controls_that_lost_the_label(tmp_path):
@@ -196,18 +207,12 @@ class TestSeveralControls:
         assert (tmp_path / "again.json").read_text() == (tmp_path / "predictions.json").read_text()
 
 
-def test_the_first_version_of_the_stamp_is_still_known():
-    stored = choice("sentiment", "Negative") | {"meta": {"crowdplug": {"v": 1, "hash": "7cefedfa0fc6"}}}
-    assert stamp.is_echo(stored)
-    assert not stamp.is_echo(stored | {"value": {"choices": ["Positive"]}})
-
-
 def test_a_box_that_moved_by_a_hair_is_no_change():
-    def parts(x):
-        return {"q": Part([item("q", "rectanglelabels", {"x": x, "y": 1, "rectanglelabels": ["a"]})], 0.9)}
+    def prediction(x):
+        box = item("q", "rectanglelabels", {"x": x, "y": 1, "rectanglelabels": ["a"]})
+        return to_prediction({"q": Part([box], 0.9)}, Decisions())
 
-    stored = {"result": to_result(parts(10)), "score": 0.9}
-    assert (differs(stored, parts(10.05)), differs(stored, parts(10.5))) == (False, True)
+    assert [answer_differs(prediction(10), prediction(x)) for x in (10.05, 10.5)] == [False, True]
 
 
 NAMES = st.lists(st.text(min_size=1, max_size=5), min_size=1, max_size=4, unique=True)
@@ -234,10 +239,10 @@ def test_a_label_survives_the_round_trip_and_returns_as_our_echo(control, data, 
     codec = codecs_for(LabelConfig.parse(f'<View><Text name="text" value="$text"/>{control}</View>'))[0]["q"]
     task = {"id": 1, "data": {"options": [{"value": name} for name in names]}}
     unit, label = Unit(read_task(task, {})), data.draw(LABELS[control](names))
-    parts = {"q": Part(codec.write(label, unit), 0.5, outside=True, excluded=("7",))}
-    stored = json.loads(json.dumps(to_result(parts)))
-    assert to_result(from_prediction({"result": stored})) == stored
-    assert not differs({"result": stored, "score": 0.5}, parts)
+    parts, decisions = {"q": Part(codec.write(label, unit), 0.5)}, Decisions(excluded=frozenset("7"))
+    stored = json.loads(json.dumps(to_result(parts, decisions)))
+    assert to_result(from_prediction({"result": stored}), decisions) == stored
+    assert not answer_differs({"result": stored, "score": 0.5}, to_prediction(parts, decisions))
     (accepted,) = read_task(task | {"annotations": [{"id": 1, "result": stored}]}, {}).annotations
     assert codec.read(accepted.items, unit) == label
-    assert all("echo" in each for each in accepted.items)
+    assert stamp.is_echo(accepted.items)

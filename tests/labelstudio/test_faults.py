@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
-from crowdplug.labelstudio import ServerError
+from crowdplug.labelstudio import PushFailed, ServerError
 from crowdplug.labelstudio.client import mirror
-from crowdplug.labelstudio.push import writer
+from crowdplug.labelstudio.push import stored, turns, writer
 
 from .helpers import COMMAND
 from .proxy import DROP
@@ -74,7 +74,7 @@ def test_a_timeout_after_the_server_committed(trial, proxy):
 
     def hurry(stage, done, total):
         if stage == "Creating predictions":
-            project.server._sdk, project.server.timeout = None, 8
+            project.server.timeout = 8
 
     proxy.on(is_import, too_slow)
     project.sync(MV, progress=hurry)
@@ -238,3 +238,37 @@ def test_two_syncs_at_once(trial, proxy):
         reports = [future.result() for future in [pool.submit(trial.through_proxy) for _ in range(2)]]
     assert [report.created for report in reports] == [5, 5]
     assert trial.labels() == LABELS
+
+
+def test_two_large_first_syncs_take_turns(pets, proxy):
+    trial, both_have_listed = pets(*["ccd"] * 600), threading.Barrier(2)
+
+    def together(request):
+        both_have_listed.wait(600)
+        return request.forward()
+
+    proxy.on(lambda request: request.is_write, together, times=2)
+    with ThreadPoolExecutor(2) as pool:
+        reports = list(pool.map(lambda _: trial.connect(url=proxy.url).sync(MV).push, range(2)))
+    assert sorted(report.created for report in reports) == [0, 600]
+    assert len(proxy.writes) == 5  # each joins and leaves the queue, and one imports
+    tasks = trial.server.call("GET", "tasks/", project=trial.id, include="total_predictions", page_size=600)
+    assert [task["total_predictions"] for task in tasks["tasks"]] == [1] * 600
+
+
+def test_the_turn_of_a_killed_push_lapses(pets, monkeypatch):
+    monkeypatch.setattr(turns, "PATIENCE", 2)
+    trial = pets(*["ccc"] * writer.CROWDED)
+    stored.add_note(
+        mirror.Mirror(trial.connect().server, trial.id), trial.tasks[0], "crowdplug", turns.SUBJECT, {}
+    )
+    trial.sync(MV)
+    assert [row["model_version"] for row in trial.listed()] == ["crowdplug"] * writer.CROWDED
+
+
+def test_a_push_that_fails_says_what_it_wrote(trial, proxy):
+    trial.sync(MV)
+    proxy.on(lambda request: request.method == "PATCH", status(403), after=2)
+    with pytest.raises(PushFailed) as failure:
+        trial.connect(url=proxy.url).sync(MV, gold=dict.fromkeys(trial.tasks, "rat"))
+    assert failure.value.report.updated == 2

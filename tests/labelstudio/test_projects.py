@@ -44,7 +44,10 @@ class TestSamples:
     def test_multi(self, label_studio):
         trial = rebuild(label_studio, "multi")
         report = trial.connect().sync(MV)
-        assert (report.push.created, list(report.results.project_votes.skipped)) == (5, ["summary"])
+        assert (report.push.created, list(report.results.project_votes.skipped)) == (
+            5,
+            ["summary", "relations"],
+        )
         both, quality = ["Price", "Delivery"], "Quality, build"
         assert column(trial, "topics") == [both, both, ["Price", quality], [quality], both]
         assert column(trial, "late") == [["Yes"], ["Yes"], None, None, ["Yes"]]
@@ -64,8 +67,10 @@ class TestSamples:
     def test_boxes(self, label_studio):
         trial = rebuild(label_studio, "boxes")
         trial.sync(MV)
-        assert column(trial, ("blurry", 0)) == [["No"]] * 4
+        assert column(trial, ("blurry", 0)) == [["No"]] * 3  # a turned box holds the third task back
+        trial.sync(MV, controls=["blurry"])
         assert column(trial, ("blurry", 1)) == [["No"], ["No"], ["Yes"], ["No"]]
+        assert trial.sync(MV).withdrawn == 1
         assert trial.sync(MV).writes == 0
 
     def test_a_run_on_one_control_leaves_the_others(self, label_studio):
@@ -87,10 +92,10 @@ class TestSamples:
         assert column(trial, "flags")[0] == ["odd"]
         assert column(trial, "pet") == [None, ["cat"]]
 
-    def test_gold_on_one_control_does_not_show_the_others_consensus(self, label_studio):
+    def test_an_open_task_shows_neither_gold_nor_consensus(self, label_studio):
         trial = rebuild(label_studio, "multi", overlap=4)
         trial.sync(MV, gold=pd.DataFrame({"task": trial.tasks[:1], "control": "stars", "label": 2}))
-        assert [values(row["result"]) for row in trial.predictions().values()] == [{"stars": {"rating": 2}}]
+        assert not any(row["result"] for row in trial.listed())
 
 
 class TestThroughFiles:
@@ -170,14 +175,14 @@ class TestThroughFiles:
         assert "4 tasks changed or deleted" in cli("push", "--project", trial.id, file)
         assert trial.labels() == [None, None, "rat", None, None]
 
-    def test_nothing_outside_the_file_is_removed(self, pets, made, cli):
+    def test_outside_the_file_only_open_tasks_lose_their_prediction(self, pets, made, cli):
         trial = pets("ccc", "ddd")
         file = made(trial)
-        trial.tasks += trial.server.add_tasks(trial.id, pet_tasks("rrr"))
+        trial.tasks += trial.server.add_tasks(trial.id, pet_tasks("rrrr", "ccc"))
         trial.sync()
         trial.set(maximum_annotations=4)
-        assert "2 withdrawn" in cli("push", "--project", trial.id, file)
-        assert trial.labels() == [None, None, "rat"]
+        assert "3 withdrawn" in cli("push", "--project", trial.id, file)
+        assert trial.labels() == [None, None, "rat", None]
 
     def test_reviewers_travel_in_the_file(self, pets, made, cli):
         trial = pets("ccd", "ccd")
@@ -185,7 +190,7 @@ class TestThroughFiles:
         options = "-m", MV, "--reviewer", email("eve")
         cli("push", "--project", trial.id, made(trial, *options))
         assert trial.labels() == ["rat", "cat"]
-        assert "--reviewer" in cli("push", "--project", trial.id, made(trial), status=1)
+        assert "the reviewer 'eve@" in cli("push", "--project", trial.id, made(trial, "--replace"), status=1)
         trial.server.call("PATCH", f"annotations/{review}/", {"result": []})
         cli("push", "--project", trial.id, made(trial, *options))
         assert trial.labels() == ["cat", "cat"]
@@ -208,7 +213,7 @@ class TestThroughFiles:
         [
             ('{"format": "crowdplug-predictions", "ver', "cut short"),
             ('[{"task": 1, "result": []}]', "not a file of crowdplug's predictions"),
-            ('{"format": "crowdplug-predictions", "version": 2}', "newer crowdplug"),
+            ('{"format": "crowdplug-predictions", "version": 3}', "newer crowdplug"),
             ('{"format": "crowdplug-predictions", "version": 1, "predictions": [3]}', "damaged"),
         ],
     )
@@ -237,13 +242,12 @@ class TestReview:
     def test_a_reviewers_annotation_is_gold_even_if_it_is_our_echo(self, pets, cli):
         trial = pets("ccd", "ccd", "ccd")
         command = "sync", "--project", trial.id, "-m", MV, "--review-tab"
-        assert "no annotation yet by the reviewer" in cli(*command, "--reviewer", email("eve"))
+        assert "Nobody here is called 'eva@" in cli(*command, "--reviewer", email("eva"))
         trial.annotate(0, "eve", "rat")
         trial.annotate(1, "eve", *trial.predictions()[trial.tasks[1]]["result"])
         assert "To review: 1 task" in cli(*command, "--reviewer", email("eve"))
         assert trial.labels() == ["rat", "cat", "cat"]
         assert trial.predictions()[trial.tasks[1]]["score"] == 1
-        assert "Give the same --reviewer again" in cli(*command, status=1)
 
         trial.server.call("DELETE", f"annotations/{trial.annotations(0)[3]['id']}/")
         assert "To review: 2 tasks" in cli(*command, "--reviewer", email("eve"))
@@ -256,7 +260,8 @@ class TestReview:
         before = trial.in_tab(trial.sync(**options).review_tab)
         answer = choice("blurry", "Yes", to_name=trial.annotations(0)[0]["result"][0]["to_name"])
         review = label_studio.annotate(trial.tasks[0], label_studio.email, [answer | {"item_index": 0}])
-        assert trial.in_tab(trial.sync(**options).review_tab) == before[1:]
+        assert trial.in_tab(trial.sync(**options).review_tab) == before
+        assert column(trial, ("blurry", 0))[0] == ["Yes"]
         assert trial.sync(**options).writes == 0
 
         label_studio.call("PATCH", f"annotations/{review}/", {"result": []})
@@ -281,6 +286,12 @@ class TestReview:
         tab = trial.sync(MV, review_tab=True).review_tab
         trial.sync(MV, review_tab=True, view=view_of(trial, trial.tasks[1]))
         assert trial.in_tab(tab) == trial.tasks[:1]
+
+    def test_a_tab_that_is_asked_to_hold_a_thousand_tasks_opens(self, pets):
+        trial = pets(*["cd"] * 1000, overlap=2)
+        report = trial.sync(MV, review_limit=1000)
+        assert "900 tasks, the least sure of 1,000 (a tab holds no more)" in report.summary()
+        assert trial.server.call("GET", "tasks/", view=report.review_tab, include="id")["total"] == 900
 
     def test_scores_are_shown_and_not_served(self, pets, cli):
         trial = pets("ccd", "c")
@@ -307,7 +318,7 @@ class TestReview:
         for position in 0, 1:
             trial.annotate(position, "eve", "rat", ground_truth=True)
         report = trial.connect().sync(view=view_of(trial, trial.tasks[1]))
-        assert trial.labels() == ["cat", "rat", "rat"]
+        assert trial.labels() == ["cat", "rat", None]  # the last is open again
         assert len(report.results["pet"].votes) == 10
         assert "2 tasks outside the tab" in report.summary()
 
@@ -319,9 +330,9 @@ def test_raising_the_overlap_first_withdraws_from_the_tasks_that_reopen(pets, pr
     trial.sync()
     assert "from 2 to 3" in cli("overlap", "--project", trial.id, 3, "--url", proxy.url, "--dry-run")
     said = cli("overlap", "--project", trial.id, 3, "--url", proxy.url)
-    assert [request.method for request in proxy.writes] == ["DELETE", "PATCH"]
+    assert [request.method for request in proxy.writes] == ["DELETE", "DELETE", "PATCH"]
     assert "The overlap is 3 (it was 2). Open: 2 of 3 tasks." in said
-    assert trial.labels() == [None, "dog", "rat"]
+    assert trial.labels() == [None, "dog", None]
     assert trial.labels("other") == ["rat"] * 3
     assert trial.sync().created == 0
 

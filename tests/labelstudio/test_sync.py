@@ -7,8 +7,7 @@ import pytest
 
 import crowdplug as cp
 from crowdplug import InputError
-from crowdplug.labelstudio import NeedsMinVotes, Results, ServerError, WouldUndo
-from crowdplug.labelstudio.codecs.choices import Choices
+from crowdplug.labelstudio import NeedsMinVotes, Results, WouldUndo
 from crowdplug.labelstudio.sandbox import choice, crowd_tasks
 
 from .helpers import CONFIG, Trial, email, pet_tasks
@@ -91,14 +90,14 @@ def test_a_dry_run_writes_nothing(pets, proxy, cli):
     assert proxy.writes == []
 
 
-def test_unfinished_tasks_are_held_back_unless_they_have_gold(pets):
+def test_unfinished_tasks_are_held_back_even_with_gold(pets):
     trial = pets("ccc", "cc", "", "cd", "cc", "cc")
     trial.mark_gold(3, 1)
     trial.annotate(4, "ada", "cat")  # three annotations, but two people
     trial.annotate(5, "eve", "cat", was_cancelled=True)
     report = trial.sync()
-    assert trial.labels() == ["cat", None, None, "dog", None, None]
-    assert "Held back: 4 tasks unfinished." in report.summary()
+    assert trial.labels() == ["cat", None, None, None, None, None]
+    assert f"Held back: 4 tasks unfinished ({trial.tasks[1]}, {trial.tasks[2]}, " in report.summary()
 
 
 def test_at_overlap_one_the_push_asks_for_min_votes(pets, cli):
@@ -213,58 +212,8 @@ def test_a_changed_label_is_updated_in_place(pets):
     assert trial.predictions()[trial.tasks[0]]["id"] == before[trial.tasks[0]]["id"]
 
 
-def test_predictions_that_the_server_drops_are_an_error(pets, monkeypatch):
-    trial = pets("ccc", "ddd")
-    write = Choices.write
-    monkeypatch.setattr(Choices, "write", lambda *args: [item | {"type": "nothing"} for item in write(*args)])
-    with pytest.raises(ServerError, match="stored only 0 of 2"):
-        trial.sync()
-
-
-@pytest.mark.parametrize("given", ["gold", "exclude"])
-def test_undoing_outside_gold_or_exclusions_needs_replace(pets, given):
-    trial = pets("ccd", "ddd", "c")
-    options = (
-        {"gold": {trial.tasks[0]: "rat"}} if given == "gold" else {"exclude": [email("ada"), email("ben")]}
-    )
-    trial.sync(MV, **options)
-    pushed = trial.predictions()
-    assert trial.labels()[0] == ("rat" if given == "gold" else "dog")
-    with pytest.raises(WouldUndo, match=str(trial.tasks[0]) if given == "gold" else "ada@example.com"):
-        trial.sync(MV)
-    assert trial.sync(MV, **options).writes == 0
-    assert trial.predictions() == pushed
-    trial.sync(MV, replace=True)
-    assert trial.labels()[0] == "cat"
-    assert trial.sync(MV).writes == 0
-
-
-@pytest.mark.parametrize("given", ["gold", "reviewer"])
-def test_gold_of_none_is_not_undone_either(pets, given):
-    trial = pets("ccc", "ddd", config=CONFIG.replace('name="pet"', 'name="pet" choice="multiple"'))
-    trial.annotate(0, "eve")
-    options = {"gold": {trial.tasks[0]: set()}} if given == "gold" else {"reviewer": email("eve")}
-    trial.sync(MV, **options)
-    assert trial.predictions()[trial.tasks[0]]["result"] == []
-    with pytest.raises(WouldUndo, match=f"same {given}="):
-        trial.sync(MV)
-    assert trial.sync(MV, **options).writes == 0
-    trial.sync(MV, replace=True)
-    assert trial.labels() == ["cat", "dog"]
-    assert trial.predictions()[trial.tasks[0]]["neighbors"] is None
-    assert trial.sync(MV).writes == 0
-
-
-def test_ground_truth_in_the_project_supersedes_outside_gold(pets):
-    trial = pets("ccd")
-    trial.sync(gold={trial.tasks[0]: "rat"})
-    trial.mark_gold(0, 2)
-    trial.sync()
-    assert trial.labels() == ["dog"]
-
-
 def test_refits_are_pushed_with_their_gold_and_exclusions(pets):
-    trial = pets("ccd", "ddd", "cd")
+    trial = pets("ccd", "ddd", "cdd")
     trial.mark_gold(2, 0)
     project = trial.connect()
     project_votes = project.pull().encode()
@@ -274,9 +223,10 @@ def test_refits_are_pushed_with_their_gold_and_exclusions(pets):
     )
     assert trial.labels() == ["dog", "rat", "cat"]
     with pytest.raises(
-        WouldUndo, match=r"excluded 'ada@example.com', 'ben@example.com' and had outside gold for 1 task"
+        WouldUndo, match=r"gold for 1 task .*exclusion of 'ada@example.com', 'ben@example.com'"
     ):
-        project.sync()
+        project.push(Results(project_votes, {"pet": cp.aggregate(project_votes["pet"], MV)}))
+    assert project.sync(MV).push.writes == 0
 
 
 def test_a_label_that_the_config_lost_holds_its_task_back(pets, cli):
@@ -284,7 +234,8 @@ def test_a_label_that_the_config_lost_holds_its_task_back(pets, cli):
     trial.sync()
     trial.set(label_config=CONFIG.replace("rat", "mouse"))
     said = cli("sync", "--project", trial.id)
-    assert f"('rat'): 1 task ({trial.tasks[1]})" in said
+    assert "does not have 'rat'" in said
+    assert f"1 task with a label that the config does not have ({trial.tasks[1]})" in said
     assert "--rename OLD=NEW" in said
     assert trial.labels() == ["cat", None]
     cli("sync", "--project", trial.id, "--rename", "rat=mouse", "--method", MV)

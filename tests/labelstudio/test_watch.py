@@ -5,11 +5,12 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from crowdplug import InputError
-from crowdplug.labelstudio import ServerError
+from crowdplug.labelstudio import ServerError, project
 from crowdplug.labelstudio.client import server
 from crowdplug.labelstudio.sandbox import sandbox
 
@@ -112,6 +113,21 @@ def test_a_server_restart_is_outlasted(tmp_path, monkeypatch):
         assert next(looks) is None
         trial.annotate(1, "eve", "dog")
         assert next(looks).push.created == 1
+
+
+def test_the_command_says_when_the_server_is_back(pets, proxy, cli, monkeypatch):
+    trial, looks = pets("ccc"), iter([True, False, False])
+
+    def pause(seconds):
+        proxy.faults.clear()
+        if (is_down := next(looks, None)) is None:
+            raise KeyboardInterrupt
+        proxy.on(lambda request: is_down, lambda request: DROP, times=99)
+
+    monkeypatch.setattr(project, "time", SimpleNamespace(sleep=pause))
+    *_, down, back, _ = cli("sync", "--project", trial.id, "--url", proxy.url, "--watch").splitlines()
+    assert "Can't reach" in down
+    assert back.endswith(f"{proxy.url} is back.")
 
 
 def test_the_command_stops_cleanly_on_ctrl_c(pets):

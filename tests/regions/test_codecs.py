@@ -11,7 +11,7 @@ from crowdplug.labelstudio import read_export
 from crowdplug.labelstudio.codecs import Unit, codecs_for
 from crowdplug.labelstudio.model.config import LabelConfig
 from crowdplug.labelstudio.model.tasks import read_task
-from crowdplug.labelstudio.push.predictions import to_result
+from crowdplug.labelstudio.push.parts import to_result
 
 from ..labelstudio.helpers import EXPORTS, export_of, item
 
@@ -122,18 +122,19 @@ def test_quarter_turns_are_read_exactly(rotation, corners):
     [
         (IMAGE + BOXES, box(1, 1, 9, 9), box(1, 1, 9, 9, rotation=15), "with a rotated box"),
         (IMAGE + BOXES, box(1, 1, 9, 9), box(1, 1, 9, 9, rotation=90, size=None), "with a rotated box"),
-        (IMAGE + BOXES, box(1, 1, 9, 9), box(1, None, 9, 9), "malformed"),
-        (IMAGE + BOXES, box(1, 1, 9, 9), box(1, "nan", 9, 9), "malformed"),
+        (IMAGE + BOXES, box(1, 1, 9, 9), box(1, None, 9, 9), "with a malformed answer"),
+        (IMAGE + BOXES, box(1, 1, 9, 9), box(1, "nan", 9, 9), "with a malformed answer"),
         (TEXT + LABELS, span(0, 4, "A"), span(0, 40, "A"), "with a span that ends after the text"),
         (TEXT + LABELS, span(0, 4, "A"), span(5, 6), "with a region that has no label"),
-        (TEXT + LABELS, span(0, 4, "A"), span(4, 4, "A"), "malformed"),
-        (TEXT + LABELS, span(0, 4, "A"), span("/p[1]", "/p[1]", "A"), "malformed"),
+        (TEXT + LABELS, span(0, 4, "A"), span(4, 4, "A"), "with a malformed answer"),
+        (TEXT + LABELS, span(0, 4, "A"), span("/p[1]", "/p[1]", "A"), "with a malformed answer"),
     ],
 )
-def test_an_answer_that_cannot_be_placed_is_counted_and_does_not_vote(tmp_path, shown, good, odd, reason):
-    result = export_of(tmp_path, "", [[good], [good], [good, odd]], shown=shown).aggregate()["marks"]
-    assert dict(result.votes.left_out) == {reason: 1}
-    assert list(result.regions["n_votes"]) == [2]
+def test_an_answer_that_cannot_be_placed_holds_its_task_back(tmp_path, shown, good, odd, reason):
+    results = export_of(tmp_path, "", [[good], [good], [good, odd]], [[good]], shown=shown).aggregate()
+    assert dict(results["marks"].votes.left_out) == {reason: 1, "on a task that is held back": 2}
+    assert list(results["marks"].labels.isna()) == [True, False]
+    assert f"Held back: 1 task {reason} (1)." in results.summary()
 
 
 @pytest.mark.parametrize("tag", ["HyperText", "Audio", "Paragraphs", "Image"])
@@ -228,6 +229,6 @@ def test_a_taxonomy_on_a_region(tmp_path):
 
 def test_the_sample_boxes_stay_on_their_own_images():
     result = read_export(EXPORTS / "boxes.json").aggregate()["boxes"]
-    assert dict(result.votes.left_out) == {"with a rotated box": 1}
+    assert dict(result.votes.left_out) == {"with a rotated box": 1, "on a task that is held back": 2}
     found = {key: [region[-1] for region in label] for key, label in result.labels.items() if label}
-    assert found == {f"{task}#0": ["Cat"] for task in range(1043, 1047)} | {"1044#1": ["Dog"]}
+    assert found == {f"{task}#0": ["Cat"] for task in (1043, 1044, 1046)} | {"1044#1": ["Dog"]}

@@ -8,10 +8,8 @@ import pandas as pd
 
 from crowdplug import Consensus, files
 from crowdplug.errors import CrowdplugError, InputError, plural, some
-from crowdplug.kinds import is_blank
-from crowdplug.labelstudio.voting.project_votes import gold_by_unit
+from crowdplug.labelstudio.voting.gold import gold_by_control
 from crowdplug.votes import GoldInput
-from crowdplug.votes.gold import read_reviewed
 
 from .data import LabelData
 from .decisions import COLUMNS, Decided, GoldChange, GoldLabel
@@ -24,10 +22,10 @@ DOUBTFUL_SHARE = 0.25
 def read_changes(gold: GoldInput, data: LabelData) -> list[GoldChange]:
     """Outside gold, whole or not at all."""
     found: dict[tuple[str, str], GoldChange] = {}
-    for control, rows in _with_controls(gold, data.votes).groupby("control", sort=False):
-        name, given = str(control), rows["label"].tolist()
+    for name, rows in gold_by_control(gold, data.votes).items():
+        given = rows["label"].tolist()
         labels = data.read_answers(name, given) if name in data.votes else given
-        for label in map(GoldLabel, rows["task"], labels, read_reviewed(rows["reviewed"]).tolist()):
+        for label in map(GoldLabel, rows["task"], labels, rows["reviewed"].tolist()):
             change = GoldChange.to(name, label)
             if _label(found.setdefault(change[:2], change)) != label.label:
                 raise InputError(f"Gold gives different labels for task {some([label.task])}. Keep one.")
@@ -121,19 +119,3 @@ def _contradicts(change: GoldChange, data: LabelData, result: Consensus) -> bool
     if votes.kind.numeric or not fit.confidence[code] >= SURE:
         return False
     return votes.kind.similarity(votes.answer(fit.labels[code]), _label(change)) < 0.5
-
-
-def _with_controls(gold: GoldInput, controls: Collection[str]) -> pd.DataFrame:
-    table = gold_by_unit(gold).reindex(columns=[*COLUMNS, "control"]).astype(object)
-    named = [not is_blank(control) for control in table["control"]]
-    if strangers := set(table["control"][named].astype(str)) - set(controls):
-        if not any(controls) and len(strangers) > 1:
-            raise InputError(
-                f"The gold is for several controls ({some(strangers)}), but a table holds one question."
-            )
-        named = [given and any(controls) for given in named]
-    if not all(named) and len(controls) > 1:
-        raise InputError(f"Gold needs a control column, to say which of {some(controls)} each row is for.")
-    return table.assign(
-        control=table["control"].where(pd.Series(named, table.index, bool), next(iter(controls)))
-    )

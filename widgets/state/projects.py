@@ -102,12 +102,15 @@ class ProjectData(LabelData):
         return self.project_votes.shown(control, task)
 
     def has_image(self, address: object) -> bool:
-        return super().has_image(address) or (self.server is not None and self.server.hosts(str(address)))
+        return super().has_image(address) or (
+            self.server is not None and self.server.hosts(str(address), self.annotations.project)
+        )
 
     def image(self, address: object) -> dict[str, str]:
         if self.server is None or super().has_image(address):
             return super().image(address)
-        return {"data": data_address(*self.server.image(str(address)))}
+        found = self.server.image(str(address), self.annotations.project)
+        return {"address": found} if isinstance(found, str) else {"data": data_address(*found)}
 
     def code(self, recipe: Recipe, most_rows: int | None = None) -> str | None:
         if self._opening is None:

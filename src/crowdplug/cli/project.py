@@ -146,17 +146,23 @@ def overlap(
 
 def _watch(project: "Project", job: Job, interval: float, as_json: bool) -> None:
     """The first sync in full, then a line or two for each later one, and each trouble once."""
+    from ..labelstudio import ServerError
+
     with terminal.progress() as status:
         project.pull(status.step)
-    trouble, is_first = None, True
+    trouble, was_down, is_first = None, False, True
     try:
         for outcome in project.follow(job, interval):
             now = time.strftime("%H:%M:%S")
             if isinstance(outcome, CrowdplugError):
                 if str(outcome) != trouble:
                     terminal.say(f"{now} " + message_of(outcome) + " Still watching.")
-                trouble = str(outcome)
-            elif outcome is not None:
+                trouble, was_down = str(outcome), isinstance(outcome, ServerError) and outcome.may_pass
+                continue
+            if was_down:
+                terminal.say(f"{now} {project.server.url} is back.")
+                trouble, was_down = None, False
+            if outcome is not None:
                 summary = outcome.summary() if is_first else f"{now} " + outcome.push.summary()
                 terminal.finish(summary, outcome.figures(), as_json)
                 if is_first:

@@ -7,11 +7,13 @@ from .exports.reading import is_export
 from .model.config import LabelConfig
 from .progress import Report
 from .project import Project, SyncReport
-from .push.plan import NeedsMinVotes, WouldUndo
+from .push.guard import WouldUndo
+from .push.plan import NeedsMinVotes
 from .push.predictions import Predictions
-from .push.writer import PushReport
+from .push.report import PushFailed, PushReport
 from .results import Results
 from .voting.project_votes import ProjectVotes
+from .voting.states import State
 
 __all__ = [
     "MODEL_VERSION",
@@ -22,11 +24,13 @@ __all__ = [
     "Project",
     "ProjectInfo",
     "ProjectVotes",
+    "PushFailed",
     "PushReport",
     "Report",
     "Results",
     "Server",
     "ServerError",
+    "State",
     "SyncReport",
     "WouldUndo",
     "is_export",

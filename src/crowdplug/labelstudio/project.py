@@ -2,24 +2,26 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 from ..aggregation import DEFAULT_METHOD, Method
-from ..errors import CrowdplugError, InputError, option, some
+from ..errors import CrowdplugError, InputError, joined, option, some
 from ..jobs import MODEL_VERSION, REVIEW_LIMIT, Job, Location, Pushing, Use, whole_number
 from .annotations import Annotations
 from .client.downloads import write_export
 from .client.mirror import Mirror
 from .client.server import TIMEOUT, Server, ServerError
 from .exports.joins import join
+from .model.tasks import TaskId
 from .progress import Report, silent
-from .push import plan as rules
-from .push import tabs as review
+from .push import tabs
 from .push.overlap import set_overlap
+from .push.plan import Planner
 from .push.predictions import Predictions
-from .push.writer import PushReport, write
+from .push.report import PushReport
+from .push.writer import write
 from .results import Results
+from .voting.decisions import Decisions
 from .voting.project_votes import ProjectVotes
 
 INTERVAL = 10.0
@@ -31,9 +33,11 @@ class SyncReport:
     push: PushReport
 
     def summary(self) -> str:
-        return self.results.summary() + "\n" + self.push.summary()
+        """Tasks that can't be read are named by both parts, and once is enough."""
+        said = self.results.summary()
+        return joined("\n", [said, *(line for line in self.push.lines() if line not in said)])
 
-    def figures(self) -> dict[str, Any]:
+    def figures(self) -> dict[str, object]:
         return {**self.results.figures(), "push": self.push.figures()}
 
     def __repr__(self) -> str:
@@ -56,6 +60,8 @@ class Project:
         )
         self._mirrors: dict[int, Mirror] = {}
         self._own = self._mirror(self.id)
+        self._pushed = Decisions()
+        self._in_tab: list[TaskId] = []
 
     @classmethod
     def connect(
@@ -118,29 +124,33 @@ class Project:
         others = {
             origin.project or self.id for each in predictions.proposals.values() for origin in each.origins
         }
-        state = self._live([self.id, *sorted(others - {self.id})], version, progress)
+        mirrors = [self._mirror(id) for id in (self.id, *sorted(others - {self.id}))]
+        for mirror in mirrors:
+            mirror.refresh(progress)
         if predictions.proposals and not predictions.proposals.keys() & self._own.tasks.keys():
             raise InputError(
                 f"Project {self.id} has none of these predictions' tasks ({some(predictions.proposals)}), "
                 "so they are another project's. Nothing was written."
             )
         if pushing.show_scores:
-            review.require_no_other_model(self._own, version)
+            tabs.require_no_other_model(self._own, version)
         scope = None if (view := pushing.view) is None else self._own.tasks_in_view(view)
-        min_votes = pushing.min_votes or predictions.min_votes
-        plan = rules.plan(predictions, state, scope, min_votes, pushing.replace)
+        plan = Planner(mirrors, predictions, pushing).plan(scope, self._pushed)
 
         report = PushReport(self.id, version, pushing.dry_run)
         report.outside_view = 0 if scope is None else len(predictions.proposals.keys() - scope)
+        if not pushing.dry_run:
+            self._pushed = Decisions.union([self._pushed, predictions.decisions])
         write(plan, self._own, report, progress)
         if pushing.show_scores:
-            review.show_scores(self._own, report)
+            tabs.show_scores(self._own, report)
         elif (selected := self._own.settings["model_version"]) and selected != version:
             report.notes.append(f"The project has {selected!r} selected, so its score column is not ours.")
         if pushing.keeps_tab:
-            scores = state.doubts(plan.wanted)
             limit = pushing.review_limit or REVIEW_LIMIT
-            review.keep_review_tab(self._own, report, scores, predictions.target_accuracy, limit)
+            self._in_tab = tabs.keep_review_tab(
+                self._own, report, plan.doubts, predictions.target_accuracy, limit
+            )
         return report
 
     def sync(
@@ -178,6 +188,8 @@ class Project:
         annotations = self.pull(progress)
         synced = self._revisions()
         yield self._aggregate_and_push(annotations, job, progress)
+        # From here on, what is recorded was decided while we watched.
+        job = Job(replace(job.reading, replace=False), job.fitting, replace(job.pushing, replace=False))
         while True:
             time.sleep(interval)
             outcome: SyncReport | CrowdplugError | None = None
@@ -187,6 +199,9 @@ class Project:
                     self._mirrors[id].refresh(progress, list_predictions=bool(job.reading.with_model))
                 if (now := self._revisions()) != synced:
                     outcome = self._aggregate_and_push(self._annotations(), job, progress)
+                elif job.pushing.keeps_tab and not job.pushing.dry_run:
+                    # A browser that has the tab open saves its own, older list with each change of order.
+                    tabs.put_tab(self._own, job.pushing.model_version, self._in_tab)
             except ServerError as error:
                 if error.status in (401, 403, 404):
                     raise
@@ -224,14 +239,8 @@ class Project:
         return self._mirrors[id]
 
     def _annotations(self) -> Annotations:
-        parts = {f"project {id}": self._mirrors[id].annotations() for id in self.joined}
+        parts = {f"project {id}": self._mirrors[id].snapshot() for id in self.joined}
         return Annotations.of(join(parts, self.match_on, self.id))
-
-    def _live(self, ids: list[int], version: str, progress: Report) -> rules.ServerState:
-        mirrors = [self._mirror(id) for id in ids]
-        for mirror in mirrors:
-            mirror.refresh(progress)
-        return rules.ServerState(mirrors, version)
 
     def _revisions(self) -> list[int]:
         return [self._mirrors[id].revision for id in self.joined]

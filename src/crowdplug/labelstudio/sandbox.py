@@ -7,14 +7,15 @@ import socket
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import httpx
-import platformdirs
+import pandas as pd
+import pooch
 
 from ..errors import CrowdplugError
 from .model.tasks import Json
@@ -52,7 +53,7 @@ class Sandbox:
     password: str = field(repr=False)
     api_key: str = field(repr=False)
 
-    def call(self, method: str, path: str, body: Any = None, **params: Any) -> Any:
+    def call(self, method: str, path: str, body: object = None, **params: str | int) -> Any:
         """One request to /api/`path` as the administrator, never repeated."""
         response = httpx.request(
             method,
@@ -104,7 +105,7 @@ class Sandbox:
             return []
         return sorted(self.call("POST", f"projects/{project}/import", rows, return_task_ids=True)["task_ids"])
 
-    def annotate(self, task: int, email: str, result: list[Json], **fields: Any) -> int:
+    def annotate(self, task: int, email: str, result: list[Json], **fields: object) -> int:
         """Submit one annotation in somebody's name. Returns its id."""
         body = {"completed_by": self.users([email])[email], "result": result, **fields}
         return self.call("POST", f"tasks/{task}/annotations/", body)["id"]
@@ -115,9 +116,9 @@ def choice(control: str, *values: str, to_name: str = "text") -> Json:
     return {"from_name": control, "to_name": to_name, "type": "choices", "value": {"choices": list(values)}}
 
 
-def crowd_tasks(votes: Any, control: str, texts: Mapping[Any, str] | None = None) -> list[Json]:
+def crowd_tasks(votes: pd.DataFrame, control: str, texts: Mapping[Hashable, str] | None = None) -> list[Json]:
     """A frame of task, worker and label, as tasks to import. `key` in their data is the frame's task."""
-    annotations: dict[Any, list[Json]] = {}
+    annotations: dict[Hashable, list[Json]] = {}
     for row in votes.to_dict("records"):
         annotation = {
             "completed_by": f"{row['worker']}@example.com".lower(),
@@ -132,15 +133,23 @@ def crowd_tasks(votes: Any, control: str, texts: Mapping[Any, str] | None = None
 
 
 @contextmanager
-def sandbox(port: int = 0, folder: Path | None = None) -> Iterator[Sandbox]:
+def sandbox(
+    port: int = 0,
+    folder: Path | None = None,
+    *,
+    version: str = VERSION,
+    database: Mapping[str, str] | None = None,
+) -> Iterator[Sandbox]:
     """Run a server on 127.0.0.1 while the block lasts. It needs `uv`, which installs it on first use.
 
     Its data is deleted afterwards, unless it is kept in `folder`, from which it can be started again.
+    `database` holds Label Studio's settings for one other than SQLite.
     """
     with tempfile.TemporaryDirectory(prefix="crowdplug-") as scratch:
-        home, python = Path(folder or scratch), _python()
-        if not (home / _DATABASE).exists():
-            shutil.copyfile(_migrated_database(python), home / _DATABASE)
+        home, python = Path(folder or scratch), _python(version)
+        if not (home / "login").exists():
+            if database is None:
+                shutil.copyfile(_migrated_database(python, version), home / _DATABASE)
             (home / "login").write_text(f"{secrets.token_hex(6)} {secrets.token_hex(20)}")
         with socket.create_server(("127.0.0.1", port)) as probe:
             port = probe.getsockname()[1]
@@ -148,8 +157,9 @@ def sandbox(port: int = 0, folder: Path | None = None) -> Iterator[Sandbox]:
             f"http://127.0.0.1:{port}", "admin@example.com", *(home / "login").read_text().split()
         )
         login = {"USERNAME": server.email, "PASSWORD": server.password, "USER_TOKEN": server.api_key}
-        start = f"start --no-browser --internal-host 127.0.0.1 --port {port} --enable-legacy-api-token"
-        with _running(python, start, home, {f"LABEL_STUDIO_{k}": v for k, v in login.items()}) as process:
+        start = f"start --no-browser --internal-host 127.0.0.1 --port {port}"
+        settings = {**login, "ENABLE_LEGACY_API_TOKEN": "true", **(database or {})}
+        with _running(python, start, home, {f"LABEL_STUDIO_{k}": v for k, v in settings.items()}) as process:
             deadline = time.monotonic() + _PATIENCE
             while not _is_up(server.url):
                 if process.poll() is not None or time.monotonic() > deadline:
@@ -158,25 +168,26 @@ def sandbox(port: int = 0, folder: Path | None = None) -> Iterator[Sandbox]:
             yield server
 
 
-def _python() -> str:
+def _python(version: str) -> str:
     """The interpreter of an environment that holds Label Studio and nothing of ours."""
     try:
         from uv import find_uv_bin
     except ImportError:
         raise CrowdplugError("The throw-away server needs uv. Install it with: pip install uv") from None
-    tool = [find_uv_bin(), "tool", "run", "--compile-bytecode", "--from", f"label-studio=={VERSION}"]
+    tool = [find_uv_bin(), "tool", "run", "--compile-bytecode", "--from", f"label-studio=={version}"]
     found = subprocess.run(
         [*tool, "python", "-c", "import sys; print(sys.executable)"], capture_output=True, text=True
     )
     if found.returncode:
-        raise CrowdplugError(f"uv could not install Label Studio {VERSION}:\n{found.stderr[-2000:]}")
+        raise CrowdplugError(f"uv could not install Label Studio {version}:\n{found.stderr[-2000:]}")
     return found.stdout.strip()
 
 
-def _migrated_database(python: str) -> Path:
+def _migrated_database(python: str, version: str) -> Path:
     """An empty database, with no user in it. Making one takes a minute, so it is cached."""
-    cached = platformdirs.user_cache_path("crowdplug", ensure_exists=True) / f"label-studio-{VERSION}.sqlite3"
+    cached = Path(pooch.os_cache("crowdplug")) / f"label-studio-{version}.sqlite3"
     if not cached.exists():
+        cached.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=cached.parent) as scratch:
             with _running(python, "version", Path(scratch), {}) as process:  # every command migrates first
                 if process.wait(_PATIENCE):

@@ -1,53 +1,101 @@
 """The stamp on every result item that we push, by which we know our own answer when it comes back.
 
-This is a stored format, described in docs/label-studio-reference.md. Later releases must read every version.
+This is a stored format, described in docs/label-studio-formats.md. Later releases must read every version.
 """
 
 import hashlib
 import json
-from decimal import Decimal
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
 
-KEY = "crowdplug"
-VERSION = 1
+from .codecs import CODECS
+from .model.tasks import STAMP_KEY, Item, Json, Task
+
+VERSION = 2
 
 
-def digest(value: Any) -> str:
+def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]
 
 
-def value_hash(item: dict[str, Any]) -> str:
-    """A hash of what an item answers, which the editor's way of saving it leaves alone."""
-    value = {key: _plain(part) for key, part in item["value"].items() if key != "text" and part is not None}
+def holder(**fields: object) -> Json:
+    """What goes into an item's `meta`, or a prediction's `neighbors`."""
+    return {STAMP_KEY: {"v": VERSION, **fields}}
+
+
+def answer_hash(items: Iterable[Item]) -> str:
+    """A hash of one control's whole answer. The order of its regions, and their ids, leave no trace."""
+    regions: dict[object, list[str]] = {}
+    for position, item in enumerate(items):
+        entry = digest([item["from_name"], _rounded(_canonical(item))])
+        regions.setdefault(item.get("id", ("alone", position)), []).append(entry)
+    return digest(sorted(map(sorted, regions.values())))
+
+
+def is_echo(items: Sequence[Item]) -> bool:
+    """Whether one control's items in an annotation are the answer that we gave it."""
+    stamps = [(item, item["stamp"]) for item in items if "stamp" in item]
+    if any(stamp["v"] == 1 for _, stamp in stamps):
+        return any(stamp["hash"] == _first_version_hash(item) for item, stamp in stamps)
+    return bool(stamps) and answer_hash(items) in [stamp["hash"] for _, stamp in stamps]
+
+
+def alike(first: Sequence[Item], second: Sequence[Item]) -> bool:
+    """Whether two answers that we wrote are the same, within the tolerance of each item's codec."""
+
+    def same(one: Item, other: Item) -> bool:
+        codec = CODECS.get(one.get("type", ""))
+        return all(one.get(key) == other.get(key) for key in ("from_name", "item_index")) and _within(
+            _canonical(one), _canonical(other), codec.tolerance if codec else 0
+        )
+
+    return len(first) == len(second) and all(map(same, first, second))
+
+
+def fingerprint(task: Task) -> str:
+    """Changes when an annotation is added, edited, deleted or marked. Files of predictions store it."""
+    changes = [(each.id, each.updated, each.flagged and each.touched) for each in task.annotations]
+    # A flat export has lost the stamps, and has counted our echoes as votes, so it must not match.
+    echoes = [
+        any("stamp" in item and (item["stamp"]["v"] != 1 or is_echo([item])) for item in each.items)
+        for each in task.annotations
+    ]
+    return digest([changes, echoes])
+
+
+def _canonical(item: Item) -> object:
+    codec = CODECS.get(item.get("type", ""))
+    try:
+        return codec.canonical(item["value"]) if codec else item["value"]
+    except (KeyError, TypeError, ValueError):  # we never wrote such a value
+        return item["value"]
+
+
+def _rounded(value: object) -> object:
+    """JSON does not tell 1 from 1.0, and a browser may move a number's last digits."""
+    if isinstance(value, Mapping):
+        return {key: _rounded(part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return [_rounded(part) for part in value]
+    return f"{round(value, 6) + 0.0:.6f}" if isinstance(value, int | float) and abs(value) < 1e300 else value
+
+
+def _within(one: object, other: object, tolerance: float) -> bool:
+    if isinstance(one, Mapping) and isinstance(other, Mapping):
+        return one.keys() == other.keys() and all(_within(one[key], other[key], tolerance) for key in one)
+    if isinstance(one, list | tuple) and isinstance(other, list | tuple):
+        return len(one) == len(other) and all(
+            _within(a, b, tolerance) for a, b in zip(one, other, strict=True)
+        )
+    if isinstance(one, int | float) and isinstance(other, int | float):
+        return abs(one - other) <= tolerance
+    return one == other
+
+
+def _first_version_hash(item: Item) -> str:
+    """Version 1 hashed each item alone, without its `text` and with its lists sorted."""
+    value = {
+        key: sorted(part, key=str) if isinstance(part, list) else _rounded(part)
+        for key, part in item["value"].items()
+        if key != "text" and part is not None
+    }
     return digest([item["from_name"], value])
-
-
-def stamp_of(item: Any) -> dict[str, Any] | None:
-    meta = item.get("meta") if isinstance(item, dict) else None
-    stamp = meta.get(KEY) if isinstance(meta, dict) else None
-    return stamp if isinstance(stamp, dict) else None
-
-
-def stamps_of(prediction: dict[str, Any]) -> list[dict[str, Any] | None]:
-    """Each item's stamp. A prediction without items may have one in `neighbors`."""
-    if prediction["result"]:
-        return [stamp_of(item) for item in prediction["result"]]
-    return list(filter(None, [stamp_of({"meta": prediction.get("neighbors")})]))
-
-
-def stamped(item: dict[str, Any], **record: Any) -> dict[str, Any]:
-    return {**item, "meta": {KEY: {"v": VERSION, "hash": value_hash(item), **record}}}
-
-
-def is_echo(item: dict[str, Any]) -> bool:
-    """Whether this is an item of ours, with the value that we gave it."""
-    stamp = stamp_of(item)
-    return stamp is not None and stamp.get("hash") == value_hash(item)
-
-
-def _plain(part: Any) -> Any:
-    if isinstance(part, list):
-        return sorted(part, key=str)
-    if isinstance(part, int | float | Decimal):
-        return f"{float(part) + 0.0:.6f}"
-    return part

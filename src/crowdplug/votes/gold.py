@@ -1,6 +1,6 @@
 """Matching known answers to the votes."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .._core.arrays import Mask
-from ..errors import InputError, plural, some
+from ..errors import InputError, plural, some, unknown
 from ..kinds import is_blank
 from .codes import as_numbers, index_of, look_up, sort_order
 from .labels import class_codes, classes_in, respelt, undeclared
@@ -60,6 +60,32 @@ def as_table(gold: GoldInput) -> pd.DataFrame:
     if not isinstance(gold, Mapping | pd.Series):
         raise InputError(f"Gold must be a dict, a Series by task or a DataFrame, not {type(gold).__name__}.")
     return pd.DataFrame(list(gold.items()), columns=["task", "label"], dtype=object)
+
+
+def by_control(
+    gold: pd.DataFrame, controls: Collection[str], known: Collection[str] | None = None
+) -> dict[str, pd.DataFrame]:
+    """The rows for each control. A row needs no `control` where only one is asked about.
+
+    A table with one question has the control "". A row may name another control if that is `known`, or if
+    nothing is.
+    """
+    names = ["" if is_blank(name) else str(name) for name in gold.reindex(columns=["control"])["control"]]
+    if list(controls) == [""]:
+        if len(named := sorted(set(names) - {""})) > 1:
+            raise InputError(
+                f"The gold is for several controls ({some(named)}), but this table holds one question. "
+                "Keep the rows of one."
+            )
+        return {"": gold}
+    if "" in names and len(controls) != 1:
+        raise InputError(
+            f"Gold must say which control it answers ({some(controls)}). Give every row a control."
+        )
+    for name in () if known is None else sorted(set(names) - {"", *known}):
+        raise unknown("control in the gold", name, known or ())
+    names = [name or next(iter(controls)) for name in names]
+    return {name: gold.loc[[each == name for each in names]] for name in dict.fromkeys(names)}
 
 
 def read_reviewed(values: Iterable[object], where: str = "the gold") -> Mask:

@@ -9,6 +9,7 @@ from ..._core.bayes import propagation_pass
 from ...errors import InputError, some
 from ...votes import Votes
 from ...votes.codes import look_up
+from ...votes.votes import look_up_workers
 from ..engine import parameters as p
 from ..engine.fit import Fit
 from ..engine.loop import Round
@@ -63,7 +64,7 @@ class BCC(ConfusionModel):
         if not isinstance(self.beta, Mapping):
             return _read_beta(self.beta, votes, (votes.n_workers,))
         by_worker = np.tile(shared, (votes.n_workers, 1, 1))
-        codes = look_up(self.beta, votes.workers)
+        codes = look_up_workers(list(self.beta), votes.workers, votes.names)
         if (codes < 0).all():
             raise InputError(f"beta is keyed by worker, but no worker is called {some(self.beta)}.")
         # A named worker may be excluded, or absent from one question of a set or path.

@@ -6,38 +6,88 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ... import files
-from ...jobs import Location
-from ..model.tasks import Json
+from ...errors import InputError
+from ...jobs import MODEL_VERSION, Location
+from .. import stamp
+from ..model.snapshot import OverlapSettings
+from ..model.tasks import STAMP_KEY, Json, stamps_of
 from ..progress import Report
 from .mirror import FIELDS, Mirror
 
 
 def write_export(mirror: Mirror, path: Location, progress: Report) -> dict[str, int]:
     path, counts = Path(path), {"tasks": 0, "annotations": 0}
+    settings = mirror.server.get(f"projects/{mirror.id}/")
     is_stream = str(path) == files.STANDARD or (path.exists() and not path.is_file())
-    with files.whole(path, None if is_stream else path.with_suffix(".xml")) as (draft, config):
+    beside = None if is_stream else path.with_suffix(".xml")
+    if beside and beside.is_file():
+        _require_ours(beside, path, settings["label_config"])
+    with files.whole(path, beside) as (draft, config):
         with draft.open("w", encoding="utf-8") as file:
             file.write("[")
-            for task in _tasks(mirror, progress):
+            for task in _tasks(mirror, settings, progress):
                 file.write(("," if counts["tasks"] else "") + "\n" + json.dumps(task))
                 counts["tasks"] += 1
                 counts["annotations"] += sum(not each["was_cancelled"] for each in task["annotations"])
             file.write("\n]\n")
         if config:
-            config.write_text(mirror.server.get(f"projects/{mirror.id}/")["label_config"], encoding="utf-8")
+            config.write_bytes(settings["label_config"].encode())
     return counts
 
 
-def _tasks(mirror: Mirror, progress: Report) -> Iterator[Json]:
-    emails: dict[str, str] = {}
+def _require_ours(config: Path, export: Path, new: str) -> None:
+    """The user did not name the config's file, so only the one that an earlier pull wrote may be changed."""
+    old = config.read_text(encoding="utf-8", errors="replace")
+    if _config_hash(old) == _config_hash(new):
+        return
+    if export.is_file():
+        with export.open(encoding="utf-8", errors="replace") as file:
+            if f'"config": "{_config_hash(old)}"' in file.read(2**16):
+                return
+    raise InputError(
+        f"The label config would replace {config}, which holds another. Move it, or name another output."
+    )
+
+
+def _config_hash(xml: str) -> str:
+    return stamp.digest(xml.split())
+
+
+def _tasks(mirror: Mirror, settings: Json, progress: Report) -> Iterator[Json]:
+    """Our predictions go under a key of our own, which an import ignores, so they reach no annotator."""
+    emails, in_review = mirror.emails(), mirror.in_review()
+    listed = mirror.list_predictions()
+    our_versions = {MODEL_VERSION, *(row["model_version"] for row in listed if any(stamps_of(row)))}
     predictions = defaultdict(list)
-    for row in mirror.list_predictions():
-        predictions[row["task"]].append(row)
-    for task in mirror.rows(f"{FIELDS},created_at,inner_id,meta,project,task", progress=progress):
+    for row in listed:
+        predictions[row["task"], row["model_version"] in our_versions and all(stamps_of(row))].append(row)
+    once = {
+        "config": _config_hash(settings["label_config"]),
+        "settings": OverlapSettings.of(settings)._asdict(),
+    }
+    for task in mirror.rows(f"{FIELDS},inner_id,meta,project,task", progress=progress):
+        editors = {
+            str(each["updated_by"])
+            for each in task["annotations"]
+            if each["updated_by"] != each["completed_by"]
+        }
         for annotation in task["annotations"]:
             if (user := annotation["completed_by"]) is not None:
                 if str(user) not in emails:
                     emails |= {str(user): ""} | mirror.emails()
                 annotation["completed_by"] = {"id": user, "email": emails[str(user)]}
+        ours = once | {
+            "predictions": predictions[task["id"], True],
+            "emails": {key: emails[key] for key in sorted(editors & emails.keys())},
+            "in_review": task["id"] in in_review,
+        }
+        once = {}
         editor = task["updated_by"][0]["user_id"] if task["updated_by"] else None
-        yield task | {"updated_by": editor, "predictions": predictions[task["id"]]}
+        own = {STAMP_KEY: {name: value for name, value in ours.items() if value}}
+        yield {
+            "id": task["id"],
+            **own,
+            **task,
+            "updated_by": editor,
+            "predictions": predictions[task["id"], False],
+        }

@@ -4,12 +4,11 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from typing import Any
 
 from ...errors import InputError
 from ..model.config import LabelConfig
-from ..model.snapshot import Snapshot
-from ..model.tasks import Json, ModelAnswer, Task, read_prediction, read_task
+from ..model.snapshot import OverlapSettings, Snapshot
+from ..model.tasks import Json, ModelAnswer, Task, TaskId, read_prediction, read_task, stamps_of
 from ..progress import Report, silent
 from .server import Server, ServerError
 
@@ -17,10 +16,10 @@ PAGE = 500
 # The server applies this one list to the tasks and to the annotations in them.
 FIELDS = (
     "id,data,updated_at,is_labeled,overlap,annotations,result,completed_by,was_cancelled,ground_truth,"
-    "lead_time,updated_by,parent_prediction"
+    "lead_time,updated_by,created_at,parent_prediction,parent_annotation,last_action"
 )
 # Changing one of these alters tasks in bulk, without moving their time of change.
-_OVERLAP_SETTINGS = ("maximum_annotations", "overlap_cohort_percentage", "skip_queue")
+_OVERLAP_SETTINGS = OverlapSettings._fields
 _COUNTS = ("task_number", "total_annotations_number", "finished_task_number")
 
 
@@ -39,20 +38,27 @@ class Mirror:
 
     def __init__(self, server: Server, project: int) -> None:
         self.server, self.id = server, project
+        server.require_supported()
         self.settings: Json = server.get(f"projects/{project}/")
-        self.tasks: dict[int, Task] = {}
+        self.tasks: dict[TaskId, Task] = {}
         self.predictions: list[Json] = []
         self.revision = 0
         self._emails: dict[str, str] = {}
-        self._answers: dict[int, tuple[ModelAnswer, ...]] = {}
+        self._answers: dict[TaskId, tuple[ModelAnswer, ...]] = {}
         self._newest: str | None = None
-        self._recounted: Any = None
+        self._recounted: list[int | None] | None = None
+        self._in_review: frozenset[TaskId] = frozenset()
 
     def refresh(self, progress: Report = silent, *, list_predictions: bool = True) -> None:
         """Catch up with the server. Without `list_predictions`, finding no change takes two requests."""
         settings = self.server.get(f"projects/{self.id}/")
         # Asked before the tasks are read, so that whatever changes while we read is newer than this.
         latest = self._page("id,updated_at", {"ordering": ["-tasks:updated_at"]}, page_size=1)
+        if not all("updated_at" in row for row in latest["tasks"]):
+            raise ServerError(
+                f"This token may not see all of project {self.id}. Use an administrator's or a manager's.",
+                403,
+            )
         newest = latest["tasks"][0]["updated_at"] if latest["tasks"] else None
         counts = [settings.get(name) for name in _COUNTS]
         # The counts show what the times miss: bulk actions, and changes that were committed late.
@@ -86,22 +92,30 @@ class Mirror:
         rules = (*_OVERLAP_SETTINGS, "label_config")
         changed = tasks != self.tasks or any(settings[name] != self.settings[name] for name in rules)
         if changed:
-            workers = {
-                each.worker for task in tasks.values() for each in task.annotations if each.worker.isdigit()
-            }
-            if not workers <= self._emails.keys():
+            annotations = [each for task in tasks.values() for each in task.annotations]
+            editors = {each.editor for each in annotations if each.editor}
+            workers = editors | {each.worker for each in annotations if each.worker.isdigit()}
+            if not self._emails or not workers <= self._emails.keys():
                 self._emails = dict.fromkeys(workers, "") | self.emails()
+            self._in_review = self.in_review() if editors else frozenset()
         if list_predictions or changed or settings["total_predictions_number"] != len(self.predictions):
             self.list_predictions()
         self.settings, self.tasks, self._newest = settings, tasks, newest
         self.revision += changed
 
-    def annotations(self) -> Snapshot:
+    def snapshot(self) -> Snapshot:
         tasks = {
             id: task._replace(predictions=self._answers.get(id, ()))
             for id, task in sorted(self.tasks.items())
         }
-        return Snapshot(self.config(), tasks, dict(self._emails), self.id)
+        return Snapshot(
+            self.config(),
+            tasks,
+            dict(self._emails),
+            self.id,
+            settings=OverlapSettings.of(self.settings),
+            in_review=self._in_review,
+        )
 
     def config(self) -> LabelConfig:
         return LabelConfig.parse(
@@ -117,7 +131,7 @@ class Mirror:
                 row.pop("created_ago", None)
                 answers[row["task"]].append(read_prediction(row))
             old, new = (
-                [row for row in rows if row["model_version"] != own_version]
+                [row for row in rows if not _is_under(row, own_version)]
                 for rows in (self.predictions, listed)
             )
             self.revision += old != new
@@ -125,7 +139,25 @@ class Mirror:
         return self.predictions
 
     def emails(self) -> dict[str, str]:
-        return {str(user["id"]): user["email"] for user in self.server.get(f"projects/{self.id}/annotators/")}
+        """Of everybody in the organization, so that a reviewer is known before their first review."""
+        try:
+            users = self.server.get("users/")
+        except ServerError as error:
+            if error.status != 403:
+                raise
+            users = self.server.get(f"projects/{self.id}/annotators/")
+        return {str(user["id"]): user["email"] for user in users}
+
+    def in_review(self) -> frozenset[TaskId]:
+        """The tasks that our review tabs list."""
+        tabs = [tab["data"] or {} for tab in self.server.get("dm/views/", project=self.id)]
+        return frozenset(
+            item["value"]
+            for tab in tabs
+            if str(tab.get("title")).endswith(review_title(""))
+            for item in (tab.get("filters") or {}).get("items", ())
+            if (item["filter"], item["operator"]) == ("filter:tasks:id", "equal")
+        )
 
     def rows(
         self, fields: str, filters: list[Json] | None = None, progress: Report = silent
@@ -148,11 +180,11 @@ class Mirror:
                 )
             last, done = rows[-1]["id"], done + len(rows)
 
-    def tasks_in_view(self, view: int) -> set[int]:
+    def tasks_in_view(self, view: int) -> set[TaskId]:
         """A tab brings its own filters and order, so it is paged by number and checked against its total."""
         if view not in {tab["id"] for tab in self.server.get("dm/views/", project=self.id)}:
             raise InputError(f"Project {self.id} has no tab {view}. A tab's id is in its address: ?tab=ID.")
-        found: set[int] = set()
+        found: set[TaskId] = set()
         number, total = 0, 1
         while len(found) < total:
             number += 1
@@ -163,14 +195,15 @@ class Mirror:
             found, total = found | fresh, page["total"]
         return found
 
-    def _page(self, fields: str, query: Json | None, **params: Any) -> Json:
-        # With `review`, the server skips work that we don't need, and calls on no attached ML backend.
-        usual = {"page_size": PAGE, "fields": "all", "resolve_uri": False, "review": True}
+    def _page(self, fields: str, query: Json | None, **params: object) -> Json:
+        usual: dict[str, object] = {"page_size": PAGE, "fields": "all", "resolve_uri": False}
+        # With `review`, Community skips work that we don't need, and calls on no attached ML backend.
+        usual |= {"review": True} if self.server.is_community else {}  # to Enterprise it is a filter
         return self.server.get(
             "tasks/", project=self.id, include=fields, query=query and json.dumps(query), **usual | params
         )
 
-    def _read(self, filters: list[Json], progress: Report) -> dict[int, Task]:
+    def _read(self, filters: list[Json], progress: Report) -> dict[TaskId, Task]:
         return {row["id"]: read_task(row, {}) for row in self.rows(FIELDS, filters, progress)}
 
     def _counts(self) -> list[int]:
@@ -182,5 +215,16 @@ class Mirror:
         ]
 
 
-def task_filter(column: str, operator: str, type: str, value: Any) -> Json:
+def _is_under(row: Json, version: str | None) -> bool:
+    return version is not None and any(
+        row["model_version"] == version or (each or {}).get("of") == version
+        for each in stamps_of(row) or [None]
+    )
+
+
+def review_title(version: str) -> str:
+    return f"{version}: review"
+
+
+def task_filter(column: str, operator: str, type: str, value: object) -> Json:
     return {"filter": f"filter:tasks:{column}", "operator": operator, "type": type, "value": value}

@@ -1,36 +1,38 @@
-"""One codec per type of control. Every `Codec` with a `tag` in this package is found by itself."""
+"""One codec per type of control. Listing a codec here makes its control known everywhere."""
 
-import importlib
-import pkgutil
-from functools import cache
+from contextlib import suppress
 
 from ..model.config import LabelConfig
-from .base import Answers, Codec, Decoded, LeftOut, RawAnswer, Unit, UnknownLabel, Unsupported
+from .base import Codec, Decoded, Unit, UnknownLabel, Unreadable, Unsupported
+from .boxes import Boxes
+from .choices import Choices, Taxonomy
+from .regions import Detail, RegionCodec
+from .scales import Number, Pairwise, Rating
+from .spans import Spans
+
+_LISTED: tuple[type[Codec], ...] = (
+    Choices,
+    Taxonomy,
+    Rating,
+    Number,
+    Pairwise,
+    Spans,
+    Boxes,
+)
+CODECS = {codec.tag: codec for codec in _LISTED}
 
 __all__ = [
-    "Answers",
+    "CODECS",
     "Codec",
     "Decoded",
-    "LeftOut",
-    "RawAnswer",
+    "Detail",
+    "RegionCodec",
     "Unit",
     "UnknownLabel",
+    "Unreadable",
     "Unsupported",
     "codecs_for",
 ]
-
-
-@cache
-def by_tag() -> dict[str, type[Codec]]:
-    modules = [
-        importlib.import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__)
-    ]
-    return {
-        value.tag: value
-        for module in modules
-        for value in vars(module).values()
-        if isinstance(value, type) and issubclass(value, Codec) and "tag" in vars(value)
-    }
 
 
 def codecs_for(config: LabelConfig) -> tuple[dict[str, Codec], dict[str, str]]:
@@ -42,14 +44,24 @@ def codecs_for(config: LabelConfig) -> tuple[dict[str, Codec], dict[str, str]]:
                 raise Unsupported("it describes regions that are not aggregated")
             if "{{" in name:
                 raise Unsupported("it is inside a Repeater")
-            if control.tag not in by_tag():
-                raise Unsupported(
-                    "it is free text"
-                    if control.tag == "textarea"
-                    else f"there is no method for <{control.tag}>"
-                )
-            codecs[name] = by_tag()[control.tag](control, config)
+            if control.tag not in CODECS:
+                is_text = control.tag == "textarea"
+                raise Unsupported("it is free text" if is_text else f"there is no method for <{control.tag}>")
+            codecs[name] = codec = CODECS[control.tag](control, config)
+            if isinstance(codec, RegionCodec):
+                codec.details = _details(codec)
         except Unsupported as reason:
             skipped[name] = str(reason)
-    owned = {control.name for codec in codecs.values() for control in codec.owns}
-    return codecs, {name: reason for name, reason in skipped.items() if name not in owned}
+    served = {name for codec in codecs.values() for name in codec.names}
+    return codecs, {name: reason for name, reason in skipped.items() if name not in served}
+
+
+def _details(regions: RegionCodec) -> tuple[Codec, ...]:
+    found = []
+    for control in regions.config.controls.values():
+        codec = CODECS.get(control.tag)
+        is_detail = control.flag("perregion") and control.to_names == regions.control.to_names
+        if is_detail and codec and not issubclass(codec, RegionCodec) and regions.may_show(control):
+            with suppress(Unsupported):
+                found.append(codec(control, regions.config))
+    return tuple(found)

@@ -1,27 +1,34 @@
-"""What a codec is: result items to answers, and a consensus back to result items. It holds no statistics."""
+"""What a codec is: result items to answers, and answers back to result items. It holds no statistics."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
-from typing import Any, ClassVar, NamedTuple
+from collections.abc import Collection, Hashable, Iterator, Mapping
+from functools import cached_property
+from typing import Any, ClassVar, Generic, NamedTuple
 
-import pandas as pd
+from typing_extensions import TypeVar
 
 from ...consensus import Consensus
-from ...votes import Kind, VoteOptions
+from ...kinds import Kind
+from ...votes import VoteOptions
 from ..model.config import Control, LabelConfig, Tag
 from ..model.tasks import Item, Json, Task
+
+Label = TypeVar("Label", default=Any)
+Value = TypeVar("Value")
 
 
 class Unsupported(Exception):
     """This control can't be aggregated. The message completes "not aggregated, since ..."."""
 
 
-class LeftOut(Exception):
-    """This answer can't vote. The message follows a count, as in "3 with a rotated box"."""
+class Unreadable(Exception):
+    """This answer can't be read, so its task is held back. The message follows a count: "with a ..."."""
 
 
-class UnknownLabel(Exception):
-    """This answer uses a label that the config does not have, so its task is held back."""
+class UnknownLabel(Unreadable):
+    def __init__(self, label: str) -> None:
+        super().__init__("with a label that the config does not have")
+        self.label = label
 
 
 class Unit(NamedTuple):
@@ -40,22 +47,6 @@ class Unit(NamedTuple):
         return self.task.data
 
 
-class RawAnswer(NamedTuple):
-    """An answer's items, with those of the controls that its codec owns. `worker` is as in the votes."""
-
-    unit: Unit
-    worker: str
-    items: list[Item]
-    gold: bool
-
-
-class Answers(NamedTuple):
-    """A control's units by key, and a way to go again through the answers that voted."""
-
-    units: Mapping[Hashable, Unit]
-    raw: Callable[[], Iterator[RawAnswer]]
-
-
 class Decoded(NamedTuple):
     """The consensus on one unit. Items that belong together, as a region and its details, share an "id"."""
 
@@ -64,22 +55,28 @@ class Decoded(NamedTuple):
     score: float
 
 
-class Codec(ABC):
+class Codec(ABC, Generic[Label]):
     """One control's translator.
 
     Attributes
     ----------
     tag
-        The XML tag that it serves, in lower case.
+        The XML tag that it serves, in lower case, which is also the `type` of its items.
     kind
         The kind of its answers.
     empty
         The vote of a visible control that has no item, since the editor stores nothing then. None is blank.
+    tolerance
+        How far a number in a `canonical` value may move before a prediction is worth rewriting.
+    details
+        The codecs of the perRegion controls whose items it reads and writes along with its own.
     """
 
     tag: ClassVar[str]
+    tolerance: ClassVar[float] = 0.0
     kind: Kind
-    empty: Any = None
+    empty: Label | None = None
+    details: tuple["Codec", ...] = ()
 
     def __init__(self, control: Control, config: LabelConfig) -> None:
         self.control = control
@@ -87,58 +84,73 @@ class Codec(ABC):
         self.target = config.objects.get(control.to_names[0]) or Tag(control.to_names[0], "")
         self._written = dict.fromkeys(option.stored for option in control.options)
 
-    @property
-    def owns(self) -> tuple[Control, ...]:
-        """The perRegion controls whose items this codec reads and writes along with its own."""
-        return ()
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """Its control, and those of its details."""
+        return frozenset(codec.control.name for codec in (self, *self.details))
 
     @property
     def per_item(self) -> bool:
         """Whether each item of a task is a unit of its own."""
         return self.control.flag("peritem") and self.target.is_list
 
+    @classmethod
     @abstractmethod
-    def read(self, items: list[Item], unit: Unit) -> Any:
+    def canonical(cls, value: Json) -> object:
+        """All that an item's value answers, in JSON's types, and nothing that saving it may change.
+
+        The stamp hashes it, so a change to it needs a new version of the stamp.
+        """
+
+    @abstractmethod
+    def read(self, items: list[Item], unit: Unit) -> Label | None:
         """The label that one annotation's items give. There is at least one, and they must stay unchanged.
 
         KeyError, TypeError and ValueError count the answer as malformed.
         """
 
     @abstractmethod
-    def write(self, label: Any, unit: Unit) -> list[Item]:
+    def write(self, label: Label, unit: Unit) -> list[Item]:
         """The items that a person who gave this label would have submitted."""
 
-    def prepare(self, labels: list[Any], units: Collection[Unit]) -> tuple[list[Any], VoteOptions]:
+    def label_of(self, items: list[Item], unit: Unit) -> Label | None:
+        """`read` for any number of items. It raises only `Unreadable`."""
+        try:
+            return self.read(items, unit) if items else self.empty
+        except (KeyError, TypeError, ValueError, IndexError, OverflowError):
+            raise Unreadable("with a malformed answer") from None
+
+    def objection(self, label: Label) -> str | None:
+        """Why the editor would not let a person give this label, which can be read all the same."""
+        return None
+
+    def prepare(
+        self, labels: list[Label | None], units: Collection[Unit]
+    ) -> tuple[list[object], VoteOptions]:
         """All the labels that were read (None where blank) as they are to be encoded, and how."""
-        offered = (
-            self._written if self.control.data_field is None else (n for u in units for n in self.offered(u))
-        )
-        return labels, {"kind": self.kind, "classes": list(dict.fromkeys(offered)) or None}
+        offered = (n for u in units for n in self.offered(u)) if self.control.is_dynamic else self._written
+        return [*labels], {"kind": self.kind, "classes": list(dict.fromkeys(offered)) or None}
 
     def settle(self, consensus: Consensus) -> Consensus:
         """The consensus, with only labels that the editor would take."""
         return consensus
 
-    def decode(self, consensus: Consensus, answers: Answers) -> Iterator[Decoded]:
+    def decode(self, consensus: Consensus, units: Mapping[Hashable, Unit]) -> Iterator[Decoded]:
         """Items for every unit that has a label."""
         labels = consensus.labels
         for key, label, score, known in zip(
             labels.index, labels, consensus.fit.confidence, labels.notna(), strict=True
         ):
             if known:
-                yield Decoded(key, self.write(label, answers.units[key]), float(score))
-
-    def per_region(self, consensus: Consensus, answers: Answers) -> dict[str, pd.DataFrame]:
-        """For each control that it owns, a row per region: key, region, label, confidence and so on."""
-        return {}
+                yield Decoded(key, self.write(label, units[key]), float(score))
 
     def offered(self, unit: Unit) -> Collection[str]:
         """The labels on offer, in order and as they are stored."""
-        if self.control.data_field is None:
+        if not self.control.is_dynamic:
             return self._written
         return dict.fromkeys(option.stored for option in self.control.options_in(unit.data))
 
-    def known(self, name: Any, unit: Unit) -> str:
+    def known(self, name: object, unit: Unit) -> str:
         """A label as it is stored now."""
         if str(name) in self.offered(unit):
             return str(name)
@@ -147,25 +159,19 @@ class Codec(ABC):
                 return option.stored
         raise UnknownLabel(str(name))
 
-    def content(self, unit: Unit) -> Any:
+    def content(self, unit: Unit) -> object:
         """The text or the address that the control is about; None if the data lacks it."""
         value = self.target.value_in(unit.data)
         if unit.item is None:
             return value
         return value[unit.item] if isinstance(value, list) and unit.item < len(value) else None
 
-    def item(self, value: Json, **extra: Any) -> Item:
-        return {
-            "from_name": self.control.name,
-            "to_name": self.target.name,
-            "type": self.tag,
-            "value": value,
-            **extra,
-        }
+    def item(self, value: Json) -> Item:
+        return {"from_name": self.control.name, "to_name": self.target.name, "type": self.tag, "value": value}
 
 
-def only(items: list[Any]) -> Any:
-    """The one entry that a single-valued control should have."""
-    if any(item != items[0] for item in items):
-        raise LeftOut("with several values for a single-valued control")
-    return items[0]
+def only(values: list[Value]) -> Value:
+    """The one value that a single-valued control should have."""
+    if any(value != values[0] for value in values):
+        raise Unreadable("with several values for a single-valued control")
+    return values[0]

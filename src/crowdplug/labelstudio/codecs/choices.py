@@ -2,19 +2,35 @@
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from ...consensus import Consensus
 from ...errors import InputError
+from ...kinds import Questions
+from ...kinds.classes import Classes
+from ...kinds.paths import Paths
+from ...kinds.sets import Sets
 from ...votes import VoteOptions
 from ..model.config import Control, LabelConfig, Option
-from ..model.tasks import Item
-from .base import Codec, Unit, UnknownLabel, Unsupported, only
+from ..model.tasks import Item, Json
+from .base import Codec, Label, Unit, UnknownLabel, Unsupported, only
+
+Path = tuple[str, ...]
 
 
-class _Selection(Codec):
+class _Selection(Codec[Label]):
+    @classmethod
+    def canonical(cls, value: Json) -> object:
+        """The editor stores what is ticked in the order of the clicks, which is no part of the answer."""
+        return sorted(value[cls.tag], key=str)
+
+    def objection(self, label: Label) -> str | None:
+        count, most = len(label) if isinstance(label, frozenset) else 1, self.control.number("maxusages")
+        if most and count > most:
+            return f"it takes at most {most:g}"
+        return "it needs an answer" if count < self.fewest else None
+
     @property
     def fewest(self) -> int:
         """How many options a person has to pick."""
@@ -23,7 +39,7 @@ class _Selection(Codec):
     def settle(self, consensus: Consensus) -> Consensus:
         """A set is decided member by member, so it may be smaller or larger than the editor allows."""
         votes, fit = consensus.votes, consensus.fit
-        if votes.kind != "sets" or fit.scores is None:
+        if votes.kind.questions is not Questions.PER_CLASS or fit.scores is None:
             return consensus
         most = int(self.control.number("maxusages") or votes.n_classes)
         rows = [
@@ -46,38 +62,42 @@ class _Selection(Codec):
         return Consensus(votes, settled, consensus.method, consensus.target_accuracy)
 
 
-class Choices(_Selection):
+class Choices(_Selection[str | frozenset[str]]):
     tag = "choices"
 
     def __init__(self, control: Control, config: LabelConfig) -> None:
         super().__init__(control, config)
         if control.flag("allownested") and (control.data_field or any(o.children for o in control.options)):
             raise Unsupported("its choices are nested")
-        multiple = control.attributes.get("choice") == "multiple"
-        self.kind, self.empty = ("sets", frozenset()) if multiple else ("classes", None)
+        self.multiple = control.attributes.get("choice") == "multiple"
+        self.kind, self.empty = (Sets(), frozenset()) if self.multiple else (Classes(), None)
 
-    def read(self, items: list[Item], unit: Unit) -> Any:
+    def read(self, items: list[Item], unit: Unit) -> str | frozenset[str] | None:
         chosen = [self.known(name, unit) for item in items for name in _listed(item["value"]["choices"])]
         if not chosen:
             return self.empty
-        return frozenset(chosen) if self.kind == "sets" else only(chosen)
+        return frozenset(chosen) if self.multiple else only(chosen)
 
-    def write(self, label: Any, unit: Unit) -> list[Item]:
-        chosen = [name for name in self.offered(unit) if name in label] if self.kind == "sets" else [label]
+    def write(self, label: str | frozenset[str], unit: Unit) -> list[Item]:
+        rank = {name: position for position, name in enumerate(self.offered(unit))}
+        names = map(str, label if isinstance(label, frozenset) else [label])
+        chosen = sorted(names, key=lambda name: (rank.get(name, len(rank)), name))
         return [self.item({"choices": chosen})] if chosen else []
 
-    def prepare(self, labels: list[Any], units: Collection[Unit]) -> tuple[list[Any], VoteOptions]:
-        labels, options = super().prepare(labels, units)
-        if self.control.data_field is not None:
+    def prepare(
+        self, labels: list[str | frozenset[str] | None], units: Collection[Unit]
+    ) -> tuple[list[object], VoteOptions]:
+        prepared, options = super().prepare(labels, units)
+        if self.control.is_dynamic:
             options["options"] = {unit.key: list(self.offered(unit)) for unit in units}
-        return labels, options
+        return prepared, options
 
 
-class Taxonomy(_Selection):
+class Taxonomy(_Selection[Path | frozenset[Path]]):
     """A path. If anybody picked several at once, every answer is a set of paths instead."""
 
     tag = "taxonomy"
-    kind = "paths"
+    kind = Paths()
     fewest = 1  # no path is no answer
 
     def __init__(self, control: Control, config: LabelConfig) -> None:
@@ -85,32 +105,34 @@ class Taxonomy(_Selection):
         if control.flag("labeling"):
             raise Unsupported("it labels regions")
 
-    def read(self, items: list[Item], unit: Unit) -> Any:
+    def read(self, items: list[Item], unit: Unit) -> frozenset[Path] | None:
         paths = [path for item in items for path in _listed(item["value"]["taxonomy"])]
         return frozenset(self._checked(_listed(path), unit) for path in paths if path) or None
 
-    def write(self, label: Any, unit: Unit) -> list[Item]:
+    def write(self, label: Path | frozenset[Path], unit: Unit) -> list[Item]:
         try:
             paths = [
                 self._checked(path, unit) for path in (label if isinstance(label, frozenset) else [label])
             ]
-        except UnknownLabel as path:
+        except UnknownLabel as error:
             raise InputError(
-                f"{self.control.name} has no path {path}. Correct the gold of task {unit.key}."
+                f"{self.control.name} has no path {error.label}. Correct the gold of task {unit.key}."
             ) from None
         return [self.item({"taxonomy": sorted(map(list, paths))})] if paths else []
 
-    def prepare(self, labels: list[Any], units: Collection[Unit]) -> tuple[list[Any], VoteOptions]:
+    def prepare(
+        self, labels: list[Path | frozenset[Path] | None], units: Collection[Unit]
+    ) -> tuple[list[object], VoteOptions]:
         several = any(label and len(label) > 1 for label in labels)
-        paths = list(_paths(self.control.options)) if self.control.data_field is None else []
+        paths = list(_paths(self.control.options)) if not self.control.is_dynamic else []
         if several:
-            return labels, {"kind": "sets", "classes": paths or None}
+            return [*labels], {"kind": Sets(), "classes": paths or None}
         steps = list(dict.fromkeys(path[-1] for path in paths))
-        return [label and min(label) for label in labels], {"kind": "paths", "classes": steps or None}
+        return [label and min(label) for label in labels], {"kind": self.kind, "classes": steps or None}
 
-    def _checked(self, steps: Iterable[Any], unit: Unit) -> tuple[str, ...]:
+    def _checked(self, steps: Iterable[object], unit: Unit) -> Path:
         path = tuple(map(str, steps))
-        options = self.control.options_in(unit.data) if self.control.data_field else self.control.options
+        options = self.control.options_in(unit.data) if self.control.is_dynamic else self.control.options
         if not options:  # they come from an address that only the browser reads
             return path
         for step in path:
@@ -120,13 +142,13 @@ class Taxonomy(_Selection):
         return path
 
 
-def _listed(value: Any) -> list[Any]:
+def _listed(value: object) -> list[object]:
     if not isinstance(value, list):
         raise TypeError
     return value
 
 
-def _paths(options: Iterable[Option], start: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
+def _paths(options: Iterable[Option], start: Path = ()) -> Iterator[Path]:
     for option in {option.stored: option for option in options}.values():
         yield (path := (*start, option.stored))
         yield from _paths(option.children, path)

@@ -1,18 +1,20 @@
 """Labels on a Text: named entities and other spans."""
 
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Collection, Sequence
 
+from ...kinds import Region, spans
+from ...kinds.regions import Place
 from ...votes import VoteOptions
 from ..model.config import Control, LabelConfig
 from ..model.tasks import Item, Json
-from .base import LeftOut, Unit, Unsupported
-from .regions import Place, RegionCodec
+from .base import Unit, Unreadable, Unsupported
+from .regions import RegionCodec
 
 
 class Spans(RegionCodec):
     tag = "labels"
-    kind = "spans"
+    kind = spans.Spans()
+    place_keys = ("start", "end")
 
     def __init__(self, control: Control, config: LabelConfig) -> None:
         super().__init__(control, config)
@@ -24,7 +26,7 @@ class Spans(RegionCodec):
         """None where the task holds only the text's address."""
         last, text = self._last
         if last is not unit:  # every span asks, and unpacking a task's data is slow
-            content = self.content(unit)
+            content = self.target.decoded(self.content(unit))
             is_address = self.target.attributes.get("valuetype", "").lower() == "url"
             text = content if isinstance(content, str) and not is_address else None
             self._last = unit, text
@@ -35,7 +37,7 @@ class Spans(RegionCodec):
         if not (0 <= start < end < 2**31 and start.is_integer() and end.is_integer()):
             raise ValueError("these are no offsets in a text")
         if (text := self.text(unit)) is not None and end > len(text):
-            raise LeftOut("with a span that ends after the text")
+            raise Unreadable("with a span that ends after the text")
         return int(start), int(end)
 
     def write_place(self, place: Place, unit: Unit) -> Json:
@@ -43,7 +45,9 @@ class Spans(RegionCodec):
         text = self.text(unit)
         return {"start": start, "end": end} | ({} if text is None else {"text": text[start:end]})
 
-    def prepare(self, labels: list[Any], units: Collection[Unit]) -> tuple[list[Any], VoteOptions]:
-        labels, options = super().prepare(labels, units)
+    def prepare(
+        self, labels: list[Sequence[Region] | None], units: Collection[Unit]
+    ) -> tuple[list[object], VoteOptions]:
+        prepared, options = super().prepare(labels, units)
         options["texts"] = {unit.key: text for unit in units if (text := self.text(unit)) is not None}
-        return labels, options
+        return prepared, options

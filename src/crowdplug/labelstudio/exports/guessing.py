@@ -15,6 +15,13 @@ _CONFIG_REMEDY = (
     + option("config", placeholder="FILE")
     + "."
 )
+_TOLD_BY = {
+    "globalOffsets": "hypertext",
+    "startOffset": "paragraphs",
+    "channel": "audio",
+    "original_length": "audio",
+    "original_width": "image",
+}
 _ABOUT = {"labels": "text", "rectanglelabels": "image"}
 _IMAGE = re.compile(r"\.(jpe?g|png|gif|webp|bmp|tiff?)\b", re.IGNORECASE)
 
@@ -55,8 +62,17 @@ def infer_config(tasks: Collection[Task], path: Path) -> LabelConfig:
             target in objects and objects[target].is_list
         )
         source = {"valuelist" if is_list else "value": f"${_field_shown(control, tasks)}"}
-        objects[target] = Tag(target, _ABOUT.get(control.tag, ""), source)
+        objects[target] = Tag(target, _object_shown(control, by_control[name]), source)
     return LabelConfig(controls, objects)
+
+
+def _object_shown(control: Control, items: list[Item]) -> str:
+    """`Labels` serves several objects, whose places all have a start and an end."""
+    keys = {key for item in items for key in (*item, *item["value"])}
+    for key, tag in _TOLD_BY.items() if control.tag == "labels" else ():
+        if key in keys:
+            return tag
+    return _ABOUT.get(control.tag, "")
 
 
 def _field_shown(control: Control, tasks: Collection[Task]) -> str:

@@ -60,23 +60,30 @@ def join(parts: Mapping[str, Snapshot], match_on: str | None, into: int | None =
         for name, part in parts.items()
         for worker, email in part.emails.items()
     }
-    tasks, origins = {}, {}
+    tasks, members = {}, {}
     for key, lead in keyed[first_name].items():
         same = {name: keyed[name][key] for name in parts}
         annotations = [
-            a._replace(worker=_worker(a.worker, name, apart))
+            a._replace(
+                worker=_worker(a.worker, name, apart), editor=a.editor and _worker(a.editor, name, apart)
+            )
             for name, t in same.items()
             for a in t.annotations
         ]
         task = lead._replace(
             id=key if into is None else lead.id,
             annotations=in_order(annotations),
-            skips=sum(each.skips for each in same.values()),
-            predictions=tuple(sorted(p for each in same.values() for p in each.predictions)),
+            skipped_by=tuple(key for each in same.values() for key in each.skipped_by),
+            # Only the project that we write to speaks for our decisions.
+            predictions=tuple(
+                sorted(
+                    p for t in same.values() for p in t.predictions if t is lead or into is None or not p.ours
+                )
+            ),
         )
         tasks[task.id] = task
-        origins[task.id] = tuple(
-            origin for name, each in same.items() for origin in parts[name].origins(each)
+        members[task.id] = tuple(
+            member for name, each in same.items() for member in parts[name].members(each)
         )
 
     notes = dict.fromkeys(note for part in parts.values() for note in part.notes)
@@ -87,7 +94,16 @@ def join(parts: Mapping[str, Snapshot], match_on: str | None, into: int | None =
         notes[f"A shared account counts as one annotator in each project: {some(shared)}."] = None
     config = first.config if first.config.xml is not None else infer_config(tasks.values(), Path(first_name))
     unreadable = {name: why for part in parts.values() for name, why in part.unreadable.items()}
-    return Snapshot(config, tasks, emails, into, origins, unreadable, tuple(notes))
+    return Snapshot(
+        config,
+        tasks,
+        emails,
+        into,
+        members,
+        unreadable,
+        tuple(notes),
+        in_review=frozenset() if into is None else first.in_review,
+    )
 
 
 def _questions(part: Snapshot) -> dict[str, object]:
@@ -125,7 +141,7 @@ def _separate_people(parts: Mapping[str, Snapshot], keyed: Mapping[str, Mapping[
         (worker, key)
         for tasks in keyed.values()
         for key, task in tasks.items()
-        for worker in {a.worker for a in task.annotations if not a.marked}
+        for worker in {a.worker for a in task.annotations if a is not task.marked}
     )
     balance: Counter[str] = Counter()
     for (worker, _), projects in answered.items():

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -12,8 +12,8 @@ from ...errors import InputError, option, some
 from ...files.reading.formats import ascii_start, is_json
 from ...jobs import Location
 from ..model.config import LabelConfig
-from ..model.snapshot import Snapshot
-from ..model.tasks import Task, read_task
+from ..model.snapshot import OverlapSettings, Snapshot
+from ..model.tasks import STAMP_KEY, Task, TaskId, read_task
 from ..progress import Report
 from . import tabular as flat
 from .forms import ANNOTATION_KEYS, as_task, merged
@@ -139,14 +139,17 @@ def _read(path: Path, config: LabelConfig | None, progress: Report) -> Snapshot:
 
 
 def _read_tasks(rows: Iterable[object], config: LabelConfig | None, path: Path) -> Snapshot:
-    tasks: dict[Hashable, Task] = {}
+    tasks: dict[TaskId, Task] = {}
     emails: dict[str, str] = {}
-    projects = set()
+    projects, in_review, settings = set(), set(), None
     for position, row in enumerate(rows, 1):
         try:
             raw = as_task(row)
             task = read_task(raw, emails)
             projects.add(raw.get("project"))
+            pulled = raw.get(STAMP_KEY) or {}
+            settings = OverlapSettings.of(pulled["settings"]) if "settings" in pulled else settings
+            in_review |= {task.id} if pulled.get("in_review") else set()
             is_repeat = tasks.setdefault(task.id, task) != task
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise InputError(
@@ -155,6 +158,8 @@ def _read_tasks(rows: Iterable[object], config: LabelConfig | None, path: Path) 
         if is_repeat:
             raise InputError(f"{path} holds two different tasks with the id {task.id}. Export it again.")
     project = projects.pop() if len(projects) == 1 else None
-    if config is not None:
-        return Snapshot(config, tasks, emails, project)
-    return Snapshot(infer_config(tasks.values(), path), tasks, emails, project, notes=(inferred_note(path),))
+    notes = () if config else (inferred_note(path),)
+    config = config or infer_config(tasks.values(), path)
+    return Snapshot(
+        config, tasks, emails, project, notes=notes, settings=settings, in_review=frozenset(in_review)
+    )

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,7 +11,7 @@ import pandas as pd
 from ...errors import InputError, some
 from ..model.config import Control, LabelConfig
 from ..model.snapshot import Snapshot
-from ..model.tasks import Item, Json, Task, as_id, read_task
+from ..model.tasks import Item, Json, Task, TaskId, as_id, read_task
 from .guessing import infer_config, inferred_note, needs_config
 
 _BOOKKEEPING = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time"}
@@ -59,7 +59,7 @@ def read_rows(entries: Sequence[object], config: LabelConfig | None, path: Path)
         t.data_field for t in (config.objects.values() if config else ()) if t.is_list
     }
     emails: dict[str, str] = {}
-    tasks: dict[Hashable, Task] = {}
+    tasks: dict[TaskId, Task] = {}
     try:
         by_task: dict[int, list[Json]] = {}
         for row in rows:

@@ -1,9 +1,11 @@
 """A project's label config: its controls, what they offer, and when the editor shows them."""
 
+import base64
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from defusedxml import DefusedXmlException, ElementTree
@@ -13,6 +15,8 @@ from .tasks import Item, Json
 
 MAX_DEPTH = 100
 MAX_CHARACTERS = 20_000_000
+_VARIABLE = re.compile(r"\$([^\W\d]\w*(?:\.\w+)*)")
+_ENCODINGS: dict[str | None, str] = {"base64": "latin-1", "base64unicode": "utf-8"}
 _OPTION_TAGS = ("choice", "label")
 
 
@@ -60,13 +64,17 @@ class Tag:
         source = (self.attributes.get("valuelist") or self.attributes.get("value", "")).strip()
         return source[1:] if source.startswith("$") else None
 
-    def value_in(self, data: Json) -> Any:
-        if self.data_field is None or self.data_field in data:
-            return data.get(self.data_field or "")
-        value: Any = data
-        for key in self.data_field.split("."):
-            value = value.get(key) if isinstance(value, dict) else None
-        return value
+    def value_in(self, data: Json) -> object:
+        return None if self.data_field is None else _field(data, self.data_field)
+
+    def decoded(self, value: object) -> object:
+        """A text as the editor shows it, which is what offsets count. None if it can't be decoded."""
+        if not isinstance(value, str) or (encoding := self.attributes.get("encoding")) not in _ENCODINGS:
+            return value
+        try:
+            return base64.b64decode(f"{value}==").decode(_ENCODINGS[encoding])
+        except ValueError:
+            return None
 
 
 @dataclass(frozen=True)
@@ -80,18 +88,24 @@ class Control(Tag):
         """Every label that the config gives it, at any depth."""
         return frozenset(option.stored for option in _flat(self.options))
 
+    @cached_property
+    def is_dynamic(self) -> bool:
+        """Whether its options depend on the task's data."""
+        return self.data_field is not None or any(map(_VARIABLE.search, self.stored))
+
     def options_in(self, data: Json) -> tuple[Option, ...]:
         """Its options on a task: those written in the config, then those in the task's data."""
-        return self.options + _listed_options(self.value_in(data))
+        return _filled_in(self.options, data) + _listed_options(self.value_in(data))
 
 
 @dataclass(frozen=True)
 class LabelConfig:
-    """`xml` is None for a config that was inferred from the answers."""
+    """`xml` is None for a config that was inferred from the answers, which may then ask for relations."""
 
     controls: Mapping[str, Control]
     objects: Mapping[str, Tag]
     xml: str | None = field(default=None, compare=False)
+    asks_for_relations: bool = True
 
     @classmethod
     def parse(cls, xml: str, source: str = "The label config") -> "LabelConfig":
@@ -112,14 +126,15 @@ class LabelConfig:
             raise InputError(f"{source} is nested deeper than the limit of {MAX_DEPTH} levels.")
         tags = list(_named_tags(root, ()))
         controls = {tag.name: tag for tag in tags if isinstance(tag, Control)}
-        return cls(controls, {tag.name: tag for tag in tags if not isinstance(tag, Control)}, xml)
+        objects = {tag.name: tag for tag in tags if not isinstance(tag, Control)}
+        return cls(controls, objects, xml, any(each.tag.lower() == "relations" for each in root.iter()))
 
     def renamed(self, item: Item, renames: Mapping[str, str]) -> Item:
         """The item with new names for the labels that its control no longer has."""
         if (control := self.controls.get(item["from_name"])) is None:
             return item
 
-        def rename(value: Any) -> Any:
+        def rename(value: object) -> object:
             if isinstance(value, list):
                 return list(map(rename, value))
             return value if str(value) in control.stored else renames.get(str(value), value)
@@ -151,6 +166,26 @@ class LabelConfig:
         return False
 
 
+def _field(data: Json, name: str) -> object:
+    if name in data:
+        return data[name]
+    value: object = data
+    for key in name.split("."):
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def _filled_in(options: Iterable[Option], data: Json) -> tuple[Option, ...]:
+    """An option such as `<Choice value="$a"/>` shows and stores what the task's field holds."""
+
+    def fill(text: str) -> str:
+        return _VARIABLE.sub(lambda m: m[0] if (value := _field(data, m[1])) is None else str(value), text)
+
+    return tuple(
+        Option(fill(each.stored), fill(each.shown), _filled_in(each.children, data)) for each in options
+    )
+
+
 def _attributes(element: Element) -> dict[str, str]:
     return {name.lower(): value for name, value in element.attrib.items()}
 
@@ -163,6 +198,8 @@ def _named_tags(element: Element, conditions: tuple[Condition, ...]) -> Iterator
             *conditions,
             Condition(when == "choice-selected", attributes.get("whentagname"), values),
         )
+    elif not when and "whenchoicevalue" in attributes:  # alone, it asks for that choice in any control
+        conditions = (*conditions, Condition(True, None, (attributes["whenchoicevalue"],)))
     if "name" in attributes and "toname" in attributes and tag != "filter":
         to_names = tuple(name.strip() for name in attributes["toname"].split(","))
         yield Control(attributes["name"], tag, attributes, to_names, _written_options(element), conditions)
@@ -184,7 +221,7 @@ def _written_options(element: Element) -> tuple[Option, ...]:
     return tuple(options)
 
 
-def _listed_options(entries: Any) -> tuple[Option, ...]:
+def _listed_options(entries: object) -> tuple[Option, ...]:
     return tuple(
         Option(
             str(entry.get("alias") or entry["value"]),

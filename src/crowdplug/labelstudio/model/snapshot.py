@@ -1,23 +1,38 @@
-"""A project's annotations, from a pull or an export."""
+"""A project at one moment, from a pull or an export."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ...errors import InputError, plural, some
 from ...jobs import MODEL_VERSION
 from .config import LabelConfig
-from .tasks import Annotation, Task
+from .tasks import Json, Task, TaskId
 
 
-class Origin(NamedTuple):
-    """A task on the server, and the state of its annotations when they were read."""
+class OverlapSettings(NamedTuple):
+    """The project's settings that say who is given a task, under the server's names."""
 
-    project: int | None
-    task: Any
-    fingerprint: str
+    maximum_annotations: int
+    overlap_cohort_percentage: int
+    skip_queue: str | None
+
+    @classmethod
+    def of(cls, settings: Json) -> "OverlapSettings":
+        return cls(*(settings[name] for name in cls._fields))
+
+
+class Member(NamedTuple):
+    """A task in its own project, before any join."""
+
+    snapshot: "Snapshot"
+    task: Task
+
+    @property
+    def project(self) -> int | None:
+        return self.snapshot.project
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,80 +44,69 @@ class Snapshot:
     tasks
         By id.
     emails
-        By user id, as text, where the source gives them.
+        By user id, as text, where they are known.
     project
-        The project's id, where the source gives it. For a join, the project that gets the predictions.
+        The project's id, where it is known. For a join, the project that gets the predictions.
     joined
         For a join, the tasks that each task was made from.
     unreadable
-        Controls that the source does not hold in full, with the reason.
+        Controls that the file does not hold in full, with the reason.
+    settings
+        None for Label Studio's own exports, which lack them.
+    in_review
+        The tasks in our review tab.
     """
 
     config: LabelConfig
-    tasks: Mapping[Any, Task]
+    tasks: Mapping[TaskId, Task]
     emails: Mapping[str, str] = field(default_factory=dict)
     project: int | None = None
-    joined: Mapping[Any, tuple[Origin, ...]] = field(default_factory=dict)
+    joined: Mapping[TaskId, tuple[Member, ...]] = field(default_factory=dict)
     unreadable: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    settings: OverlapSettings | None = None
+    in_review: frozenset[TaskId] = frozenset()
 
     def __repr__(self) -> str:
         count = sum(len(task.annotations) for task in self.tasks.values())
         tasks = plural(len(self.tasks), "task")
         return f"<{type(self).__name__}: {count:,} on {tasks}, for {some(self.config.controls)}>"
 
-    def origins(self, task: Task) -> tuple[Origin, ...]:
-        return self.joined.get(task.id) or (Origin(self.project, task.id, task.fingerprint()),)
+    def members(self, task: Task) -> tuple[Member, ...]:
+        return self.joined.get(task.id) or (Member(self, task),)
 
-    # Who is who
+    @cached_property
+    def own_versions(self) -> set[str]:
+        stamped = (each.version for task in self.tasks.values() for each in task.predictions if each.ours)
+        return {MODEL_VERSION, *stamped}
 
     @cached_property
     def names(self) -> dict[str, str]:
-        """How each worker is shown: by e-mail, or by id where that would not tell them apart."""
-        workers = dict.fromkeys(each.worker for each in self._all())
-        uses = Counter(self.emails.get(worker) for worker in workers)
-        return {
-            worker: email if (email := self.emails.get(worker)) and "@" in email and uses[email] == 1
-            else f"user {worker}" if worker[:1].isdigit() else worker
-            for worker in workers
-        }  # fmt: skip
+        """How each annotator or editor is shown: by e-mail, or by id where that would not tell them apart."""
+        annotations = (each for task in self.tasks.values() for each in task.annotations)
+        people = [
+            *filter(None, dict.fromkeys(key for each in annotations for key in (each.worker, each.editor)))
+        ]
+        uses = Counter(self.emails.get(key) for key in people)
+        return {key: self._name(key, uses[self.emails.get(key)] == 1) for key in people}
 
-    def find_worker(self, name: Any) -> str | None:
-        """The worker that an id or an e-mail stands for."""
+    def name_of(self, key: str) -> str:
+        """The same for anybody, also one who has yet to annotate."""
+        return self.names.get(key) or self._name(key, True)
+
+    def _name(self, key: str, is_unique: bool) -> str:
+        email = self.emails.get(key, "")
+        return email if "@" in email and is_unique else f"user {key}" if key[:1].isdigit() else key
+
+    def find_worker(self, name: Hashable) -> str | None:
+        """The key that an id or an e-mail stands for."""
         wanted = str(name).lower()
-        return next((key for key, shown in self.names.items() if wanted in (key, shown.lower())), None)
+        keys = (*self.names, *self.emails)
+        return next((key for key in keys if wanted in (key.lower(), self.name_of(key).lower())), None)
 
-    def find_workers(self, wanted: Iterable[Any]) -> set[str]:
+    def find_workers(self, wanted: Iterable[Hashable]) -> set[str]:
         """The same for several. A name that matches nobody is refused, since it is likely a typing slip."""
         found = {name: self.find_worker(name) for name in wanted}
         if missing := [name for name, worker in found.items() if worker is None]:
             raise InputError(f"No annotator is called {some(missing)}. They are {some(self.names.values())}.")
         return set(filter(None, found.values()))
-
-    # Our own answers, coming back
-
-    def began_as_ours(self, task: Task, annotation: Annotation) -> bool:
-        """Whether it was started from our prediction, so that what it leaves empty is our doing."""
-        if any("echo" in item for item in annotation.items):
-            return True
-        return annotation.parent is not None and any(
-            each.id == annotation.parent and each.version in self.own_versions for each in task.predictions
-        )
-
-    def voters(self, task: Task) -> set[str]:
-        """Those who gave this task an answer of their own."""
-        return {
-            each.worker
-            for each in task.annotations
-            if any("echo" not in item for item in each.items) or not self.began_as_ours(task, each)
-        }
-
-    @cached_property
-    def own_versions(self) -> set[str]:
-        return {
-            MODEL_VERSION,
-            *(each.version for task in self.tasks.values() for each in task.predictions if each.ours),
-        }
-
-    def _all(self) -> Iterator[Annotation]:
-        return (each for task in self.tasks.values() for each in task.annotations)

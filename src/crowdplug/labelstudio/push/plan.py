@@ -1,245 +1,181 @@
-"""Which tasks may have our prediction. Whoever opens a task sees its predictions, so it must be finished."""
+"""What a push is to write, given the project as it is now. Only a finished task may carry our answer."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field, replace
 
-from ...errors import InputError, joined, option, plural, some
+from ...errors import InputError, option, plural
+from ...jobs import Pushing
+from .. import stamp
 from ..client.mirror import Mirror
-from ..codecs import LeftOut, Unit, UnknownLabel, codecs_for
-from ..model.snapshot import Origin, Snapshot
-from ..model.tasks import Json, Task
-from ..stamp import VERSION, stamps_of
-from .predictions import Part, Parts, Predictions, Proposal, from_prediction, score_of, visible
+from ..codecs import Unit, Unreadable, codecs_for
+from ..model.snapshot import Member
+from ..model.tasks import Item, Task, TaskId
+from ..voting.decisions import Decisions
+from ..voting.roles import Roles
+from ..voting.states import FINISHED, REVIEWED, Standing, State, States, people
+from .guard import merged_decisions
+from .keeping import all_recorded
+from .parts import Part, Parts, from_prediction, score_of, visible
+from .predictions import Origin, Predictions, Proposal
+from .stored import our_predictions
 
-UNFINISHED = "unfinished"
-NO_ANSWER = "without a usable answer"
-CHANGED = "changed or deleted since the annotations were read"
+NO_ANSWER = Standing(State.FINISHED, "without a usable answer")
+CHANGED = Standing(State.OPEN, "changed or deleted since the annotations were read")
 
 
 class NeedsMinVotes(InputError):
     """At overlap 1, Label Studio can't say when a task is finished."""
 
 
-class WouldUndo(InputError):
-    """An earlier push used outside gold, exclusions or reviewers that this one lacks."""
-
-
 @dataclass
 class Plan:
-    """By task, what our prediction should be. No parts means none, and other tasks are left alone."""
+    """What to write.
 
-    wanted: dict[int, Parts] = field(default_factory=dict)
-    held: Counter[str] = field(default_factory=Counter)
+    Attributes
+    ----------
+    wanted
+        By task, what our prediction should be. No parts means none, and other tasks are left alone.
+    held
+        The tasks that get nothing new, with the reason.
+    to_close
+        The stranded tasks that are released, each with the overlap at which the server closes it.
+    doubts
+        The score of each task that a reviewer could settle. A stranded one has 0.
+    """
+
+    wanted: dict[TaskId, Parts]
+    decisions: Decisions
+    held: dict[TaskId, Standing] = field(default_factory=dict)
+    to_close: dict[TaskId, int] = field(default_factory=dict)
+    doubts: dict[TaskId, float] = field(default_factory=dict)
 
 
-class ServerState:
-    """The projects as they are now. The first is the one that we write to."""
+class Planner:
+    """Compares predictions with the projects as they are now. We write to the first of them."""
 
-    def __init__(self, mirrors: Collection[Mirror], version: str) -> None:
-        self.mirrors = {mirror.id: mirror for mirror in mirrors}
-        self.projects = {mirror.id: mirror.annotations() for mirror in mirrors}
-        self.target = next(iter(mirrors))
+    def __init__(self, mirrors: list[Mirror], predictions: Predictions, pushing: Pushing) -> None:
+        self.target, self.predictions, self.pushing = mirrors[0], predictions, pushing
+        self.projects = {mirror.id: mirror.snapshot() for mirror in mirrors}
         self.config = self.projects[self.target.id].config
         self.codecs, _ = codecs_for(self.config)
-        self.ours = {
-            task: rows[0] for task, rows in our_predictions(self.target.predictions, version).items()
-        }
+        self.min_votes = pushing.min_votes or predictions.min_votes
+        listed = our_predictions(self.target.predictions, pushing.model_version)
+        self.ours = {task: rows[0] for task, rows in listed.items() if task in self.target.tasks}
 
-    def find(self, origin: Origin) -> tuple[Snapshot, Task] | None:
-        project = self.projects[origin.project or self.target.id]
-        return (project, project.tasks[origin.task]) if origin.task in project.tasks else None
+    def plan(self, scope: Collection[TaskId] | None, own_gold: Decisions) -> Plan:
+        """For the tasks in `scope`, or for all. `own_gold` is what this caller pushed, and may change."""
+        proposals = {t: p for t, p in self.predictions.proposals.items() if scope is None or t in scope}
+        current = {task for task, each in proposals.items() if all(map(self._is_current, each.origins))}
+        recorded = all_recorded(self.target, self.pushing.model_version)
+        decisions = merged_decisions(
+            self.predictions, recorded, self.projects[self.target.id], current, own_gold, self.pushing.replace
+        )
+        if self.min_votes is None:
+            self._require_overlap(decisions)
+        plan = Plan({}, decisions)
+        if self.pushing.release:
+            self._release(plan, (task for task in current if not proposals[task].held))
+        states = States(plan.decisions, self.min_votes)
+        for task, proposal in proposals.items():
+            if task in current:
+                self._propose(plan, task, proposal, states.of(self._members(proposal.origins)))
+            else:
+                plan.held[task] = CHANGED
+        self._check_the_rest(plan, current, scope)
+        return plan
 
-    def is_finished(self, origins: Collection[Origin], min_votes: int) -> bool:
-        voters = 0
-        for origin in origins:
-            if (found := self.find(origin)) is None:
-                return False
-            project, task = found
-            settings = self.mirrors[origin.project or self.target.id].settings
-            everywhere = (
-                settings["maximum_annotations"] if settings["overlap_cohort_percentage"] == 100 else 1
-            )
-            count = len(project.voters(task))
-            if count < max(task.overlap, everywhere) or not task.is_labeled:
-                return False
-            voters += count
-        return voters >= min_votes
-
-    def is_current(self, origin: Origin) -> bool:
-        return (found := self.find(origin)) is not None and found[1].fingerprint() == origin.fingerprint
-
-    def doubts(self, wanted: Mapping[int, Parts]) -> dict[int, float]:
-        """The score of each prediction that nobody has reviewed, once `wanted` is written."""
-        scores = {task: row["score"] or 0.0 for task, row in self.ours.items() if task not in wanted}
-        scores |= {task: score_of(parts) for task, parts in wanted.items() if parts}
-        return {
-            task: score
-            for task, score in scores.items()
-            if not any(part.is_reviewed for part in (wanted.get(task) or self.earlier(task)).values())
-        }
-
-    def earlier(self, task: int) -> Parts:
-        """The parts of the task's present prediction. Gold whose annotation or flag has gone is not gold."""
-        if task not in self.ours or task not in self.target.tasks:
-            return {}
-        annotations = self.target.tasks[task].annotations
-        return {
-            name: part
-            if part.outside or any(each.flagged or each.worker == part.reviewer for each in annotations)
-            else part._replace(gold=False, reviewer=None)
-            for name, part in from_prediction(self.ours[task]).items()
-        }
-
-
-def our_predictions(listed: list[Json], version: str) -> dict[int, list[Json]]:
-    """By task, oldest first. A name that another model uses is refused, since we would overwrite its work."""
-    ours: dict[int, list[Json]] = {}
-    for row in listed:
-        if row["model_version"] == version:
-            stamps = stamps_of(row)
-            if not all(stamps):
-                raise InputError(
-                    f"The model version {version!r} has predictions that crowdplug did not write, as on task "
-                    f"{row['task']}. Choose another name with "
-                    + option("model_version", placeholder="NAME")
-                    + "."
-                )
-            if any(stamp and stamp.get("v") != VERSION for stamp in stamps):
-                raise InputError(f"A newer crowdplug wrote the predictions of {version!r}. Upgrade this one.")
-            ours.setdefault(row["task"], []).append(row)
-    return ours
-
-
-def plan(
-    predictions: Predictions,
-    state: ServerState,
-    scope: Collection[int] | None,
-    min_votes: int | None,
-    replace: bool,
-) -> Plan:
-    """What to write to the tasks in `scope`, or to all."""
-    if min_votes is None:
-        _require_overlap(predictions, state)
-    found, undone = Plan(), _Undone(state, predictions.reviewers)
-    for task, proposal in predictions.proposals.items():
-        if scope is not None and task not in scope:
-            continue
-        earlier, finished = state.earlier(task), state.is_finished(proposal.origins, min_votes or 1)
-        if not all(map(state.is_current, proposal.origins)):
-            found.held[CHANGED] += 1
-            if not finished and task in state.ours:
-                found.wanted[task] = known_parts(earlier, state)
-            continue
-        kept = {
-            name: part
-            for name, part in earlier.items()
-            if predictions.covers is not None and name not in predictions.covers
-        }
+    def _propose(self, plan: Plan, task: TaskId, proposal: Proposal, standing: Standing) -> None:
+        covers = self.predictions.covers
+        earlier = from_prediction(self.ours[task]) if task in self.ours and covers is not None else {}
+        kept = {name: part for name, part in earlier.items() if name not in (covers or ())}
         new = {
-            name: _checked(name, part, state.target.tasks[task], state)
-            for name, part in proposal.parts.items()
+            name: self._checked(name, part, self.target.tasks[task]) for name, part in proposal.parts.items()
         }
-        parts = visible(kept | new, state.config)
-        undone.compare(task, {name: earlier[name] for name in earlier.keys() - kept.keys()}, proposal)
-        found.wanted[task] = parts if finished else known_parts(parts, state)
-        if not found.wanted[task]:
-            found.held[proposal.held or (NO_ANSWER if finished else UNFINISHED)] += 1
-    if not replace:
-        undone.refuse()
-    return found
+        plan.wanted[task] = parts = {} if standing.reason else visible(kept | new, self.config)
+        if proposal.held or not parts:
+            plan.held[task] = proposal.held or (standing if standing.reason else NO_ANSWER)
+        if standing.state is State.STRANDED:
+            plan.doubts[task] = 0.0
+        elif not all(part.gold for part in parts.values()):
+            plan.doubts[task] = score_of(parts)
 
+    def _check_the_rest(self, plan: Plan, done: Collection[TaskId], scope: Collection[TaskId] | None) -> None:
+        """A prediction that this push has no word on stays, unless an annotator may be given its task."""
+        snapshot, alone = self.projects[self.target.id], States(plan.decisions)
+        in_full = States(plan.decisions, self.min_votes)
+        for task in self.target.tasks.keys() - done:
+            if (proposal := self.predictions.proposals.get(task)) and task in plan.held:
+                members = self._members(proposal.origins)
+                standing = in_full.of(members) if len(members) == len(proposal.origins) else CHANGED
+            else:
+                standing = alone.of([Member(snapshot, snapshot.tasks[task])])
+            if standing.state is State.STRANDED:
+                plan.doubts[task] = 0.0
+            if task in self.ours and standing.reason:
+                plan.wanted[task] = {}
+            elif task in self.ours:
+                parts = from_prediction(self.ours[task])
+                if parts and task in plan.held:  # its stamp still follows the decisions
+                    plan.wanted[task] = parts
+                if not parts or not all(part.gold for part in parts.values()):
+                    plan.doubts[task] = self.ours[task]["score"] or 0.0
 
-def known_parts(parts: Parts, state: ServerState) -> Parts:
-    """What an unfinished task may show: gold, and no consensus."""
-    return visible({name: part for name, part in parts.items() if part.gold}, state.config)
+    def _release(self, plan: Plan, tasks: Iterable[TaskId]) -> None:
+        """Plan as if the stranded tasks were closed, at the annotators that they have."""
+        snapshot, closed = self.projects[self.target.id], {}
+        before, roles = States(plan.decisions), Roles(snapshot, plan.decisions)
+        after = States(replace(plan.decisions, released=frozenset(snapshot.tasks)))
+        for task in map(snapshot.tasks.__getitem__, tasks):
+            standing = before.of([Member(snapshot, task)])
+            is_stranded = standing.state is State.STRANDED or standing == REVIEWED
+            if is_stranded and len(roles.voters(task)) >= (self.min_votes or 1):
+                overlap = min(len(people(task)), task.overlap or 1)
+                released = task._replace(overlap=overlap, is_labeled=True)
+                if after.of([Member(snapshot, released)]) == FINISHED:
+                    closed[task.id] = released
+                    plan.to_close[task.id] = overlap
+        self.projects[self.target.id] = replace(snapshot, tasks={**snapshot.tasks, **closed})
+        plan.decisions = replace(plan.decisions, released=plan.decisions.released | closed.keys())
 
+    def _members(self, origins: Iterable[Origin]) -> list[Member]:
+        projects = ((self.projects[origin.project or self.target.id], origin.task) for origin in origins)
+        return [Member(project, project.tasks[task]) for project, task in projects if task in project.tasks]
 
-class _Undone:
-    """What earlier pushes were told, and this one was not."""
+    def _is_current(self, origin: Origin) -> bool:
+        return [stamp.fingerprint(each.task) for each in self._members([origin])] == [origin.fingerprint]
 
-    def __init__(self, state: ServerState, still_reviewing: Collection[str]) -> None:
-        self.still_reviewing = still_reviewing
-        self.names = {key: name for project in state.projects.values() for key, name in project.names.items()}
-        self.gold: set[int] = set()
-        self.excluded: set[str] = set()
-        self.reviewers: set[str] = set()
+    def _require_overlap(self, decisions: Decisions) -> None:
+        """At overlap 1 only a join says when a task is finished, and only with one annotator to a project."""
+        for id, project in self.projects.items():
+            if project.settings and project.settings.maximum_annotations > 1:
+                continue
+            roles = Roles(project, decisions)
+            votes = [(task, len(roles.voters(task))) for task in project.tasks.values()]
+            if len(self.projects) == 1 or any(n > 1 and not roles.deciding(task) for task, n in votes):
+                counts = sorted(Counter(n for _, n in votes).items())
+                spread = ", ".join(f"{plural(tasks, 'task')} with {n}" for n, tasks in counts)
+                raise NeedsMinVotes(
+                    f"Project {id} asks for one annotation per task, so Label Studio can't say when a task "
+                    "is finished, and annotators would see a consensus that was pushed too early. "
+                    f"Votes per task: {spread or 'no tasks yet'}. Say how many finish a task with "
+                    + option("min_votes", placeholder="N")
+                    + f", or run `crowdplug overlap --project {id} N`."
+                )
 
-    def compare(self, task: int, earlier: Parts, proposal: Proposal) -> None:
-        has_gold = any(part.gold for part in proposal.parts.values())
-        for name, old in () if proposal.held else earlier.items():
-            new = proposal.parts.get(name)
-            if not (new.outside or new.gold if new else has_gold):  # newer gold may replace it or hide it
-                self.gold |= {task} if old.outside else set()
-                if old.reviewer and old.reviewer not in self.still_reviewing:
-                    self.reviewers.add(old.reviewer)
-            if new:
-                self.excluded |= set(old.excluded) - set(new.excluded)
-
-    def refuse(self) -> None:
-        # Somebody whose annotations are all gone can't be excluded again, and need not be.
-        excluded = {worker for worker in self.excluded if worker in self.names or not worker.isdigit()}
-        lost = {}
-        if excluded:
-            lost["exclude"] = f"excluded {self._named(excluded)}"
-        if self.gold:
-            lost["gold"] = (
-                f"had outside gold for {plural(len(self.gold), 'task')} ({some(sorted(self.gold))})"
-            )
-        if self.reviewers:
-            lost["reviewer"] = f"took the annotations of {self._named(self.reviewers)} as gold"
-        if lost:
-            raise WouldUndo(
-                f"An earlier push {' and '.join(lost.values())}, and this one would undo that. Nothing was "
-                f"written. Give the same "
-                + joined(" and ", map(option, lost))
-                + " again, or go ahead with "
-                + option("replace", True)
-                + "."
-            )
-
-    def _named(self, workers: set[str]) -> str:
-        return some(sorted(self.names.get(worker, worker) for worker in workers))
-
-
-def _require_overlap(predictions: Predictions, state: ServerState) -> None:
-    """At overlap 1 only a join says when a task is finished, and only with one annotator to a project."""
-    reviewed = {
-        origin.task
-        for proposal in predictions.proposals.values()
-        if any(part.gold or part.reviewer for part in proposal.parts.values())
-        for origin in proposal.origins
-    }
-    for id, project in state.projects.items():
-        if state.mirrors[id].settings["maximum_annotations"] > 1:
-            continue
-        votes = {task.id: len(project.voters(task)) for task in project.tasks.values()}
-        if len(state.projects) == 1 or any(n > 1 for task, n in votes.items() if task not in reviewed):
-            counts = sorted(Counter(votes.values()).items())
-            spread = ", ".join(f"{plural(tasks, 'task')} with {n}" for n, tasks in counts)
-            raise NeedsMinVotes(
-                f"Project {id} asks for one annotation per task, so Label Studio can't say when a task is "
-                "finished, and annotators would see a consensus that was pushed too early. Votes per task: "
-                f"{spread or 'no tasks yet'}. Say how many finish a task with "
-                + option("min_votes", placeholder="N")
-                + f", or run `crowdplug overlap --project {id} N`."
-            )
-
-
-def _checked(name: str, part: Part, task: Task, state: ServerState) -> Part:
-    """The server drops an invalid new prediction without a word, and takes any change to an old one."""
-    by_item: dict[Any, list[Json]] = {}
-    for item in part.items:
-        by_item.setdefault(item.get("item_index"), []).append(item)
-    try:
-        codec = state.codecs[name]
-        for index, items in by_item.items():
-            codec.read(items, Unit(task, index))
-    except (UnknownLabel, LeftOut, KeyError, TypeError, ValueError) as error:
-        raise InputError(
-            f"The answer to {name!r} on task {task.id} does not fit the label config of the project "
-            f"({error}). Nothing was written. Pull and aggregate again."
-        ) from None
-    # An export without its config may not have said what the control is attached to.
-    return part._replace(items=[item | {"to_name": codec.target.name} for item in part.items])
+    def _checked(self, name: str, part: Part, task: Task) -> Part:
+        """The server takes any change to a prediction, and any single new one, so we check them ourselves."""
+        by_item: dict[int | None, list[Item]] = {}
+        for item in part.items:
+            by_item.setdefault(item.get("item_index"), []).append(item)
+        try:
+            codec = self.codecs[name]
+            for index, items in by_item.items():
+                codec.label_of(items, Unit(task, index))
+        except (Unreadable, KeyError):
+            raise InputError(
+                f"The answer to {name!r} on task {task.id} does not fit the label config of the project. "
+                "Nothing was written. Pull and aggregate again."
+            ) from None
+        # An export without its config may not have said what the control is attached to.
+        return part._replace(items=[item | {"to_name": codec.target.name} for item in part.items])

@@ -3,10 +3,13 @@
 from collections.abc import Mapping
 
 from ...errors import InputError, option, plural
-from ..client.mirror import Mirror, task_filter
+from ..client.mirror import Mirror, review_title, task_filter
 from ..client.server import ServerError
-from ..model.tasks import Json
-from .writer import PushReport
+from ..model.tasks import Json, TaskId
+from .report import PushReport
+
+LONGEST_TAB = 900
+"""Each task is a condition of its own, and SQLite refuses a query that is 1,000 deep."""
 
 _TAB_COLUMNS = {"predictions_score": True} | dict.fromkeys(
     ["completed_at", "cancelled_annotations", "total_predictions"], False
@@ -14,25 +17,28 @@ _TAB_COLUMNS = {"predictions_score": True} | dict.fromkeys(
 
 
 def keep_review_tab(
-    mirror: Mirror, report: PushReport, scores: Mapping[int, float], target: float, limit: int
-) -> None:
-    """The tab names its tasks by id, since a filter on scores works only while they are shown."""
-    title = f"{report.model_version}: review"
+    mirror: Mirror, report: PushReport, scores: Mapping[TaskId, float], target: float, limit: int
+) -> list[TaskId]:
+    """Put the least sure tasks in the tab, and return them."""
     doubtful = {task: score for task, score in scores.items() if score < target}
-    tasks = sorted(sorted(doubtful, key=lambda task: (doubtful[task], task))[:limit])
-    items = [task_filter("id", "equal", "Number", task) for task in tasks]
-    filters = {"conjunction": "or", "items": items or [task_filter("id", "less", "Number", 1)]}  # none is all
-    more = f", the least sure of {len(doubtful):,}" if len(doubtful) > limit else ""
-    note = f"To review: {plural(len(tasks), 'task')}{more}, in the tab {title!r}"
+    tasks = sorted(sorted(doubtful, key=lambda task: (doubtful[task], task))[: min(limit, LONGEST_TAB)])
+    more = f", the least sure of {len(doubtful):,}" if len(doubtful) > len(tasks) else ""
+    more += " (a tab holds no more)" if more and limit > LONGEST_TAB else ""
+    note = f"To review: {plural(len(tasks), 'task')}{more}, in the tab {review_title(report.model_version)!r}"
     report.to_review = len(tasks)
     if not report.dry_run:
-        report.review_tab = _put_tab(mirror, title, filters)
+        report.review_tab = put_tab(mirror, report.model_version, tasks)
         note += f": {mirror.server.url}/projects/{mirror.id}/data?tab={report.review_tab}"
     report.notes.append(f"{note}." if report.dry_run else note)
+    return tasks
 
 
-def _put_tab(mirror: Mirror, title: str, filters: Json) -> int:
-    server = mirror.server
+def put_tab(mirror: Mirror, version: str, tasks: list[TaskId]) -> int:
+    """The tab names its tasks by id, since a filter on scores works only while they are shown."""
+    server, title = mirror.server, review_title(version)
+    conditions = [task_filter("id", "equal", "Number", task) for task in tasks]
+    # A tab without a condition would show every task.
+    filters: Json = {"conjunction": "or", "items": conditions or [task_filter("id", "less", "Number", 1)]}
 
     def tabs() -> list[Json]:
         found = [
@@ -54,11 +60,7 @@ def _put_tab(mirror: Mirror, title: str, filters: Json) -> int:
         found = tabs()
     tab, *twins = found
     for twin in twins:  # two syncs at once can each make one
-        try:
-            server.call("DELETE", f"dm/views/{twin['id']}/")
-        except ServerError as error:
-            if error.status != 404:
-                raise
+        server.change("DELETE", f"dm/views/{twin['id']}/")
     present = tab["data"].get("filters") or {}
     items = [{key: item.get(key) for key in filters["items"][0]} for item in present.get("items", ())]
     if {"conjunction": present.get("conjunction"), "items": items} != filters:

@@ -2,169 +2,180 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
-from typing import Any, NamedTuple
+from contextlib import nullcontext
+from typing import NamedTuple
 
-from ...errors import message_of, plural, some
+from ...errors import message_of
 from ..client import server
 from ..client.mirror import Mirror
 from ..client.server import ServerError
-from ..model.tasks import Json
+from ..model.tasks import Json, TaskId, stamps_of
 from ..progress import Report
-from .plan import Plan, our_predictions
-from .predictions import Parts, differs, to_prediction
+from ..voting.notes import in_brief
+from ..voting.states import grouped
+from . import keeping, turns
+from .parts import answer_differs, to_prediction
+from .plan import Plan
+from .report import PushFailed, PushReport
+from .stored import decisions_in, our_predictions, remove
 
 BATCH = 10_000
 """A bulk import costs by the size of the project rather than of the batch, so batches are large."""
+CROWDED = 20
+"""From this many new predictions, taking turns costs less than removing another push's duplicates would."""
+WITNESSES = 10
+"""A new reviewer or exclusion is worth rewriting this many stamps. The rest get it when they change."""
 
 _ROUNDS = 5
-
-
-@dataclass
-class PushReport:
-    """What a push did, or would do in a dry run. `held` counts the tasks that got nothing, by reason."""
-
-    project: int
-    model_version: str
-    dry_run: bool = False
-    created: int = 0
-    updated: int = 0
-    unchanged: int = 0
-    withdrawn: int = 0
-    duplicates: int = 0
-    held: Mapping[str, int] = field(default_factory=dict)
-    outside_view: int = 0
-    review_tab: int | None = None
-    to_review: int | None = None
-    notes: list[str] = field(default_factory=list)
-
-    @property
-    def writes(self) -> int:
-        return self.created + self.updated + self.withdrawn + self.duplicates
-
-    def figures(self) -> dict[str, Any]:
-        return asdict(self)
-
-    def summary(self) -> str:
-        names = "created", "updated", "unchanged", "withdrawn"
-        counts = ", ".join(f"{getattr(self, name):,} {name}" for name in names)
-        counts += f", {plural(self.duplicates, 'duplicate')} removed" if self.duplicates else ""
-        lines = [f"Predictions of {self.model_version!r} in project {self.project}: {counts}."]
-        if self.held:
-            lines.append(
-                "Held back: " + ", ".join(f"{plural(n, 'task')} {why}" for why, n in self.held.items()) + "."
-            )
-        if self.outside_view:
-            lines.append(f"Left alone: {plural(self.outside_view, 'task')} outside the tab.")
-        lines += self.notes
-        return "\n".join([*lines, "That was a dry run: nothing was written."] if self.dry_run else lines)
-
-    def __repr__(self) -> str:
-        return self.summary()
 
 
 class _Changes(NamedTuple):
     withdraw: list[Json]
     duplicates: list[Json]
     update: list[Json]
-    create: list[int]
+    create: list[TaskId]
 
 
 def write(plan: Plan, mirror: Mirror, report: PushReport, progress: Report) -> None:
     """Carry the plan out, and count it in `report`. Running it again, or after a crash, is safe."""
-    version, wanted = report.model_version, plan.wanted
-    changes = _changes(wanted, mirror.predictions, version)
-    report.withdrawn, report.duplicates = len(changes.withdraw), len(changes.duplicates)
-    report.updated, report.created = len(changes.update), len(changes.create)
-    report.unchanged = sum(map(bool, wanted.values())) - report.updated - report.created
-    report.held = dict(plan.held)
+    writer = _Writer(plan, mirror, report, progress)
+    report.held_tasks = grouped(plan.held)
     if report.dry_run:
-        return
+        changes = writer.changes()
+        report.withdrawn, report.duplicates = len(changes.withdraw), len(changes.duplicates)
+        report.updated, report.created = len(changes.update), len(changes.create)
+        report.released = len(plan.to_close)
+    else:
+        try:
+            writer.run()
+        except ServerError as error:
+            raise PushFailed(message_of(error), error.status, report) from None
+    answered = sum(bool(parts) for task, parts in plan.wanted.items() if task in mirror.tasks)
+    report.unchanged = answered - report.updated - report.created
 
-    def body(task: int) -> Json:
-        return {"task": task, "model_version": version, **to_prediction(wanted[task])}
 
-    for _ in range(_ROUNDS):
-        if not any(changes):
-            return
-        # Withdrawals come first: until they are done, annotators can see the consensus.
-        one_by_one: list[tuple[Json, Json | None]] = [
-            (row, None) for row in changes.withdraw + changes.duplicates
-        ]
-        one_by_one += [(row, body(row["task"])) for row in changes.update]
-        for done, (row, new) in enumerate(one_by_one):
-            progress("Changing predictions", done, len(one_by_one))
-            _change(mirror, row["id"], new)
+class _Writer:
+    def __init__(self, plan: Plan, mirror: Mirror, report: PushReport, progress: Report) -> None:
+        self.plan, self.mirror, self.report, self.progress = plan, mirror, report, progress
+        self.version = report.model_version
+        self.bodies = {
+            task: {
+                "task": task,
+                "model_version": self.version,
+                **to_prediction(parts, plan.decisions.about(task)),
+            }
+            for task, parts in plan.wanted.items()
+            if parts
+        }
+        self._written: set[TaskId] = set()
+
+    def run(self) -> None:
+        mirror = self.mirror
+        for task, overlap in self.plan.to_close.items():
+            # The server needs both fields, or it goes on serving the task or reopens it.
+            mirror.server.change("PATCH", f"tasks/{task}/", {"overlap": overlap, "is_labeled": True})
+            self.report.released += 1
+        for _ in range(_ROUNDS):
+            if not any(changes := self.changes()):
+                break
+            self._withdraw(changes)
+            hosts = [task for task in self.bodies if task in mirror.tasks]
+            is_crowded = hosts and (len(changes.create) >= CROWDED or changes.duplicates)
+            with turns.turn(mirror, self.version, hosts, self.progress) if is_crowded else nullcontext():
+                self._rewrite(self.changes() if is_crowded else changes)
+            # A bulk import drops `neighbors`, so the next round adds that where it is wanted.
+            mirror.list_predictions(self.version)
+        if any(self.changes()):
+            raise ServerError(
+                f"The predictions of {self.version!r} did not settle. Another push may be running with other "
+                "options: stop it, and run this one again.",
+                409,
+            )
+        turns.clear_lapsed(mirror, self.version)
+        if unrecorded := keeping.settle(mirror, self.version, self.plan.decisions):
+            phrases = "; ".join(in_brief(unrecorded, mirror.snapshot()))
+            self.report.notes.append(f"No task can record {phrases} yet. Give that again on the next run.")
+
+    def changes(self) -> _Changes:
+        ours, changes = our_predictions(self.mirror.predictions, self.version), _Changes([], [], [], [])
+        witnesses = sorted(task for task, body in self.bodies.items() if stamps_of(body))[:WITNESSES]
+        for task in filter(self.mirror.tasks.__contains__, self.plan.wanted):
+            rows, body = ours.get(task, []), self.bodies.get(task)
+            if body is None:
+                changes.withdraw.extend(rows)
+            elif not rows:
+                changes.create.append(task)
+            else:
+                changes.duplicates.extend(rows[1:])
+                if answer_differs(rows[0], body) or _record_differs(rows[0], body, task in witnesses):
+                    changes.update.append(rows[0])
+        return changes
+
+    def _withdraw(self, changes: _Changes) -> None:
+        """This comes first: until it is done, annotators can see the consensus."""
+        unstamped = [row for row in changes.update if not stamps_of(self.bodies[row["task"]])]
+        if leaving := {row["id"] for row in changes.withdraw + unstamped}:
+            keeping.secure(self.mirror, self.version, self.plan.decisions, leaving)
+        for done, row in enumerate(changes.withdraw):
+            self.progress("Withdrawing predictions", done, len(changes.withdraw))
+            remove(self.mirror, [row])
+            self.report.withdrawn += 1
+
+    def _rewrite(self, changes: _Changes) -> None:
+        for done, row in enumerate(changes.update):
+            self.progress("Changing predictions", done, len(changes.update))
+            self.mirror.server.change("PATCH", f"predictions/{row['id']}/", self.bodies[row["task"]])
+            self.report.updated += row["task"] not in self._written
+            self._written.add(row["task"])
+        for done, row in enumerate(changes.duplicates):
+            self.progress("Removing duplicates", done, len(changes.duplicates))
+            remove(self.mirror, [row])
+            self.report.duplicates += 1
         for start in range(0, len(changes.create), BATCH):
-            progress("Creating predictions", start, len(changes.create))
-            _create(mirror, [body(task) for task in changes.create[start : start + BATCH]], version)
-        # A bulk import drops `neighbors`, so the next round also adds that where it is wanted.
-        mirror.list_predictions(version)
-        report.created -= sum(task not in mirror.tasks for task in changes.create)
-        wanted = {task: parts for task, parts in wanted.items() if task in mirror.tasks}
-        changes = _changes(wanted, mirror.predictions, version)
-        report.duplicates += len(changes.duplicates)
-    if any(changes):
-        raise ServerError(
-            f"The predictions of {version!r} did not settle. Another push may be running with other options: "
-            "stop it, and run this one again.",
-            409,
-        )
+            self.progress("Creating predictions", start, len(changes.create))
+            batch = {task: self.bodies[task] for task in changes.create[start : start + BATCH]}
+            if self._create(batch):
+                self.report.created += len(batch.keys() - self._written)
+                self._written.update(batch)
 
+    def _create(self, batch: Mapping[TaskId, Json]) -> bool:
+        """Whether the server stored them. If not, the next round lists and tries again."""
+        mirror = self.mirror
 
-def _changes(wanted: Mapping[int, Parts], listed: list[Json], version: str) -> _Changes:
-    ours, changes = our_predictions(listed, version), _Changes([], [], [], [])
-    for task, parts in wanted.items():
-        if task not in ours:
-            changes.create.extend([task] if parts else [])
-            continue
-        first, *others = ours[task]
-        changes.duplicates.extend(others)
-        if not parts:
-            changes.withdraw.append(first)
-        elif differs(first, parts):
-            changes.update.append(first)
-    return changes
+        def missing() -> list[TaskId]:
+            ours = our_predictions(mirror.list_predictions(self.version), self.version)
+            return [task for task in batch if task not in ours]
 
-
-def _change(mirror: Mirror, prediction: int, new: Json | None) -> None:
-    """Always by id. The routes that delete in bulk reach other models' predictions or lock people out."""
-    try:
-        mirror.server.call("PATCH" if new else "DELETE", f"predictions/{prediction}/", new)
-    except ServerError as error:
-        if error.status != 404:  # somebody was quicker, and the next listing shows what is left to do
-            raise
-
-
-def _create(mirror: Mirror, rows: list[Json], version: str) -> None:
-    def missing() -> list[int]:
-        ours = our_predictions(mirror.list_predictions(version), version)
-        return [row["task"] for row in rows if row["task"] not in ours]
-
-    try:
-        answer = mirror.server.call("POST", f"projects/{mirror.id}/import/predictions", rows)
-    except ServerError as error:
-        if error.status == 400:
-            mirror.refresh(list_predictions=False)
-            if all(row["task"] in mirror.tasks for row in rows):
+        try:
+            answer = mirror.server.call("POST", f"projects/{mirror.id}/import/predictions", [*batch.values()])
+        except ServerError as error:
+            if error.status == 400:
+                mirror.refresh(list_predictions=False)
+                if batch.keys() <= mirror.tasks.keys():
+                    raise
+                return False
+            if error.status == 500:  # the server has given up on it, so it is safe to list and send again
+                time.sleep(server.PAUSES[1])
+                return not missing()
+            if not error.may_pass or error.status == 429:
                 raise
-        elif error.status == 500:  # the server has given up on it, so it is safe to list and send again
-            time.sleep(server.PAUSES[1])
-        elif not error.may_pass or error.status == 429:
-            raise
-        else:  # it may still be at work, and sending again would duplicate
-            for pause in server.PAUSES:
+            for pause in server.PAUSES:  # it may still be at work, and sending again would duplicate
                 time.sleep(pause)
                 if not missing():
-                    return
+                    return True
             raise ServerError(
                 message_of(error)
                 + " It may yet store the predictions; the next run adds those that are missing."
             ) from None
-        return
-    if answer["created"] != len(rows):
-        raise ServerError(
-            f"Label Studio stored only {answer['created']:,} of {len(rows):,} predictions, and dropped those "
-            f"for the tasks {some(missing())} as invalid. Its log has the reason.",
-            400,
-        )
+        # The bulk route drops some answers that the editor stores, such as a box over the image's edge.
+        dropped = missing() if answer["created"] != len(batch) else []
+        for done, task in enumerate(dropped):
+            self.progress("Creating predictions one by one", done, len(dropped))
+            mirror.server.call("POST", "predictions/", batch[task])
+        return True
+
+
+def _record_differs(stored: Json, wanted: Json, is_witness: bool) -> bool:
+    old, new = decisions_in([stored]), decisions_in([wanted])
+    lacking = new - old
+    return bool(old - new or lacking.by_task or (is_witness and lacking))

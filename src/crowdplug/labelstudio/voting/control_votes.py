@@ -4,47 +4,34 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
 from ...jobs import Reading
-from ...votes import CLASS_KINDS, Votes, encode
-from ..codecs import Answers, Codec, LeftOut, RawAnswer, Unit, UnknownLabel
-from ..model.snapshot import Snapshot
-from ..model.tasks import Annotation, Item, Task
+from ...kinds import Kind, kind_named
+from ...votes import Votes, encode
+from .. import stamp
+from ..codecs import Codec, Unit, UnknownLabel, Unreadable
+from ..model.tasks import Annotation, Item, Task, TaskData, TaskId
+from .decisions import KnownAnswer, Question
+from .gold import COLUMNS
+from .roles import COPY, ECHO, REJECTED, Roles, items_for
 
-_ECHO = "accepted from our own prediction"
 _HIDDEN = "hidden by another answer"
-_HELD = "on a task with an unknown label"
+_HELD = "on a task that is held back"
 
 
-class _Row(NamedTuple):
+class Answer(NamedTuple):
+    """One annotation's answer to one unit. Without a label, `reason` says why it has none."""
+
     annotation: Annotation
-    label: Any
-    reason: str  # why the label is None, if it is
-    unknown: str | None
-    gold: Any
-
-
-class GoldRule(NamedTuple):
-    """Which annotation of a task is its gold, if any."""
-
-    imported: bool
-    reviewers: frozenset[str]
-
-    def of(self, task: Task) -> Annotation | None:
-        """One that a person marked, or else the reviewers' latest. Imports set the flag unasked."""
-        marked = [each for each in task.annotations if each.marked]
-        if len(marked) == 1:
-            return marked[0]
-        if reviews := [each for each in task.annotations if each.worker in self.reviewers]:
-            return reviews[-1]
-        flagged = [each for each in task.annotations if each.flagged]
-        return flagged[0] if self.imported and len(flagged) == 1 else None
-
-    def is_review(self, gold: Annotation | None) -> bool:
-        return gold is not None and (gold.marked or gold.worker in self.reviewers)
+    worker: str
+    items: list[Item]
+    label: object
+    reason: str
+    is_gold: bool
+    fault: Unreadable | None = None
 
 
 def model_worker(version: str) -> str:
@@ -57,24 +44,44 @@ class ControlVotes:
     Attributes
     ----------
     votes
-        With the project's gold. None if nothing is usable.
+        With `gold`, and with everybody who voted. None if nothing is usable.
     gold
-        The project's gold: task, label, reviewed.
-    unknown
-        By task id, the labels that the config does not have.
+        The project's gold, from its annotations and from earlier pushes: task, label, reviewed.
+    gold_items
+        The same as result items, by unit.
+    unreadable
+        By task, what is wrong with the answers that can't be read.
+    conflicts
+        The tasks to which two people gave different gold.
+    overruled
+        The recorded gold that a later review in the project has replaced.
     """
 
-    def __init__(self, annotations: Snapshot, codec: Codec, reading: Reading, rule: GoldRule) -> None:
-        self.annotations, self.codec, self.reading, self.rule = annotations, codec, reading, rule
-        self.units = {unit.key: unit for task in annotations.tasks.values() for unit in self._units(task)}
+    def __init__(self, codec: Codec, roles: Roles, reading: Reading) -> None:
+        self.codec, self.roles, self.reading, self.snapshot = codec, roles, reading, roles.snapshot
+        self.units = {unit.key: unit for task in self.snapshot.tasks.values() for unit in self._units(task)}
         self.left_out: Counter[str] = Counter()
-        self.unknown: dict[Any, set[str]] = {}
-        self.gold = pd.DataFrame(columns=["task", "label", "reviewed"])
-        self.votes = self._encode() if self._is_answered() else None
+        self.unreadable: dict[TaskId, list[Unreadable]] = {}
+        self.conflicts: list[TaskId] = []
+        self.overruled: list[Question] = []
+        self.gold = pd.DataFrame(columns=COLUMNS)
+        self.gold_items: dict[Hashable, list[Item]] = {}
+        self.votes = self._encode()
 
     @property
-    def answers(self) -> Answers:
-        return Answers(self.units, self._raw)
+    def kind(self) -> Kind:
+        return self.votes.kind if self.votes else self.codec.kind
+
+    def question(self, unit: Unit) -> Question:
+        return Question(unit.task.id, self.codec.control.name, unit.item)
+
+    def answers(self, unit: Unit) -> list[Answer]:
+        """An answer that was given again takes on the later one's outcome, even if that is blank."""
+        found = list(self._read(unit))
+        last = {each.worker: each for each in found if each.reason not in (ECHO, COPY, REJECTED)}
+        if len(last) == len(found) or self.reading.duplicates == "keep":
+            return found
+        return [each if each.reason in (ECHO, COPY, REJECTED) else last[each.worker] for each in found]
 
     def _units(self, task: Task) -> list[Unit]:
         if not self.codec.per_item:
@@ -84,129 +91,140 @@ class ControlVotes:
         indexes = {item.get("item_index", 0) for each in task.annotations for item in each.items}
         return [Unit(task, index) for index in sorted(filter(lambda index: isinstance(index, int), indexes))]
 
+    @cached_property
     def _is_answered(self) -> bool:
         """A control that nobody has touched is new, or from the wrong config: its silence is no vote."""
-        return any(
-            self._mentions(each.items)
-            for task in self.annotations.tasks.values()
-            for each in task.annotations
-        )
+        return any(self._mentions(a.items) for task in self.snapshot.tasks.values() for a in task.annotations)
 
     def _mentions(self, items: list[Item]) -> bool:
         return any(item["from_name"] == self.codec.control.name for item in items)
 
     @cached_property
-    def _models(self) -> dict[str, str]:
+    def _models(self) -> set[str]:
         """The voting models that answer this control at all."""
         versions = self.reading.with_model
-        tasks = self.annotations.tasks.values() if versions else ()
-        found = {
+        tasks = self.snapshot.tasks.values() if versions else ()
+        return {
             p.version
             for task in tasks
             for p in task.predictions
             if p.version in versions and self._mentions(p.items)
         }
-        return {version: model_worker(version) for version in found}
 
-    @cached_property
-    def _names(self) -> set[str]:
-        return {self.codec.control.name, *(control.name for control in self.codec.owns)}
-
-    def _answers(self, unit: Unit) -> Iterator[tuple[Annotation, bool, list[Item] | str]]:
-        """Each annotation, whether it is gold, and its items for this control or why it has no say."""
-        task, config, renames = unit.task, self.annotations.config, self.reading.rename
-        gold = self.rule.of(task)
+    def _read(self, unit: Unit) -> Iterator[Answer]:
+        task, config, names = unit.task, self.snapshot.config, self.codec.names
+        deciding = self.roles.deciding(task)
         models = {p.version: p for p in task.predictions if p.version in self._models}
-        for each in (
-            *task.annotations,
-            *(Annotation(0, self._models[v], p.packed) for v, p in models.items()),
-        ):
-            items = each.items
-            if unit.item is not None:
-                items = [item for item in items if self._is_on(item, unit.item)]
-            if renames:
-                items = [config.renamed(item, renames) for item in items]
-            own = [item for item in items if item["from_name"] in self._names]
-            if each is not gold and (
-                any("echo" in i for i in own) if own else self.annotations.began_as_ours(task, each)
-            ):
-                yield each, False, _ECHO
-            elif self.codec.control.conditions and not config.is_visible(self.codec.control.name, items):
-                yield each, False, _HIDDEN
-            else:
-                yield each, each is gold, own
+        predicted = (Annotation(0, model_worker(version), p.packed) for version, p in models.items())
+        for each in (*task.annotations, *predicted) if self._is_answered else ():
+            items, is_gold = each.items, each in deciding
+            own, reason = items_for(items, names, unit.item), None
+            if each.rejected:
+                reason = REJECTED
+            elif not is_gold:
+                reason = self.roles.borrowed(task, each, own, names, unit.item)
+            own = self._renamed(own)
+            if not reason and self.codec.control.conditions:
+                others = self._renamed(
+                    [i for i in items if unit.item in (None, i.get("item_index", unit.item))]
+                )
+                reason = None if config.is_visible(self.codec.control.name, others) else _HIDDEN
+            label, fault = (None, None) if reason else self._label(own, unit)
+            worker = self.roles.speaker(task, each)
+            yield Answer(each, worker, own, label, reason or str(fault or "blank"), is_gold, fault)
 
-    def _is_on(self, item: Item, index: int) -> bool:
-        return item.get("item_index", 0 if item["from_name"] in self._names else index) == index
+    def _renamed(self, items: list[Item]) -> list[Item]:
+        renames = self.reading.rename
+        return [self.snapshot.config.renamed(item, renames) for item in items] if renames else items
 
-    def _read(self, unit: Unit) -> list[_Row]:
-        """The unit's answers. One that was given again takes on the later one's outcome, even if blank."""
-        rows = []
-        for each, gold, items in self._answers(unit):
-            label, reason, unknown = None, items if isinstance(items, str) else "blank", None
-            try:
-                if not isinstance(items, str):
-                    label = self.codec.read(items, unit) if items else self.codec.empty
-            except LeftOut as error:
-                reason = str(error)
-            except UnknownLabel as error:
-                unknown = str(error)
-            except (KeyError, TypeError, ValueError, IndexError, OverflowError):
-                reason = "malformed"
-            rows.append(_Row(each, label, reason, unknown, label if gold else None))
-        last = {row.annotation.worker: row for row in rows if row.reason != _ECHO}
-        if len(last) == len(rows) or self.reading.duplicates == "keep":
-            return rows
-        return [
-            row if row.reason == _ECHO else last[row.annotation.worker]._replace(gold=row.gold)
-            for row in rows
-        ]
+    def _label(self, items: list[Item], unit: Unit) -> tuple[object, Unreadable | None]:
+        try:
+            return self.codec.label_of(items, unit), None
+        except Unreadable as fault:
+            return None, fault.with_traceback(None)
+
+    def _gold(self, unit: Unit, answers: list[Answer]) -> tuple[object, bool]:
+        """The unit's gold label or None, and whether it came from a review."""
+        # A reviewer may settle one control now and another later, so a blank takes nothing back.
+        again = self._read(unit) if any(each.is_gold for each in answers) else ()
+        latest = {each.worker: each for each in again if each.is_gold and each.label is not None}
+        reviews = sorted(latest.values(), key=lambda each: each.annotation.updated)
+        if known := self.roles.decisions.gold.get(self.question(unit)):
+            reviews = [each for each in reviews if each.annotation.updated > known.after]
+        if not all(self._same(each.label, reviews[-1].label, unit) for each in reviews):
+            self.conflicts.append(unit.task.id)
+        if known and (label := self._known(known, reviews, unit)) is not None:
+            return label, known.reviewed
+        if not reviews:
+            return None, False
+        return reviews[-1].label, self.roles.is_review(unit.task, reviews[-1].annotation)
+
+    def _known(self, known: KnownAnswer, later: list[Answer], unit: Unit) -> object:
+        """Recorded gold stands, unless a reviewer has answered otherwise since."""
+        label, fault = self._label(self._renamed(known.result), unit)
+        if later and (label is None or not self._same(label, later[-1].label, unit)):
+            self.overruled.append(self.question(unit))
+            return None
+        if fault:
+            self.unreadable.setdefault(unit.task.id, []).append(fault)
+        return label
+
+    def _same(self, first: object, second: object, unit: Unit) -> bool:
+        one, other = (self._written(label, unit) for label in (first, second))
+        return stamp.alike(one, other)
+
+    def _written(self, label: object, unit: Unit) -> list[Item]:
+        """Regions go in the order in which the votes hold them, so that equal answers compare equal."""
+        return self.codec.write(self.codec.kind.read(label) if isinstance(label, list) else label, unit)
 
     def _encode(self) -> Votes | None:
         keys: list[Hashable] = []
         voted: list[Annotation | None] = []
-        labels: list[Any] = []
-        gold: list[tuple[Hashable, Any, bool]] = []
+        workers: list[str | None] = []
+        labels: list[object] = []
+        gold: list[tuple[Hashable, object, bool]] = []
         for key, unit in self.units.items():
-            rows = self._read(unit)
-            if unknown := {row.unknown for row in rows if row.unknown is not None}:
-                self.unknown.setdefault(unit.task.id, set()).update(unknown)
-                rows = [row._replace(label=None, reason=_HELD, gold=None) for row in rows]
-            self.left_out.update(row.reason for row in rows if row.label is None)
-            gold += [
-                (key, row.gold, self.rule.is_review(self.rule.of(unit.task)))
-                for row in rows
-                if row.gold is not None
-            ]
-            given = [row for row in rows if row.label is not None]
+            answers = self.answers(unit)
+            if faults := [each.fault for each in answers if each.fault]:
+                self.unreadable.setdefault(unit.task.id, []).extend(faults)
+                answers = [a if a.label is None else a._replace(label=None, reason=_HELD) for a in answers]
+            self.left_out.update(each.reason for each in answers if each.label is None)
+            label, reviewed = self._gold(unit, answers)
+            if label is not None:
+                gold.append((key, label, reviewed))
+                self.gold_items[key] = self._written(label, unit)
+            given = [each for each in answers if each.label is not None]
             keys += [key] * max(len(given), 1)  # a blank row keeps a task without votes in the result
-            voted += [row.annotation for row in given] or [None]
-            labels += [row.label for row in given] or [None]
+            voted += [each.annotation for each in given] or [None]
+            workers += [each.worker for each in given] or [None]
+            labels += [each.label for each in given] or [None]
         if not any(voted):
             return None
 
         labels, options = self.codec.prepare(labels + [label for _, label, _ in gold], self.units.values())
-        if (kind := self.reading.kind) and options["kind"] in CLASS_KINDS:
-            options["kind"] = kind
-        self.gold = pd.DataFrame(gold, columns=self.gold.columns)
+        if self.reading.kind and kind_named(options["kind"] or "").categorical:
+            options["kind"] = self.reading.kind
+        self.gold = pd.DataFrame(gold, columns=COLUMNS)
         self.gold["label"] = pd.Series(labels[len(keys) :], dtype=object)
-        names = self.annotations.names
         frame = pd.DataFrame({"task": keys, "label": pd.Series(labels[: len(keys)], dtype=object)})
-        frame["worker"] = pd.Series(
-            [each and names.get(each.worker, each.worker) for each in voted], dtype=object
-        )
+        frame["worker"] = pd.Series(workers, dtype=object)
         frame["seconds"] = pd.Series([each and each.seconds for each in voted], dtype=float)
-        options |= {"duplicates": self.reading.duplicates, "gold": self.gold if gold else None}
+        frame["time"] = pd.Series(
+            [each and (each.created or each.updated or None) for each in voted], dtype=float
+        )
+        options |= {
+            "duplicates": self.reading.duplicates,
+            "gold": self.gold if gold else None,
+            "task_data": {key: TaskData(unit.task.packed) for key, unit in self.units.items()},
+            "worker_names": self.snapshot.names,
+        }
         votes = encode(frame, **options)
         self.left_out["repeated"] = votes.left_out.get("repeated", 0)
         return replace(votes, left_out=dict(+self.left_out))
 
-    def _raw(self) -> Iterator[RawAnswer]:
-        names = self.annotations.names
-        for unit in self.units.values():
-            if unit.task.id in self.unknown:
-                continue
-            voted = {row.annotation for row in self._read(unit) if row.label is not None}
-            for each, gold, items in self._answers(unit):
-                if (each in voted or gold) and not isinstance(items, str):
-                    yield RawAnswer(unit, names.get(each.worker, each.worker), items, gold)
+    def unknown_labels(self) -> dict[TaskId, set[str]]:
+        found = {
+            task: {f.label for f in faults if isinstance(f, UnknownLabel)}
+            for task, faults in self.unreadable.items()
+        }
+        return {task: labels for task, labels in found.items() if labels}

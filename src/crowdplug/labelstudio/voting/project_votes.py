@@ -1,68 +1,76 @@
-"""Every control's votes, encoded once, and their aggregation."""
+"""Every control's votes, encoded once, with what people have decided and where each task stands."""
 
 import warnings
 from collections.abc import Hashable, Iterator, Mapping
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from ...errors import CrowdplugWarning, InputError, joined, option, plural, some, unknown
 from ...jobs import Reading
-from ...votes import CLASS_KINDS, GoldInput, Votes, encode
-from ...votes.codes import as_text, look_up
-from ...votes.gold import as_table
-from ...votes.kinds import is_blank
-from ..codecs import Unit, codecs_for
+from ...kinds import kind_named
+from ...votes import GoldInput, Votes, encode
+from ...votes.codes import index_of, look_up
+from .. import stamp
+from ..codecs import Codec, RegionCodec, Unit, UnknownLabel, codecs_for
 from ..model.snapshot import Snapshot
-from .control_votes import ControlVotes, GoldRule, model_worker
+from ..model.tasks import Item, TaskId
+from . import notes
+from .control_votes import ControlVotes, model_worker
+from .decisions import Decisions, recorded
+from .gold import gold_by_control, gold_items
+from .roles import Roles, corrections_in
+from .states import Standing, State, States
 
 _SHOWN_AS = {"text": "text", "hypertext": "text", "image": "image"}
+_RENAME = "Map the labels with " + option("rename", {"OLD": "NEW"}) + "."
+_CORRECT = "Correct or delete that annotation in Label Studio."
 
 
 class ProjectVotes(Mapping[str, Votes]):
-    """Votes by control. Workers are named by e-mail, and the project's gold is in them.
+    """Votes by control, with the project's gold in them. `prepared` adds the reading's gold and exclusions.
 
     Attributes
     ----------
+    carried
+        The decisions that earlier pushes recorded, unless the reading replaces them.
+    decisions
+        Those, with the reading's reviewers and exclusions.
+    controls
+        Each control that was asked for and can be read, also if it has no vote.
     skipped
-        The controls that are not here, with the reason.
+        The controls that have no votes here, with the reason.
     covers
-        The controls that were asked for and could be read, or None for all.
+        The names of `controls`, or None where they are all of the project's.
     """
 
     def __init__(self, annotations: Snapshot, reading: Reading) -> None:
-        if reading.kind not in (None, *CLASS_KINDS):
-            raise InputError(
-                "Each control settles its own kind. Only "
-                + option("kind", "ordinal")
-                + " and "
-                + option("kind", "classes")
-                + " can be given."
-            )
+        if reading.kind and not kind_named(reading.kind).categorical:
+            choices = option("kind", "ordinal") + " and " + option("kind", "classes")
+            raise InputError("Each control settles its own kind. Only " + choices + " can be given.")
         self.annotations, self.reading = annotations, reading
         self._check_models()
-        self.gold_rule = GoldRule(reading.imported_gold, self._find_reviewers())
-        codecs, skipped = codecs_for(annotations.config)
-        skipped |= annotations.unreadable
-        wanted = reading.controls
-        for name in wanted:
-            if name not in annotations.config.controls:
-                raise unknown("control", name, annotations.config.controls)
-            if name in skipped or name not in codecs:
-                why = skipped.get(name, "it is aggregated with its regions")
-                raise InputError(f"The control {name!r} can't be aggregated, since {why}. Choose another.")
-        names = [name for name in codecs if name not in skipped and name in (wanted or codecs)]
-        if not names:
-            reasons = "; ".join(f"{name!r}, since {why}" for name, why in skipped.items())
-            raise InputError(f"No control can be aggregated: {reasons or 'the label config has none'}.")
-        self.covers = tuple(names) if wanted or annotations.unreadable else None
-        self.counts = {
-            name: ControlVotes(annotations, codecs[name], reading, self.gold_rule) for name in names
-        }
-        self._votes = {name: count.votes for name, count in self.counts.items() if count.votes is not None}
-        silent = {name: "it has no usable answer" for name in names if name not in self._votes}
-        self.skipped = silent if wanted else skipped | silent
+        self.carried = Decisions() if reading.replace else recorded(annotations, reading.model_version)
+        given = Decisions(self._reviewers(), self._excluded(), reading.imported_gold)
+        self.decisions = Decisions.union(
+            [self.carried, given, Decisions(corrections=corrections_in(annotations))]
+        )
+        self.roles = Roles(annotations, self.decisions)
+
+        codecs, skipped = self._codecs()
+        self.covers = tuple(codecs) if reading.controls or annotations.unreadable else None
+        self.controls = {name: ControlVotes(codec, self.roles, reading) for name, codec in codecs.items()}
+        if tasks := [*dict.fromkeys(task for each in self.controls.values() for task in each.conflicts)]:
+            raise InputError(
+                f"Two people gave different gold to {plural(len(tasks), 'task')} ({some(tasks, 20)}), as "
+                "reviewers or by a ground-truth mark. Correct or delete one of the two in Label Studio."
+            )
+        self._votes = {name: each.votes for name, each in self.controls.items() if each.votes is not None}
+        silent = {name: "it has no usable answer" for name in codecs if name not in self._votes}
+        self.skipped = silent if reading.controls else skipped | silent
+        if self.with_relations:
+            self.skipped["relations"] = "there is no method for <relations>"
 
     def __getitem__(self, control: str) -> Votes:
         return self._votes[control]
@@ -78,44 +86,163 @@ class ProjectVotes(Mapping[str, Votes]):
 
     def unit(self, control: str, key: Hashable) -> Unit:
         """The task, and the item in it, that an entry of `votes.tasks` stands for."""
-        return self.counts[control].units[key]
+        return self.controls[control].units[key]
 
-    def shown(self, control: str, key: Hashable) -> list[tuple[str, Any]]:
+    def shown(self, control: str, key: Hashable) -> list[tuple[str, object]]:
         """What the annotator saw: "text", "image" or "other", and the text or the address."""
-        unit, codec = self.unit(control, key), self.counts[control].codec
+        unit, codec = self.unit(control, key), self.controls[control].codec
         found = []
         for tag in filter(None, map(self.annotations.config.objects.get, codec.control.to_names)):
             value = tag.value_in(unit.data) if unit.item is None else codec.content(unit)
-            kind = _SHOWN_AS.get(tag.tag, "other") if tag.attributes.get("valuetype") != "url" else "other"
+            sort = _SHOWN_AS.get(tag.tag, "other") if tag.attributes.get("valuetype") != "url" else "other"
             values = value if tag.is_list and isinstance(value, list) else [value]
-            found += [(kind, each) for each in values if each is not None]
+            found += [(sort, tag.decoded(each)) for each in values if each is not None]
         return found
 
+    # Gold and exclusions
+
     def gold(self, control: str) -> pd.DataFrame:
-        """The project's own gold: task, label, reviewed."""
-        return self.counts[control].gold.copy()
+        """The project's gold, from its annotations and from earlier pushes: task, label, reviewed."""
+        return self.controls[control].gold.copy()
 
     def with_gold(self, control: str, extra: GoldInput) -> Votes:
         """The votes with the project's gold and this, which wins where both speak."""
-        votes, own, table = self[control], self.gold(control), gold_by_unit(extra)
+        votes, own = self[control], self.gold(control)
+        table = gold_by_control(extra, [control], self.annotations.config.controls).get(control, own[:0])
         own = own[~np.isin(look_up(own["task"], votes.tasks), look_up(table["task"], votes.tasks))]
         return encode(votes, gold=pd.concat([own.astype(object), table.astype(object)], ignore_index=True))
 
+    def check_gold(self, control: str, key: Hashable, label: object) -> None:
+        """Refuse a label that a person could not enter in the editor."""
+        each = self.controls[control]
+        gold_items(each.codec, each.kind, label, each.units[key], strict=True)
+
+    @cached_property
+    def given_gold(self) -> dict[str, pd.DataFrame]:
+        """The reading's gold by control. It may not contradict what was decided before."""
+        if self.reading.gold is None:
+            return {}
+        found = gold_by_control(self.reading.gold, [*self] or self.controls, self.annotations.config.controls)
+        if not self.reading.controls and (unused := sorted(found.keys() - self.controls.keys())):
+            warnings.warn(f"Gold for {some(unused)} is not used.", CrowdplugWarning, stacklevel=2)
+        found = {name: table for name, table in found.items() if name in self.controls}
+        contradicted = {
+            unit.task.id: None
+            for name, table in found.items()
+            for unit, items, _ in self.as_items(name, table)
+            if not stamp.alike(items, self.controls[name].gold_items.get(unit.key, items))
+        }
+        if contradicted and not self.reading.replace:
+            raise InputError(
+                f"This gold differs from what was decided on {plural(len(contradicted), 'task')} "
+                f"({some(contradicted, 20)}), in a review or an earlier push. Take those rows out, or "
+                "let them win with " + option("replace", True) + ", which also drops the recorded decisions."
+            )
+        return found
+
+    def as_items(self, control: str, gold: pd.DataFrame) -> Iterator[tuple[Unit, list[Item], bool]]:
+        """Each row of gold that names a task: its unit, its result items, and whether it is from a review."""
+        each = self.controls[control]
+        units = list(each.units.values())
+        codes = look_up(gold["task"], index_of(each.units))
+        for code, label, reviewed in zip(codes, gold["label"], gold["reviewed"], strict=True):
+            if code >= 0:
+                if (
+                    each.votes
+                    and each.kind.categorical
+                    and (at := look_up([label], each.votes.classes)[0]) >= 0
+                ):
+                    label = each.votes.classes[at]
+                yield units[code], gold_items(each.codec, each.kind, label, units[code]), bool(reviewed)
+
+    @property
+    def excluded(self) -> frozenset[str]:
+        """The keys of those who are excluded, by the reading or by an earlier push."""
+        return self.decisions.excluded
+
     def prepared(self) -> dict[str, Votes]:
         """Each control's votes with the given gold and without the excluded, if any vote is left."""
-        extra = self._gold_by_control(self.reading.gold)
-        names = {self.annotations.names.get(worker, worker) for worker in self.excluded}
+        extra = self.given_gold
         found = {
             name: encode(
                 self.with_gold(name, extra[name]) if name in extra else votes,
-                exclude=sorted(names & set(votes.workers)),
+                exclude=sorted(self.excluded & set(votes.workers)),
             )
             for name, votes in self.items()
-            if not names >= set(votes.workers)
+            if not self.excluded >= set(votes.workers)
         }
-        if self and not found:
+        if self and not found and self.reading.exclude:
             raise InputError("Every annotator is excluded, so no vote is left.")
         return found
+
+    # Where the tasks stand
+
+    @cached_property
+    def held(self) -> dict[TaskId, Standing]:
+        """The tasks with an answer that we can't read, of which a consensus would tell only a part."""
+        found = {}
+        has_regions = any(isinstance(each.codec, RegionCodec) for each in self.controls.values())
+        if has_regions and self.annotations.config.asks_for_relations and not self.reading.controls:
+            remedy = "To push the regions alone, give " + option("controls", list(self.controls)) + "."
+            standing = Standing(State.HELD, "with relations, which are not aggregated", remedy)
+            found = dict.fromkeys(self.with_relations, standing)
+        for each in self.controls.values():
+            for task, (fault, *_) in each.unreadable.items():
+                found[task] = Standing(
+                    State.HELD, str(fault), _RENAME if isinstance(fault, UnknownLabel) else _CORRECT
+                )
+        return found
+
+    @cached_property
+    def with_relations(self) -> list[TaskId]:
+        return [
+            id
+            for id, task in self.annotations.tasks.items()
+            if any(a.has_relations for a in task.annotations)
+        ]
+
+    @cached_property
+    def standings(self) -> dict[TaskId, Standing]:
+        """Every task's state, with the reason if it may carry no answer of ours."""
+        states, snapshot = States(self.decisions, self.reading.min_votes), self.annotations
+        return {
+            id: self.held.get(id) or states.of(snapshot.members(task)) for id, task in snapshot.tasks.items()
+        }
+
+    @property
+    def knows_finished(self) -> bool:
+        """False for an export without overlaps, and without `min_votes`. Any vote then finishes a task."""
+        return bool(self.reading.min_votes) or any(task.overlap for task in self.annotations.tasks.values())
+
+    def unknown_labels(self) -> dict[TaskId, set[str]]:
+        """By task, the labels that the config does not have."""
+        found: dict[TaskId, set[str]] = {}
+        for each in self.controls.values():
+            for task, labels in each.unknown_labels().items():
+                found.setdefault(task, set()).update(labels)
+        return found
+
+    # In figures and words
+
+    def figures(self) -> dict[str, int]:
+        tasks = self.annotations.tasks.values()
+        gold = list(filter(None, map(self.roles.deciding, tasks)))
+        flagged = sum(each.flagged for task in tasks for each in task.annotations)
+        return {
+            "tasks": len(tasks),
+            "annotations": sum(len(task.annotations) for task in tasks),
+            "skips": sum(len(task.skipped_by) for task in tasks),
+            "gold": len(gold),
+            "flagged_but_not_gold": flagged - sum(each.flagged for deciding in gold for each in deciding),
+        }
+
+    def notes(self) -> list[str]:
+        return [
+            *self.annotations.notes,
+            *notes.on_decisions(self.carried, self.controls.values(), self.annotations),
+            *notes.on_people(self.roles, self.reading.reviewer),
+            *notes.on_the_unread(self.annotations, self.held, self.unknown_labels()),
+        ]
 
     def require_votes(self) -> None:
         if self:
@@ -123,60 +250,41 @@ class ProjectVotes(Mapping[str, Votes]):
         figures = self.figures()
         left_out = "".join(
             f" {name!r}: {count:,} {reason}."
-            for name, each in self.counts.items()
+            for name, each in self.controls.items()
             for reason, count in each.left_out.items()
         )
         raise InputError(
-            f"There is no usable vote for {some(self.counts)}: {plural(figures['tasks'], 'task')} read, with "
-            f"{plural(figures['annotations'], 'annotation')} and {plural(figures['skips'], 'skip')}."
+            f"There is no usable vote for {some(self.controls)}: {plural(figures['tasks'], 'task')} read, "
+            f"with {plural(figures['annotations'], 'annotation')} and {plural(figures['skips'], 'skip')}."
             f"{left_out} " + (joined(" ", self.notes()) or "Try again once people have annotated.")
         )
 
-    def figures(self) -> dict[str, int]:
-        tasks = self.annotations.tasks.values()
-        gold = list(filter(None, map(self.gold_rule.of, tasks)))
-        flagged = sum(each.flagged for task in tasks for each in task.annotations)
-        return {
-            "tasks": len(tasks),
-            "annotations": sum(len(task.annotations) for task in tasks),
-            "skips": sum(task.skips for task in tasks),
-            "gold": len(gold),
-            "flagged_but_not_gold": flagged - sum(each.flagged for each in gold),
+    # The reading
+
+    def _codecs(self) -> tuple[dict[str, Codec], dict[str, str]]:
+        config, wanted = self.annotations.config, self.reading.controls
+        codecs, skipped = codecs_for(config)
+        skipped |= self.annotations.unreadable
+        for name in wanted:
+            if name not in config.controls:
+                raise unknown("control", name, config.controls)
+            if name in skipped or name not in codecs:
+                why = skipped.get(name, "it is aggregated with its regions")
+                raise InputError(f"The control {name!r} can't be aggregated, since {why}. Choose another.")
+        codecs = {
+            name: codec
+            for name, codec in codecs.items()
+            if name not in skipped and name in (wanted or codecs)
         }
-
-    def unknown_labels(self) -> dict[Any, set[str]]:
-        """The tasks that are held back, with the labels that the config does not have."""
-        found: dict[Any, set[str]] = {}
-        for count in self.counts.values():
-            for task, labels in count.unknown.items():
-                found.setdefault(task, set()).update(labels)
-        return found
-
-    def notes(self) -> list[str]:
-        notes = list(self.annotations.notes)
-        if held := self.unknown_labels():
-            labels = sorted(set().union(*held.values()))
-            notes.append(
-                f"Held back for labels that the config does not have ({some(labels)}): "
-                f"{plural(len(held), 'task')} ({some(held)}). Map them with "
-                + option("rename", {"OLD": "NEW"})
-                + "."
-            )
-        if idle := [n for n in self.reading.reviewer if not self.annotations.find_worker(n)]:
-            notes.append(f"There is no annotation yet by the reviewer {some(idle)}.")
-        results = {each.packed: each for task in self.annotations.tasks.values() for each in task.annotations}
-        used = {item["from_name"] for each in results.values() for item in each.items}
-        if strangers := sorted(used - self.annotations.config.controls.keys()):
-            notes.append(
-                f"There are answers to {some(strangers)}, which the label config lacks. They are not used."
-            )
-        return notes
+        if not codecs:
+            reasons = "; ".join(f"{name!r}, since {why}" for name, why in skipped.items())
+            raise InputError(f"No control can be aggregated: {reasons or 'the label config has none'}.")
+        return codecs, skipped
 
     def _check_models(self) -> None:
-        if not (wanted := self.reading.with_model):
-            return
-        versions = {each.version for task in self.annotations.tasks.values() for each in task.predictions}
-        for version in wanted:
+        tasks = self.annotations.tasks.values() if self.reading.with_model else ()
+        versions = {each.version for task in tasks for each in task.predictions}
+        for version in self.reading.with_model:
             if version in self.annotations.own_versions:
                 raise InputError(
                     f"{version!r} is our own consensus, which must not vote. Name another model."
@@ -189,7 +297,7 @@ class ProjectVotes(Mapping[str, Votes]):
             if version not in versions:
                 raise unknown("model version", version, sorted(versions))
 
-    def _find_reviewers(self) -> frozenset[str]:
+    def _reviewers(self) -> frozenset[str]:
         """One who matches nobody may have yet to start, unless no e-mail could match at all."""
         annotations = self.annotations
         found = {name: annotations.find_worker(name) for name in self.reading.reviewer}
@@ -201,35 +309,8 @@ class ProjectVotes(Mapping[str, Votes]):
             )
         return frozenset(filter(None, found.values()))
 
-    @property
-    def excluded(self) -> set[str]:
+    def _excluded(self) -> frozenset[str]:
         models = set(map(model_worker, self.reading.with_model)) & set(self.reading.exclude)
-        return models | self.annotations.find_workers(
-            name for name in self.reading.exclude if name not in models
+        return frozenset(
+            models | self.annotations.find_workers(n for n in self.reading.exclude if n not in models)
         )
-
-    def _gold_by_control(self, gold: GoldInput | None) -> dict[str, pd.DataFrame]:
-        if gold is None:
-            return {}
-        table = as_table(gold)
-        if "control" not in table or any(map(is_blank, table["control"])):
-            if len(self) > 1:
-                raise InputError(
-                    f"Gold must say which control it answers ({some(self)}). Give every row a control."
-                )
-            return dict.fromkeys(self, table)
-        for name in set(table["control"].astype(str)) - self.annotations.config.controls.keys():
-            raise unknown("control in the gold", name, self.counts)
-        if not self.reading.controls and (unused := sorted(set(table["control"]) - self.keys())):
-            warnings.warn(f"Gold for {some(unused)} is not used.", CrowdplugWarning, stacklevel=5)
-        return {str(name): rows for name, rows in table.groupby("control")}
-
-
-def gold_by_unit(gold: GoldInput) -> pd.DataFrame:
-    """The rows that have a label, with any `item` folded into `task`, as the votes name it."""
-    table = as_table(gold).astype(object)
-    table = table.loc[[not is_blank(label) for label in table["label"]]]
-    if "item" not in table:
-        return table
-    keys = [t if is_blank(i) else f"{as_text(t)}#{as_text(i)}" for t, i in table[["task", "item"]].to_numpy()]
-    return table.assign(task=pd.Series(keys, table.index, object))

@@ -1,0 +1,70 @@
+"""What a push did."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from ...errors import joined, plural
+from ..client.server import ServerError
+from ..model.tasks import TaskId
+from ..voting.states import Standing, in_words
+
+
+@dataclass
+class PushReport:
+    """What a push did, or would do in a dry run. `held_tasks` got nothing, and are by standing."""
+
+    project: int
+    model_version: str
+    dry_run: bool = False
+    created: int = 0
+    updated: int = 0
+    unchanged: int = 0
+    withdrawn: int = 0
+    duplicates: int = 0
+    released: int = 0
+    held_tasks: Mapping[Standing, list[TaskId]] = field(default_factory=dict)
+    outside_view: int = 0
+    review_tab: int | None = None
+    to_review: int | None = None
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def writes(self) -> int:
+        return self.created + self.updated + self.withdrawn + self.duplicates + self.released
+
+    @property
+    def held(self) -> dict[str, int]:
+        """How many tasks got nothing, by reason."""
+        return {standing.reason: len(tasks) for standing, tasks in self.held_tasks.items()}
+
+    def figures(self) -> dict[str, object]:
+        tasks = {standing.reason: tasks for standing, tasks in self.held_tasks.items()}
+        return {**vars(self), "held": self.held, "held_tasks": tasks, "notes": list(self.notes)}
+
+    def lines(self) -> list[str]:
+        names = "created", "updated", "unchanged", "withdrawn"
+        counts = ", ".join(f"{getattr(self, name):,} {name}" for name in names)
+        counts += f", {plural(self.duplicates, 'duplicate')} removed" if self.duplicates else ""
+        lines = [f"Predictions of {self.model_version!r} in project {self.project}: {counts}."]
+        if self.released:
+            lines.append(
+                f"Released: {plural(self.released, 'task')}, which no annotator will be given again."
+            )
+        lines += [in_words(standing, tasks) for standing, tasks in self.held_tasks.items()]
+        if self.outside_view:
+            lines.append(f"Left alone: {plural(self.outside_view, 'task')} outside the tab.")
+        return [*lines, *self.notes, *(["That was a dry run: nothing was written."] if self.dry_run else [])]
+
+    def summary(self) -> str:
+        return joined("\n", self.lines())
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+
+class PushFailed(ServerError):
+    """A push stopped part of the way. `report` counts what is known to have been written."""
+
+    def __init__(self, message: str, status: int | None, report: PushReport) -> None:
+        super().__init__(message, status)
+        self.report = report

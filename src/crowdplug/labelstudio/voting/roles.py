@@ -1,0 +1,118 @@
+"""Who said what: whose each annotation is, which ones decide a task, and which only repeat another answer."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from functools import cached_property
+
+from .. import stamp
+from ..codecs import codecs_for
+from ..model.snapshot import Snapshot
+from ..model.tasks import Annotation, Item, Task, TaskId
+from .decisions import Decisions
+
+ECHO = "accepted from our own prediction"
+COPY = "copied from another annotation"
+REJECTED = "rejected in review"
+
+
+class Roles:
+    def __init__(self, snapshot: Snapshot, decisions: Decisions) -> None:
+        self.snapshot, self.decisions = snapshot, decisions
+
+    def speaker(self, task: Task, annotation: Annotation) -> str:
+        """Its author, or the reviewer who has since overwritten it."""
+        editor = annotation.editor
+        return editor if editor and self._is_correction(task, annotation) else annotation.worker
+
+    def deciding(self, task: Task) -> list[Annotation]:
+        """The annotations that are gold, oldest first: the one that a person marked, and the reviewers'."""
+        marked, reviewers = task.marked, self.decisions.reviewers
+        found = [
+            each
+            for each in task.annotations
+            if each is marked or each.worker in reviewers or (each.editor and self._is_correction(task, each))
+            if not each.rejected
+        ]
+        imported = task.only_flagged if self.decisions.imported_gold else None
+        return found or ([imported] if imported and not imported.rejected else [])
+
+    def is_review(self, task: Task, gold: Annotation) -> bool:
+        """Whether somebody chose this task to look at, so that it is no fair sample."""
+        return gold.touched or not gold.flagged or gold.worker in self.decisions.reviewers
+
+    def _is_correction(self, task: Task, annotation: Annotation) -> bool:
+        return (
+            annotation.editor in self.decisions.reviewers
+            or (task.id, annotation.id) in self.decisions.corrections
+        )
+
+    def borrowed(
+        self,
+        task: Task,
+        annotation: Annotation,
+        own: Sequence[Item],
+        names: Collection[str],
+        item: int | None,
+    ) -> str | None:
+        """Why `own`, the annotation's items for these controls and this item, is nobody's vote; or None."""
+        if stamp.is_echo(own) if own else self._began_as_ours(task, annotation):
+            return ECHO
+        for original in task.annotations if annotation.original else ():
+            if original.id == annotation.original and original.worker != annotation.worker:
+                theirs = items_for(original.items, names, item)
+                return COPY if stamp.answer_hash(own) == stamp.answer_hash(theirs) else None
+        return None
+
+    def voters(self, task: Task) -> set[str]:
+        """The authors who gave this task an answer of their own."""
+        deciding = self.deciding(task)
+        return {
+            each.worker
+            for each in task.annotations
+            if not each.rejected and (each in deciding or self._has_own_answer(task, each))
+        }
+
+    def _has_own_answer(self, task: Task, annotation: Annotation) -> bool:
+        if annotation.original is None and not self._began_as_ours(task, annotation):
+            return True
+        answers = defaultdict(list)
+        for item in annotation.items:
+            names = self._answered_with.get(item["from_name"], frozenset([item["from_name"]]))
+            answers[names, item.get("item_index")].append(item)
+        return any(not self.borrowed(task, annotation, own, *about) for about, own in answers.items())
+
+    def _began_as_ours(self, task: Task, annotation: Annotation) -> bool:
+        """Whether it was started from our answer, so that what it leaves empty is our doing."""
+        if any("stamp" in item for item in annotation.items):
+            return True
+        return annotation.prediction is not None and any(
+            each.id == annotation.prediction and each.version in self.snapshot.own_versions
+            for each in task.predictions
+            if "note" not in each.stamp
+        )
+
+    @cached_property
+    def _answered_with(self) -> dict[str, frozenset[str]]:
+        codecs, _ = codecs_for(self.snapshot.config)
+        return {name: codec.names for codec in codecs.values() for name in codec.names}
+
+
+def items_for(items: list[Item], names: Collection[str], index: int | None) -> list[Item]:
+    """The answers to these controls, on one item of a task or on all."""
+    return [
+        i for i in items if i["from_name"] in names and (index is None or i.get("item_index", 0) == index)
+    ]
+
+
+def corrections_in(snapshot: Snapshot) -> frozenset[tuple[TaskId, int]]:
+    """Whoever opens a task from the review tab and updates the annotation that shows has reviewed it.
+
+    An edit from before our prediction is no review, nor are edits to several, as a script would make.
+    """
+    found = set()
+    for task in filter(None, map(snapshot.tasks.get, snapshot.in_review)):
+        pushed = [each.updated for each in task.predictions if each.ours and "note" not in each.stamp]
+        edited = [each for each in task.annotations if pushed and each.editor and each.updated > max(pushed)]
+        if len(edited) == 1:
+            found.add((task.id, edited[0].id))
+    return frozenset(found)

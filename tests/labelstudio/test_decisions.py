@@ -1,0 +1,157 @@
+"""What a person decided carries over to every later run, until it is replaced."""
+
+import json
+
+import pandas as pd
+import pytest
+
+import crowdplug as cp
+from crowdplug.labelstudio import Results, WouldUndo
+
+from .helpers import CONFIG, email
+
+MV = "majority_vote"
+
+
+def push_from_a_panel(trial, gold, **options):
+    """A panel refits the pulled votes with the gold that was clicked."""
+    project = trial.connect()
+    votes = project.pull().encode()
+    return project.push(Results(votes, {"pet": cp.aggregate(votes.with_gold("pet", gold), MV)}), **options)
+
+
+def test_reviewers_gold_and_exclusions_reach_later_syncs_and_files(pets, cli, tmp_path):
+    trial = pets("ccc", "ccc", "cdd", "rrr")
+    trial.annotate(0, "eve", "dog")
+    (tmp_path / "gold.csv").write_text(f"task,label\n{trial.tasks[1]},rat\n")
+    decided = (
+        "--reviewer",
+        email("eve"),
+        "--gold",
+        tmp_path / "gold.csv",
+        "--exclude",
+        f"{email('ben')},{email('cleo')}",
+    )
+    cli("sync", "--project", trial.id, "-m", MV, *decided)
+    assert trial.labels() == ["dog", "rat", "cat", "rat"]
+
+    said = cli("sync", "--project", trial.id, "-m", MV)
+    assert "0 created, 0 updated, 4 unchanged" in said
+    assert f"Carried over from earlier pushes: gold for 1 task ({trial.tasks[1]}); the reviewer 'eve@" in said
+    assert trial.aggregated(cli, tmp_path, "-m", MV)["label"].tolist() == ["dog", "rat", "cat", "rat"]
+
+    cli("sync", "--project", trial.id, "-m", MV, "--replace")
+    assert trial.labels() == ["cat", "cat", "dog", "rat"]
+    assert "Carried over" not in cli("sync", "--project", trial.id, "-m", MV)
+
+
+def test_a_correction_of_ground_truth_stands_and_an_older_file_stops_the_run(pets, cli, tmp_path):
+    trial = pets("ccc", "ddd")
+    trial.mark_gold(0, 0)
+    push_from_a_panel(trial, {trial.tasks[0]: "rat"})
+    assert trial.sync().updated <= 1  # the other task's score may differ by method
+    assert trial.labels() == ["rat", "dog"]
+
+    (tmp_path / "old.csv").write_text(f"task,label\n{trial.tasks[0]},cat\n")
+    said = cli("sync", "--project", trial.id, "--gold", tmp_path / "old.csv", status=1)
+    assert f"differs from what was decided on 1 task ({trial.tasks[0]})" in said
+    assert trial.labels() == ["rat", "dog"]
+    cli("sync", "--project", trial.id, "--gold", tmp_path / "old.csv", "--replace")
+    assert trial.labels() == ["cat", "dog"]
+
+
+def test_gold_that_was_seen_can_be_changed_but_an_older_pull_cannot_undo_it(pets):
+    trial = pets("ccc")
+    trial.sync(gold={trial.tasks[0]: "dog"})
+    older = trial.connect().pull().aggregate()
+    push_from_a_panel(trial, {trial.tasks[0]: "rat"})
+    with pytest.raises(WouldUndo, match=f"gold for 1 task \\({trial.tasks[0]}\\)"):
+        trial.connect().push(older)
+    assert trial.labels() == ["rat"]
+
+
+def test_a_later_review_replaces_recorded_gold_and_says_so(pets):
+    trial = pets("ccd")
+    trial.sync(gold={trial.tasks[0]: "rat"})
+    trial.mark_gold(0, 2)
+    assert f"replaces the recorded gold of 1 task ({trial.tasks[0]})" in trial.connect().sync().summary()
+    assert trial.labels() == ["dog"]
+    assert trial.sync().writes == 0
+
+
+def test_two_reviewers_who_differ_stop_the_run(pets):
+    trial = pets("ccc", "ccc")
+    for position, answers in enumerate([("dog", "dog"), ("dog", "rat")]):
+        trial.annotate(position, "dev", answers[0])
+        trial.annotate(position, "eve", answers[1])
+    with pytest.raises(cp.InputError, match=f"different gold to 1 task \\({trial.tasks[1]}\\)"):
+        trial.sync(reviewer=[email("dev"), email("eve")])
+
+
+def test_gold_for_an_open_task_waits_out_of_sight(pets):
+    trial = pets("ccc", "", "ddd")
+    trial.sync(gold={trial.tasks[1]: "rat"})
+    assert trial.server.call("GET", "predictions/", task=trial.tasks[1]) == []
+    trial.server.call("DELETE", f"tasks/{trial.tasks[0]}/")
+    for name in "ada", "ben", "cleo":
+        trial.annotate(1, name, "cat")
+    trial.sync()
+    assert trial.labels() == [None, "rat", "dog"]
+    assert {row["model_version"] for row in trial.listed()} == {"crowdplug"}
+
+
+def test_decisions_outlast_the_withdrawal_of_every_prediction(pets):
+    trial = pets("cc", "cd", "cc", overlap=2)
+    trial.server.users([email("eve")])
+    trial.sync(MV, gold={trial.tasks[0]: "rat"}, exclude=email("ada"), reviewer=email("eve"))
+    trial.connect().set_overlap(3)
+    assert not any(row["result"] for row in trial.listed())
+    assert trial.tasks[0] not in {row["task"] for row in trial.listed()}
+    for position, name, label in (0, "cleo", "cat"), (1, "cleo", "dog"), (2, "eve", "rat"):
+        trial.annotate(position, name, label)
+    report = trial.connect().sync(MV)
+    assert trial.labels() == ["rat", "dog", "rat"]
+    assert report.results["pet"].votes.left_out == {"excluded": 3}
+
+
+def test_gold_that_is_given_before_any_annotation_is_kept(pets):
+    trial = pets("", "", overlap=2)
+    trial.sync(gold={trial.tasks[0]: "rat"})
+    trial.annotate(0, "ada", "cat")
+    trial.annotate(0, "ben", "cat")
+    trial.sync()
+    assert trial.labels() == ["rat", None]
+
+
+@pytest.mark.parametrize("given", ["gold", "reviewer"])
+def test_gold_of_none_carries_over_too(pets, given):
+    trial = pets("ccc", "ddd", config=CONFIG.replace('name="pet"', 'name="pet" choice="multiple"'))
+    trial.annotate(0, "eve")
+    trial.sync(MV, **({"gold": {trial.tasks[0]: set()}} if given == "gold" else {"reviewer": email("eve")}))
+    assert trial.sync(MV).writes == 0
+    assert trial.predictions()[trial.tasks[0]]["result"] == []
+    trial.sync(MV, replace=True)
+    assert trial.labels() == ["cat", "dog"]
+    assert trial.predictions()[trial.tasks[0]]["neighbors"] is None
+
+
+def test_a_run_on_one_control_keeps_the_gold_of_the_others(pets):
+    stars = '<Rating name="stars" toName="text"/></View>'
+    trial = pets("ccc", config=CONFIG.replace("</View>", stars))
+    trial.sync(
+        gold=pd.DataFrame({"task": trial.tasks * 2, "control": ["pet", "stars"], "label": ["rat", "2"]})
+    )
+    trial.sync(controls=["pet"], replace=True)
+    assert trial.labels() == ["cat"]
+    (kept,) = trial.connect().pull().encode().carried.gold.values()
+    assert json.dumps(kept.result[0]["value"]) == '{"rating": 2}'
+
+
+def test_a_watch_replaces_only_at_its_start(pets):
+    trial = pets("ccc", "dd")
+    looks = trial.connect().watch(MV, interval=0, replace=True)
+    next(looks)
+    push_from_a_panel(trial, {trial.tasks[0]: "rat"})
+    trial.annotate(1, "cleo", "dog")
+    next(looks)
+    assert trial.labels() == ["rat", "dog"]

@@ -1,0 +1,5 @@
+<View>
+  <Text name="text" value="$text"/>
+  <Choices name="pet" toName="text"><Choice value="cat"/><Choice value="dog"/><Choice value="rat"/></Choices>
+  <Labels name="name" toName="text"><Label value="Name"/></Labels>
+</View>
