@@ -18,7 +18,7 @@ import pyarrow.parquet as pq
 
 import crowdplug as cp
 from crowdplug.aggregation import Aggregator, registered
-from crowdplug.votes import REGION_KINDS, Votes, encode
+from crowdplug.votes import Votes, encode
 
 from .timing import accuracy, interleaved
 
@@ -39,7 +39,7 @@ def growth() -> None:
     }
     print(f"{'Method':<16}{'ms a round at 10 million':>26}{'grew':>7}{'MB':>9}{'grew':>7}   (limit: 13)")
     for name, method in registered().items():
-        if method.kinds[0] in REGION_KINDS:
+        if not crowds.keys() & set(method.kinds):
             continue
         brief = {"n_iter": ROUNDS, "tol": 0, "n_restarts": 1}
         estimator = method(**{key: value for key, value in brief.items() if key in method.parameters()})

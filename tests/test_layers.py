@@ -21,6 +21,7 @@ LAYERS = [
     {"files", "testing"},
     {"tables"},
     {"labelstudio"},
+    {"training"},
     {"widgets"},
     {"cli"},
 ]
@@ -41,6 +42,6 @@ def imported_parts(part):
 
 @pytest.mark.parametrize("part", HEIGHT)
 def test_imports_only_from_below(part):
-    # A name that is no layer is one of the package's own exports, which reach up to `tables`.
-    heights = {name: HEIGHT.get(name, HEIGHT["tables"]) for name in imported_parts(part) if name != part}
+    # A name that is no layer is one of the package's own exports, which reach up to `training`.
+    heights = {name: HEIGHT.get(name, HEIGHT["training"]) for name in imported_parts(part) if name != part}
     assert [name for name, height in heights.items() if height >= HEIGHT[part]] == []

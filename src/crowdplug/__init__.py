@@ -8,6 +8,7 @@ from .errors import CrowdplugError, CrowdplugWarning, InputError
 from .files import read, read_gold, write
 from .quality import Agreement
 from .tables import read_table
+from .training import Dataset, dataset
 
 __version__ = "0.1.0"
 __all__ = [
@@ -16,10 +17,12 @@ __all__ = [
     "Consensus",
     "CrowdplugError",
     "CrowdplugWarning",
+    "Dataset",
     "InputError",
     "aggregate",
     "agreement",
     "compare",
+    "dataset",
     "datasets",
     "methods",
     "read",

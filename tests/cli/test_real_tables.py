@@ -24,7 +24,12 @@ def test_a_rater_without_answers_is_named(run):
 
 
 @pytest.mark.parametrize(
-    "header", ["review_no,stars,rater 1,rater 2,rater 3", "review,stars,Ann,Bo,Cy", "no,stars,Ann,Bo,Cy"]
+    "header",
+    [
+        "review_no,stars,rater 1,rater 2,rater 3",
+        "review,stars,Ann,Bo,Cy",
+        "Data,,Answers,,\nno,stars,Ann,Bo,Cy",
+    ],
 )
 def test_the_data_of_a_sheet_does_not_vote(run, header):
     answers = ["good,good,good", "good,bad,good", "bad,bad,bad"]
@@ -32,7 +37,7 @@ def test_the_data_of_a_sheet_does_not_vote(run, header):
     Path("sheet.csv").write_text("\n".join([header, *rows]))
     found = figures(run, "sheet.csv --wide")
     assert (found["votes"], found["workers"]) == (36, 3)
-    assert f"do not vote: '{header.split(',')[0]}', 'stars'" in found["remarks"][0]
+    assert f"do not vote: '{header.splitlines()[-1].split(',')[0]}', 'stars'" in found["remarks"][0]
 
 
 @pytest.mark.parametrize("raters", ["rater 1,rater 2", "Ann,Bo"])

@@ -5,9 +5,12 @@ import json
 import pandas as pd
 import pytest
 
+import crowdplug as cp
 from crowdplug import InputError
 from crowdplug.labelstudio import is_export, read_export
 from crowdplug.labelstudio.sandbox import choice
+
+from .helpers import item, write_export
 
 TEXTS = ["We flew to Brindle today", "Rain fell on Marlow Fen", "The bus left Oxcombe late"]
 PLACES = [(11, 18), (13, 23), (13, 20)]
@@ -122,3 +125,65 @@ def test_completions_from_before_version_1(tmp_path):
     path = save(tmp_path / "old.json", [{"id": 1, "data": {"text": TEXTS[0]}, "completions": completions}])
     result = read_export(path).aggregate()["mood"]
     assert (result.labels.tolist(), len(result.votes)) == (["good"], 2)
+
+
+def marked(tmp_path, text, *offsets):
+    """The consensus of an annotator for each pair of offsets, who all quote the word Brindle."""
+    results = [
+        [item("ent", "labels", {"start": start, "end": end, "text": "Brindle", "labels": ["Place"]})]
+        for start, end in offsets
+    ]
+    other = {"data": {"text": TEXTS[1]}, "results": [[item("ent", "labels", marks()[1][0])]]}
+    path = write_export(tmp_path / "export.json", {"data": {"text": text}, "results": results}, other)
+    return read_export(path, config=NER).aggregate()
+
+
+@pytest.mark.parametrize(
+    ("text", "stored", "meant"),
+    [
+        ("🎈🎈 We flew to Brindle, dear Brindle", 16, 14),
+        ("Hi\r\nall\r\nwe met in Brindle, dear Brindle", 17, 19),
+        ("Café Brindle, dear Brindle", 6, 5),
+        ("Cut: Brindle", 30, 5),
+    ],
+)
+def test_shifted_offsets_are_mended_before_agreement_is_measured(tmp_path, text, stored, meant):
+    results = marked(tmp_path, text, (stored, stored + 7), (stored, stored + 7), (meant, meant + 7))
+    assert results["ent"].labels[1] == [(meant, meant + 7, "Place")]
+    assert results["ent"].agreement.overall.at["f1", "value"] == 1
+    assert "Mended: 2 marks" in results.summary()
+
+
+@pytest.mark.parametrize("text", ["To Brindle and back to Brindle", "To Oxcombe and back"])
+def test_a_span_that_cannot_be_placed_holds_its_task_back(tmp_path, text):
+    results = marked(tmp_path, text, (12, 19))
+    assert results["ent"].votes.left_out == {"with a span whose offsets don't select its own text": 1}
+    assert cp.dataset(results).table["task"].tolist() == [2]
+
+
+def test_a_box_is_cut_to_its_image_unless_it_is_mostly_outside(tmp_path):
+    def box(x, width):
+        place = {"x": x, "y": 10, "width": width, "height": 20}
+        return [item("box", "rectanglelabels", {**place, "rectanglelabels": ["Car"]}, to_name="image")]
+
+    results = read_export(
+        write_export(tmp_path / "export.json", [box(60, 44)] * 2, [box(60, 300)])
+    ).aggregate()
+    assert results["box"].labels[1] == [(60, 10, 100, 30, "Car")]
+    assert results["box"].votes.left_out == {"with a box off the image": 1}
+    assert "Mended: 2 marks" in results.summary()
+
+
+@pytest.mark.parametrize("mark", [{"last_action": "rejected"}, {"reviews": [{"id": 1, "accepted": False}]}])
+def test_annotations_rejected_in_review_do_not_vote(tmp_path, mark):
+    rejected = {"result": [choice("mood", "bad")], **mark}
+    path = write_export(tmp_path / "export.json", [rejected, rejected, [choice("mood", "good")]])
+    result = read_export(path).aggregate()["mood"]
+    assert (result.labels.tolist(), list(result.votes.left_out.values())) == (["good"], [2])
+
+
+def test_one_account_with_all_the_votes_on_a_task(tmp_path):
+    same = [{"result": [choice("mood", label)], "completed_by": 2} for label in ("good", "good", "bad")]
+    path = write_export(tmp_path / "export.json", [[choice("mood", "good")]] * 2, same)
+    with pytest.warns(cp.CrowdplugWarning, match=r"One account gave all the votes on 1 task \(2\)"):
+        read_export(path).aggregate()

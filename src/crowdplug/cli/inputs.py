@@ -160,6 +160,37 @@ class Input:
         return encode_files(self.paths, self.reading, method, self.gold, with_data)
 
 
+@dataclass(kw_only=True)
+class FilesOrProject(Input):
+    """With --project there is no file."""
+
+    paths: o.AnyFiles = None  # type: ignore[assignment]
+    project: o.InPlaceOfFiles = None
+    url: o.Url = None
+    timeout: o.Timeout = None
+
+    def __post_init__(self) -> None:
+        self.paths = self.paths or []
+        if bool(self.paths) == (self.project is not None):
+            raise InputError("Give either a FILE or --project ID.")
+        if self.project is None and (self.url or self.timeout):
+            raise InputError("--url and --timeout are for --project. Leave them out.")
+        for name in () if self.project is None else self.unsuited(Use.ANNOTATIONS):
+            raise InputError(f"{flag(name)} is for files, not for --project. Leave it out.")
+
+    def fit(
+        self, fitting: Fitting, status: Status
+    ) -> tuple["Consensus | TableResults | Results", "Project | None"]:
+        """The consensus, with the tasks' data, and the live project that it is of."""
+        if self.project is None:
+            with self.opened() as opened:
+                return opened.aggregate(fitting, status, with_data=True), None
+        from ..labelstudio import Results
+
+        live = connect(self.project, self.url, self.timeout)
+        return Results.fit(self.project_votes(status, live), fitting, status.fitting), live
+
+
 def _naming(message: Message, copy: Path) -> Message:
     """The message without the folder of a pipe's temporary copy, whose name says what it is."""
     return Message(*(p.replace(str(copy), copy.name) if isinstance(p, str) else p for p in message.parts))

@@ -24,6 +24,13 @@ Files = Annotated[
         show_default=False,
     ),
 ]
+AnyFiles = Annotated[
+    list[Path] | None,
+    Argument(metavar="[FILE...]", help="Tables of votes or Label Studio exports.", show_default=False),
+]
+InPlaceOfFiles = Annotated[
+    int | None, Option("--project", metavar="ID", help="A live project, in place of files.")
+]
 Gold = Annotated[Path | None, typer_option(Reading, "gold")]
 
 

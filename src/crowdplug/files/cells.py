@@ -56,13 +56,13 @@ def as_cell(value: object) -> str:
     return "" if data is None else json.dumps(data, ensure_ascii=False) if is_nested(data) else str(data)
 
 
-def _needs_escape(text: pa.Array) -> pa.Array:
+def needs_escape(text: pa.Array) -> pa.Array:
     return pc.and_not(pc.match_substring_regex(text, _FORMULA), pc.match_substring_regex(text, _NUMBER))
 
 
 def escape(text: pa.Array) -> pa.Array:
     """An apostrophe before what a spreadsheet would run, and before what already looks escaped."""
-    return pc.if_else(_needs_escape(text), pc.utf8_replace_slice(text, 0, 0, "'"), text)
+    return pc.if_else(needs_escape(text), pc.utf8_replace_slice(text, 0, 0, "'"), text)
 
 
 def unescape(text: pa.Array) -> pa.Array:
@@ -70,7 +70,7 @@ def unescape(text: pa.Array) -> pa.Array:
     if not pc.any(marked).as_py():
         return text
     rest = pc.utf8_slice_codeunits(text, 1)
-    return pc.if_else(pc.and_(marked, _needs_escape(rest)), rest, text)
+    return pc.if_else(pc.and_(marked, needs_escape(rest)), rest, text)
 
 
 def tidy(text: str) -> str:

@@ -19,6 +19,7 @@ class Boxes(RegionKind):
     coordinates = ("x1", "y1", "x2", "y2")
     same_overlap = 0.5
     loose_overlap = 0.25
+    formats = ("coco", "yolo")
 
     def read_place(self, place: Place) -> Place:
         x1, y1, x2, y2 = corners = [float(corner) for corner in place]

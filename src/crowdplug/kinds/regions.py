@@ -30,11 +30,14 @@ class RegionKind(Structure[Regions]):
         The overlap from which two regions of one class count as the same, in F1.
     loose_overlap
         The overlap from which two regions may be attempts at the same thing.
+    formats
+        The formats of training sets that hold these regions, besides those that hold any answer.
     """
 
     coordinates: ClassVar[tuple[str, ...]]
     same_overlap: ClassVar[float]
     loose_overlap: ClassVar[float]
+    formats: ClassVar[tuple[str, ...]] = ()
 
     has_classes = True
     graded = True
@@ -58,6 +61,17 @@ class RegionKind(Structure[Regions]):
     @abstractmethod
     def random_mark(self, place: Place, accuracy: float, rng: np.random.Generator) -> Place:
         """Where a simulated worker of this accuracy marks it."""
+
+    def scaled(self, place: Place, x: float, y: float) -> Place:
+        """The place on an image that is stretched by these factors. It goes by the coordinates' names."""
+        factors = ({"x": x, "y": y}.get(name[0]) for name in self.coordinates)
+        return tuple(
+            value if by is None else round(value * by, 2) for value, by in zip(place, factors, strict=True)
+        )
+
+    def excerpt(self, place: Place, content: str | None) -> dict[str, Json]:
+        """What a training set's table shows of the content at this place, by the name of its field."""
+        return {}
 
     def parse(self, parts: Collection[object]) -> Regions:
         return tuple(sorted(set(map(self._read_region, parts)), key=lambda r: (r[:-1], str(r[-1]))))

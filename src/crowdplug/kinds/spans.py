@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from .._core.arrays import Floats
+from .base import Json
 from .regions import Place, Region, RegionKind
 
 
@@ -18,6 +19,7 @@ class Spans(RegionKind):
     coordinates = ("start", "end")
     same_overlap = 1.0
     loose_overlap = 0.0
+    formats = ("conll",)
 
     def read_place(self, place: Place) -> Place:
         start, end = map(float, place)
@@ -35,6 +37,10 @@ class Spans(RegionKind):
     def count_matches(self, first: Sequence[Region], second: Sequence[Region]) -> int:
         """Only equal spans match, so there is nothing to pair off."""
         return len(set(map(tuple, first)) & set(map(tuple, second)))
+
+    def excerpt(self, place: Place, content: str | None) -> dict[str, Json]:
+        start, end = place
+        return {"text": None if content is None else content[start:end]}
 
     def random_place(self, slot: int, rng: np.random.Generator) -> Place:
         start = 40 * slot + rng.integers(10)

@@ -139,7 +139,7 @@ class Results(Mapping[str, Consensus]):
                 table["label"].astype(object).map(lambda x: as_cell(_in_order(x, rank)), na_action="ignore")
             )
         if self.covers is None and self.annotations.config.controls[name].conditions:
-            hidden = [not self._shows(name, units[key]) for key in votes.tasks]
+            hidden = [not self.shows(name, units[key]) for key in votes.tasks]
             table.loc[hidden, ["label", "confidence", "action"]] = None
         return pd.concat([self._places(name, votes.tasks), table], axis=1)
 
@@ -148,7 +148,8 @@ class Results(Mapping[str, Consensus]):
         items = pd.array([unit.item for unit in units], "Int64")
         return pd.DataFrame({"task": [unit.task.id for unit in units], "item": items})
 
-    def _shows(self, control: str, unit: Unit) -> bool:
+    def shows(self, control: str, unit: Unit) -> bool:
+        """Whether the editor would show this control, given the consensus on the others."""
         items = [item for part in self._parts.get(unit.task.id, {}).values() for item in part.items]
         return self.annotations.config.is_visible(control, about(items, unit.item))
 

@@ -3,7 +3,7 @@
 from .encode import Duplicates, VoteOptions, encode
 from .gold import GoldInput, with_gold
 from .kinds import CLASS_KINDS, KINDS, REGION_KINDS, Kind
-from .origin import Origin
+from .provenance import Provenance
 from .votes import Gold, Votes
 
 __all__ = [
@@ -14,7 +14,7 @@ __all__ = [
     "Gold",
     "GoldInput",
     "Kind",
-    "Origin",
+    "Provenance",
     "VoteOptions",
     "Votes",
     "encode",

@@ -16,7 +16,7 @@ from ..kinds import Questions, is_blank, kind_named
 from .codes import code_column, drop_unused, index_of, look_up, lookalikes
 from .gold import GoldInput, with_gold
 from .labels import class_codes, infer_kind, is_list_of_names, read_labels, refuse_fractions, refuse_scores
-from .origin import Origin
+from .provenance import Provenance
 from .votes import Votes, find_workers
 
 Duplicates = Literal["last", "keep", "error"]
@@ -91,8 +91,8 @@ def _from_frame(frame: pd.DataFrame, options: VoteOptions) -> Votes:
         column = column.astype(object)
     if (blank := options.get("blank")) is not None:
         column = _filled(column, blank)
-    origin = Origin.of(frame)
-    kind = kind_named(name) if (name := options.get("kind") or origin.kind) else infer_kind(column)
+    provenance = Provenance.of(frame)
+    kind = kind_named(name) if (name := options.get("kind") or provenance.kind) else infer_kind(column)
     texts, offered = options.get("texts"), options.get("options")
     _check_by_task(texts, offered)
     classes = options.get("classes")
@@ -146,10 +146,11 @@ def _from_frame(frame: pd.DataFrame, options: VoteOptions) -> Votes:
         task_data=_task_data(options.get("task_data"), tasks),
         names=names,
         texts=None if texts is None else _by_task(texts, tasks),
-        left_out={reason: count for reason, count in {**origin.left_out, **left_out}.items() if count},
+        left_out={reason: count for reason, count in {**provenance.left_out, **left_out}.items() if count},
         excluded=unwanted,
         notes=notes,
-        remarks=tuple(origin.remarks),
+        question=provenance.question,
+        remarks=tuple(provenance.remarks),
     )
     if offered is not None:
         votes = _with_options(votes, _by_task(offered, tasks))

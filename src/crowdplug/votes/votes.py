@@ -75,6 +75,8 @@ class Votes:
         The workers who were left out on request.
     notes
         Sentences on what in the votes deserves a look.
+    question
+        What the labels are called, such as the name of their column in a file.
     remarks
         Sentences on how the votes were read.
     """
@@ -97,6 +99,7 @@ class Votes:
     left_out: Mapping[str, int] = field(default_factory=dict)
     excluded: tuple[Hashable, ...] = ()
     notes: tuple[str, ...] = ()
+    question: str = "label"
     remarks: tuple[str, ...] = ()
 
     def __len__(self) -> int:

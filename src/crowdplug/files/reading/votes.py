@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from ...errors import CrowdplugWarning, InputError, option, plural, some, unknown
 from ...kinds import Kind, kind_named
-from ...votes import Origin
+from ...votes import Provenance
 from .. import cells
 from ..sources import Location, Source, on_disk
 from . import headers, values
@@ -22,6 +22,7 @@ from .grid import Grid
 from .layout import REQUIRED
 from .long import read_long
 from .part import Part
+from .task_data import TaskData, task_data
 from .wide import read_wide
 
 _MOST_TASKS_TO_COMPARE = 1_000_000
@@ -58,7 +59,7 @@ class Question(NamedTuple):
     """A frame of task, worker and label, and if it was asked for, the tasks' data by task."""
 
     frame: pd.DataFrame
-    data: pd.DataFrame | None
+    data: TaskData | None
 
 
 def read(
@@ -191,7 +192,7 @@ def take_question(parts: list[Part], name: str, spelling: Spelling, last: bool =
         remarks.append(f"No answer to {name!r} is in {some(lacking)}.")
     left_out = dict(sum((part.left_out for part in own), Counter[str]()))
     kind = spelling.answers or next((part.kinds[name] for part in own if name in part.kinds), None)
-    typed, data = all(part.typed for part in own), _rows_of_data(own)
+    typed, with_data = all(part.typed for part in own), [*own] if any(part.data for part in own) else []
     task, worker = cells.join([part.task for part in own]), cells.join([part.worker for part in own])
     label, seconds = cells.join([part.labels[name] for part in own]), None
     if any(part.seconds is not None for part in own):
@@ -220,28 +221,8 @@ def take_question(parts: list[Part], name: str, spelling: Spelling, last: bool =
     if seconds is not None:
         columns["seconds"] = values.as_seconds(seconds)
     frame = pd.DataFrame(columns, copy=False)
-    Origin(kind.name if kind and not spelling.kind else None, left_out, remarks).attach_to(frame)
-    return Question(frame, None if data is None else _by_task(data, values.as_series(task)))
-
-
-def _rows_of_data(parts: list[Part]) -> pd.DataFrame | None:
-    if not any(part.data for part in parts):
-        return None
-    frames = [
-        pd.DataFrame(
-            {name: pd.Series(column.to_pylist(), dtype=object) for name, column in part.data.items()},
-            pd.RangeIndex(len(part.task)),
-        )
-        for part in parts
-    ]
-    return pd.concat(frames, ignore_index=True)
-
-
-def _by_task(rows: pd.DataFrame, task: pd.Series) -> pd.DataFrame:
-    """A column that differs between the rows of a task is about the vote, and so no part of its data."""
-    texts = rows.map(lambda value: cells.as_cell(value).strip() or None)
-    steady = (texts.groupby(task).nunique() <= 1).all() & texts.notna().any()
-    return rows.where(texts.notna()).loc[:, steady].groupby(task).first()
+    Provenance(name, kind.name if kind and not spelling.kind else None, left_out, remarks).attach_to(frame)
+    return Question(frame, task_data(with_data, values.as_series(task)) if with_data else None)
 
 
 def _file_names(sources: Sequence[object]) -> list[str]:

@@ -123,6 +123,7 @@ def _find_header(
     # A title is a lone cell. So is a task with one vote, but that cell is a label that others use too.
     lone = [sum(map(bool, row)) <= 1 and all(uses[c.casefold()] == 1 for c in row if c) for row in rows]
     at = lone.index(False) if False in lone else 0
+    at += _heads_groups(rows[at : at + 2], uses)
     if header or _is_header(name, rows, at, uses):
         return at
     if titles := [cell for row in rows[:at] for cell in row if cell and not is_number(cell)]:
@@ -131,6 +132,12 @@ def _find_header(
             "answer, give " + option("header", False) + "."
         )
     return None
+
+
+def _heads_groups(rows: list[Row], uses: Mapping[str, int]) -> bool:
+    """Whether the first row has headings over groups of columns, and the second the columns' own names."""
+    own = all(uses[cell.casefold()] == 1 and not is_number(cell) for row in rows for cell in row if cell)
+    return len(rows) == 2 and own and not all(rows[0][1:]) and all(rows[1][1:])
 
 
 def _is_header(name: str, rows: list[Row], at: int, uses: Mapping[str, int]) -> bool:

@@ -6,6 +6,7 @@ import re
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -25,12 +26,15 @@ _BATCH_ROWS = 200_000
 Writer = Callable[[pd.DataFrame, IO[bytes]], None]
 
 
-def write(table: pd.DataFrame | pd.Series, path: Location) -> None:
+def write(table: pd.DataFrame | pd.Series, path: Location, *, lists: bool = False) -> None:
     """Write a table as CSV, TSV, Excel, Parquet or JSON Lines, whole or not at all. "-" is standard output.
 
-    A named index becomes the first column. No text in it runs as a formula in a spreadsheet.
+    A named index becomes the first column. No text in it runs as a formula in a spreadsheet. With `lists`,
+    Parquet holds lists and mappings as such, rather than as JSON text.
     """
     writer = writer_for(path)
+    if lists and writer is _write_parquet:
+        writer = partial(_write_parquet, convert=_nested_arrow)
     with whole(path) as (draft,), draft.open("wb") as file:
         writer(_flat(table), file)
 
@@ -43,6 +47,10 @@ def writer_for(path: Location) -> Writer:
             f"Can't write a table as {extension}. End the name {Path(path).name} in one of {known}."
         )
     return _WRITERS[extension]
+
+
+def is_delimited(path: Location) -> bool:
+    return Path(path).suffix.lower() in ("", ".csv", ".txt", ".tsv")
 
 
 def _flat(table: pd.DataFrame | pd.Series) -> pd.DataFrame:
@@ -70,6 +78,15 @@ def _arrow(column: pd.Series) -> pa.Array:
         return pa.array([None if value is None else as_cell(value) for value in data], TEXT)
     array = pa.array(column, from_pandas=True)
     return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+
+
+def _nested_arrow(column: pd.Series) -> pa.Array:
+    if column.dtype == object:
+        with suppress(pa.ArrowException, OverflowError):  # values of several types stay text
+            array = pa.array([as_data(value) for value in column])
+            if "struct<>" not in str(array.type):  # Parquet has no empty mappings
+                return array
+    return _arrow(column)
 
 
 def _write_delimited(table: pd.DataFrame, file: IO[bytes], delimiter: str = ",") -> None:
@@ -128,11 +145,13 @@ def _write_array(table: pd.DataFrame, file: IO[bytes]) -> None:
     file.write(b"\n]\n")
 
 
-def _write_parquet(table: pd.DataFrame, file: IO[bytes]) -> None:
+def _write_parquet(
+    table: pd.DataFrame, file: IO[bytes], convert: Callable[[pd.Series], pa.Array] = _arrow
+) -> None:
     import pyarrow.parquet
 
     arrow = pa.table(
-        [_arrow(column) for _, column in table.items()], [as_cell(name) for name in table.columns]
+        [convert(column) for _, column in table.items()], [as_cell(name) for name in table.columns]
     )
     with pyarrow.parquet.ParquetWriter(file, arrow.schema) as writer:
         for start in range(0, len(arrow), 2**20):  # Ctrl-C is seen between the pieces

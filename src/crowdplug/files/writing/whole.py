@@ -5,7 +5,7 @@ import secrets
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,14 +15,16 @@ from ..sources import STANDARD, Location
 
 
 @contextmanager
-def whole(*targets: Location | None, inputs: Iterable[Location | None] = ()) -> Iterator[list[Any]]:
+def whole(*targets: Location | None, inputs: Collection[Location | None] = ()) -> Iterator[list[Any]]:
     """A draft's path for each target, or None for None. The drafts replace the targets if the block succeeds.
 
     The targets are checked at once, so enter the block before any long work. None of them may be one of the
     `inputs`. A draft has its target's extension, and one that was never written leaves its target as it is.
     """
     paths = [None if target is None else Path(target).expanduser() for target in targets]
-    _check([path for path in paths if path], [Path(path).expanduser() for path in inputs if path])
+    check_targets([path for path in paths if path])
+    for path in filter(None, paths):
+        refuse_inputs(path, inputs)
     with ExitStack() as cleanup:
         drafts = [path and _draft(path, cleanup) for path in paths]
         yield drafts
@@ -33,6 +35,21 @@ def whole(*targets: Location | None, inputs: Iterable[Location | None] = ()) -> 
                 _settle(draft, path)
         for draft, path in sorted(done, key=lambda pair: _is_stream(pair[1])):
             _publish(draft, path)
+
+
+@contextmanager
+def whole_folder(path: Path) -> Iterator[Path]:
+    """A draft folder. If the block succeeds, its entries replace those of the same name in `path`."""
+    beside = path if path.is_dir() else path.resolve().parent
+    with tempfile.TemporaryDirectory(prefix=".crowdplug-", dir=beside) as scratch:
+        draft = Path(scratch, "new")
+        draft.mkdir()
+        yield draft
+        path.mkdir(exist_ok=True)
+        for entry in sorted(draft.iterdir()):
+            if (path / entry.name).exists():
+                (path / entry.name).rename(Path(scratch, f"old {entry.name}"))
+            entry.rename(path / entry.name)
 
 
 def _is_stream(path: Path) -> bool:
@@ -57,7 +74,20 @@ def _is_read(path: Path, source: Path) -> bool:
         return False
 
 
-def _check(targets: list[Path], inputs: list[Path]) -> None:
+def refuse_inputs(path: Path, inputs: Collection[Location | None]) -> None:
+    path = path.expanduser()
+    if not _is_stream(path) and any(_is_read(path, Path(each).expanduser()) for each in inputs if each):
+        raise InputError(f"{path} is an input, and would be overwritten. Choose another name.")
+
+
+def check_folder(path: Path) -> None:
+    if str(path) == STANDARD or (path.exists() and not path.is_dir()):
+        raise InputError(f"This output is a folder, and {path} is not one. Name a folder.")
+    if not path.resolve().parent.is_dir():
+        raise InputError(f"Can't write {path}: there is no folder {path.resolve().parent}. Create it first.")
+
+
+def check_targets(targets: list[Path]) -> None:
     if sum(str(path) == STANDARD for path in targets) > 1:
         raise InputError("Only one output can go to standard output. Give the others a file name.")
     for position, path in enumerate(targets):
@@ -65,8 +95,6 @@ def _check(targets: list[Path], inputs: list[Path]) -> None:
             raise InputError(f"{path} is a folder. Name a file to write.")
         if _is_stream(path):
             continue
-        if any(_is_read(path, source) for source in inputs):
-            raise InputError(f"{path} is an input, and would be overwritten. Choose another name.")
         if any(_same(path, other) for other in targets[:position]):
             raise InputError(f"Two outputs would both go to {path}. Give each a name of its own.")
         folder = path.resolve().parent

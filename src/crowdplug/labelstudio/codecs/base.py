@@ -120,6 +120,10 @@ class Codec(ABC, Generic[Label]):
         except (KeyError, TypeError, ValueError, IndexError, OverflowError):
             raise Unreadable("with a malformed answer") from None
 
+    def count_mended(self, items: list[Item], unit: Unit) -> int:
+        """How many of these items `read` had to put right."""
+        return 0
+
     def objection(self, label: Label) -> str | None:
         """Why the editor would not let a person give this label, which can be read all the same."""
         return None

@@ -10,6 +10,9 @@ from .images import DECIMALS, ImageCodec, image_size
 
 UPRIGHT = 0.01
 """Degrees from a quarter turn that are only rounding."""
+MOSTLY = 0.75
+MARGIN = 5
+"""A box is cut to its image if MOSTLY within it, or if it juts out by no more than this percentage."""
 
 
 class Boxes(ImageCodec):
@@ -34,6 +37,16 @@ class Boxes(ImageCodec):
             width, height = -width, -height
         (x1, x2), (y1, y2) = sorted([x, x + width]), sorted([y, y + height])
         return tuple(round(corner, 9) for corner in (x1, y1, x2, y2))
+
+    def mended(self, place: Place, item: Item, unit: Unit) -> Place:
+        """A box that juts out is cut to the image. One that is mostly outside may be in another unit."""
+        if min(place) >= 0 and max(place) <= 100:
+            return place
+        x1, y1, x2, y2 = inside = tuple(min(max(corner, 0.0), 100.0) for corner in place)
+        area, whole = (x2 - x1) * (y2 - y1), (place[2] - place[0]) * (place[3] - place[1])
+        if area < MOSTLY * whole and (not area or min(place) < -MARGIN or max(place) > 100 + MARGIN):
+            raise Unreadable("with a box off the image")
+        return inside
 
     def write_place(self, place: Place, unit: Unit) -> Json:
         x1, y1, x2, y2 = (round(float(corner), DECIMALS) for corner in place)

@@ -39,6 +39,16 @@ class RegionCodec(Codec[Sequence[Region]]):
     @abstractmethod
     def write_place(self, place: Place, unit: Unit) -> Json: ...
 
+    def mended(self, place: Place, item: Item, unit: Unit) -> Place:
+        """The place that was meant, if this one can't be right. It is Unreadable if that is in doubt."""
+        return place
+
+    def count_mended(self, items: list[Item], unit: Unit) -> int:
+        own = [
+            (self.read_place(item, unit), item) for item in items if item["from_name"] == self.control.name
+        ]
+        return sum(self.mended(place, item, unit) != place for place, item in own)
+
     def surroundings(self, unit: Unit) -> Json:
         """The keys that the unit's items carry beside their value."""
         return {}
@@ -63,7 +73,7 @@ class RegionCodec(Codec[Sequence[Region]]):
                     raise TypeError("the labels are no list")
                 if not names:
                     raise Unreadable("with a region that has no label")
-                place = self.read_place(item, unit)
+                place = self.mended(self.read_place(item, unit), item, unit)
                 yield from (((*place, self.known(name, unit)), item.get("id")) for name in names)
 
     def write(self, label: Sequence[Region], unit: Unit) -> list[Item]:

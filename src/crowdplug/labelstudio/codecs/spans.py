@@ -8,6 +8,7 @@ from ...votes import VoteOptions
 from ..model.config import Control, LabelConfig
 from ..model.tasks import Item, Json
 from .base import Unit, Unreadable, Unsupported
+from .offsets import locate
 from .regions import RegionCodec
 
 
@@ -36,9 +37,20 @@ class Spans(RegionCodec):
         start, end = float(item["value"]["start"]), float(item["value"]["end"])
         if not (0 <= start < end < 2**31 and start.is_integer() and end.is_integer()):
             raise ValueError("these are no offsets in a text")
-        if (text := self.text(unit)) is not None and end > len(text):
-            raise Unreadable("with a span that ends after the text")
         return int(start), int(end)
+
+    def mended(self, place: Place, item: Item, unit: Unit) -> Place:
+        """Programs count characters in several ways, but a mark also says which text it selects."""
+        text, quoted = self.text(unit), item["value"].get("text")
+        if text is None:
+            return place
+        if isinstance(quoted, str) and quoted.strip():
+            if found := locate(quoted, text, *place):
+                return found
+            raise Unreadable("with a span whose offsets don't select its own text")
+        if place[1] > len(text):
+            raise Unreadable("with a span that ends after the text")
+        return place
 
     def write_place(self, place: Place, unit: Unit) -> Json:
         start, end = map(int, place)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from ...errors import plural
 from ...jobs import Reading
 from ...kinds import Kind, kind_named
 from ...votes import Votes, encode
@@ -183,6 +184,7 @@ class ControlVotes:
         workers: list[str | None] = []
         labels: list[object] = []
         gold: list[tuple[Hashable, object, bool]] = []
+        mended = 0
         for key, unit in self.units.items():
             answers = self.answers(unit)
             if faults := [each.fault for each in answers if each.fault]:
@@ -194,6 +196,7 @@ class ControlVotes:
                 gold.append((key, label, reviewed))
                 self.gold_items[key] = self._written(label, unit)
             given = [each for each in answers if each.label is not None]
+            mended += sum(self.codec.count_mended(each.items, unit) for each in given)
             keys += [key] * max(len(given), 1)  # a blank row keeps a task without votes in the result
             voted += [each.annotation for each in given] or [None]
             workers += [each.worker for each in given] or [None]
@@ -220,7 +223,10 @@ class ControlVotes:
         }
         votes = encode(frame, **options)
         self.left_out["repeated"] = votes.left_out.get("repeated", 0)
-        return replace(votes, left_out=dict(+self.left_out))
+        remarks = (
+            f"Mended: {plural(mended, 'mark')} with offsets that were shifted, or edges off the image.",
+        )
+        return replace(votes, left_out=dict(+self.left_out), remarks=remarks if mended else ())
 
     def unknown_labels(self) -> dict[TaskId, set[str]]:
         found = {

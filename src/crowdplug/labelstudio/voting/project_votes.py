@@ -277,8 +277,10 @@ class ProjectVotes(Mapping[str, Votes]):
             if name not in skipped and name in (wanted or codecs)
         }
         if not codecs:
-            reasons = "; ".join(f"{name!r}, since {why}" for name, why in skipped.items())
-            raise InputError(f"No control can be aggregated: {reasons or 'the label config has none'}.")
+            reasons = joined("; ", (f"{name!r}, since " + why for name, why in skipped.items()))
+            raise InputError(
+                "No control can be aggregated: " + (reasons or "the label config has none") + "."
+            )
         return codecs, skipped
 
     def _check_models(self) -> None:

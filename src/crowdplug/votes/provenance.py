@@ -9,11 +9,13 @@ _KEY = "crowdplug"
 
 
 @dataclass(frozen=True)
-class Origin:
+class Provenance:
     """It travels in the frame's `attrs`, so that the summary accounts for every row of the file.
 
     Attributes
     ----------
+    question
+        What the labels are called in the file.
     kind
         The kind of the labels, where the file's platform says.
     left_out
@@ -22,12 +24,13 @@ class Origin:
         Sentences on which columns were taken.
     """
 
+    question: str = "label"
     kind: str | None = None
     left_out: Mapping[str, int] = field(default_factory=dict)
     remarks: Sequence[str] = ()
 
     @classmethod
-    def of(cls, frame: pd.DataFrame) -> "Origin":
+    def of(cls, frame: pd.DataFrame) -> "Provenance":
         return cls(**frame.attrs.get(_KEY, {}))
 
     def attach_to(self, frame: pd.DataFrame) -> None:

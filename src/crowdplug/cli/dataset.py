@@ -1,0 +1,60 @@
+"""crowdplug dataset"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from .. import training
+from ..errors import joined
+from ..files.writing.training import FORMATS
+from ..files.writing.whole import refuse_inputs
+from . import options as o
+from . import terminal
+from .app import command
+from .inputs import FilesOrProject
+from .stopping import interruptibly
+
+Output = Annotated[
+    Path,
+    Option(
+        "--output", "-o", metavar="OUT", help="The file to write, or for yolo the folder.", show_default=False
+    ),
+]
+Format = Annotated[
+    str | None, Option("--format", metavar="NAME", help=f"One of {', '.join(FORMATS)}.  [default: table]")
+]
+Soft = Annotated[bool, Option("--soft", help="Add each class's probability to a table.")]
+MinConfidence = Annotated[
+    float | None,
+    Option("--min-confidence", metavar="P", help="Leave out tasks with a label less sure than this."),
+]
+
+
+@command(
+    "crowdplug dataset --project 7 -o train.parquet --min-confidence 0.9",
+    "crowdplug dataset export.json --format coco -o coco.json",
+    "crowdplug dataset batch.csv -o train.jsonl --soft",
+)
+def dataset(
+    source: FilesOrProject,
+    fitting: o.HowToFit,
+    output: Output,
+    format: Format = None,
+    soft: Soft = False,
+    min_confidence: MinConfidence = None,
+    as_json: o.Json = False,
+) -> None:
+    """Write the finished tasks, with their data and their consensus, as a training set."""
+    o.check_outputs(as_json=as_json, others=[output])
+    refuse_inputs(output, source.named_files)
+    training.choose_format(output, format, soft, min_confidence)
+    with terminal.progress() as status:
+        results = interruptibly(lambda: source.fit(fitting, status)[0])
+        status.step("Writing")
+        made = training.dataset(results, output, format=format, soft=soft, min_confidence=min_confidence)
+    terminal.finish(
+        joined("\n", [results.summary(), made.summary()]),
+        {**results.figures(), "dataset": made.figures()},
+        as_json,
+    )

@@ -1,0 +1,54 @@
+"""CoNLL-2003: a token to a line with its IOB2 tag, and a document for each task."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from pathlib import Path
+
+from ....kinds import Region
+from ..whole import whole
+from .examples import Example, RegionFormat
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_WORD = rf"[^\W{_UNSPACED}]+"
+_TOKEN = rf"{_WORD}(?:['\u2019]{_WORD}|(?<=\d)[.,]\d+)*|(?![\s\x1c-\x1f])\X"
+"""A word or a number, or else any one character with its accents."""
+
+
+class Conll(RegionFormat):
+    name = "conll"
+
+    def refusal(self, example: Example) -> str | None:
+        return (
+            None if all(each.content for each in self.answers(example)) else "whose text is not in the data"
+        )
+
+    def write(self, examples: Sequence[Example], path: Path) -> None:
+        with whole(path) as (draft,), draft.open("w", encoding="utf-8", newline="\n") as file:
+            for _, answer, spans in self.marked(examples):
+                file.write("-DOCSTART- -X- O O\n\n")
+                file.writelines(
+                    f"{token} -X- _ {tag}\n" for token, tag in self._tagged(answer.content or "", spans)
+                )
+                file.write("\n")
+
+    def _tagged(self, text: str, spans: list[Region]) -> Iterator[tuple[str, str]]:
+        import regex
+
+        owner: list[Region | None] = [None] * len(text)
+        for span in sorted(spans, key=lambda span: (span[0] - span[1], span[0])):
+            start, end, _ = span
+            if end > len(text) or not text[start:end].strip():
+                self.lost["span", "with no word of the text"] += 1
+            elif any(owner[start:end]):
+                self.lost["span", "within or across a longer one"] += 1
+            else:
+                owner[start:end] = [span] * (end - start)
+        last = None
+        for match in regex.finditer(_TOKEN, text):
+            # A span may start or end inside a word, which then becomes two tokens.
+            cuts = [at for at in range(match.start() + 1, match.end()) if owner[at] != owner[at - 1]]
+            for start, end in pairwise([match.start(), *cuts, match.end()]):
+                within = owner[start]
+                name = "_".join(str(within[-1]).split()) if within else ""
+                yield text[start:end], f"{'I' if within == last else 'B'}-{name}" if within else "O"
+                last = within

@@ -1,0 +1,167 @@
+"""What a training set is made from, wherever the votes came from, and what a format does with it."""
+
+import math
+from abc import ABC, abstractmethod
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import ClassVar, NamedTuple
+
+from ....consensus import Consensus
+from ....errors import InputError, option, some
+from ....kinds import Json, Kind, Region, RegionKind
+from ..whole import check_targets
+
+
+class Control(NamedTuple):
+    """A question. `about` names what it is asked of. Places that are `in_percent` are of an image's size."""
+
+    name: str
+    kind: Kind
+    classes: Sequence[Hashable]
+    about: str | None = None
+    per_item: bool = False
+    in_percent: bool = False
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The consensus on one control, for a task or for one item of it.
+
+    Attributes
+    ----------
+    label
+        As the control's kind holds it.
+    chances
+        Of each of the control's classes, where the method gives them.
+    content
+        The text or the image's address that it is about, if known.
+    size
+        The image's width and height in pixels, if known.
+    details
+        By region, its label and confidence for the controls that are asked of each region.
+    """
+
+    label: Hashable
+    confidence: float
+    chances: Sequence[float] | None = None
+    content: str | None = None
+    size: tuple[float, float] | None = None
+    item: int | None = None
+    details: Mapping[Region, Mapping[str, tuple[Json, float]]] = field(default_factory=dict)
+
+
+class Example(NamedTuple):
+    """A finished task. `result` is its consensus as a Label Studio annotation, where it came from there."""
+
+    task: Hashable
+    data: Mapping[str, object]
+    answers: Mapping[str, Sequence[Answer]]
+    result: Sequence[Mapping[str, object]] | None = None
+
+
+class Examples(NamedTuple):
+    """The finished tasks, and counts of the others by the words that say why they are not here."""
+
+    controls: Sequence[Control]
+    finished: Sequence[Example]
+    left_out: Mapping[str, int]
+    notes: Sequence[str] = ()
+
+
+def answers_of(result: Consensus) -> Iterator[tuple[Hashable, Answer | None]]:
+    """Each task of the votes, with its consensus if it has one."""
+    votes, fit = result.votes, result.fit
+    for code, (task, held) in enumerate(zip(votes.tasks.tolist(), fit.labels, strict=True)):
+        label = votes.answer(held)
+        chances = None if fit.probas is None else fit.probas[code].tolist()
+        yield task, None if label is None else Answer(label, float(fit.confidence[code]), chances)
+
+
+def image_size(width: object, height: object) -> tuple[float, float] | None:
+    try:
+        size = float(str(width)), float(str(height))
+    except ValueError:
+        return None
+    return size if all(0 < side < math.inf for side in size) else None
+
+
+class Format(ABC):
+    """A writer for one training set.
+
+    Attributes
+    ----------
+    controls
+        Those that it holds.
+    lost
+        Counts of what it could not hold, by a noun and the words that follow it.
+    notes
+        Sentences on what the reader of the output must know.
+    """
+
+    name: ClassVar[str]
+
+    def __init__(self, controls: Sequence[Control], soft: bool) -> None:
+        self.controls, self.soft = controls, soft
+        self.lost: Counter[tuple[str, str]] = Counter()
+        self.notes: list[str] = []
+
+    @classmethod
+    def check_target(cls, path: Path) -> None:
+        """Refuse a place to which it could not write."""
+        check_targets([path])
+
+    def refusal(self, example: Example) -> str | None:
+        """Why this task can't be written, in words that follow a count of tasks; None if it can."""
+        return None
+
+    @abstractmethod
+    def write(self, examples: Sequence[Example], path: Path) -> None:
+        """Write them whole or not at all."""
+
+
+class Marked(NamedTuple):
+    """One text or image, with the regions of all the controls on it. `answer` is that of one of them."""
+
+    name: str
+    answer: Answer
+    regions: list[Region]
+
+
+class RegionFormat(Format):
+    """A format for the regions of those kinds that name it, all marked on the same text or image."""
+
+    def __init__(self, controls: Sequence[Control], soft: bool) -> None:
+        own = [
+            each for each in controls if isinstance(each.kind, RegionKind) and self.name in each.kind.formats
+        ]
+        if not own:
+            held = ", ".join(f"{each.name!r} holds {each.kind}" for each in controls)
+            raise InputError(
+                f"{self.name} can't hold these answers: {held}. Use " + option("format", "table") + "."
+            )
+        if len({each.about for each in own}) > 1:
+            raise InputError(
+                f"The controls {some([each.name for each in own])} are about different things, and "
+                f"{self.name} holds one. Choose with " + option("controls", [own[0].name]) + "."
+            )
+        super().__init__(own, soft)
+        self.classes = list(dict.fromkeys(name for each in own for name in each.classes))
+
+    def answers(self, example: Example) -> list[Answer]:
+        return [answer for control in self.controls for answer in example.answers.get(control.name, ())]
+
+    def marked(self, examples: Iterable[Example]) -> Iterator[Marked]:
+        for example in examples:
+            by_item = defaultdict(list)
+            for answer in self.answers(example):
+                by_item[answer.item].append(answer)
+                self.lost["answer", "about single regions"] += sum(map(len, answer.details.values()))
+            for item, answers in by_item.items():
+                regions = [
+                    region for each in answers if isinstance(each.label, tuple) for region in each.label
+                ]
+                yield Marked(
+                    str(example.task) if item is None else f"{example.task}-{item}", answers[0], regions
+                )

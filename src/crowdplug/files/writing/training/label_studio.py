@@ -1,0 +1,33 @@
+"""Tasks for a new Label Studio project, each with the consensus as its one annotation."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from ....errors import InputError, option
+from ..whole import whole
+from .examples import Example, Format
+
+
+class LabelStudio(Format):
+    name = "label-studio"
+
+    def write(self, examples: Sequence[Example], path: Path) -> None:
+        if any(example.result is None for example in examples):
+            raise InputError(
+                "A plain table has no label config to write annotations for. Label Studio imports "
+                + option("format", "table")
+                + " as tasks."
+            )
+        with whole(path) as (draft,), draft.open("w", encoding="utf-8") as file:
+            for position, example in enumerate(examples):
+                # An import takes an annotation for ground truth unless it says otherwise.
+                annotation = {"result": example.result, "ground_truth": False}
+                task = {
+                    "id": position + 1,
+                    "data": example.data,
+                    "meta": {"task": example.task},
+                    "annotations": [annotation],
+                }
+                file.write(("," if position else "[") + "\n" + json.dumps(task))
+            file.write("\n]\n")

@@ -1,0 +1,101 @@
+"""A row per task: its data, and each control's label and confidence."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from ....errors import plural
+from ....kinds import Json, Region, RegionKind
+from ....kinds.base import show_class
+from ...cells import TEXT, as_data, needs_escape
+from ..tables import is_delimited, write, writer_for
+from .examples import Answer, Control, Example, Format
+
+
+class Table(Format):
+    name = "table"
+
+    @classmethod
+    def check_target(cls, path: Path) -> None:
+        super().check_target(path)
+        writer_for(path)
+
+    def frame(self, examples: Sequence[Example]) -> pd.DataFrame:
+        ours: dict[str, list[object]] = {}
+        for control in self.controls:
+            answers = [example.answers.get(control.name, ()) for example in examples]
+            for name, cells in self._columns(control, answers).items():
+                ours[_free(name, ["task", *ours], "{}_label")] = cells
+        theirs: dict[str, list[object]] = {}
+        for name in dict.fromkeys(name for example in examples for name in example.data):
+            cells = [example.data.get(name) for example in examples]
+            theirs[_free(str(name), ["task", *theirs, *ours], "data_{}")] = cells
+        columns = {"task": [example.task for example in examples], **theirs, **ours}
+        return pd.DataFrame(
+            {name: pd.Series(cells, dtype=object) for name, cells in columns.items()}
+        ).infer_objects()
+
+    def _columns(self, control: Control, answers: list[Sequence[Answer]]) -> dict[str, list[object]]:
+        has_chances = self.soft and any(each.chances is not None for own in answers for each in own)
+        names = [control.name, f"{control.name}_confidence"]
+        names += [f"{control.name}_prob_{show_class(name)}" for name in control.classes if has_chances]
+
+        def values(answer: Answer | None) -> list[object]:
+            if answer is None:
+                return [None] * len(names)
+            return [
+                _label(control, answer),
+                answer.confidence,
+                *((answer.chances or ()) if has_chances else ()),
+            ]
+
+        def cells(own: Sequence[Answer]) -> Sequence[object]:
+            if not (control.per_item and own):
+                return values(own[0] if own else None)
+            by_item = {each.item or 0: each for each in own}
+            items = [values(by_item.get(item)) for item in range(max(by_item) + 1)]
+            return [list(column) for column in zip(*items, strict=True)]
+
+        rows = list(map(cells, answers))
+        return {name: [row[at] for row in rows] for at, name in enumerate(names)}
+
+    def write(self, examples: Sequence[Example], path: Path) -> None:
+        frame = self.frame(examples)
+        write(frame, path, lists=True)
+        texts = pa.array([cell for cell in frame.to_numpy().flat if isinstance(cell, str)], TEXT)
+        if is_delimited(path) and (count := needs_escape(texts).true_count):
+            self.notes.append(
+                f"An apostrophe keeps a spreadsheet from running {plural(count, 'cell')}, such as text "
+                "that starts with @. For the exact text, write .parquet or .jsonl."
+            )
+
+
+def _free(name: str, taken: list[str], pattern: str) -> str:
+    return _free(pattern.format(name), taken, pattern) if name in taken else name
+
+
+def _label(control: Control, answer: Answer) -> Json:
+    kind = control.kind
+    if not isinstance(kind, RegionKind) or not isinstance(answer.label, tuple):
+        return kind.write(answer.label)
+    return [_region(kind, region, answer, control.in_percent) for region in answer.label]
+
+
+def _region(kind: RegionKind, region: Region, answer: Answer, in_percent: bool) -> Json:
+    place = region[:-1]
+    fields: dict[str, object] = dict(zip(kind.coordinates, place, strict=True))
+    if in_percent:
+        pixels = (
+            kind.scaled(place, answer.size[0] / 100, answer.size[1] / 100)
+            if answer.size
+            else [None] * len(place)
+        )
+        fields = dict(zip(kind.coordinates, pixels, strict=True))
+    fields["label"] = region[-1]
+    fields |= {"percent": place} if in_percent else kind.excerpt(place, answer.content)
+    for name, (label, confidence) in answer.details.get(region, {}).items():
+        name = _free(name, list(fields), "{}_label")
+        fields |= {name: label, f"{name}_confidence": confidence}
+    return as_data(fields)

@@ -1,0 +1,104 @@
+"""A project's finished tasks, with their consensus, as the examples of a training set."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable
+from dataclasses import replace
+from statistics import mode
+
+from ..errors import option, plural
+from ..files.cells import as_data
+from ..files.writing.training.examples import Answer, Control, Example, Examples, answers_of, image_size
+from ..kinds import Json, Region, RegionKind
+from .codecs import Unit
+from .model.tasks import Item
+from .push.parts import Parts
+from .results import Results
+from .voting.states import State, people
+
+Details = dict[tuple[Hashable, int | None], dict[Region, dict[str, tuple[Json, float]]]]
+"""By task and item, each region's answers to the perRegion controls."""
+
+
+def project_examples(results: Results) -> Examples:
+    standings = results.project_votes.standings
+    parts = {task: results.parts(task) for task, each in standings.items() if each.state is State.FINISHED}
+    left_out = Counter(each.reason for task, each in standings.items() if task not in parts)
+    details = _details(results)
+    answers: dict[Hashable, dict[str, list[Answer]]] = {task: defaultdict(list) for task in parts}
+    controls = []
+    for name, consensus in results.items():
+        codec, kind = results.project_votes.controls[name].codec, consensus.votes.kind
+        # Label Studio stores every place on an image in percent of its size.
+        on_image = isinstance(kind, RegionKind) and codec.target.tag == "image"
+        classes = consensus.votes.classes.tolist()
+        controls.append(Control(name, kind, classes, codec.target.name, codec.per_item, on_image))
+        for key, answer in answers_of(consensus):
+            unit = results.project_votes.unit(name, key)
+            if answer and name in parts.get(unit.task.id, ()) and results.shows(name, unit):
+                if isinstance(kind, RegionKind):
+                    content = codec.target.decoded(codec.content(unit))
+                    is_address = (
+                        codec.target.attributes.get("valuetype", "").lower() == "url" and not on_image
+                    )
+                    answer = replace(
+                        answer,
+                        content=content if isinstance(content, str) and not is_address else None,
+                        size=_size(unit, codec.target.name) if on_image else None,
+                        details=details.get((unit.task.id, unit.item), {}),
+                    )
+                answers[unit.task.id][name].append(replace(answer, item=unit.item))
+    tasks = results.annotations.tasks
+    finished = [Example(task, tasks[task].data, answers[task], _result(own)) for task, own in parts.items()]
+    return Examples(controls, finished, left_out, _doubts(results))
+
+
+def _doubts(results: Results) -> list[str]:
+    """Label Studio's own exports don't say which tasks are finished."""
+    if results.project_votes.knows_finished:
+        return []
+    counts = [len(people(task)) for task in results.annotations.tasks.values() if task.annotations]
+    usual = mode(counts)
+    if not (few := sum(count < usual for count in counts)):
+        return []
+    return [
+        f"This export doesn't say which tasks are finished, and {plural(few, 'task')} in it had fewer than "
+        f"the usual {usual} annotators. To leave those out, give " + option("min_votes", usual) + "."
+    ]
+
+
+def _details(results: Results) -> Details:
+    found: Details = defaultdict(lambda: defaultdict(dict))
+    for name, table in results.per_region.items():
+        for row in table.to_dict("records"):
+            item = as_data(row["item"])
+            own = found[row["task"], item if isinstance(item, int) else None][row["region"]]
+            own[name] = as_data(row["label"]), float(row["confidence"])
+    return found
+
+
+def _size(unit: Unit, image: str) -> tuple[float, float] | None:
+    """The size that most marks on the image record, whoever made them; or else that in the task's data."""
+    results = [each.items for each in unit.task.annotations] + [each.items for each in unit.task.predictions]
+    sizes = Counter(
+        size
+        for items in results
+        for item in items
+        if item.get("to_name", image) == image and item.get("item_index", 0) == (unit.item or 0)
+        if (size := image_size(item.get("original_width"), item.get("original_height")))
+    )
+    if sizes:
+        return max(sorted(sizes), key=sizes.__getitem__)
+    return image_size(unit.data.get("width"), unit.data.get("height")) if unit.item is None else None
+
+
+def _result(parts: Parts) -> list[Item]:
+    """The items as a person would have submitted them: with no stamp and no score."""
+    ids: dict[Hashable, str] = {}
+    result = []
+    for name, part in parts.items():
+        for position, item in enumerate(part.items):
+            # A region and its details share an id.
+            group = name, item.get("item_index"), item.get("id", ("alone", position))
+            result.append({**item, "id": ids.setdefault(group, f"r{len(ids)}")})
+            result[-1].pop("score", None)
+    return result

@@ -1,0 +1,199 @@
+"""From a consensus to a training set."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from .aggregation.engine.parameters import Parameter
+from .consensus import Consensus
+from .errors import InputError, joined, option, plural, some, unknown
+from .files.sources import STANDARD, Location
+from .files.writing.training import FORMATS, Answer, Control, Example, Format, Table
+from .files.writing.training.examples import Examples, answers_of, image_size
+from .tables import TableResults
+
+if TYPE_CHECKING:
+    from .labelstudio import Results
+
+_SHOWN = ("text", "image", "image_url")
+"""The fields of a plain table's tasks that regions are taken to be marked on."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Dataset:
+    """What `dataset` made.
+
+    Attributes
+    ----------
+    left_out
+        Counts of the tasks that are not in it, by reason.
+    not_held
+        What the format has no place for, each in a few words.
+    """
+
+    _examples: Sequence[Example]
+    _format: Format
+    path: Path | None
+    left_out: Mapping[str, int]
+    not_held: Sequence[str]
+
+    def __len__(self) -> int:
+        return len(self._examples)
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """A row per task: `task`, its data, and each control's label and confidence."""
+        return Table(self._format.controls, self._format.soft).frame(self._examples)
+
+    def figures(self) -> dict[str, object]:
+        """The summary as plain data, for scripts."""
+        return {
+            "format": self._format.name,
+            "tasks": len(self),
+            "controls": [control.name for control in self._format.controls],
+            "left_out": dict(self.left_out),
+            "not_held": list(self.not_held),
+        }
+
+    def summary(self) -> str:
+        """A few lines for people."""
+        what = f"{plural(len(self), 'task')} with {some([each.name for each in self._format.controls], 12)}"
+        where = "" if str(self.path) == STANDARD else f" to {self.path}"
+        lines = [
+            f"Wrote {what}{where}, as {self._format.name}." if self.path else f"A training set of {what}."
+        ]
+        if self.left_out:
+            lines.append(f"Left out of it: {_counted(self.left_out)}.")
+        if self.not_held:
+            lines.append(f"This format can't hold: {'; '.join(self.not_held)}.")
+        return joined("\n", [*lines, *self._format.notes])
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+
+def dataset(
+    results: "Consensus | TableResults | Results",
+    path: Location | None = None,
+    *,
+    format: str | None = None,
+    soft: bool = False,
+    min_confidence: float | None = None,
+) -> Dataset:
+    """Make a training set of the finished tasks, and write it if a path is given.
+
+    Parameters
+    ----------
+    results
+        From `aggregate`, or from the `aggregate` of a table, an export or a project.
+    format
+        "table", "conll", "coco", "yolo" or "label-studio". Without it, a path that ends in .conll is CoNLL,
+        and any other is a table in the format of its extension.
+    soft
+        Add each class's probability to a table.
+    min_confidence
+        Leave out a task if any of its labels is less sure than this.
+    """
+    chosen = choose_format(path, format, soft, min_confidence)
+    controls, examples, reasons, notes = _examples_of(results)
+    answers = [each for example in examples for own in example.answers.values() for each in own]
+    if soft and answers and not any(each.chances for each in answers):
+        raise InputError(
+            "These labels have no probabilities by class. Classes and sets have them, with a method such as "
+            + option("method", "auto")
+            + ". Otherwise leave out "
+            + option("soft", True)
+            + "."
+        )
+    writer, kept, left_out = chosen(controls, soft), [], +Counter(reasons)
+    writer.notes += notes
+    for example in examples:
+        sure = [
+            each.confidence for control in writer.controls for each in example.answers.get(control.name, ())
+        ]
+        if not sure:
+            left_out["without a label"] += 1
+        elif min_confidence is not None and min(sure) < min_confidence:
+            left_out[f"under a confidence of {min_confidence:g}"] += 1
+        elif reason := writer.refusal(example):
+            left_out[reason] += 1
+        else:
+            kept.append(example)
+    if not kept:
+        raise InputError(f"No task is left for a training set: {_counted(left_out)}.")
+    target = None if path is None else Path(path).expanduser()
+    if target:
+        writer.write(kept, target)
+    not_held = [f"the control {each.name!r}" for each in controls if each not in writer.controls]
+    not_held += [f"{plural(count, noun)} {words}" for (noun, words), count in writer.lost.items() if count]
+    return Dataset(kept, writer, target, dict(left_out), not_held)
+
+
+def choose_format(
+    path: Location | None, name: str | None, soft: bool, min_confidence: float | None
+) -> type[Format]:
+    """The format that these options ask for. Call it before long work, to learn early of a mistake."""
+    name = name or ("conll" if path and Path(path).suffix.lower() == ".conll" else Table.name)
+    if name not in FORMATS:
+        raise unknown("format", name, FORMATS)
+    if soft and name != Table.name:
+        raise InputError(
+            f"Only a table has room for probabilities, and {name} has none. Leave out "
+            + option("soft", True)
+            + "."
+        )
+    if min_confidence is not None:
+        Parameter("number", 0, "", 0, 1).check("min_confidence", min_confidence)
+    if path is not None:
+        FORMATS[name].check_target(Path(path).expanduser())
+    return FORMATS[name]
+
+
+def _counted(left_out: Mapping[str, int]) -> str:
+    return ", ".join(f"{plural(count, 'task')} {reason}" for reason, count in left_out.items())
+
+
+def _examples_of(results: object) -> Examples:
+    if isinstance(results, Consensus | TableResults):
+        return _table_examples(
+            {results.votes.question: results} if isinstance(results, Consensus) else results
+        )
+    from .labelstudio import Results
+    from .labelstudio.examples import project_examples
+
+    if not isinstance(results, Results):
+        raise InputError(
+            f"A training set is made from the result of aggregate, not from {type(results).__name__}."
+        )
+    return project_examples(results)
+
+
+def _table_examples(results: Mapping[str, Consensus]) -> Examples:
+    """Every task of a table is finished, since nothing says how many votes it was to get."""
+    data: dict[Hashable, dict[str, object]] = {}
+    answers: dict[Hashable, dict[str, list[Answer]]] = {}
+    for name, result in results.items():
+        for (task, answer), fields in zip(answers_of(result), _task_fields(result), strict=True):
+            data[task] = data.get(task, {}) | fields
+            own = answers.setdefault(task, {})
+            if answer:
+                own[name] = [_placed(answer, fields)]
+    controls = [Control(name, each.votes.kind, each.votes.classes.tolist()) for name, each in results.items()]
+    return Examples(controls, [Example(task, data[task], answers[task]) for task in data], {})
+
+
+def _task_fields(result: Consensus) -> Iterator[dict[str, object]]:
+    votes = result.votes
+    for code in range(votes.n_tasks):
+        fields = {} if votes.task_data is None else dict(votes.task_data[code] or {})
+        yield fields if votes.texts is None else {**fields, "text": votes.texts[code]}
+
+
+def _placed(answer: Answer, fields: Mapping[str, object]) -> Answer:
+    content = next((value for name in _SHOWN if isinstance(value := fields.get(name), str)), None)
+    return replace(answer, content=content, size=image_size(fields.get("width"), fields.get("height")))
