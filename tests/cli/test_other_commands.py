@@ -84,4 +84,4 @@ def test_compare_keeps_a_reviewers_gold_and_names_an_idle_reviewer(run):
     done = run("compare sentiment.json -m majority_vote,bcc --reviewer 87,5 --exclude 91 -o -")
     labels = [row.split(",")[2:] for row in done.out.splitlines()[1:]]
     assert labels[0][0] == labels[0][1]
-    assert "no annotation yet by the reviewer '5'" in done.err
+    assert "Nobody here is called '5'" in done.err
