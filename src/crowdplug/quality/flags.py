@@ -1,15 +1,13 @@
 """What to say of a worker, in plain words."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from .._core.arrays import Counts, Mask
+from .._core.arrays import Counts, Floats, Mask
 from ..votes import Votes
-from .answers import answer_codes, ratio
+from .answers import ratio
 from .evidence import Evidence
+from .fairness import RARELY, could_do_better, usual_answer
 
 GUESSES = "guesses"
 ONE_ANSWER = "always one answer"
@@ -21,15 +19,20 @@ MIN_INFORMATION = 16.0
 GUESSING_ODDS = 1.5
 
 
-def flag_workers(votes: Votes, evidence: Evidence, consensus: NDArray[Any]) -> NDArray[np.object_]:
-    """A flag or "" per worker. `consensus` holds the label of each vote's task."""
+def flag_workers(votes: Votes, evidence: Evidence, consensus: np.ndarray, unfair: Mask) -> np.ndarray:
+    """A flag or "" per worker, from the votes that somebody can check.
+
+    `consensus` holds the label of each vote's task. `unfair` marks whom these votes can't judge.
+    """
     doubtful = evidence.log_odds_of_guessing > np.log(GUESSING_ODDS)
     opposed = np.nan_to_num(evidence.skill) * np.sqrt(evidence.information) < -3.3
-    if votes.kind != "numbers":
+    if votes.kind.questions:
+        doubtful &= could_do_better(votes)
+    if not votes.kind.numeric:
         mostly_wrong = np.bincount(votes.worker, votes.label != consensus) > votes.per_worker / 2
         opposed = mostly_wrong & (opposed | _mixes_up(votes, consensus, doubtful))
     flags = {
-        TOO_FEW: votes.per_worker < MIN_VOTES,
+        TOO_FEW: (votes.per_worker < MIN_VOTES) | unfair,
         ONE_ANSWER: _one_answer(votes, consensus),
         REVERSED: doubtful & opposed,
         GUESSES: doubtful & (evidence.information >= MIN_INFORMATION),
@@ -37,24 +40,22 @@ def flag_workers(votes: Votes, evidence: Evidence, consensus: NDArray[Any]) -> N
     return np.select([*flags.values(), doubtful], [*flags, TOO_FEW], "").astype(object)
 
 
-def _one_answer(votes: Votes, consensus: NDArray[Any]) -> Mask:
+def _one_answer(votes: Votes, consensus: np.ndarray) -> Mask:
     """Nearly every vote is the same, though the consensus was often something else."""
-    codes, size = answer_codes(votes)
-    cells, counts = np.unique(votes.worker * np.int64(size) + codes, return_counts=True)
-    top = pd.Series(counts).groupby(cells // size).idxmax().to_numpy()
-    usual, exceptions = codes == (cells[top] % size)[votes.worker], votes.per_worker - counts[top]
+    usual = usual_answer(votes)
+    exceptions = np.bincount(votes.worker, ~usual)
     # Where one class is nearly always right, a careful worker also makes few exceptions, but misses few.
     missed = np.bincount(votes.worker, usual & (votes.label != consensus))
-    return (exceptions <= 0.05 * votes.per_worker) & (missed >= 4 + 5 * exceptions)
+    return (exceptions <= RARELY * votes.per_worker) & (missed >= 4 + 5 * exceptions)
 
 
-def _mixes_up(votes: Votes, consensus: NDArray[Any], suspects: Mask) -> Mask:
+def _mixes_up(votes: Votes, consensus: np.ndarray, suspects: Mask) -> Mask:
     """No better than chance, yet the same true label keeps getting the same answer: classes are swapped."""
     rows = np.flatnonzero(suspects[votes.worker])
     worker, size = votes.worker[rows], votes.n_workers
     answer, truth = pd.factorize(votes.label[rows])[0], pd.factorize(consensus[rows])[0]
 
-    def pairs(*keys: Counts) -> NDArray[np.float64]:
+    def pairs(*keys: Counts) -> Floats:
         alike = pd.Series(worker).groupby([worker, *keys]).transform("size").to_numpy() - 1
         return np.bincount(worker, alike, size) / 2
 

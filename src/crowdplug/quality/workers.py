@@ -10,6 +10,7 @@ from ..kinds import Kind
 from ..votes import Votes
 from .answers import checkable, mean_by
 from .evidence import made_by_others, weigh_classes, weigh_numbers, weigh_structures
+from .fairness import checked_for_their_answer
 from .flags import TOO_FEW, flag_workers
 
 
@@ -28,7 +29,8 @@ def worker_table(votes: Votes, fit: Fit) -> pd.DataFrame:
 def _judge(everybody: Votes, whole: Fit) -> pd.DataFrame:
     """Accuracy, its interval and the flag, for the workers whose votes somebody else can check."""
     columns = ["flag"] if everybody.kind.numeric else ["accuracy", "accuracy_low", "accuracy_high", "flag"]
-    checked = everybody.select(checkable(everybody))
+    can_check = checkable(everybody)
+    checked = everybody.select(can_check)
     if not len(checked):
         return pd.DataFrame(columns=columns, dtype=float).astype({"flag": object})
     votes, kept = checked.answered(), checked.per_task > 0
@@ -41,11 +43,12 @@ def _judge(everybody: Votes, whole: Fit) -> pd.DataFrame:
         evidence = weigh_structures(votes, fit, made_by_others(votes, fit))
     right, wrong = evidence.trials * evidence.accuracy + 0.5, evidence.trials * (1 - evidence.accuracy) + 0.5
     low, high = (scipy.special.betaincinv(right, wrong, tail) for tail in (0.05, 0.95))
+    unfair = checked_for_their_answer(everybody, can_check)[everybody.workers.get_indexer(votes.workers)]
     judged = {
         "accuracy": evidence.accuracy,
         "accuracy_low": np.minimum(low, evidence.accuracy),
         "accuracy_high": np.maximum(high, evidence.accuracy),
-        "flag": flag_workers(votes, evidence, fit.labels[votes.task]),
+        "flag": flag_workers(votes, evidence, fit.labels[votes.task], unfair),
     }
     return pd.DataFrame(judged, index=votes.workers)[columns]
 
