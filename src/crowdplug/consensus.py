@@ -9,6 +9,7 @@ import pandas as pd
 
 from .aggregation import Aggregator, Fit
 from .aggregation.engine.fit import labelled_labels, labelled_probas
+from .aggregation.engine.parameters import Parameter
 from .errors import InputError
 from .quality import Agreement, summary, tasks, workers
 from .quality.answers import ratio
@@ -91,6 +92,11 @@ class Consensus:
     @cached_property
     def agreement(self) -> Agreement:
         return Agreement(self.votes)
+
+    def next_votes(self, n: int) -> pd.Index:
+        """The n tasks where one more vote is worth most, best first. Tasks with gold need none."""
+        Parameter("integer", 0, "", 0).check("n", n)
+        return tasks.next_votes(self.votes, self.fit, n)
 
     def confusion(self, worker: Hashable, *, counts: bool = False) -> pd.DataFrame:
         """True class x answer given: chances whose rows sum to 1, or expected counts.

@@ -25,7 +25,50 @@ def test_accepted_labels_reach_the_target(crowd, target):
     frame, truth = crowd
     tasks = cp.aggregate(frame, target_accuracy=target).tasks
     right = (tasks["label"] == truth).groupby(tasks["action"], observed=True).mean()
-    assert right["accept"] >= target > right["ask for another vote"] > right["review"]
+    assert right["accept"] >= target > right["review"] > right["ask for another vote"]
+
+
+def test_another_vote_is_asked_for_where_it_can_change_the_label():
+    frame, _ = cp.datasets.simulate(600, 6, classes=2, votes_per_task=3, accuracy=(0.75, 0.75))
+    tasks = cp.aggregate(frame, target_accuracy=0.9).tasks
+    assert ((tasks["action"] == "ask for another vote") == (tasks["agreement"] < 1)).mean() > 0.99
+
+
+def test_a_task_that_many_votes_did_not_settle_goes_to_review():
+    tasks = cp.aggregate(votes_of(few="ab", many="ab" * 5, **{f"t{i}": "aaa" for i in range(9)})).tasks
+    assert tasks["action"][["few", "many"]].tolist() == ["ask for another vote", "review"]
+
+
+@pytest.mark.parametrize("method", ["auto", "majority_vote"])
+def test_next_votes_come_best_first_and_never_for_gold(method):
+    frame = votes_of(sure="aaaa", long="abababab", short="ab", known="ab", blank=[None], other="bbbb")
+    result = cp.aggregate(frame, method, gold={"known": "a"})
+    assert result.next_votes(3).tolist() == ["blank", "short", "long"]
+    assert len(result.next_votes(100)) == 5
+    assert result.next_votes(0).empty
+    with pytest.raises(cp.InputError, match="at least 0"):
+        result.next_votes(-1)
+
+
+def test_next_votes_buy_more_than_votes_at_random():
+    frame, truth = cp.datasets.simulate(2000, 10, votes_per_task=3)
+    third = frame.sample(frac=1, random_state=0).groupby("task").cumcount().sort_index() == 2
+
+    def accuracy_with(tasks):
+        return (cp.aggregate(frame[~third | frame["task"].isin(tasks)]).labels == truth).mean()
+
+    assert accuracy_with(cp.aggregate(frame[~third]).next_votes(500)) > accuracy_with(range(500)) + 0.02
+
+
+def test_the_summary_counts_where_the_majority_was_overruled():
+    frame, truth = cp.datasets.simulate(300, 5, classes=2, accuracy=(0.95, 0.95))
+    frame["label"] = np.where(frame["worker"] == 0, 1 - frame["label"], frame["label"])
+    alone = pd.DataFrame({"task": [1000, 1001], "worker": 0, "label": [0, 1]})
+    result = cp.aggregate(pd.concat([frame, alone]))
+    assert result.labels[[1000, 1001]].tolist() == [1, 0]
+    against = (result.labels != cp.aggregate(result.votes, "majority_vote").labels).sum()
+    assert f"{against} labels differ from the majority; 2 unanimous tasks overturned." in result.summary()
+    assert cp.aggregate(frame, "majority_vote", gold=1 - truth[:9]).figures()["against_majority"] == 0
 
 
 def test_the_summary_estimates_the_wrong_labels(crowd):
@@ -33,7 +76,7 @@ def test_the_summary_estimates_the_wrong_labels(crowd):
     result = cp.aggregate(frame)
     expected = result.figures()["expected_errors"]
     assert expected == pytest.approx((result.labels != truth).sum(), rel=0.25)
-    assert f"About {round(expected):,} of 3,000 labels are likely wrong" in result.summary()
+    assert f"Estimate from the votes: about {round(expected):,} of 3,000 labels" in result.summary()
 
 
 def test_a_share_of_the_votes_is_not_taken_for_a_chance():

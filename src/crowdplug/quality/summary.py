@@ -8,25 +8,25 @@ import pandas as pd
 
 from ..aggregation import Fit
 from ..errors import joined, plural, some
-from ..votes import CLASS_KINDS, REGION_KINDS, Votes
+from ..votes import Votes
 from .agreement import Agreement, agreement_in_words
-from .answers import count_pairs
+from .answers import answer_codes, count_pairs
 from .flags import TOO_FEW
-from .tasks import ACCEPT, ASK, REVIEW, actions, expected_errors
+from .tasks import ACCEPT, ASK, REVIEW, actions, expected_errors, is_gold
 
 Figures = dict[str, Any]
 
 
 def is_quick_to_diagnose(votes: Votes) -> bool:
     """A summary should not take much longer than the fit did."""
-    return count_pairs(votes) <= 1_000_000 if votes.kind in REGION_KINDS else len(votes) <= 10_000_000
+    return count_pairs(votes) <= 1_000_000 if votes.kind.graded else len(votes) <= 10_000_000
 
 
 def fit_figures(votes: Votes, fit: Fit, method: str, target: float) -> Figures:
     unlabelled = votes.per_task == 0
     unlabelled[votes.gold.task] = False
     never_chosen = []
-    if votes.kind in CLASS_KINDS and votes.declared and votes.options is None:
+    if votes.kind.categorical and votes.declared and votes.options is None:
         never_chosen = list(
             map(str, votes.classes[np.bincount(fit.labels + 1, minlength=votes.n_classes + 1)[1:] == 0])
         )
@@ -40,6 +40,7 @@ def fit_figures(votes: Votes, fit: Fit, method: str, target: float) -> Figures:
         "left_out": dict(votes.left_out),
         "unlabelled": int(unlabelled.sum()),
         "tied": int(fit.tied.sum()),
+        **_beside_the_majority(votes, fit),
         "never_chosen": never_chosen,
         "converged": fit.converged,
         "expected_errors": expected_errors(fit),
@@ -49,6 +50,27 @@ def fit_figures(votes: Votes, fit: Fit, method: str, target: float) -> Figures:
         },
         "remarks": list(votes.remarks),
         "notes": [*votes.notes, *votes.gold.notes],
+    }
+
+
+def _beside_the_majority(votes: Votes, fit: Fit) -> Figures:
+    """How many labels are not a commonest answer of their task, and how many of those tasks were unanimous.
+
+    Gold is not the model's doing. An answer that is pieced together or averaged has no majority to leave.
+    """
+    if votes.kind.numeric or votes.kind.graded:
+        return {"against_majority": None, "unanimous_overturned": None}
+    for_label = np.bincount(votes.task, votes.label == fit.labels[votes.task], votes.n_tasks)
+    doubtful = (2 * for_label < votes.per_task) & ~is_gold(votes)
+    rows = doubtful[votes.task]
+    codes, size = answer_codes(votes)
+    cells, counts = np.unique(votes.task[rows] * np.int64(size) + codes[rows], return_counts=True)
+    most = np.zeros(votes.n_tasks, np.int64)
+    np.maximum.at(most, cells // size, counts)
+    against = most > np.maximum(for_label, 0 if votes.kind.categorical else votes.per_task / 2)
+    return {
+        "against_majority": int(against.sum()),
+        "unanimous_overturned": int((against & (most == votes.per_task)).sum()),
     }
 
 
@@ -81,16 +103,17 @@ def _input_lines(f: Figures) -> Iterator[str]:
 
 def _task_lines(f: Figures) -> Iterator[str]:
     if f["expected_errors"] is not None:
-        # A set or a list of regions is as sure as its weakest part, and can be wrong in the others too.
-        about = "At least" if f["kind"] in ("sets", *REGION_KINDS) else "About"
         wrong, labels = round(f["expected_errors"]), plural(f["tasks"] - f["unlabelled"], "label")
-        if wrong:
-            yield f"{about} {wrong:,} of {labels} {'is' if wrong == 1 else 'are'} likely wrong."
-        elif about == "About":
-            yield f"Fewer than 1 of {labels} is likely wrong."
+        count = f"about {wrong:,}" if wrong else "fewer than 1"
+        yield f"Estimate from the votes: {count} of {labels} {'are' if wrong > 1 else 'is'} likely wrong."
         yield (
             f"At {100 * f['target_accuracy']:g}% confidence: accept {f['actions'][ACCEPT]:,}, "
             f"ask for another vote on {f['actions'][ASK]:,}, review {f['actions'][REVIEW]:,}."
+        )
+    if (against := f["against_majority"]) is not None:
+        yield (
+            f"{plural(against, 'label')} {'differs' if against == 1 else 'differ'} from the majority; "
+            f"{plural(f['unanimous_overturned'], 'unanimous task')} overturned."
         )
     if f["tied"]:
         yield f"Tied: {plural(f['tied'], 'task')}."

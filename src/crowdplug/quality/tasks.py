@@ -8,10 +8,12 @@ from numpy.typing import NDArray
 from .._core.arrays import Floats
 from ..aggregation import Fit
 from ..aggregation.engine.fit import labelled_labels
-from ..votes import CLASS_KINDS, Votes
+from ..votes import Votes
 from .agreement import task_agreement
 
 ACTIONS = ACCEPT, ASK, REVIEW = "accept", "ask for another vote", "review"
+MOST_VOTES = 9
+"""A task that is still in doubt after this many votes needs a person's decision."""
 
 
 def task_table(votes: Votes, fit: Fit, target: float) -> pd.DataFrame:
@@ -38,28 +40,33 @@ def actions(votes: Votes, fit: Fit, target: float) -> pd.Series:
     """One of ACTIONS per task. It is missing where it would take a share of the votes for a chance."""
     accept, ask, review = np.arange(3, dtype=np.int8)
     if fit.probabilistic:
-        # Asking is worthwhile if one more vote for the label would settle the task.
-        doubt = (1 - fit.confidence) / _odds_per_vote(votes, fit)
-        within_reach = fit.confidence >= target * (fit.confidence + doubt)
-        codes = np.where(
-            fit.confidence >= target, accept, np.where(within_reach | (votes.per_task < 2), ask, review)
-        )
+        worth_asking = (worth_of_a_vote(votes, fit) >= 1 - target) & (votes.per_task < MOST_VOTES)
+        codes = np.where(fit.confidence >= target, accept, np.where(worth_asking, ask, review))
     else:
         codes = np.where(votes.per_task < 2, ask, np.where(fit.tied, review, -1))
     codes[votes.gold.task] = accept
     return pd.Series(pd.Categorical.from_codes(codes, pd.Index(ACTIONS)), index=votes.tasks)
 
 
+def worth_of_a_vote(votes: Votes, fit: Fit) -> Floats:
+    """By task, in proportion to what one more vote is expected to add to its chance of being right.
+
+    A vote can only mend a label that is wrong, and the more votes a task has, the less one more moves it.
+    """
+    doubt, n_votes = 1 - fit.confidence, votes.per_task
+    if not fit.probabilistic:
+        doubt = (doubt * n_votes + 0.5) / (n_votes + 1)  # a few votes that agree are not yet certainty
+    return np.where(n_votes > 0, doubt / np.sqrt(np.maximum(n_votes, 1)), 1.0)
+
+
+def next_votes(votes: Votes, fit: Fit, n: int) -> pd.Index:
+    order = np.argsort(-worth_of_a_vote(votes, fit), kind="stable")
+    return votes.tasks[order[~is_gold(votes)[order]][:n]]
+
+
 def expected_errors(fit: Fit) -> float | None:
     """How many labels are wrong, going by their confidence."""
     return float(np.nansum(1 - fit.confidence)) if fit.probabilistic else None
-
-
-def _odds_per_vote(votes: Votes, fit: Fit) -> float:
-    """How much a typical vote multiplies the odds of its answer."""
-    right = np.mean(votes.label == np.repeat(fit.labels, votes.per_task))
-    right = float(np.clip(right, 0.6, 0.95))
-    return right / (1 - right)
 
 
 def _entropy(votes: Votes, fit: Fit) -> Floats:
@@ -68,6 +75,6 @@ def _entropy(votes: Votes, fit: Fit) -> Floats:
         return np.full(votes.n_tasks, np.nan)
     scores = np.clip(fit.scores, 0, 1)
     nats = np.einsum("jc->j", scipy.special.entr(scores))
-    if votes.kind not in CLASS_KINDS:
+    if not votes.kind.categorical:
         nats += np.einsum("jc->j", scipy.special.entr(1 - scores))
     return nats / np.log(2)
