@@ -78,16 +78,13 @@ CROWDS: dict[str, dict] = {
     "hard tasks": {"accuracy": (0.7, 0.95), "rewrite": hard_tasks},
     "workers who copy": {"votes_per_task": 7, "rewrite": copying},
     "ratings from 1 to 5": {"classes": 5, "rewrite": rating},
-}
-LOST_CROWDS: dict[str, dict] = {
     "2 of 5 copy loosely": {"n_tasks": 200, "n_workers": 5, "classes": 2, "rewrite": loose_copying},
 }
-"""Where `auto` is known to lose to majority vote."""
 
 
 def awkward_crowd(name: str, seed: int) -> Sample:
     """Unless its entry says otherwise: 1,000 tasks of 3 classes, each with 5 votes from among 20 workers."""
-    options = {"n_tasks": 1000, **(CROWDS | LOST_CROWDS)[name]}
+    options = {"n_tasks": 1000, **CROWDS[name]}
     rewrite: Rewrite | None = options.pop("rewrite", None)
     frame, truth = simulate(random_state=seed, **options)
     if rewrite:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 import pandas as pd
 
 TEN_SETS = ["d_product", "d_possent", "s_rel", "s_adult", "bird", "web", "ms", "zc_all", "cf", "sp"]
+THIRTEEN_SETS = [*TEN_SETS, "face", "dog", "trec"]
 Work = Callable[[], object]
 
 

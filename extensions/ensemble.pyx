@@ -1,8 +1,8 @@
 """The passes of auto's models. Each judges a task's workers by their other tasks alone.
 
 Votes of task j are starts[j]:starts[j + 1]. A pass writes each task's `belief` (tasks x classes), which
-ignores the task's own gold, and its `fit`, the log of the chance of its votes up to a constant. `share` is
-what the task last added to the counts: its belief, narrowed by gold, or nothing unless it is `telling`.
+ignores the task's own gold, and its `fit`, the log of the chance of its votes. `share` is what the task last
+added to the counts: its belief, narrowed by gold. `tilt` multiplies the chance of each class on each task.
 """
 
 from libc.math cimport log
@@ -22,7 +22,7 @@ def subtype_pass(
     const int32_t[::1] worker,
     const int32_t[::1] label,
     const int32_t[::1] gold,
-    const unsigned char[::1] telling,
+    const double[:, :] tilt,
     const double[:, :, ::1] table,
     const double[:, ::1] sizes,
     const double[::1] prior,
@@ -45,12 +45,14 @@ def subtype_pass(
     cdef double* out
     cdef const double* row
     cdef const double* size
-    cdef double total, scale
+    cdef double total, scale, expected
     with nogil:
         for j in range(gold.shape[0]):
-            own, first, last, total = &share[j, 0], starts[j], starts[j + 1], 0
-            for s in range(S):
-                q[s], norm[s], logs[s] = prior[s] - own[s], 1, 0
+            own, first, last, total, expected = &share[j, 0], starts[j], starts[j + 1], 0, 0
+            for c in range(K):
+                for s in range(c * G, c * G + G):
+                    q[s], norm[s], logs[s] = (prior[s] - own[s]) * tilt[j, c], 1, 0
+                    expected += q[s]
             for n in range(first, last):
                 row, size = &table[worker[n], label[n], 0], &sizes[worker[n], 0]
                 for s in range(S):
@@ -65,14 +67,12 @@ def subtype_pass(
             scale = _join(q, logs, S) if last - first >= BLOCK else 0
             for s in range(S):
                 total += q[s]
-            fit[j] = scale + log(total)
+            fit[j] = scale + log(total / expected)
             for c in range(K):
                 belief[j, c] = 0
                 for s in range(c * G, c * G + G):
                     q[s] /= total
                     belief[j, c] += q[s]
-            if not telling[j]:
-                continue
             if gold[j] >= 0:
                 total = belief[j, gold[j]] + G * TINY
                 for s in range(S):
@@ -90,7 +90,7 @@ def knowing_pass(
     const int32_t[::1] worker,
     const int32_t[::1] label,
     const int32_t[::1] gold,
-    const unsigned char[::1] telling,
+    const double[:, :] tilt,
     const double[::1] knows,
     const double[::1] tries,
     const double[:, ::1] habit,
@@ -111,18 +111,19 @@ def knowing_pass(
     cdef double[:, ::1] scratch = np.empty((2, K))
     cdef double* q = &scratch[0, 0]
     cdef double* logs = &scratch[1, 0]
-    cdef double total, scale, common, knowing, guess, guessed, boost
+    cdef double total, expected, scale, common, knowing, guess, guessed, boost
     with nogil:
         for j in range(gold.shape[0]):
-            first, last, total, scale, common = starts[j], starts[j + 1], 0, 0, 1
+            first, last, total, expected, scale, common = starts[j], starts[j + 1], 0, 0, 0, 1
             for c in range(K):
-                q[c], logs[c] = prior[c] - share[j, c], 0
+                q[c], logs[c] = (prior[c] - share[j, c]) * tilt[j, c], 0
+                expected += q[c]
             for n in range(first, last):
-                w, guessed = worker[n], telling[j] - known[n]
-                knowing = (knows[w] - known[n]) / (tries[w] - telling[j])
+                w, guessed = worker[n], 1 - known[n]
+                knowing = (knows[w] - known[n]) / (tries[w] - 1)
                 guess = max((1 - knowing) * (habit[w, label[n]] - guessed) / (guesses[w] - guessed), TINY)
                 boost = 1 + knowing / guess
-                known[n] = telling[j] * (1 - 1 / boost)  # if the vote is right
+                known[n] = 1 - 1 / boost  # if the vote is right
                 if last - first >= BLOCK:
                     logs[label[n]] += log(boost)
                     scale += log(guess)
@@ -133,11 +134,9 @@ def knowing_pass(
                 scale += _join(q, logs, K)
             for c in range(K):
                 total += q[c]
-            fit[j] = scale + log(total * common)
+            fit[j] = scale + log(total * common / expected)
             for c in range(K):
                 belief[j, c] = q[c] / total
-            if not telling[j]:
-                continue
             for c in range(K):
                 share[j, c] = belief[j, c] if gold[j] < 0 else c == gold[j]
             for n in range(first, last):

@@ -5,17 +5,19 @@ import pytest
 import crowdplug as cp
 from benchmarks.auto import contest
 from benchmarks.awkward_crowds import CROWDS, awkward_crowd
-from benchmarks.timing import TEN_SETS
+from benchmarks.timing import TEN_SETS, THIRTEEN_SETS
 from crowdplug.aggregation import Auto, passes
 
 from ..core.crowds import accuracy, base, votes_of, with_rows
 
 
-def test_the_ten_sets(public_set):
-    table = pd.DataFrame([contest([public_set(name)]) for name in TEN_SETS])
-    auto = table["auto"].mean()
+def test_the_public_sets(public_set):
+    table = pd.DataFrame({name: contest([public_set(name)]) for name in THIRTEEN_SETS}).T
+    assert table["auto", "accuracy"].mean() >= 82
+    assert table["auto", "log loss"].mean() <= 0.5
+    auto = table["auto"].loc[TEN_SETS].mean()
     assert auto["accuracy"] >= 84
-    assert (table["auto", "accuracy"] - table["votes", "accuracy"]).min() >= -1.5
+    assert (table["auto", "accuracy"] - table["votes", "accuracy"]).min() >= -1
     assert auto["log loss"] <= 0.47
     assert auto["ECE"] <= 0.06
     assert auto["AUROC"] >= 0.8
@@ -41,7 +43,19 @@ def test_small_projects_do_as_well_as_by_vote():
 def test_votes_are_discounted_only_where_errors_are_shared(name, shared):
     calibration = Auto().fit(awkward_crowd(name, 0)[0]).calibration_
     assert calibration["shared_errors"] == pytest.approx(shared, abs=0.25)
-    assert calibration["discount"] == pytest.approx(shared / 2, abs=0.15)
+    assert calibration["discount"] == pytest.approx(0.4 * shared, abs=0.15)
+
+
+def test_the_more_errors_are_shared_the_larger_the_discount():
+    def discount(misled):
+        frame, truth = cp.datasets.simulate(1000, votes_per_task=9, accuracy=(0.8, 0.9))
+        rng = np.random.default_rng(0)
+        chance = np.where(rng.random(len(truth)) < misled, 0.5, 0)[frame["task"]]
+        decoy = (truth.to_numpy()[frame["task"]] + 1) % 3
+        frame["label"] = np.where(rng.random(len(frame)) < chance, decoy, frame["label"])
+        return Auto().fit(frame).calibration_["discount"]
+
+    assert discount(0) + 0.1 < discount(0.1) < discount(0.4) - 0.05
 
 
 def test_fair_gold_calibrates_and_reviewed_gold_does_not():
@@ -53,8 +67,7 @@ def test_fair_gold_calibrates_and_reviewed_gold_does_not():
         return Auto().fit(frame, gold=mistakes.assign(reviewed=reviewed)).calibration_
 
     assert calibration(False)["discount"] > 0.8
-    reviewed = calibration(True)
-    assert reviewed["discount"] == pytest.approx(reviewed["shared_errors"] / 2)
+    assert calibration(True)["discount"] == pytest.approx(plain.details["calibration"]["discount"], abs=0.02)
 
 
 def test_gold_teaches_who_is_right():
@@ -114,7 +127,7 @@ def test_a_long_scale_stays_finite():
 def test_models_whose_tables_would_not_fit_are_left_out():
     frame, truth = cp.datasets.simulate(3000, 2000, classes=100)
     result = cp.aggregate(frame)
-    assert result.details["weights"].to_dict() == {"know or guess": 1}
+    assert result.details["weights"].index.tolist() == ["know or guess", "even errors"]
     assert accuracy(result.labels, truth) >= accuracy(cp.aggregate(frame, "majority_vote").labels, truth)
 
 
@@ -129,7 +142,7 @@ def test_row_order_and_threads_change_no_bit(monkeypatch):
 
 @pytest.mark.parametrize("kind", ["classes", "numbers"])
 def test_every_round_is_reported_and_can_cancel(kind):
-    frame, _ = cp.datasets.simulate(50)
+    frame, _ = cp.datasets.simulate(50, kind=kind)
     heard = []
     cp.aggregate(frame, kind=kind, progress=heard.append)
     assert [now.round for now in heard] == list(range(1, heard[0].n_iter + 1))

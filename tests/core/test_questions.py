@@ -19,11 +19,11 @@ def test_sets_are_decided_member_by_member():
     assert tasks["tied"].tolist() == [False, False, True, False]
 
 
-def test_a_sets_confidence_is_that_of_its_least_sure_class():
+def test_a_sets_confidence_is_the_chance_that_every_class_is_right():
     frame = votes_of(t1=[{"a", "b"}, {"a"}, {"a", "b"}], t2=[{"b"}, {"b"}, {"c"}], t3=[{"c"}] * 3)
     result = cp.aggregate(frame, "bcc", gold={"t3": {"a"}})
     np.testing.assert_allclose(
-        result.tasks["confidence"], np.maximum(result.probas, 1 - result.probas).min(axis=1)
+        result.tasks["confidence"], np.maximum(result.probas, 1 - result.probas).prod(axis=1)
     )
     assert result.probas.loc["t3"].tolist() == [1, 0, 0]
     assert result.labels["t3"] == {"a"}

@@ -83,8 +83,8 @@ export function headline({ views: { overview } }) {
     known(wrong) && [
       stat(
         "Likely wrong",
-        count(wrong) + (traits.decided_in_parts ? "+" : ""),
-        `of ${plural(tasks - overview.unlabelled, "label")}`,
+        count(wrong),
+        `estimate, of ${plural(tasks - overview.unlabelled, "label")}`,
         "wrong",
       ),
       stat("Unsure tasks", count(unsure), `under ${figure(100 * overview.target_accuracy)}% sure`, "unsure"),

@@ -29,7 +29,6 @@ def overview(outcome: Outcome) -> View:
         "traits": {
             "numeric": kind.numeric,
             "graded": kind.graded,
-            "decided_in_parts": kind.decided_in_parts,
             "regions": isinstance(kind, RegionKind),
             "score": kind.score_name,
             "baseline": baseline_name(kind),

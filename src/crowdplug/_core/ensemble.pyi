@@ -1,6 +1,3 @@
-import numpy as np
-from numpy.typing import NDArray
-
 from .arrays import Codes, Counts, Floats
 
 def subtype_pass(
@@ -8,7 +5,7 @@ def subtype_pass(
     worker: Codes,
     label: Codes,
     gold: Codes,
-    telling: NDArray[np.uint8],
+    tilt: Floats,
     table: Floats,
     sizes: Floats,
     prior: Floats,
@@ -22,7 +19,7 @@ def knowing_pass(
     worker: Codes,
     label: Codes,
     gold: Codes,
-    telling: NDArray[np.uint8],
+    tilt: Floats,
     knows: Floats,
     tries: Floats,
     habit: Floats,

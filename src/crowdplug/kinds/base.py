@@ -53,8 +53,6 @@ class Kind(str, Generic[Answer]):
         Whether answers are made of class names.
     graded
         Whether two answers can agree in part. Agreement is then their mean similarity.
-    decided_in_parts
-        Whether a label's confidence is that of its weakest part, rather than that of the whole.
     questions
         How methods for classes take these answers; None if they can't.
     score_name
@@ -74,7 +72,6 @@ class Kind(str, Generic[Answer]):
     nested: ClassVar[bool]
     has_classes: ClassVar[bool]
     graded: ClassVar[bool]
-    decided_in_parts: ClassVar[bool]
     questions: ClassVar[Questions | None]
     score_name: ClassVar[str]
     coefficients: ClassVar[tuple[str, ...]]

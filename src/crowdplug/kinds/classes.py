@@ -21,7 +21,6 @@ class Classes(Kind[Hashable]):
     nested = False
     has_classes = True
     graded = False
-    decided_in_parts = False
     questions = Questions.WHOLE
     score_name = "accuracy"
     coefficients: ClassVar[tuple[str, ...]] = NOMINAL

@@ -22,7 +22,6 @@ class Numbers(Kind[float]):
     nested = False
     has_classes = False
     graded = False
-    decided_in_parts = False
     questions = None
     score_name = "noise"
     coefficients = ("alpha_interval",)

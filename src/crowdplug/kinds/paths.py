@@ -21,7 +21,6 @@ class Paths(Structure[Path]):
     separators = ",;|>/"
     has_classes = True
     graded = False
-    decided_in_parts = False
     questions = Questions.PER_STEP
     score_name = "accuracy"
     coefficients = NOMINAL

@@ -41,7 +41,6 @@ class RegionKind(Structure[Regions]):
 
     has_classes = True
     graded = True
-    decided_in_parts = True
     questions = None
     score_name = "F1"
     coefficients = ("f1",)

@@ -21,7 +21,6 @@ class Sets(Structure[Members]):
     separators = ",;|{"
     has_classes = True
     graded = False
-    decided_in_parts = True
     questions = Questions.PER_CLASS
     score_name = "accuracy"
     coefficients = NOMINAL

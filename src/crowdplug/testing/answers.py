@@ -9,6 +9,7 @@ import pandas as pd
 from .._core.arrays import Floats
 from ..consensus import Consensus
 from ..errors import CrowdplugWarning
+from ..kinds import Questions
 from .subject import BASE, Rules, Subject, expect, expect_same, refused
 
 rules = Rules()
@@ -48,7 +49,12 @@ def tie(subject: Subject) -> None:
     for letters in "ab", "ba", "abab":
         result = subject.run(subject.table({"t": letters}))
         expect(result.fit.tied[0], f"the votes {letters} are not marked as a tie")
-        expect(np.isclose(result.fit.confidence[0], 0.5), "a tie's confidence is not a half")
+        confidence = result.fit.confidence[0]
+        if result.votes.kind.questions is Questions.PER_CLASS:
+            # The chance of a whole set also holds the doubt about its other classes.
+            expect(0.25 < confidence < 0.5 + 1e-6, "a tied set's confidence is not a half or a bit less")
+        else:
+            expect(np.isclose(confidence, 0.5), "a tie's confidence is not a half")
         expect_answer(subject, result, "t", "a")
 
 

@@ -90,7 +90,10 @@ def _by_member(votes: Votes, ask: Ask) -> Fit:
         answers, truths = ([name in label for label in labels] for labels in (part.label, part.gold.label))
         fit = ask(_question(part, answers, truths, [False, True]))
         chances[tasks, code] = _chances(fit)[:, 1]
-        confidence[tasks] = np.minimum(confidence[tasks], fit.confidence)
+        # Chances multiply to that of the whole set. Shares of the votes don't, so the weakest stands for it.
+        confidence[tasks] = (np.multiply if fit.probabilistic else np.minimum)(
+            confidence[tasks], fit.confidence
+        )
         tied[tasks] |= fit.tied
         for task in tasks[fit.labels == 1]:
             chosen[task].append(name)

@@ -4,57 +4,104 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from ...._core.arrays import Codes, Floats
+from ...._core.arrays import Counts, Floats
 from ....votes import Votes
 from ...engine.fit import Detail, Fit
 from ...engine.runtime import Runtime
-from .blocs import as_one_worker, find_bloc
-from .calibration import chance_of_shared_errors, discounted, expected_discount
-from .members import Members, Opinion, Settings, normalised, round_reporter
+from .calibration import chances_of_correlations, expected_discount
+from .following import Story, stories
+from .members import Members, Settings, round_reporter
+from .tables import by_task_and_answer, logs_of, normalised
+from .weights import CLEARLY_DIFFERENT, chance_of_even_errors, stacked, workers_differ
 
-MODELS = ("know or guess", "confusions", "subtypes")
+MODELS = ["know or guess", "confusions", "subtypes"]
 MAX_WORKER_CELLS = 2**23
 MAX_TASK_CELLS = 2**27
 """A model whose table by worker or by task would be larger is left out."""
-STACKING_TASKS = 2**15
-STACKING_ROUNDS = 50
-STACKING_PRIOR = 2.0
+CONTRARY = 2.0
+"""A unanimous task is overturned only if its workers say that this many times as often for another class."""
 
 
 def blend(votes: Votes, runtime: Runtime, settings: Settings) -> Fit:
-    larger = [subtypes for subtypes in (1, settings.subtypes) if _affordable(votes, subtypes)]
-    n_rounds = settings.rounds * (1 + len(larger))
+    subtypes = [count for count in (1, settings.subtypes) if _affordable(votes, count)]
+    differences = workers_differ(votes)
+    may_be_alike = differences < CLEARLY_DIFFERENT
+    n_rounds = settings.rounds * (1 + len(subtypes) + may_be_alike)
     members = Members(votes, settings, runtime, round_reporter(runtime, n_rounds))
-    knowing = members.know_or_guess()
-    worker_columns = {}
-    if (bloc := find_bloc(votes, knowing.knowing)) is not None:
-        votes, worker_columns = as_one_worker(votes, bloc), {"counted_as_one": bloc}
-        members = Members(votes, settings, runtime, round_reporter(runtime, n_rounds, restart=2))
-        knowing = members.know_or_guess()
-    opinions = [knowing.opinion, *map(members.confusions, larger)]
-    weights = _weights(opinions, np.flatnonzero(votes.informative))
-
-    def chances(discount: float, tasks: slice | Codes) -> Floats:
-        n_votes = votes.per_task[tasks]
-        blended = np.zeros((len(n_votes), votes.n_classes))
-        for weight, opinion in zip(weights, opinions, strict=True):
-            blended += discounted(opinion.belief[tasks], n_votes, discount, weight)
-        return blended
+    simplest = members.know_or_guess()
+    freer = [members.confusions(count) for count in subtypes]
+    opinions, names = [simplest.opinion, *freer], MODELS[: 1 + len(freer)]
+    weights = stacked(opinions, np.flatnonzero(votes.informative))
+    if may_be_alike:
+        even = members.even_errors()
+        alike = chance_of_even_errors(votes, differences, even, opinions[:2])
+        opinions, names, weights = (
+            [*opinions, even],
+            [*names, "even errors"],
+            np.append((1 - alike) * weights, alike),
+        )
+    logs = np.zeros_like(members.start)
+    for weight, opinion in zip(weights, opinions, strict=True):
+        logs += weight * logs_of(opinion.belief)
+    class_shares = np.exp(weights @ np.log([opinion.class_shares for opinion in opinions]))
+    prior = normalised(members.tilt * class_shares)
 
     fair = votes.gold[~votes.gold.reviewed]
 
     def gold_fit(discount: float) -> float:
-        return float(np.log(chances(discount, fair.task)[np.arange(len(fair)), fair.label]).sum())
+        chances = _discounted(logs[fair.task], votes.per_task[fair.task], discount)
+        return float(logs_of(chances[np.arange(len(fair)), fair.label]).sum())
 
-    shared = chance_of_shared_errors(votes, knowing)
-    discount = expected_discount(settings.discount, shared, gold_fit)
+    correlations = chances_of_correlations(votes, simplest)
+    shared, discount = 1 - correlations[0], expected_discount(correlations, settings, gold_fit)
+    chances = _discounted(logs, votes.per_task, discount)
+    # The models can be sure and wrong together. A little of the plain vote keeps every given answer possible.
+    doubt = 1 - chances.max(axis=1).mean()
+    plain = normalised(by_task_and_answer(votes, simplest.knowing[votes.worker]) + 1.5 * doubt)
+    chances += shared * settings.plain_weight * (plain - chances)
+
+    worker_columns = {}
+    if found := stories(votes, prior, simplest, freer):
+        chances = _with_stories(votes, chances, found, settings.discount)
+        if (likeliest := max(found, key=lambda story: story.chance)).chance > 0.5:
+            worker_columns["counted_as_one"] = likeliest.followers
+    _keep_unanimous(votes, chances, logs, prior)
     details = {
-        "weights": Detail(weights, (pd.Index(MODELS[: len(weights)], name="model"),)),
+        "weights": Detail(weights, (pd.Index(names, name="model"),)),
         "calibration": Detail(np.array([shared, discount]), (pd.Index(["shared_errors", "discount"]),)),
     }
     return Fit.from_scores(
-        chances(discount, slice(None)), worker_columns=worker_columns, details=details, n_iter=n_rounds
+        normalised(chances), worker_columns=worker_columns, details=details, n_iter=n_rounds
     )
+
+
+def _discounted(logs: Floats, n_votes: Counts, discount: float) -> Floats:
+    """Chances, as if n votes were n ** (1 - discount). The order of the classes stays."""
+    return scipy.special.softmax(logs * n_votes[:, None] ** -float(discount), axis=1)
+
+
+def _with_stories(votes: Votes, chances: Floats, found: list[Story], discount: float) -> Floats:
+    """Each story counts by its chance. As far as the votes can't say which holds, the majority decides."""
+    independent = max(1 - sum(story.chance for story in found), 0)
+    disputed = np.any([story.belief.argmax(axis=1) != chances.argmax(axis=1) for story in found], axis=0)
+    chances = independent * chances
+    for story in found:
+        chances += story.chance * _discounted(logs_of(story.belief), votes.per_task, discount)
+    undecided = min(2 * (1 - max(independent, *(story.chance for story in found))), 0.9)
+    majority = normalised(by_task_and_answer(votes, np.ones(len(votes))) + 0.3)
+    return chances + undecided * disputed[:, None] * (majority - chances)
+
+
+def _keep_unanimous(votes: Votes, chances: Floats, logs: Floats, prior: Floats) -> None:
+    """That a class is rare is no reason to overturn everybody who saw the task: the model's error rates come
+    from other tasks, which may have got more votes for being harder. The label stays, but only just."""
+    given, winner = votes.label[votes.starts[:-1]], chances.argmax(axis=1)
+    unanimous = np.logical_and.reduceat(votes.label == given[votes.task], votes.starts[:-1])
+    tasks = np.flatnonzero(unanimous & (winner != given))
+    evidence = logs[tasks] - np.log(prior[tasks])
+    rows = np.arange(len(tasks))
+    tasks = tasks[evidence[rows, winner[tasks]] - evidence[rows, given[tasks]] < np.log(CONTRARY)]
+    chances[tasks, given[tasks]] = 1.01 * chances[tasks, winner[tasks]]
 
 
 def _affordable(votes: Votes, subtypes: int) -> bool:
@@ -63,20 +110,3 @@ def _affordable(votes: Votes, subtypes: int) -> bool:
         votes.n_workers * votes.n_classes * states <= MAX_WORKER_CELLS
         and votes.n_tasks * states <= MAX_TASK_CELLS
     )
-
-
-def _weights(opinions: list[Opinion], tasks: np.ndarray) -> Floats:
-    """Subtypes get the weight that they earn by predicting held-out tasks. The others share the rest evenly.
-
-    Predicting votes is not knowing the truth: the model with more freedom nearly always predicts better, and
-    the simpler one is there for when that freedom misleads.
-    """
-    if len(opinions) < len(MODELS):
-        return np.full(len(opinions), 1 / len(opinions))
-    tasks = tasks[:: 1 + len(tasks) // STACKING_TASKS]
-    fits = scipy.special.softmax(np.array([opinion.fit[tasks] for opinion in opinions]), axis=0)
-    weights = np.full(len(opinions), 1 / len(opinions))
-    for _ in range(STACKING_ROUNDS):
-        weights = normalised(normalised(fits * weights[:, None], axis=0).sum(axis=1) + STACKING_PRIOR)
-    weights[:2] = weights[:2].mean()
-    return weights

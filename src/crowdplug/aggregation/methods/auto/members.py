@@ -13,10 +13,13 @@ from ...._core.ensemble import knowing_pass, subtype_pass
 from ....votes import Votes
 from ...engine.runtime import Progress, Runtime
 from ...families.sweeps import Chunk, sweep
+from .mixes import Mixes, usual_shares
+from .tables import logs_of, normalised, sums
 
 KNOWING = 0.6
 """How often a worker knows the answer, before any vote is seen. Otherwise they answer as the crowd does."""
-SAMPLE_CELLS = 2**21
+ALIKE_VOTES = 60.0
+"""How many votes pull a worker's skill towards the crowd's, where workers are taken to be alike."""
 
 
 @dataclass(frozen=True)
@@ -38,8 +41,10 @@ class Settings:
         Into how many subtypes the third model splits each class.
     anchor_tasks
         How many tasks pull the class shares towards those of the raw votes.
-    discount
-        Where errors are shared, n votes count as n ** (1 - discount).
+    discount, discount_slope
+        Where errors are shared, n votes count as n ** (1 - d), with d = discount + slope * their correlation.
+    plain_weight
+        Where errors are shared, the part of the result that is a plain weighted vote.
     """
 
     rounds: int = 20
@@ -48,14 +53,23 @@ class Settings:
     row_votes: float = 10.0
     subtypes: int = 3
     anchor_tasks: float = 1000.0
-    discount: float = 0.5
+    discount: float = 0.3
+    discount_slope: float = 3.5
+    plain_weight: float = 0.15
 
 
 class Opinion(NamedTuple):
-    """A model's chances (tasks x classes), blind to each task's own gold, and the log chance of its votes."""
+    """A model's chances (tasks x classes), blind to each task's own gold; the log chance of each task's
+    votes; and the shares of the classes."""
 
     belief: Floats
     fit: Floats
+    class_shares: Floats
+
+    def fit_with_gold(self, votes: Votes, tasks: Mask) -> float:
+        """The log chance of these tasks' votes and gold."""
+        gold = votes.gold[tasks[votes.gold.task]]
+        return float(self.fit[tasks].sum() + logs_of(self.belief[gold.task, gold.label]).sum())
 
 
 class KnowOrGuess(NamedTuple):
@@ -66,57 +80,82 @@ class KnowOrGuess(NamedTuple):
     habit: Floats
 
 
-def normalised(values: Floats, axis: int = -1) -> Floats:
-    return values / values.sum(axis=axis, keepdims=True)
-
-
-def sample_of_tasks(votes: Votes) -> Mask:
-    """Evenly spaced tasks with several votes, few enough for tables of their votes x classes."""
-    several = votes.per_task > 1
-    stride = 1 + int(votes.per_task[several].sum()) * votes.n_classes // SAMPLE_CELLS
-    return several & ((several.cumsum() - 1) % stride == 0)
-
-
-def round_reporter(runtime: Runtime, n_rounds: int, restart: int = 1) -> Callable[[], None]:
+def round_reporter(runtime: Runtime, n_rounds: int) -> Callable[[], None]:
     """Reports the rounds of all models as those of one fit."""
     rounds = count(1)
-    return lambda: runtime.report(Progress("auto", restart, restart, next(rounds), n_rounds))
+    return lambda: runtime.report(Progress("auto", 1, 1, next(rounds), n_rounds))
 
 
-def _rough_class_shares(votes: Votes) -> Floats:
-    """Unless it is held near these, a model can explain a bias in the answers by letting a class die out."""
-    # Errors flatten the shares of the votes, so a task counts mostly for its leading class.
-    tasks = normalised(votes.soft_vote() ** 3).sum(axis=0)
-    # Of the differences between classes, we keep what is beyond twice the unevenness that chance gives.
-    even = tasks.mean()
-    by_chance, found = 2 * (votes.n_classes - 1) * even, ((tasks - even) ** 2).sum()
-    return normalised(1 + even + (tasks - even) * (1 - by_chance / max(found, by_chance)))
+def _borne_out(votes: Votes, knowing: float) -> float:
+    """The part of a vote's weight that agreement bears out: under 1 if the hard tasks got more votes."""
+    n_votes, n_classes = votes.per_task, votes.n_classes
+    if not (several := n_votes > 1).any():
+        return 1.0
+    shares, n_votes = votes.shares()[several], n_votes[several]
+    agreement = np.mean((n_votes * np.einsum("jc,jc->j", shares, shares) - 1) / (n_votes - 1))
+    shown = np.sqrt(np.clip((n_classes * agreement - 1) / (n_classes - 1), 0, knowing**2))
+    shown_weight, weight = (np.log1p(n_classes * k / (1 - k)) for k in (shown, knowing))
+    return float(max(shown_weight / weight, 0.25))
 
 
 class Members:
-    """Fits the models to one set of votes. `tick` is called after every round."""
+    """Fits the models to one set of votes. `tick` is called after every round.
+
+    Every task counts, also one with a single vote: leaving those out would bias the fit wherever the number
+    of votes depends on the answers. `know_or_guess` comes first, and settles which classes to expect.
+    """
 
     def __init__(self, votes: Votes, settings: Settings, runtime: Runtime, tick: Callable[[], None]) -> None:
         self.votes, self.settings, self.runtime, self.tick = votes, settings, runtime, tick
         self.answer_shares = normalised(votes.answer_counts.sum(axis=0) + 1.0)
-        self.anchor = 1 + settings.anchor_tasks * _rough_class_shares(votes)
+        self.start = votes.soft_vote()
+        self.anchor = np.ones(votes.n_classes)
+        self.tilt: Floats = np.broadcast_to(1.0, self.start.shape)
 
     def know_or_guess(self) -> KnowOrGuess:
         """Each worker knows the answer, or guesses by a habit that resembles the crowd's."""
         votes, pull = self.votes, self.settings.prior_votes
-        share, opinion = self._start(), self._blank_opinion()
+        mixes, shares_given = Mixes.found_in(votes), usual_shares(votes)
+        share, opinion = self.start.copy(), self._blank_opinion()
         known = KNOWING * share[votes.task, votes.label]
-        counts, answers = self._by_answer(known), self._by_answer(votes.informative[votes.task])
-        seen = answers.sum(axis=1)
+        counts = sums(votes.cell, known, votes.answer_counts.size).reshape(votes.n_workers, -1)
         plain_habit = self.settings.crowd_votes * votes.n_classes * self.answer_shares
         for _ in range(self.settings.rounds):
-            crowd = (counts.sum() + pull * KNOWING) / (seen.sum() + pull)
-            knows, tries = counts.sum(axis=1) + pull * crowd, seen + pull
-            habit = answers - counts
+            crowd = (counts.sum() + pull * KNOWING) / (len(votes) + pull)
+            knows, tries = counts.sum(axis=1) + pull * crowd, votes.per_worker + pull
+            habit = votes.answer_counts - counts
             habit += pull * votes.n_classes * normalised(habit.sum(axis=0) + plain_habit)
-            tables = knows, tries, habit, habit.sum(axis=1), self.anchor + np.einsum("jc->c", share), known
+            self.anchor = 1 + self.settings.anchor_tasks * shares_given(share)
+            if mixes:
+                self.tilt = mixes.tilt(share)
+            prior = self.anchor + np.einsum("jc->c", share)
+            tables = knows, tries, habit, habit.sum(axis=1), prior, known
             counts = self._round(knowing_pass, tables, share, opinion, counts.shape)
-        return KnowOrGuess(opinion, knows / tries, normalised(habit))
+        # A lone vote is slow to lose the certainty that it starts with, so the other models start from here.
+        lone = votes.per_task == 1
+        self.start[lone] = share[lone]
+        return KnowOrGuess(opinion._replace(class_shares=normalised(prior)), knows / tries, normalised(habit))
+
+    def even_errors(self) -> Opinion:
+        """Workers are much alike, and their errors favour no class: majority vote, knowing how common
+        each class is. Two votes a task fit this as well as they fit a crowd that overlooks a class."""
+        votes = self.votes
+        share, opinion = votes.soft_vote(), self._blank_opinion()
+        known = KNOWING * share[votes.task, votes.label]
+        knows = sums(votes.worker, known)
+        habit = np.full(votes.answer_counts.shape, 1e9)  # too firm for any vote to move
+        for _ in range(self.settings.rounds):
+            crowd = (knows.sum() + self.settings.prior_votes * KNOWING) / (
+                len(votes) + self.settings.prior_votes
+            )
+            prior = self.anchor + np.einsum("jc->c", share)
+            tables = knows + ALIKE_VOTES * crowd, votes.per_worker + ALIKE_VOTES, habit, habit.sum(axis=1)
+            knows = self._round(knowing_pass, (*tables, prior, known), share, opinion, habit.shape).sum(
+                axis=1
+            )
+        several = votes.per_task > 1
+        opinion.belief[several] = normalised(opinion.belief[several] ** _borne_out(votes, crowd))
+        return opinion._replace(class_shares=normalised(prior))
 
     def confusions(self, subtypes: int = 1) -> Opinion:
         """Each worker has a confusion matrix that resembles the crowd's, scaled to their own accuracy.
@@ -125,7 +164,7 @@ class Members:
         contested tasks, and can take up errors that several workers make together.
         """
         votes, n_classes = self.votes, self.votes.n_classes
-        share, opinion = self._split(self._start(), subtypes), self._blank_opinion()
+        share, opinion = self._split(self.start, subtypes), self._blank_opinion()
         counts = np.zeros((votes.n_workers, n_classes, n_classes * subtypes))
         count_pass(votes.starts, votes.cell, share, counts.reshape(-1, share.shape[1]))
         for _ in range(self.settings.rounds):
@@ -135,7 +174,7 @@ class Members:
             prior = np.repeat(self.anchor / subtypes, subtypes) + np.einsum("js->s", share)
             tables = counts, np.einsum("wks->ws", counts), prior
             counts = self._round(subtype_pass, tables, share, opinion, counts.shape)
-        return opinion
+        return opinion._replace(class_shares=normalised(prior.reshape(n_classes, subtypes).sum(axis=1)))
 
     def _expected_confusions(self, counts: Floats) -> Floats:
         """[worker, answer, class]: the crowd's confusions, with each worker's own odds of being right."""
@@ -159,9 +198,6 @@ class Members:
         fading = 0.5 if self.votes.kind.ordered else 1.0
         return normalised(self.answer_shares[:, None] * fading ** np.abs(steps - steps[:, None]), axis=0)
 
-    def _start(self) -> Floats:
-        return self.votes.soft_vote() * self.votes.informative[:, None]
-
     def _split(self, share: Floats, subtypes: int) -> Floats:
         """Deal each class's share among its subtypes: the more votes for the class, the later the subtype."""
         votes = self.votes
@@ -170,28 +206,24 @@ class Members:
         parts *= (share / np.einsum("jcg->jc", parts))[..., None]
         return parts.reshape(votes.n_tasks, -1)
 
-    def _by_answer(self, per_vote: np.ndarray) -> Floats:
-        shape = self.votes.n_workers, self.votes.n_classes
-        return np.bincount(self.votes.cell, per_vote, shape[0] * shape[1]).astype(np.float64).reshape(shape)
-
     def _blank_opinion(self) -> Opinion:
-        return Opinion(np.empty((self.votes.n_tasks, self.votes.n_classes)), np.empty(self.votes.n_tasks))
+        return Opinion(np.empty_like(self.start), np.empty(self.votes.n_tasks), self.answer_shares)
 
     def _round(
         self,
         kernel: Callable[..., None],
-        tables: tuple[Floats, ...],
+        tables: tuple[np.ndarray, ...],
         share: Floats,
         opinion: Opinion,
         shape: tuple[int, ...],
     ) -> Floats:
         """One pass, in chunks that depend on the data alone. Returns the new counts."""
-        votes, telling = self.votes, self.votes.informative.view(np.uint8)
+        votes = self.votes
 
         def run(chunk: Chunk, counts: Floats) -> tuple[float, float]:
             tasks = chunk.tasks
             outputs = share[tasks], opinion.belief[tasks], opinion.fit[tasks], counts
-            kernel(chunk.starts, votes.worker, votes.label, chunk.gold, telling[tasks], *tables, *outputs)
+            kernel(chunk.starts, votes.worker, votes.label, chunk.gold, self.tilt[tasks], *tables, *outputs)
             return 0.0, 0.0  # the number of rounds is fixed
 
         (counts,) = sweep(votes, self.runtime, run, shape).tables
