@@ -156,8 +156,8 @@ class Actions:
     def on_pull(self, url: str, project: int) -> None:
         self._studio.pull(url, project)
 
-    def on_preview(self, min_votes: int | None = None, replace: bool = False) -> None:
-        self._studio.preview(min_votes, replace)
+    def on_preview(self, min_votes: int | None = None, replace: bool = False, release: bool = False) -> None:
+        self._studio.preview(min_votes, replace, release)
 
     def on_push(self, preview: str) -> None:
         self._studio.send(preview)

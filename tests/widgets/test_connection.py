@@ -2,15 +2,18 @@
 
 import socket
 import threading
+from pathlib import Path
 
 import httpx
 import pytest
 from crowdplug.widgets import Explorer
 
-from tests.labelstudio.helpers import Trial, email, pet_tasks
+import crowdplug as cp
+from crowdplug.labelstudio.sandbox import choice
+from tests.labelstudio.helpers import Trial, email, item, pet_tasks
 from tests.labelstudio.proxy import proxy_to
 
-from .driving import act, do, said, send
+from .driving import act, assert_code_reproduces, do, said, send
 
 
 @pytest.fixture
@@ -132,10 +135,79 @@ def test_a_push_that_fails_half_way_says_so_until_it_is_completed(label_studio, 
     for task in trial.tasks[:2]:
         do(explorer, "decide", task=str(task), answer="rat")
     proxy.on(lambda request: request.method == "PATCH", lambda request: httpx.Response(403), after=1)
-    assert "did not finish" in push(explorer)
+    assert "so far: 0 created, 1 updated" in push(explorer)
     assert sorted(trial.labels()[:2]).count("rat") == 1
     for action, fields in ("tab", {"tab": "review"}), ("tab", {"tab": "label_studio"}), ("preview", {}):
         assert "did not finish" in act(explorer, action, **fields)
     assert explorer._body["push"]["updated"] >= 1
     do(explorer, "push")
     assert trial.labels() == ["rat"] * 3
+
+
+def test_decisions_of_earlier_pushes_are_in_the_panel_and_can_be_overruled(label_studio_env):
+    trial = Trial(label_studio_env, pet_tasks("ccd", "ddd"))
+    trial.sync(exclude=email("cleo"), gold={trial.tasks[0]: "rat"})
+    with pytest.raises(cp.CrowdplugError, match="differs from what was decided"):
+        _ = Explorer(trial.connect(), gold={trial.tasks[0]: "dog"}).result
+    explorer = pulled(trial)
+    assert explorer.result.labels.tolist() == ["rat", "dog"]
+    assert email("cleo") not in explorer.result.workers.index
+    Path("older.csv").write_text(f"task,label\n{trial.tasks[0]},dog\n")
+    do(explorer, "load", path="older.csv", anyway=True)
+    assert "stands on 1 task" in said(explorer)
+
+    do(explorer, "decide", task=str(trial.tasks[0]), answer="cat")
+    assert push(explorer) == ""
+    do(explorer, "exclude", name=email("cleo"), excluded=False)
+    assert_code_reproduces(explorer)
+    assert "Replace the earlier push" in act(explorer, "preview")
+    assert push(explorer, replace=True) == ""
+    assert trial.labels() == ["cat", "dog"]
+
+
+def test_a_later_review_is_not_undone_by_an_earlier_click(label_studio):
+    trial = Trial(label_studio, pet_tasks("ccd", "ddr"))
+    trial.mark_gold(1, 0)
+    explorer = pulled(trial)
+    for task in trial.tasks:
+        do(explorer, "decide", task=str(task), answer="rat")
+    trial.mark_gold(0, 2)
+    later = Explorer(trial.connect())
+    assert f"('{trial.tasks[0]}'), the project got other gold" in act(later, "tab", tab="review")
+    assert later.result.labels.tolist() == ["dog", "rat"]
+    assert "the project got other gold" in act(explorer, "pull", project=trial.id)
+    act(explorer, "undo")
+    assert explorer.result.labels.tolist() == ["rat", "rat"]
+
+
+def test_gold_that_the_editor_would_not_take_is_refused_when_it_is_given(label_studio):
+    config = """<View><Text name="text" value="$text"/>
+    <Choices name="pet" toName="text"><Choice value="cat"/><Choice value="dog"/></Choices>
+    <Number name="age" toName="text" min="0" max="10" step="0.5"/>
+    <Choices name="coat" toName="text" choice="multiple" maxUsages="1" required="true"
+    visibleWhen="choice-selected" whenTagName="pet" whenChoiceValue="dog">
+    <Choice value="long"/><Choice value="dark"/></Choices></View>"""
+    trial = Trial(label_studio, pet_tasks("cc"), config)
+    trial.annotate(0, "cleo", "dog", item("age", "number", {"number": 3}), choice("coat", "long"))
+    explorer, task = pulled(trial), str(trial.tasks[0])
+    refused = {"age": ["55", "3.2"], "coat": [[], ["long", "dark"]]}
+    for control, answers in refused.items():
+        do(explorer, "control", name=control)
+        for answer in answers:
+            assert f"{control} can't take" in act(explorer, "decide", task=task, answer=answer)
+    assert "hides coat" in act(explorer, "decide", task=task, answer=["long"])
+    assert explorer.gold.empty
+    for control, answer in {"age": "3.5", "pet": "dog", "coat": ["long"]}.items():
+        do(explorer, "control", name=control)
+        do(explorer, "decide", task=task, answer=answer)
+
+
+def test_stranded_tasks_are_named_and_can_be_released(label_studio):
+    trial = Trial(label_studio, pet_tasks("ccd", "dd"))
+    trial.annotate(1, "cleo", was_cancelled=True)
+    explorer = pulled(trial)
+    do(explorer, "preview")
+    assert explorer._body["push"]["can_release"]
+    assert "the box “Release”" in " ".join(explorer._body["push"]["notes"])
+    assert push(explorer, release=True) == ""
+    assert trial.labels() == ["cat", "dog"]

@@ -28,6 +28,7 @@ def test_every_control_of_an_export(name, tmp_path):
         do(explorer, "decide", task=shown["task"], answer=shown["votes"][-1]["answer"])
         do(explorer, "exclude", name=shown["votes"][0]["worker"], excluded=True)
         assert_code_reproduces(explorer)
+        do(explorer, "undo")
         labels[control] = explorer.result.labels[explorer.result.tasks["gold"]].to_dict()
     do(explorer, "save", path=str(tmp_path / "gold.csv"))
 
@@ -95,10 +96,7 @@ def test_a_reviewers_gold_reaches_the_fit_the_code_and_the_push(label_studio_env
     trial = Trial(label_studio_env, pet_tasks(*VOTES))
     trial.annotate(0, "eve", "rat")
     trial.sync(reviewer=email("eve"))
-    forgetful = Explorer(trial.connect())
-    assert "reviewer=" in act(forgetful, "preview")
-
-    explorer = Explorer(trial.connect(), reviewer=email("eve"))
+    explorer = Explorer(trial.connect())
     do(explorer, "tab", tab="label_studio")
     do(explorer, "decide", task=str(trial.tasks[1]), answer="cat")
     assert_code_reproduces(explorer)

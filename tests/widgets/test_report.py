@@ -3,6 +3,7 @@
 import json
 import re
 
+import httpx
 import pandas as pd
 import pytest
 from crowdplug.widgets.report import report_page
@@ -10,7 +11,8 @@ from playwright.sync_api import expect
 
 import crowdplug as cp
 from crowdplug.cli import main
-from tests.labelstudio.helpers import EXPORTS, Trial, email, pet_tasks
+from tests.labelstudio.helpers import CONFIG, EXPORTS, Trial, email, pet_tasks
+from tests.labelstudio.proxy import proxy_to
 
 from . import crowds
 from .lab import Watched
@@ -114,6 +116,23 @@ def test_long_names_are_readable_on_a_phone(read, tmp_path):
     second = page.locator("[data-task]").nth(1).get_attribute("data-task")
     page.keyboard.press("n")
     expect(page.locator("[data-open]")).to_have_attribute("data-open", second)
+
+
+def test_an_image_in_cloud_storage_waits_for_a_click(read, label_studio, tmp_path):
+    """The proxy answers as the server does for a storage: with a redirect to a signed address."""
+    config = CONFIG.replace('<Text name="text" value="$text"/>', '<Image name="text" value="$text"/>')
+    (task,) = pet_tasks("ccd")
+    trial = Trial(label_studio, [task | {"data": {"text": "/tasks/1/resolve/?fileuri=czM6Ly9wZXRz"}}], config)
+    signed = httpx.Response(303, headers={"location": "https://bucket.invalid/cat.png?signature=1"})
+    with proxy_to(label_studio.url) as proxy:
+        proxy.on(lambda request: "/resolve/" in request.url.path, lambda request: signed)
+        project = trial.connect(url=proxy.url)
+        html = report_page(project.pull().aggregate(), server=project.server)
+    (tmp_path / "report.html").write_text(html, encoding="utf-8")
+    page = read()
+    page.get_by_role("tab", name="Review").click()
+    expect(page.get_by_role("button", name="Load from bucket.invalid")).to_be_visible()
+    assert label_studio.api_key not in html
 
 
 def test_a_live_project(read, label_studio_env, tmp_path):

@@ -5,21 +5,22 @@ import hashlib
 import json
 import mimetypes
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from crowdplug import Consensus, api
 from crowdplug.aggregation import Listener
 from crowdplug.errors import InputError, some, unknown
 from crowdplug.jobs import Fitting
-from crowdplug.votes import Votes, with_gold
+from crowdplug.votes import GoldInput, Votes, with_gold
 from crowdplug.votes.codes import as_text, look_up
 
-from .decisions import GoldLabel, gold_table
+from .decisions import GoldChange, GoldLabel, gold_table
 
 Shown = list[tuple[str, object]]
 """What the annotator saw: ("text", a text), ("image", an address) or ("other", anything)."""
@@ -40,6 +41,7 @@ class LabelData(ABC):
     title: str
     votes: Mapping[str, Votes]
     notes: tuple[str, ...] = ()
+    excluded: tuple[Hashable, ...] = ()  # by earlier pushes
     home = ""  # the server that hosts its images
     in_percent = False
 
@@ -140,6 +142,31 @@ class LabelData(ABC):
         offered = votes.classes if votes.options is None else votes.classes[list(votes.options[code])]
         if strange := set(votes.kind.classes_of(label)) - set(offered):
             raise InputError(f"Not among this task's classes: {some(sorted(map(str, strange)))}.")
+
+    def check_shown(self, control: str, code: int, result_of: Callable[[str], Consensus]) -> None:
+        """Refuse gold for a question that the task's other answers hide."""
+        return
+
+    def check_given(self, gold: GoldInput) -> None:
+        """Refuse outside gold that contradicts what was decided in the data itself."""
+        return
+
+    def own_gold(self, control: str, task: Hashable) -> GoldChange | None:
+        """The gold that the data itself has for a task, such as a review in Label Studio."""
+        if (code := self.task_code(control, task)) is None:
+            return None
+        votes = self.votes[control]
+        at = int(np.searchsorted(votes.gold.task, code))
+        if code not in votes.gold.task[at : at + 1]:
+            return None
+        label, reviewed = votes.answer(votes.gold.label[at]), bool(votes.gold.reviewed[at])
+        return GoldChange.to(control, GoldLabel(self.task_id(control, task), label, reviewed))
+
+    def differ(self, first: GoldChange, second: GoldChange) -> bool:
+        """Whether two labels for a task are different answers. A server may round a region's place."""
+        if first.gold is None or second.gold is None or first.control not in self.votes:
+            return first.gold != second.gold
+        return self.votes[first.control].kind.similarity(first.gold.label, second.gold.label) < 1
 
     def fingerprint(self, control: str, task: Hashable) -> str:
         """What tells a task from one of the same id in other data: its content, or else its votes.

@@ -31,43 +31,46 @@ class GoldChange(NamedTuple):
 
 
 class Exclusion(NamedTuple):
-    control: str
+    """It holds for every control, as it does in a sync."""
+
     worker: Hashable
     excluded: bool
 
 
 @dataclass(frozen=True)
 class Step:
-    """What one click changed. `title` follows the word Undo."""
+    """What one click changed. `title` follows the word Undo.
+
+    `overruled` is the project's own gold that the person saw, and decided against.
+    """
 
     title: str
     gold: tuple[GoldChange, ...] = ()
     exclusions: tuple[Exclusion, ...] = ()
+    overruled: tuple[GoldChange, ...] = ()
     id: str = field(default_factory=lambda: secrets.token_hex(6))
 
 
 @dataclass(frozen=True)
 class Decided:
-    """The gold, oldest first, and the excluded workers, by control. Fits read it, so it never changes."""
+    """The gold by control, oldest first, and the excluded workers. Fits read it, so it never changes."""
 
     gold: Mapping[str, Mapping[str, GoldLabel]] = field(default_factory=dict)
-    excluded: Mapping[str, tuple[Hashable, ...]] = field(default_factory=dict)
+    excluded: tuple[Hashable, ...] = ()
 
     def after(self, steps: Iterable[Step]) -> "Decided":
         gold = {control: dict(labels) for control, labels in self.gold.items()}
-        excluded = dict(self.excluded)
+        excluded = {as_text(worker): worker for worker in self.excluded}
         for step in steps:
             for control, task, label in step.gold:
                 gold.setdefault(control, {}).pop(task, None)
                 if label is not None:
                     gold[control][task] = label
-            for control, worker, out in step.exclusions:
-                others = (each for each in excluded.get(control, ()) if as_text(each) != as_text(worker))
-                excluded[control] = (*others, *[worker] * out)
-        return Decided(
-            {control: labels for control, labels in gold.items() if labels},
-            {control: workers for control, workers in excluded.items() if workers},
-        )
+            for worker, out in step.exclusions:
+                excluded.pop(as_text(worker), None)
+                if out:
+                    excluded[as_text(worker)] = worker
+        return Decided({control: labels for control, labels in gold.items() if labels}, (*excluded.values(),))
 
     def of(self, control: str) -> Mapping[str, GoldLabel]:
         return self.gold.get(control, {})
@@ -80,8 +83,14 @@ class History:
     """Steps on top of what `Explorer` was given. `now` is where they lead."""
 
     def __init__(self, given: Step) -> None:
-        self.now = self._start = Decided().after([given])
+        self._given = given
         self.steps: list[Step] = []
+        self.start_with(())
+
+    def start_with(self, excluded: Iterable[Hashable]) -> None:
+        """Below all steps go the exclusions that the project itself records."""
+        self._start = Decided(excluded=tuple(excluded)).after([self._given])
+        self.now = self._start.after(self.steps)
 
     def add(self, *steps: Step) -> None:
         self.steps += steps

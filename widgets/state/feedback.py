@@ -8,8 +8,11 @@ from crowdplug.errors import CrowdplugError, Option, message_of, spelt
 FIELDS = {
     "timeout": "the timeout of Project.connect",
     "api_key": "the Token field",
+}
+PUSH_FIELDS = FIELDS | {
     "min_votes": "the field “Votes that finish a task”",
     "replace": "the box “Replace the earlier push”",
+    "release": "the box “Release”",
 }
 
 
@@ -51,20 +54,21 @@ class Feedback:
         self.clear(*(topic for topic, said in self.all().items() if not said.lasting))
 
 
-def explain(error: Exception) -> str:
+def explain(error: Exception, topic: str = "") -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
     if isinstance(error, CrowdplugError):
-        return in_our_words(message_of(error))
+        return in_our_words(message_of(error), topic)
     return f"{type(error).__name__}: {error}"
 
 
-def in_our_words(text: str) -> str:
-    """The text, with the options that it names as somebody at a panel can set them."""
-    return spelt(text, _spell)
+def in_our_words(text: str, topic: str = "") -> str:
+    """The text, with the options that it names as somebody can set them at this place in a panel."""
+    fields = PUSH_FIELDS if topic in ("preview", "push") else FIELDS
 
+    def spell(option: Option) -> str:
+        if option.of_method:
+            return f"{option.name} in the Method panel" if option.value is None else str(option)
+        return fields.get(option.name) or f"Explorer(..., {option}{'...' * str(option).endswith('=')})"
 
-def _spell(option: Option) -> str:
-    if option.of_method:
-        return f"{option.name} in the Method panel" if option.value is None else str(option)
-    return FIELDS.get(option.name) or f"Explorer(..., {option}{'...' * str(option).endswith('=')})"
+    return spelt(text, spell)

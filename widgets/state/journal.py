@@ -5,6 +5,7 @@ same data lose nothing of each other's.
 """
 
 import json
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,14 +19,18 @@ from crowdplug.votes.codes import as_text
 from .data import LabelData
 from .decisions import Exclusion, GoldChange, GoldLabel, Step
 
+GoldEntry = tuple[str, str, str, tuple[Json, bool] | None]
+"""A control, a task, its fingerprint, and its label with `reviewed`, or None for a removal."""
+
 
 class Entry(TypedDict):
-    """A step's line. Gold is a control, a task, its fingerprint, and None or (label, reviewed)."""
+    """A step's line."""
 
     step: str
     title: str
-    gold: list[tuple[str, str, str, tuple[Json, bool] | None]]
-    exclusions: list[tuple[str, str, bool]]
+    gold: list[GoldEntry]
+    overruled: list[GoldEntry]
+    exclusions: list[tuple[str, bool]]
 
 
 class Checked(NamedTuple):
@@ -46,9 +51,14 @@ class Journal:
         return self.folder / f"{self.data.identity()}.jsonl"
 
     def record(self, step: Step) -> None:
-        gold = [self._as_json(change) for change in step.gold]
-        exclusions = [(control, as_text(worker), out) for control, worker, out in step.exclusions]
-        self._append({"step": step.id, "title": step.title, "gold": gold, "exclusions": exclusions})
+        entry: Entry = {
+            "step": step.id,
+            "title": step.title,
+            "gold": list(map(self._as_json, step.gold)),
+            "overruled": list(map(self._as_json, step.overruled)),
+            "exclusions": [(as_text(worker), out) for worker, out in step.exclusions],
+        }
+        self._append(entry)
 
     def record_undo(self, step: Step) -> None:
         self._append({"undo": step.id})
@@ -76,14 +86,14 @@ class Journal:
         latest = {change[:2]: change for change in doubtful}
         return steps, [change for key, change in latest.items() if change.gold and key not in settled]
 
-    def _append(self, entry: Json) -> None:
+    def _append(self, entry: Mapping[str, object]) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         with self.path.open("a", encoding="utf-8") as file:
             file.write(f"\n{json.dumps(entry)}")  # after a crash, the line before may be unfinished
 
-    def _as_json(self, change: GoldChange) -> Json:
+    def _as_json(self, change: GoldChange) -> GoldEntry:
         control, task, gold = change
-        label = gold and (self.data.votes[control].kind.write(gold.label), gold.reviewed)
+        label = None if gold is None else (self.data.votes[control].kind.write(gold.label), gold.reviewed)
         return control, task, self.data.fingerprint(control, task), label
 
     def _checked(self, entry: Entry) -> Checked:
@@ -98,7 +108,9 @@ class Journal:
                 kept.append(change)
                 same += [change] if now else []
         exclusions = tuple(Exclusion(*each) for each in entry["exclusions"])
-        return Checked(Step(entry["title"], tuple(kept), exclusions, entry["step"]), same, changed)
+        overruled = (self._change(control, task, label) for control, task, _, label in entry["overruled"])
+        step = Step(entry["title"], tuple(kept), exclusions, tuple(filter(None, overruled)), entry["step"])
+        return Checked(step, same, changed)
 
     def _change(self, control: str, task: str, label: tuple[Json, bool] | None) -> GoldChange | None:
         """None if the data has no such control, or its answers are of another kind."""

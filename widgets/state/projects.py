@@ -2,15 +2,18 @@
 
 import os
 from collections.abc import Callable, Hashable, Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from crowdplug import Consensus, files
 from crowdplug.aggregation import Listener
+from crowdplug.errors import InputError, some
 from crowdplug.jobs import Reading, Use
 from crowdplug.labelstudio import Annotations, Project, ProjectVotes, Report, Results, Server, read_export
-from crowdplug.votes import Votes
+from crowdplug.labelstudio.voting.control_votes import model_worker
+from crowdplug.votes import GoldInput, Votes
 
 from .data import LabelData, Recipe, Shown, data_address, digest
 from .script import File, Namespace, call, fit_arguments, gold_statement, literals, script
@@ -34,8 +37,11 @@ class ProjectData(LabelData):
         project_votes.require_votes()
         self.project_votes, self.votes, self.title = project_votes, dict(project_votes), title
         self.annotations, self.server, self._opening = project_votes.annotations, server, opening
+        self.excluded = tuple(self._named(project_votes.excluded))
         self.home = server.url if server else ""
-        skipped = [f"{name} is not aggregated, since {why}." for name, why in project_votes.skipped.items()]
+        skipped = [
+            f"{name} is not aggregated, since " + why + "." for name, why in project_votes.skipped.items()
+        ]
         self.notes = (*skipped, *project_votes.notes())
 
     @classmethod
@@ -95,8 +101,36 @@ class ProjectData(LabelData):
         return files.read_gold(path, as_typed=True)
 
     def workers(self, wanted: Iterable[Hashable]) -> list[Hashable]:
-        found = self.annotations.find_workers(wanted)
-        return [self.annotations.names.get(worker, worker) for worker in sorted(found)]
+        listed = list(wanted)
+        models = {name for name in map(model_worker, self.project_votes.reading.with_model) if name in listed}
+        return self._named(models | self.annotations.find_workers(n for n in listed if n not in models))
+
+    def _named(self, keys: Iterable[str]) -> list[Hashable]:
+        return [self.annotations.names.get(key, key) for key in sorted(keys)]
+
+    def check_answer(self, control: str, code: int, label: Hashable) -> None:
+        self.project_votes.check_gold(control, self.votes[control].tasks[code], label)
+
+    def check_shown(self, control: str, code: int, result_of: Callable[[str], Consensus]) -> None:
+        config, key = self.annotations.config, self.votes[control].tasks[code]
+        if not config.controls[control].conditions:
+            return
+        unit, items = self.project_votes.unit(control, key), []
+        for name in self.votes.keys() - {control}:
+            codes = (self.task_code(name, each) for each in (key, unit.task.id))
+            if (other := next((each for each in codes if each is not None), None)) is not None:
+                result = result_of(name)
+                if (answer := result.votes.answer(result.fit.labels[other])) is not None:
+                    items += self.project_votes.controls[name].codec.write(answer, unit)
+        if not config.is_visible(control, items):
+            parents = sorted({each.control for each in config.controls[control].conditions if each.control})
+            raise InputError(
+                f"The editor hides {control} on task {key}, given its answer to "
+                f"{some(parents) or 'another control'}. Decide that first."
+            )
+
+    def check_given(self, gold: GoldInput) -> None:
+        _ = ProjectVotes(self.annotations, replace(self.project_votes.reading, gold=gold)).given_gold
 
     def shown(self, control: str, task: Hashable) -> Shown:
         return self.project_votes.shown(control, task)
@@ -117,14 +151,23 @@ class ProjectData(LabelData):
             return None
         opening, variable = self._opening()
         imports, method, shared = fit_arguments(recipe.fitting, recipe.gold, recipe.excluded)
-        names = [name for name in ("Project", "read_export") if f"= {name}" in opening]
-        imports = [*(f"from crowdplug.labelstudio import {name}" for name in names), *imports]
-        reading = literals(
-            {**self.project_votes.reading.given(Use.ANNOTATIONS), "controls": [recipe.control]}
+        names = [*(name for name in ("Project", "read_export") if f"= {name}" in opening), "Results"]
+        imports = [
+            "import crowdplug as cp",
+            f"from crowdplug.labelstudio import {', '.join(sorted(names))}",
+            *imports,
+        ]
+        reading, control = literals(self.project_votes.reading.given(Use.ANNOTATIONS)), repr(recipe.control)
+        # Unlike `Annotations.aggregate`, this lets a click overrule the project's gold and exclusions.
+        votes = f"votes.with_gold({control}, gold)" if shared.pop("gold", None) else f"votes[{control}]"
+        return script(
+            imports,
+            opening,
+            "votes = " + call(f"{variable}.encode", **reading),
+            gold_statement(recipe.gold),
+            "fit = " + call("cp.aggregate", votes, method, **shared),
+            f"result = Results(votes, {{{control}: fit}})[{control}]",
         )
-        gold = gold_statement(recipe.gold.assign(control=recipe.control))
-        fit = "results = " + call(f"{variable}.aggregate", method, **reading, **shared)
-        return script(imports, opening, gold, fit, f"result = results[{recipe.control!r}]")
 
 
 def joined_projects(annotations: Annotations) -> list[int]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Mapping
 from pathlib import Path
 
 from crowdplug import compare
-from crowdplug.errors import CrowdplugError, InputError, plural
+from crowdplug.errors import CrowdplugError, InputError, plural, some
 from crowdplug.jobs import Fitting, Reading
 from crowdplug.votes.codes import as_text
 
@@ -40,7 +40,7 @@ class Session:
         return Runner(self._failed, self.changed, lambda: self.changed(only_progress=True))
 
     def _failed(self, topic: str, error: Exception) -> None:
-        text = explain(error)
+        text = explain(error, topic)
         if topic == "fit" and (outcome := self.outcome):
             text += f" The last good result is shown, from {outcome.result.method.name}."
         self.feedback.say(topic, Said(text, error=True, lasting=True))
@@ -73,31 +73,43 @@ class Session:
         if not known:
             self.workspaces.append(space)
         self.show(space, restored=restored)
+        if theirs := space.overtaken():
+            removals = tuple(change._replace(gold=None) for change in theirs)
+            self._take(Step("giving way to the project's gold", removals, overruled=tuple(theirs)))
+            tasks = [change.task for change in theirs]
+            text = (
+                f"Since you decided {plural(len(tasks), 'task')} ({some(tasks)}), "
+                "the project got other gold for them, which now stands. Undo in Review brings yours back."
+            )
+            self.feedback.say("overtaken", Said(text, error=True, lasting=True))
 
     def _new_workspace(self, data: LabelData) -> Workspace:
         first = not self.workspaces
         reading = self._reading if first else Reading()
         fitting = self._fitting if first else Fitting(target_accuracy=self._fitting.target_accuracy)
-        gold = () if reading.gold is None else tuple(gold_files.read_changes(reading.gold, data))
-        workers = data.workers(reading.exclude)
-        given = Step("", gold, tuple(Exclusion(name, each, True) for name in data.votes for each in workers))
+        gold: tuple[GoldChange, ...] = ()
+        if reading.gold is not None:
+            data.check_given(reading.gold)
+            gold = tuple(gold_files.read_changes(reading.gold, data))
+        overruled = filter(None, (data.own_gold(control, task) for control, task, _ in gold))
+        given = Step("", gold, tuple(Exclusion(name, True) for name in data.workers(reading.exclude)))
         journal = Journal(self._autosave, data) if self._autosave else None
         control = data.control(self._control if first else None)
-        return Workspace(data, control, fitting, History(given), journal, seen=set(gold))
+        return Workspace(data, control, fitting, History(given), journal, seen={*gold, *overruled})
 
     def _restore(self, space: Workspace) -> int:
         if space.journal is None:
             return 0
         steps, space.offered = space.journal.restore()
         space.history.add(*steps)
-        space.seen.update(change for step in steps for change in step.gold)
+        space.seen.update(change for step in steps for change in (*step.gold, *step.overruled))
         return len(steps)
 
     def show(self, space: Workspace, control: str | None = None, restored: int = 0) -> None:
         control = space.data.control(space.control if control is None else control)
         if (space, control) != (self.workspace, space.control):
             self.cursor = Cursor()
-            self.feedback.clear("compare", "gold file", "dataset", "journal")
+            self.feedback.clear("compare", "gold file", "dataset", "journal", "overtaken")
         self.workspace, space.control = space, control
         said = [f"Restored {plural(restored, 'decision')} from earlier work on this data."] * bool(restored)
         if space.offered:
@@ -127,19 +139,21 @@ class Session:
     def set_excluded(self, worker: Hashable, excluded: bool) -> None:
         space = self.current
         (name,) = space.data.workers([worker])
-        now = space.basis().recipe().excluded
-        if excluded and space.votes.worker_names.isin([*now, name]).all():
+        now = set(map(as_text, space.history.now.excluded))
+        if excluded and {*now, as_text(name)} >= set(map(as_text, space.votes.worker_names)):
             raise InputError("That would exclude every worker, and leave no vote.")
-        if excluded != (name in now):
+        if excluded != (as_text(name) in now):
             title = f"{'excluding' if excluded else 'including'} {name}"
-            self._take(Step(title, exclusions=(Exclusion(space.control, name, excluded),)))
+            self._take(Step(title, exclusions=(Exclusion(name, excluded),)))
 
     def decide(self, task: str, answer: object) -> None:
         data, control = self.current.data, self.current.control
         code, (label,) = data.find_task(control, task), data.read_answers(control, [answer])
         data.check_answer(control, code, label)
+        data.check_shown(control, code, self.current.result_of)
         gold = GoldLabel(data.task_id(control, task), label, True)
-        self._take(Step(f"task {task}", (GoldChange.to(control, gold),)))
+        overruled = tuple(filter(None, [data.own_gold(control, task)]))
+        self._take(Step(f"task {task}", (GoldChange.to(control, gold),), overruled=overruled))
 
     def remove_gold(self, task: str) -> None:
         space = self.current
@@ -154,7 +168,7 @@ class Session:
             raise InputError("That step is no longer the last one, so nothing was undone.")
         step = space.history.undo()
         self._keep(Journal.record_undo, step)
-        control, *_ = (*step.gold, *step.exclusions)[0]
+        control = step.gold[0].control if step.gold else space.control
         if control in space.data.votes and control != space.control:
             self.show(space, control)
         self._refit()
@@ -189,20 +203,22 @@ class Session:
     def _add_gold(self, changes: list[GoldChange], title: str) -> str:
         """Where a task has gold already, that stands."""
         space = self.current
-        held = [space.history.now.of(control).get(task) for control, task, _ in changes]
-        pairs = list(zip(changes, held, strict=True))
+
+        def standing(change: GoldChange) -> GoldChange | None:
+            ours = space.history.now.of(change.control).get(change.task)
+            return change._replace(gold=ours) if ours else space.data.own_gold(change.control, change.task)
+
+        pairs = [(change, standing(change)) for change in changes]
         space.seen.update(changes)
-        if new := tuple(change for change, ours in pairs if ours is None):
+        if new := tuple(change for change, held in pairs if held is None):
             self._take(Step(title, new))
-        differing = sum(
-            bool(ours and change.gold and ours.label != change.gold.label) for change, ours in pairs
-        )
-        stands = f" Your own decision stands on {plural(differing, 'task')} where it differs."
+        differing = sum(space.data.differ(change, held) for change, held in pairs if held)
+        stands = f" The earlier decision stands on {plural(differing, 'task')} where it differs."
         return f"Loaded {plural(len(changes), 'gold label')}.{stands * bool(differing)}"
 
     def _take(self, step: Step) -> None:
         self.current.history.add(step)
-        self.current.seen.update(step.gold)
+        self.current.seen.update(step.gold, step.overruled)
         self._keep(Journal.record, step)
         self._refit(DECISION_PAUSE)
 

@@ -10,16 +10,15 @@ from typing import NamedTuple
 from crowdplug.errors import CrowdplugError, InputError
 from crowdplug.jobs import Pushing, Reading
 from crowdplug.labelstudio import Project, ProjectInfo, PushReport, Results, Server, WouldUndo
+from crowdplug.labelstudio.push.report import PushFailed
 
 from .feedback import Said, explain
 from .projects import ProjectData
 from .session import Session
 from .work import Work
-from .workspace import Basis
+from .workspace import Basis, fit_all
 
-UNFINISHED = (
-    "Some predictions may be written already. Preview again to see what is left, and push to complete it."
-)
+GO_ON = "Preview again to see what is left, and push to complete it."
 
 
 @dataclass(eq=False)
@@ -81,7 +80,12 @@ class Studio:
         if work := self.runner.work:
             self.runner.stop()
             pushing = work.topic == "push"
-            said = Said(f"The push was stopped. {UNFINISHED}" if pushing else "Stopped.", lasting=pushing)
+            said = Said(
+                f"The push was stopped, and may have written some predictions. {GO_ON}"
+                if pushing
+                else "Stopped.",
+                lasting=pushing,
+            )
             self._session.feedback.say(work.topic, said)
 
     # Connecting and pulling
@@ -159,7 +163,7 @@ class Studio:
     def refusal(self) -> Refusal | None:
         return self._refusal if self._refusal and self._holds(self._refusal.bases) else None
 
-    def preview(self, min_votes: int | None = None, replacing: bool = False) -> None:
+    def preview(self, min_votes: int | None = None, replacing: bool = False, release: bool = False) -> None:
         if (data := self.pulled) is None or (project_id := data.annotations.project) is None:
             raise InputError("Pull a project from this server first.")
         if replacing and self.refusal is None:
@@ -167,11 +171,16 @@ class Studio:
                 "Something has changed since you chose to replace the earlier push. Preview again."
             )
         connection, bases = self._connected(), self._session.current.bases()
-        pushing = Pushing(dry_run=True, min_votes=min_votes, replace=replacing)
+        pushing = Pushing(
+            dry_run=True,
+            min_votes=min_votes,
+            replace=replacing,
+            release=release,
+            model_version=self._reading.model_version,
+        )
 
         def job(work: Work) -> None:
-            fits = {basis.control: data.fit(basis.recipe(), work.listener("Fitting")) for basis in bases}
-            results = Results(data.project_votes, fits)
+            results = Results(data.project_votes, fit_all(bases, work))
             with connection.project(project_id) as project:
                 try:
                     report = project.push(results, pushing, progress=work.report)
@@ -199,11 +208,17 @@ class Studio:
                 with connection.project(preview.report.project) as project:
                     report = project.push(preview.results, pushing, progress=work.report)
             except CrowdplugError as error:
-                raise CrowdplugError(
-                    f"The push to {title} did not finish. {explain(error)} {UNFINISHED}"
-                ) from error
+                raise CrowdplugError(_unfinished(title, error)) from error
             work.check()
             self._push = preview._replace(pushing=pushing, report=report)
 
         self._start("push", "Pushing", job)
         self._sent = preview_id
+
+
+def _unfinished(title: str, error: CrowdplugError) -> str:
+    written = "Nothing is known to have been written."
+    if isinstance(error, PushFailed) and (report := error.report).writes:
+        counts = f"{report.created:,} created, {report.updated:,} updated and {report.withdrawn:,} withdrawn"
+        written = f"Predictions so far: {counts}."
+    return f"The push to {title} did not finish. {explain(error, 'push')} {written} {GO_ON}"

@@ -1,6 +1,7 @@
 """One table or project, with the user's work on it."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -82,6 +83,7 @@ class Choices:
     tuned: dict[str, Aggregator]
     outcome: Outcome | None = None
     compared: Compared | None = None
+    last: tuple[Basis, Consensus] | None = None
 
     def method(self, name: str | None = None) -> Aggregator:
         return self.tuned.get(name or self.name) or create(name or self.name)
@@ -107,6 +109,7 @@ class Workspace:
 
     def take(self, data: LabelData) -> None:
         self.data, self.control = data, self.control if self.control in data.votes else data.control(None)
+        self.history.start_with(data.excluded)
         if self.journal:
             self.journal.data = data
         for control, votes in data.votes.items():
@@ -126,12 +129,26 @@ class Workspace:
         control, now = self.control if control is None else control, self.history.now
         method = self.choices[control].method()
         fitting = replace(self.fitting, method=method, per_control=None)
-        return Basis(
-            self.data, control, now.of(control), now.excluded.get(control, ()), _settings(method), fitting
-        )
+        return Basis(self.data, control, now.of(control), now.excluded, _settings(method), fitting)
 
     def bases(self) -> list[Basis]:
         return [self.basis(control) for control in self.data.votes]
+
+    def result_of(self, control: str) -> Consensus:
+        """Any control's consensus as things stand, fitted now if need be."""
+        basis, chosen = self.basis(control), self.choices[control]
+        if chosen.last is None or chosen.last[0] != basis:
+            chosen.last = basis, self.data.fit(basis.recipe())
+        return chosen.last[1]
+
+    def overtaken(self) -> list[GoldChange]:
+        """The project's gold that differs from ours, and that nobody here has seen."""
+        ours = (GoldChange.to(*row) for row in self.history.now.rows())
+        known = defaultdict(list)
+        for change in self.seen:
+            known[change[:2]].append(change)
+        theirs = filter(None, (self.data.own_gold(control, task) for control, task, _ in ours))
+        return [new for new in theirs if all(self.data.differ(new, old) for old in known[new[:2]])]
 
     def comparison_basis(self) -> Basis:
         """A comparison rests on every method's parameters, and not on which method is chosen."""
@@ -164,6 +181,16 @@ def fit(basis: Basis, previous: Outcome | None, work: Work) -> Outcome:
         notes.append(f"{plural(unused, 'gold label')} kept but not used: the data has no such task or class.")
     before = previous.result if previous else None
     return Outcome(data, recipe, data.votes[basis.control], result, tuple(notes), plain, before, seconds)
+
+
+def fit_all(bases: list[Basis], work: Work) -> dict[str, Consensus]:
+    """Each control's consensus by its own choices, unless all who answered it are excluded."""
+    recipes = [(basis.data, basis.recipe()) for basis in bases]
+    return {
+        recipe.control: data.fit(recipe, work.listener("Fitting"))
+        for data, recipe in recipes
+        if len(recipe.excluded) < data.votes[recipe.control].n_workers
+    }
 
 
 def fitting_methods(votes: Votes) -> dict[str, type[Aggregator]]:

@@ -2,13 +2,13 @@
 
 import os
 
-from crowdplug.errors import plural
+from crowdplug.labelstudio.voting.states import State, in_words
 
 from ..state.feedback import in_our_words
 from ..state.studio import Push, Studio
 from .plain import View
 
-COUNTS = ("created", "updated", "unchanged", "withdrawn", "duplicates")
+COUNTS = ("created", "updated", "unchanged", "withdrawn", "duplicates", "released")
 
 
 def studio_view(studio: Studio) -> View:
@@ -33,14 +33,17 @@ def studio_view(studio: Studio) -> View:
 
 def _push(push: Push) -> View:
     report, pushing = push.report, push.pushing
-    notes = [f"Held back: {plural(count, 'task')} " + reason + "." for reason, count in report.held.items()]
+    notes = [in_words(standing, tasks) for standing, tasks in report.held_tasks.items()]
     if report.duplicates:
         notes.append(f"Duplicates of our own predictions, which a push removes: {report.duplicates:,}.")
+    if report.released:
+        notes.append(f"Stranded tasks, which a push releases: {report.released:,}.")
     return {
         "id": push.id,
         "done": not pushing.dry_run,
-        "options": {"min_votes": pushing.min_votes, "replace": pushing.replace},
+        "options": {"min_votes": pushing.min_votes, "replace": pushing.replace, "release": pushing.release},
+        "can_release": pushing.release or any(each.state is State.STRANDED for each in report.held_tasks),
         **{name: getattr(report, name) for name in COUNTS},
         "held": sum(report.held.values()),
-        "notes": list(map(in_our_words, [*notes, *report.notes])),
+        "notes": [in_our_words(note, "push") for note in [*notes, *report.notes]],
     }

@@ -65,7 +65,7 @@ export function recordCard(app) {
     app.live && button(excluded ? "Include again" : "Exclude", toggle, { key: name }),
     feedback(app, "worker"),
     h("div.cp-stats", { "data-record": name }, stats),
-    excluded && empty(`These votes are left out of the fit${overview.control && ` of ${overview.control}`}.`),
+    excluded && empty("Their votes are left out of every fit."),
     detail.confusion && confusionMatrix(app.width.column, detail.confusion),
     detail.points && answersChart(app.width.column, detail.points),
     detail.disagreements && disagreementList(app, detail),

@@ -93,24 +93,39 @@ function pullStep(app) {
 }
 
 function pushStep(app) {
-  const { pulled, push: latest, note, replace_offer: offer, working } = app.views.body;
+  const { url, pulled, push: latest, note, replace_offer: offer, working } = app.views.body;
   const hint = "The consensus becomes predictions, on finished tasks only. Annotations are never changed.";
   if (!pulled) return cardWith(stepTitle(3, "Push"), hint, null, feedback(app, "preview", "push"));
+  const place = `${url} ${pulled.id}`;
+  const releasable = latest?.can_release && !latest.done;
   // A tick answers one refusal, so it is gone with that refusal.
   const options = {
     min_votes: app.ui.minVotes ? Number(app.ui.minVotes) : null,
     replace: offer !== null && app.ui.replacing === offer,
+    release: Boolean(releasable) && app.ui.releasing === place,
   };
   const matches = (name) => latest.options[name] === options[name];
   const push = latest && (latest.done || Object.keys(options).every(matches)) ? latest : null;
   const ready = push && !push.done;
-  const changes = ready && push.created + push.updated + push.withdrawn + push.duplicates;
+  const changes = ready && push.created + push.updated + push.withdrawn + push.duplicates + push.released;
   const onsubmit = (event) => {
     event.preventDefault();
     if (!app.waiting) app.send("preview", options);
   };
+  const send = () => {
+    app.set({ releasing: null });
+    app.send("push", { preview: push.id });
+  };
   const oninput = (event) => app.set({ minVotes: event.target.value });
-  const onchange = (event) => app.set({ replacing: event.target.checked ? offer : null });
+  const box = (checked, name, value, text) => {
+    const onchange = (event) => app.set({ [name]: event.target.checked ? value : null });
+    return h(
+      "label.cp-row.cp-wide",
+      { key: name },
+      h("input", { type: "checkbox", checked, onchange }),
+      text,
+    );
+  };
   return cardWith(
     stepTitle(3, "Push", push?.done),
     hint,
@@ -129,16 +144,19 @@ function pushStep(app) {
         }),
       ),
       h("button.cp-button", { disabled: working, class: !ready && "cp-primary" }, "Preview push"),
-      button("Push", () => app.send("push", { preview: push.id }), {
+      button("Push", send, {
         disabled: working || !changes,
         class: changes ? "cp-primary" : null,
       }),
       offer !== null &&
-        h(
-          "label.cp-row.cp-wide",
-          h("input", { type: "checkbox", checked: options.replace, onchange }),
+        box(
+          options.replace,
+          "replacing",
+          offer,
           "Replace the earlier push, though it had other gold, exclusions or reviewers",
         ),
+      releasable &&
+        box(options.release, "releasing", place, "Release the tasks that no other annotator will be given"),
     ),
     feedback(app, "preview", "push"),
     note && h("p.cp-note", note),
