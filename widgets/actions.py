@@ -128,6 +128,16 @@ class Actions:
     def on_load(self, path: str, anyway: bool = False) -> None:
         self._session.load_gold(_path(path, "gold.csv"), anyway)
 
+    def on_dataset(
+        self,
+        path: str,
+        format: str,
+        soft: bool = False,
+        min_confidence: float | None = None,
+        overwrite: bool = False,
+    ) -> None:
+        self._session.write_dataset(_path(path, "training.csv"), format, soft, min_confidence, overwrite)
+
     def on_image(self, task: str) -> None:
         """Images travel as messages: in the state they would be saved with the notebook."""
         space = self._session.current

@@ -5,6 +5,7 @@ import threading
 from pathlib import Path
 
 import httpx
+import pandas as pd
 import pytest
 from crowdplug.widgets import Explorer
 
@@ -211,3 +212,14 @@ def test_stranded_tasks_are_named_and_can_be_released(label_studio):
     assert "the box “Release”" in " ".join(explorer._body["push"]["notes"])
     assert push(explorer, release=True) == ""
     assert trial.labels() == ["cat", "dog"]
+
+
+def test_a_training_set_holds_the_finished_tasks_of_a_pull(label_studio):
+    trial = Trial(label_studio, pet_tasks("ccd", "ddd", "r"))
+    explorer = pulled(trial)
+    do(explorer, "decide", task=str(trial.tasks[0]), answer="rat")
+    do(explorer, "dataset", path="training.csv", format="table")
+    assert pd.read_csv("training.csv")[["text", "pet"]].to_numpy().tolist() == [
+        ["pet 0", "rat"],
+        ["pet 1", "dog"],
+    ]

@@ -3,6 +3,7 @@
 import io
 
 import httpx
+import pandas as pd
 import pytest
 from crowdplug.widgets.report import report_page
 from PIL import Image
@@ -127,6 +128,11 @@ def test_workers_and_review(notebook):
         .startswith(f"{task},{answer}")
     )
     assert notebook.value("exec(explorer.code, globals()) or result.labels.equals(explorer.result.labels)")
+    view.get_by_label("Probabilities").check()
+    notebook.press("Write")
+    expect(view.locator("[data-topic=dataset]")).to_contain_text("Wrote 60 tasks")
+    written = pd.read_csv(notebook.path.with_name("training.csv"), index_col="task")
+    assert (written["label"][int(task)], len(written.columns)) == (answer, 6)
     assert view.locator("img, b").count() == 0
     assert page.evaluate("window.pwned") is None
 

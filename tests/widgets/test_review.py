@@ -160,3 +160,24 @@ def test_only_a_path_object_is_read_from_disk(tmp_path):
     assert found["data"] == "data:image/png;base64,cGl4ZWxz"
     assert "gone.png" in missing["error"]
     assert "cGl4ZWxz" not in str(explorer.get_state())
+
+
+def test_a_training_set_holds_the_tasks_data_and_every_decision(tmp_path):
+    frame = crowds.classes(20)
+    frame = frame.assign(review="review " + frame["task"].astype(str), comment=frame.index.astype(str))
+    explorer = Explorer(frame)
+    task, answer = overrule(explorer)
+    do(explorer, "dataset", path="training.csv", format="table", min_confidence=0.9)
+    written, tasks = pd.read_csv("training.csv", index_col="task"), explorer.result.tasks
+    assert written["label"].to_dict() == tasks["label"][tasks["confidence"] >= 0.9].to_dict()
+    assert written.loc[int(task)].tolist() == [f"review {task}", answer, 1]
+    assert f"Wrote {len(written)} tasks" in said(explorer)
+
+    assert "exists" in act(explorer, "dataset", path="training.csv", format="table")
+    take_offer(explorer)
+    assert len(pd.read_csv("training.csv")) == 20
+    assert act(explorer, "dataset", path="training.conll", format="conll")
+
+    frame.to_csv("votes.csv", index=False)
+    from_file = Explorer("votes.csv")
+    assert "holds the votes" in act(from_file, "dataset", path="votes.csv", format="table", overwrite=True)

@@ -17,13 +17,18 @@ from crowdplug import Consensus, api
 from crowdplug.aggregation import Listener
 from crowdplug.errors import InputError, some, unknown
 from crowdplug.jobs import Fitting
+from crowdplug.labelstudio import Results
+from crowdplug.tables import TableResults
 from crowdplug.votes import GoldInput, Votes, with_gold
 from crowdplug.votes.codes import as_text, look_up
 
 from .decisions import GoldChange, GoldLabel, gold_table
 
 Shown = list[tuple[str, object]]
-"""What the annotator saw: ("text", a text), ("image", an address) or ("other", anything)."""
+"""What the annotator saw: ("text", a text), ("image", an address) or ("other", anything).
+
+A table with neither text nor image shows its other columns as ("field", a text).
+"""
 
 
 class Recipe(NamedTuple):
@@ -42,6 +47,7 @@ class LabelData(ABC):
     votes: Mapping[str, Votes]
     notes: tuple[str, ...] = ()
     excluded: tuple[Hashable, ...] = ()  # by earlier pushes
+    path: Path | None = None
     home = ""  # the server that hosts its images
     in_percent = False
 
@@ -62,6 +68,10 @@ class LabelData(ABC):
     @abstractmethod
     def identity(self) -> str:
         """What stays the same when this data is opened again."""
+
+    @abstractmethod
+    def results(self, fits: Mapping[str, Consensus]) -> Consensus | TableResults | Results:
+        """These fits by control, as a training set is made from them."""
 
     def continues(self, other: "LabelData") -> bool:
         """Whether this is a newer state of the other's project."""
@@ -176,7 +186,7 @@ class LabelData(ABC):
         if (code := self.task_code(control, task)) is None:
             return ""
         votes = self.votes[control]
-        content = [str(value) for _, value in self.shown(control, votes.tasks[code])]
+        content = [str(value) for kind, value in self.shown(control, votes.tasks[code]) if kind != "field"]
         rows = range(votes.starts[code], votes.starts[code + 1])
         return digest(content or sorted(digest(_vote_as_json(votes, row)) for row in rows))
 

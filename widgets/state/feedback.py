@@ -6,6 +6,8 @@ from typing import NamedTuple
 from crowdplug.errors import CrowdplugError, Option, message_of, spelt
 
 FIELDS = {
+    "soft": "the box “Probabilities”",
+    "min_confidence": "the field “Least confidence”",
     "timeout": "the timeout of Project.connect",
     "api_key": "the Token field",
 }
@@ -69,6 +71,8 @@ def in_our_words(text: str, topic: str = "") -> str:
     def spell(option: Option) -> str:
         if option.of_method:
             return f"{option.name} in the Method panel" if option.value is None else str(option)
+        if option.name in ("method", "format") and option.value:
+            return f"{option.value} in the {option.name.capitalize()} menu"
         return fields.get(option.name) or f"Explorer(..., {option}{'...' * str(option).endswith('=')})"
 
     return spelt(text, spell)

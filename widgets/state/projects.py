@@ -1,7 +1,7 @@
 """Votes from Label Studio: an export, or a project that we can also push to."""
 
 import os
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -33,11 +33,13 @@ class ProjectData(LabelData):
         title: str = "",
         server: Server | None = None,
         opening: Opening | None = None,
+        path: Path | None = None,
     ) -> None:
         project_votes.require_votes()
         self.project_votes, self.votes, self.title = project_votes, dict(project_votes), title
         self.annotations, self.server, self._opening = project_votes.annotations, server, opening
         self.excluded = tuple(self._named(project_votes.excluded))
+        self.path = path
         self.home = server.url if server else ""
         skipped = [
             f"{name} is not aggregated, since " + why + "." for name, why in project_votes.skipped.items()
@@ -67,7 +69,7 @@ class ProjectData(LabelData):
         def opening() -> tuple[str, str]:
             return (f"annotations = {statement}", "annotations") if file.is_unchanged() else _held(namespace)
 
-        return cls(ProjectVotes(annotations, reading), path.name, opening=opening)
+        return cls(ProjectVotes(annotations, reading), path.name, opening=opening, path=path.resolve())
 
     @classmethod
     def given(cls, annotations: Annotations, reading: Reading, namespace: Namespace) -> "ProjectData":
@@ -96,6 +98,9 @@ class ProjectData(LabelData):
     def fit(self, recipe: Recipe, progress: Listener | None = None) -> Consensus:
         """As it would be pushed: a control may require an answer, or limit how many there are."""
         return Results(self.project_votes, {recipe.control: super().fit(recipe, progress)})[recipe.control]
+
+    def results(self, fits: Mapping[str, Consensus]) -> Results:
+        return Results(self.project_votes, fits)
 
     def read_gold(self, path: Path) -> pd.DataFrame:
         return files.read_gold(path, as_typed=True)

@@ -3,19 +3,20 @@
 from collections.abc import Callable, Hashable, Mapping
 from pathlib import Path
 
-from crowdplug import compare
+from crowdplug import compare, dataset
 from crowdplug.errors import CrowdplugError, InputError, plural, some
 from crowdplug.jobs import Fitting, Reading
+from crowdplug.training import choose_format
 from crowdplug.votes.codes import as_text
 
 from . import gold_files
 from .cursor import Cursor
 from .data import LabelData
 from .decisions import Decided, Exclusion, GoldChange, GoldLabel, History, Step
-from .feedback import Feedback, Offer, Said, explain
+from .feedback import Feedback, Offer, Said, explain, in_our_words
 from .journal import Journal
 from .work import Runner, Work
-from .workspace import Basis, Compared, Outcome, Saved, Workspace, figures, fit, fitting_methods
+from .workspace import Basis, Compared, Outcome, Saved, Workspace, figures, fit, fit_all, fitting_methods
 
 DECISION_PAUSE = 0.15
 """Seconds from a decision to its refit, in which the next task is drawn."""
@@ -33,7 +34,7 @@ class Session:
         self.cursor = Cursor()  # shared, so that any panel can open a task
         self.feedback = Feedback()
         self.watchers: list[Callable[[bool], None]] = []
-        self.fitting, self.comparing = self.runner(), self.runner()
+        self.fitting, self.comparing, self.writing = self.runner(), self.runner(), self.runner()
         self._comparing: Basis | None = None
 
     def runner(self) -> Runner:
@@ -262,3 +263,29 @@ class Session:
             chosen.compared = Compared(basis, found, names)
 
         self.comparing.submit(Work(job, "compare", "Comparing"))
+
+    def write_dataset(
+        self, path: Path, format: str, soft: bool, min_confidence: float | None, overwrite: bool
+    ) -> None:
+        """A training set from every control, each by its own choices."""
+        data, bases = self.current.data, self.current.bases()
+        if min_confidence is not None and not 0 <= min_confidence <= 1:
+            raise InputError("The least confidence must be from 0 to 100.")
+        choose_format(path, format, soft, min_confidence)
+        if self.writing.work:
+            raise InputError("The last training set is still being written.")
+        if path.resolve() == data.path:
+            raise InputError(f"{path} holds the votes. Choose another name.")
+        if path.exists() and not overwrite:
+            fields = {"path": str(path), "format": format, "soft": soft, "min_confidence": min_confidence}
+            offer = Offer("Replace it", "dataset", fields | {"overwrite": True})
+            self.feedback.say("dataset", Said(f"{path} exists.", error=True, offer=offer))
+            return
+
+        def job(work: Work) -> None:
+            results = data.results(fit_all(bases, work))
+            work.report("Writing the training set")
+            made = dataset(results, path, format=format, soft=soft, min_confidence=min_confidence)
+            self.feedback.say("dataset", Said(in_our_words(made.summary())))
+
+        self.writing.submit(Work(job, "dataset", "Fitting"))

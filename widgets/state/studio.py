@@ -180,7 +180,7 @@ class Studio:
         )
 
         def job(work: Work) -> None:
-            results = Results(data.project_votes, fit_all(bases, work))
+            results = data.results(fit_all(bases, work))
             with connection.project(project_id) as project:
                 try:
                     report = project.push(results, pushing, progress=work.report)

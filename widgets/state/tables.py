@@ -3,16 +3,17 @@
 import hashlib
 import os
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from crowdplug import files
+from crowdplug import Consensus, files
 from crowdplug.aggregation import Aggregator
 from crowdplug.jobs import Reading
 from crowdplug.kinds import is_blank
-from crowdplug.tables import encode_files
+from crowdplug.tables import TableResults, encode_files
 from crowdplug.votes import Votes
 from crowdplug.votes.codes import as_text, index_of
 from crowdplug.votes.votes import find_workers
@@ -26,6 +27,7 @@ Opening = tuple[str, str, Mapping[str, object]]
 
 CONTENT = ("text", "image")
 OTHER_FIELDS = 3
+VOTE_COLUMNS = ["task", "worker", "label", "seconds", "time"]
 
 
 class TableData(LabelData):
@@ -35,16 +37,15 @@ class TableData(LabelData):
         self,
         votes: Mapping[str, Votes],
         title: str = "",
-        content: Mapping[str, ByTask | None] | None = None,
+        content: Mapping[str, ByTask] | None = None,
         opening: Callable[[str], Opening | None] = lambda control: None,
         path: Path | None = None,
     ) -> None:
         self.votes = votes if len(votes) > 1 else {"": next(iter(votes.values()))}
-        self.title, self._opening, self._path = title, opening, path
+        self.title, self._opening, self.path = title, opening, path
         self._content = {
             name: {as_text(task): value for task, value in by_task.items()}
             for name, by_task in (content or {}).items()
-            if by_task is not None
         }
 
     @classmethod
@@ -62,13 +63,13 @@ class TableData(LabelData):
             variable = names.name_of(frame)
             return ("", variable, _options(reading, method)) if variable and frame.equals(then) else None
 
-        def column(name: str, given: ByTask | None) -> ByTask | None:
-            if given is not None or name not in frame:
-                return given
-            return frame.dropna(subset=name).drop_duplicates("task").set_index("task")[name]
-
-        content = {"text": column("text", reading.texts), "image": column("image", images)}
-        return cls({"": votes}, "", content, opening)
+        # A column is the task's own if all of the task's rows agree on it.
+        fields = {
+            str(name): column.groupby(frame["task"].to_numpy()).first()
+            for name, column in frame.drop(columns=VOTE_COLUMNS, errors="ignore").items()
+            if name in CONTENT or column.astype(str).groupby(frame["task"].to_numpy()).nunique().max() == 1
+        }
+        return cls({"": votes}, "", fields | _given(reading, images), opening)
 
     @classmethod
     def of_file(cls, path: Path, method: Aggregator, reading: Reading, images: ByTask | None) -> "TableData":
@@ -81,11 +82,11 @@ class TableData(LabelData):
                 (statement, f"table[{control or next(iter(table))!r}]", {}) if file.is_unchanged() else None
             )
 
-        return cls(table, path.name, {"text": reading.texts, "image": images}, opening, path.resolve())
+        return cls(table, path.name, _given(reading, images), opening, path.resolve())
 
     def identity(self) -> str:
-        if self._path:
-            return digest([str(self._path), [votes.kind for votes in self.votes.values()]])
+        if self.path:
+            return digest([str(self.path), [votes.kind for votes in self.votes.values()]])
         votes = self.votes[""]
         codes, distinct = pd.factorize(votes.label)
         answers = [votes.kind.write(votes.answer(label)) for label in distinct]
@@ -107,15 +108,26 @@ class TableData(LabelData):
         }
         return index_of(shown.values())[find_workers(wanted, index_of(shown), names)].tolist()
 
-    def shown(self, control: str, task: Hashable) -> Shown:
-        """The text and the image, or failing both, the task's first other fields."""
-        votes, code = self.votes[control], self.find_task(control, task)
+    def results(self, fits: Mapping[str, Consensus]) -> Consensus | TableResults:
+        def with_fields(control: str, fit: Consensus) -> Consensus:
+            fields = np.fromiter((self._fields(control, task) for task in fit.votes.tasks), dtype=object)
+            return Consensus(replace(fit.votes, task_data=fields), fit.fit, fit.method, fit.target_accuracy)
+
+        found = {control: with_fields(control, fit) for control, fit in fits.items()}
+        return found[""] if "" in found else TableResults(found)
+
+    def _fields(self, control: str, task: Hashable) -> dict[str, object]:
+        votes, code, key = self.votes[control], self.find_task(control, task), as_text(task)
         fields = dict(votes.task_data[code] or {}) if votes.task_data is not None else {}
         if votes.texts is not None:
             fields["text"] = votes.texts[code]
-        fields |= {name: each[as_text(task)] for name, each in self._content.items() if as_text(task) in each}
-        fields = {name: value for name, value in fields.items() if not is_blank(value)}
-        others: Shown = [("text", f"{name}: {value}") for name, value in fields.items()]
+        fields |= {name: each[key] for name, each in self._content.items() if key in each}
+        return {name: value for name, value in fields.items() if not is_blank(value)}
+
+    def shown(self, control: str, task: Hashable) -> Shown:
+        """The text and the image, or failing both, the task's first other fields."""
+        fields = self._fields(control, task)
+        others: Shown = [("field", f"{name}: {value}") for name, value in fields.items()]
         return [(name, fields[name]) for name in CONTENT if name in fields] or others[:OTHER_FIELDS]
 
     def code(self, recipe: Recipe, most_rows: int | None = None) -> str | None:
@@ -129,6 +141,10 @@ class TableData(LabelData):
         imports, method, shared = fit_arguments(recipe.fitting, recipe.gold, recipe.excluded)
         fit = "result = " + call("cp.aggregate", votes_source, method, **written, **shared)
         return script(["import crowdplug as cp", *imports], statement, gold_statement(recipe.gold), fit)
+
+
+def _given(reading: Reading, images: ByTask | None) -> dict[str, ByTask]:
+    return {name: each for name, each in [("text", reading.texts), ("image", images)] if each is not None}
 
 
 def _options(reading: Reading, method: Aggregator) -> dict[str, object]:

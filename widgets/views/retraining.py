@@ -28,7 +28,7 @@ MEANINGS = {
     ),
     flags.ONE_ANSWER: "They give the same answer nearly every time, also where the others agree on another.",
     flags.REVERSED: "They are wrong more often than chance and steadily so, as if classes were swapped.",
-    flags.TOO_FEW: "There are not enough votes that others or gold can check, so their figures are rough.",
+    flags.TOO_FEW: "Too few of their votes can be fairly checked against others or gold.",
 }
 # Of the columns that a method for regions adds, each with the least value that is worth a sentence.
 REGION_FAULTS = {

@@ -48,7 +48,9 @@ def _least_sure_first(outcome: Outcome) -> np.ndarray:
 
 
 def first_text(outcome: Outcome, task: Hashable) -> str:
-    texts = (value for kind, value in outcome.data.shown(outcome.recipe.control, task) if kind == "text")
+    texts = (
+        value for kind, value in outcome.data.shown(outcome.recipe.control, task) if kind in ("text", "field")
+    )
     return clipped(str(next(texts, "")), 120)
 
 

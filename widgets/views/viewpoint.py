@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from crowdplug.errors import unknown
+from crowdplug.files.writing.training import FORMATS
 from crowdplug.votes.codes import look_up
 
 from ..state.feedback import explain
@@ -25,6 +26,7 @@ from .workers import by_concern, worker_names, worker_view, workers_view
 TABS = ("workers", "review", "agreement", "method", "priors", "label_studio")
 CODE_LENGTH = 20_000
 CODE_ROWS = 500
+UNSTOPPABLE = ("fit", "dataset")
 
 
 class Viewpoint:
@@ -43,14 +45,18 @@ class Viewpoint:
 
     def runners(self) -> list[Runner]:
         """In the order in which one's work may start the next one's."""
-        return [self.studio.runner, self.session.fitting, self.session.comparing]
+        return [self.studio.runner, self.session.fitting, self.session.comparing, self.session.writing]
 
     def status(self) -> View:
         """The work under way and what there is to say, by topic."""
         running = filter(None, (runner.work for runner in self.runners()))
         return {
             "work": {
-                work.topic: {"doing": work.doing, "share": work.share, "stoppable": work.topic != "fit"}
+                work.topic: {
+                    "doing": work.doing,
+                    "share": work.share,
+                    "stoppable": work.topic not in UNSTOPPABLE,
+                }
                 for work in running
             },
             "feedback": {
@@ -144,6 +150,7 @@ class Viewpoint:
             "n_decisions": len(now.rows()),
             "can_go_back": bool(cursor.behind),
             "undo": {"step": steps[0].id, "title": steps[0].title} if steps else None,
+            "formats": list(FORMATS),
             "unsaved": space.unsaved,
             "saved_as": space.saved and str(space.saved.path),
             "journal": space.journal and space.journal.folder.name,

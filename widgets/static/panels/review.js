@@ -15,12 +15,15 @@ import {
 } from "../parts/elements.js";
 import { feedback } from "../parts/feedback.js";
 import { classColour, count, percent, plural } from "../parts/format.js";
-import { goldFileCard } from "./files.js";
+import { goldFileCard, trainingSetCard } from "./files.js";
 
 const TASK_CARD = ".cp-review > :nth-child(2)";
 
 export function reviewPanel(app) {
-  return stack(h("div.cp-review", queueCard(app), taskCard(app)), app.live && goldFileCard(app));
+  return stack(
+    h("div.cp-review", queueCard(app), taskCard(app)),
+    app.live && [goldFileCard(app), trainingSetCard(app)],
+  );
 }
 
 /** Until the kernel answers, the task on the screen is one that the person has left, and takes no answer. */

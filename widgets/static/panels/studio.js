@@ -1,7 +1,7 @@
 // The Label Studio panel: connect, pull, preview and push.
 import { h } from "../parts/dom.js";
 import { count, plural } from "../parts/format.js";
-import { badge, button, cardWith, empty, select, stack, stat } from "../parts/elements.js";
+import { badge, button, cardWith, empty, field, select, stack, stat } from "../parts/elements.js";
 import { feedback } from "../parts/feedback.js";
 
 export function studioPanel(app) {
@@ -10,7 +10,6 @@ export function studioPanel(app) {
 
 const stepTitle = (number, title, done) =>
   h("span.cp-pair", h("span.cp-step", { class: done && "cp-done" }, done ? "✓" : number), title);
-const field = (label, input) => h("label.cp-field", h("span.cp-label", label), input);
 
 function connectStep(app) {
   const { url, connected, token_in_environment, working } = app.views.body;

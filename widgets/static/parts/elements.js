@@ -29,6 +29,7 @@ export function button(label, act, { repeats, ...props } = {}) {
 }
 
 export const keyCap = (key) => key && h("kbd", { "aria-hidden": true }, key.toUpperCase());
+export const field = (label, input) => h("label.cp-field", h("span.cp-label", label), input);
 export const empty = (text) => h("p.cp-empty", text);
 export const columns = (...cards) => h("div.cp-columns", cards);
 export const stack = (...cards) => h("div.cp-stack", cards);
