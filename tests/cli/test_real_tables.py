@@ -152,3 +152,16 @@ def test_a_hang_up_leaves_no_draft(folder):
     finally:
         signal.signal(signal.SIGHUP, usual)
     assert set(folder.iterdir()) == before
+
+
+@pytest.mark.parametrize("positions", [range(1, 7), [1, 2, 3, 5, 6, 7, 8, 9, 11, 12, 13, 14]])
+def test_row_numbers_do_not_vote_among_ratings(run, positions):
+    rows = [f"t{n},{n},{n % 5 + 1},{n % 5 + 1}" for n in positions]
+    Path("sheet.csv").write_text("\n".join(["id,position,Ann,Bo", *rows]))
+    assert figures(run, "sheet.csv --wide")["workers"] == 2
+
+
+def test_a_sheet_with_several_questions_for_each_rater_asks_for_one(run):
+    Path("sheet.csv").write_text("id,q1_ann,q1_bo,q2_ann,q2_bo\n1,y,y,n,n\n2,n,n,y,y\n")
+    assert "Name the columns of one question" in run("aggregate sheet.csv --wide", status=1).err
+    assert figures(run, "sheet.csv --wide --columns worker=q1_ann,worker=q1_bo")["votes"] == 4

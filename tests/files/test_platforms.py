@@ -151,3 +151,35 @@ def test_anonymous_volunteers_go_by_their_user_name(rows, columns):
         for n, (name, user, value) in enumerate([("member", 7, "Yes"), ("visitor", "", "No")])
     )
     assert rows(content, columns=columns) == [(500, "member", "Yes"), (500, "visitor", "No")]
+
+
+def test_mturk_writes_braces_for_no_answer(rows):
+    assert rows("HITId,WorkerId,Answer.mood\nH1,W1,good\nH1,W2,{}\n") == [
+        ("H1", "W1", "good"),
+        ("H1", "W2", None),
+    ]
+
+
+def test_answers_that_cannot_be_voted_on_are_named(save):
+    header = "HITId,WorkerId,Answer.r.boundingBoxes,Answer.r.inputImageProperties.height"
+    with pytest.raises(cp.InputError, match=r"no answers to vote on: 'r.boundingBoxes' \(nested\)"):
+        cp.read(save(f'{header}\nH1,W1,"[{{""top"":1}}]",480\nH1,W2,[],480\n'))
+
+
+def test_prodigy_with_several_questions_on_one_input(save):
+    shown = {"_view_id": "choice", "spans": [{"start": 7, "end": 10, "label": "Name"}]}
+    records = [
+        prodigy(1, worker, accept=[name], _task_hash=ord(name), **shown) for worker in "ab" for name in "xy"
+    ]
+    assert labels(save(lines(*records), "choices.jsonl")) == {"accept": ["x", "y"]}
+
+
+@pytest.mark.parametrize(("answer", "wanted"), [("accept", "good"), ("cat", "cat")])
+def test_prodigy_without_its_hashes(rows, answer, wanted):
+    records = [{"item": 1, "annotator": "a", "accept": ["good"], "answer": answer}]
+    assert rows(lines(*records)) == [(1, "a", wanted)]
+
+
+@pytest.mark.parametrize(("first", "n_votes"), [("approved", 1), ("rejected", 3)])
+def test_a_status_is_about_the_vote_if_it_differs_within_a_task(rows, first, n_votes):
+    assert len(rows(f"task,worker,label,status\n1,a,x,{first}\n1,b,y,rejected\n1,c,y,rejected\n")) == n_votes

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from statistics import fmean, median
 
-from ...errors import CrowdplugWarning, option, some
+from ...errors import CrowdplugWarning, InputError, option, some
 from . import headers
 from .grid import Row
 
@@ -42,6 +42,7 @@ def find_annotators(file: str, names: Row, sample: list[Row], task_at: int | Non
     filled = {at: [cell for cell in sample[at] if cell] for at in rest}
     filled = {at: cells for at, cells in filled.items() if not _is_bookkeeping(names[at], cells)}
     annotators = _by_name(names, filled) or _by_values(sample, filled)
+    _refuse_several_questions(file, [names[at] for at in annotators])
     others = [names[at] or f"column {at + 1}" for at in rest if at not in annotators and any(sample[at])]
     if others and any(filled[at] for at in annotators):
         warnings.warn(
@@ -57,7 +58,29 @@ def find_annotators(file: str, names: Row, sample: list[Row], task_at: int | Non
 
 def _is_bookkeeping(name: str, cells: list[str]) -> bool:
     is_counter = bool(_COUNTER.search(name)) and not _RATER.search(name)
-    return is_counter or headers.key(name) in _NOT_ANNOTATORS or (len(cells) > 10 and counts_up(cells))
+    return is_counter or headers.key(name) in _NOT_ANNOTATORS or _numbers_the_rows(cells)
+
+
+def _numbers_the_rows(cells: list[str]) -> bool:
+    """A long column may have gaps, where rows were deleted."""
+    if len(cells) <= 10:
+        return len(cells) > 5 and counts_up(cells)
+    return all(re.fullmatch(r"\d{1,18}", cell) for cell in cells) and all(
+        int(a) < int(b) for a, b in pairwise(cells)
+    )
+
+
+def _refuse_several_questions(file: str, names: list[str]) -> None:
+    """Columns such as mood_ann, mood_bo, topic_ann and topic_bo cross annotators with questions."""
+    pairs = [found.groups() for name in names if (found := re.fullmatch(r"(.+)[_.: -]+([^_.: -]+)", name))]
+    firsts, lasts = {first for first, _ in pairs}, {last for _, last in pairs}
+    if len(pairs) == len(names) == len(firsts) * len(lasts) and min(len(firsts), len(lasts)) > 1:
+        raise InputError(
+            f"The columns of {file} ({some(names, 6)}) look like several annotators' answers to several "
+            "questions. Name the columns of one question, as in "
+            + option("columns", {"worker": ["NAME", "NAME"]})
+            + "."
+        )
 
 
 def _by_name(names: Row, filled: Filled) -> list[int]:

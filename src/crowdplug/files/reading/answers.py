@@ -90,6 +90,8 @@ def why_no_question(name: str, column: pa.Array) -> str | None:
     """Why a column of answers is not worth a vote, if it is not."""
     if column.null_count == len(column):
         return "empty"
+    if "inputImageProperties" in name:
+        return "about the input"
     if not is_text(column):
         return None
     values = column.dictionary
@@ -97,8 +99,8 @@ def why_no_question(name: str, column: pa.Array) -> str | None:
     def share(pattern: str) -> float:
         return pc.mean(pc.match_substring_regex(values, pattern)).as_py()
 
-    if share(r"^\[?\{") > 0.5:
-        return "empty" if values.to_pylist() == ["{}"] else "nested"
+    if share(r"^\[?\{"):
+        return "nested"
     unlike = len(values) > max(10, (len(column) - column.null_count) / 2)
     is_prose = unlike and share(_NUMBER) < 0.5 and share(r"^\[|\||\n") < 0.5
     return "free text" if is_prose or _REMARKS.search(name) else None

@@ -1,13 +1,14 @@
 """Which columns of a table with a row per vote hold what."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from ...errors import InputError, joined, option, some
 from . import headers
 from .grid import Grid, Row
 from .headers import Header
-from .platforms import Platform, answer_columns, first_match, recognise
+from .platforms import Platform, answer_columns, first_match, matching, recognise, task_columns
 
 REQUIRED = ("task", "worker", "label")
 Chosen = Mapping[str, Sequence[str]]
@@ -50,6 +51,26 @@ def find_layout(grid: Grid, chosen: Chosen, header: bool | None, one_of_several:
     return layout
 
 
+def unwanted_rows(grid: Grid, layout: Layout) -> dict[int, Mapping[str, str]]:
+    """By column and value, the reason why a row does not vote."""
+    names = layout.header.names
+    if layout.platform:
+        return {at: why for name, why in layout.platform.unwanted.items() for at in matching(names, name)}
+    # A status that differs within a task is about the vote. Any other may be the task's own data.
+    rows, task = _body(grid, layout.header.first_row, len(names)), layout.roles["task"]
+    distinct = partial(_distinct, rows)
+    taken = {at for positions in layout.roles.values() for at in positions}
+    return {
+        at: {"rejected": "rejected"}
+        for at, name in enumerate(names)
+        if headers.key(name).endswith("status") and at not in taken and distinct(*task, at) > distinct(*task)
+    }
+
+
+def _distinct(rows: list[Row], *positions: int) -> int:
+    return len({tuple(row[at] for at in positions) for row in rows})
+
+
 def _body(grid: Grid, first_row: int, width: int) -> list[Row]:
     return [(row + [""] * width)[:width] for row in grid.head[first_row:] if any(row)]
 
@@ -63,10 +84,10 @@ def _platform_columns(grid: Grid) -> tuple[Platform | None, dict[str, list[str]]
             )
         if sum(map(bool, names)) > 1 and recognise(names, []):
             rows = _body(grid, at + 1, len(names))
-            platform = recognise(names, rows)
-            assert platform is not None
+            if (platform := recognise(names, rows)) is None:
+                break
             found = {
-                "task": first_match(names, platform.task),
+                "task": task_columns(platform, names, rows),
                 "worker": first_match(names, platform.worker)[:1],
                 "label": answer_columns(platform, names, rows),
             }
@@ -78,10 +99,7 @@ def _check_tasks(grid: Grid, layout: Layout) -> None:
     """A column called task may name a category of tasks. Another then tells each worker's votes apart."""
     names, (task,), (worker,) = layout.header.names, layout.roles["task"], layout.roles["worker"]
     rows = _body(grid, layout.header.first_row, len(names))
-
-    def distinct(*positions: int) -> int:
-        return len({tuple(row[at] for at in positions) for row in rows})
-
+    distinct = partial(_distinct, rows)
     if distinct(task, worker) > len(rows) / 2:
         return
     taken = {at for positions in layout.roles.values() for at in positions}

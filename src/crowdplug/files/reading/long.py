@@ -13,9 +13,10 @@ from ..cells import TEXT, as_text, as_written, clean, is_text, keep_rows
 from . import answers, headers
 from .grid import Grid
 from .headers import Header
-from .layout import REQUIRED, Chosen, Layout, find_layout
+from .layout import REQUIRED, Chosen, Layout, find_layout, unwanted_rows
 from .part import Part
 from .platforms import Platform, matching
+from .values import with_blanks
 
 KEY_SEPARATOR = " / "
 """It stands between the parts of a task's key, where several columns make it."""
@@ -27,11 +28,7 @@ def read_long(
     """`worker` is who the file stands for, should it have no column of workers."""
     layout = find_layout(grid, chosen, header, worker is not None)
     names, roles, platform = layout.header.names, layout.roles, layout.platform
-    unwanted = {
-        at: reasons
-        for name, reasons in (platform.unwanted if platform else {}).items()
-        for at in matching(names, name)
-    }
+    unwanted = unwanted_rows(grid, layout)
     used = [at for positions in roles.values() for at in positions]
     fields = _fields(layout, [*used, *unwanted]) if with_data else {}
     main = [at for role in REQUIRED for at in roles.get(role, ())]
@@ -141,6 +138,7 @@ def _find_questions(part: Part, platform: Platform, kind: Kind | None, asked_for
     questions = questions if asked_for else answers.with_ticks_joined(questions)
     part.labels, passed_over = {}, []
     for name, column in questions.items():
+        column = with_blanks(column, [platform.blank]) if platform.blank and is_text(column) else column
         why = None if asked_for or name in platform.kinds else answers.why_no_question(name, column)
         if why:
             passed_over.append(f"{name!r} ({why})")

@@ -1,7 +1,7 @@
 """The platforms whose results we recognise by their columns. Each is a declaration; `long` reads them all."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
 from ...kinds import Kind
 from ...kinds.spans import Spans
@@ -22,6 +22,8 @@ class Platform:
         It completes "Read as ...".
     marks
         The columns by which it is recognised.
+    values
+        By column, all the values that it may have, where the marks alone are too common.
     task
         All the columns that a pattern finds are together the task's key.
     answers
@@ -30,8 +32,10 @@ class Platform:
         The columns with the tasks' own fields; None for any that is the same throughout a task.
     unwanted
         By column and value, the reason why a row does not vote.
-    separator
-        What stands between several choices in one cell.
+    by_view
+        By the interface that a `_view_id` column names, the answers in place of `answers`.
+    separator, blank
+        What stands between several choices in one cell, and what stands for no answer.
     packed
         The columns whose cells are JSON, and how to take them apart.
     kinds
@@ -45,7 +49,10 @@ class Platform:
     answers: tuple[str, ...] | None
     data: str | None = None
     unwanted: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    values: Mapping[str, Collection[str]] = field(default_factory=dict)
+    by_view: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     separator: str = ""
+    blank: str = ""
     packed: Mapping[str, Unpack] = field(default_factory=dict)
     kinds: Mapping[str, Kind] = field(default_factory=dict)
 
@@ -75,6 +82,19 @@ def _marked_spans(spans: object) -> Iterator[tuple[str, object]]:
 
 
 _ANNOTATOR = ("_annotator_id", "_session_id")
+_VERDICTS = {"answer": ("accept", "reject", "ignore")}
+_PRODIGY = Platform(
+    "Prodigy annotations",
+    marks=("_input_hash", "answer"),
+    task=("_input_hash", "_task_hash"),
+    worker=_ANNOTATOR,
+    answers=("accept", "spans"),
+    unwanted={"answer": {"reject": "rejected", "ignore": "skipped"}},
+    # In these interfaces any spans are shown rather than marked.
+    by_view={"choice": ("accept",), **dict.fromkeys(["classification", "ner", "pos", "spans", "image"], ())},
+    packed={"spans": _marked_spans},
+    kinds={"spans": Spans()},
+)
 PLATFORMS = (
     Platform(
         "an MTurk batch",
@@ -85,6 +105,7 @@ PLATFORMS = (
         data="Input.*",
         unwanted={"AssignmentStatus": {"rejected": "rejected"}, "Reject": {"*": "rejected"}},
         separator="|",
+        blank="{}",
         packed={"Answer.taskAnswers": _form_fields},
     ),
     Platform(
@@ -113,16 +134,9 @@ PLATFORMS = (
         answers=("annotations",),
         packed={"annotations": _workflow_steps},
     ),
-    Platform(
-        "Prodigy annotations",
-        marks=("_input_hash", "answer"),
-        task=("_input_hash",),
-        worker=_ANNOTATOR,
-        answers=("accept", "spans"),
-        unwanted={"answer": {"reject": "rejected", "ignore": "skipped"}},
-        packed={"spans": _marked_spans},
-        kinds={"spans": Spans()},
-    ),
+    _PRODIGY,
+    # Scripts often drop the hashes.
+    *(replace(_PRODIGY, marks=("answer", name), values=_VERDICTS) for name in ("accept", "spans")),
     Platform(
         "Prodigy decisions",
         marks=("_task_hash", "answer"),
@@ -132,9 +146,6 @@ PLATFORMS = (
         unwanted={"answer": {"ignore": "skipped"}},
     ),
 )
-
-_YES_OR_NO_VIEWS = {"classification", "ner", "pos", "spans", "image"}
-"""In these of Prodigy's interfaces, any spans are the model's suggestion, and the answer is yes or no."""
 
 
 def matching(names: Row, pattern: str) -> list[int]:
@@ -154,8 +165,10 @@ def answer_columns(platform: Platform, names: Row, rows: list[Row]) -> list[int]
     """The positions of the answers, going by the header and the first rows."""
     if platform.answers is not None:
         views = {row[at] for at in matching(names, "_view_id") for row in rows}
-        suggested = views and views <= _YES_OR_NO_VIEWS and "answer" not in platform.answers
-        return [] if suggested else [at for pattern in platform.answers for at in matching(names, pattern)]
+        patterns = (
+            platform.by_view.get(views.pop(), platform.answers) if len(views) == 1 else platform.answers
+        )
+        return [at for pattern in patterns for at in matching(names, pattern)]
     (task, *_) = first_match(names, platform.task)
     first = {row[task]: row for row in rows}
     return [
@@ -167,7 +180,26 @@ def answer_columns(platform: Platform, names: Row, rows: list[Row]) -> list[int]
     ]
 
 
+def task_columns(platform: Platform, names: Row, rows: list[Row]) -> list[int]:
+    """The first of the platform's keys under which workers seldom answer a task twice."""
+    keys = [found for pattern in platform.task if (found := matching(names, pattern))]
+    worker = first_match(names, platform.worker)
+    apart = (
+        own
+        for own in keys
+        if len({tuple(row[at] for at in own + worker) for row in rows}) >= 0.75 * len(rows)
+    )
+    return next(apart, keys[0] if keys else [])
+
+
 def recognise(names: Row, rows: list[Row]) -> Platform | None:
     """Of the platforms that have these columns, the first that finds answers in them."""
-    marked = [each for each in PLATFORMS if all(matching(names, mark) for mark in each.marks)]
+    marked = [
+        each
+        for each in PLATFORMS
+        if all(matching(names, mark) for mark in each.marks)
+        and all(
+            row[matching(names, name)[0]] in values for name, values in each.values.items() for row in rows
+        )
+    ]
     return max(marked, key=lambda each: bool(answer_columns(each, names, rows)), default=None)
