@@ -163,12 +163,12 @@ def residual_moments(
     const int32_t[::1] worker,
     const double[::1] value,
     const double[::1] truth,
-    const unsigned char[::1] telling,
+    const unsigned char[::1] informative,
     double unit,
     Py_ssize_t n_workers,
 ):
-    """The residuals, in `unit`: each task's mean square, and for each worker, over the `telling` tasks, their
-    number, mean and sum of squares around it.
+    """The residuals, in `unit`: each task's mean square, and for each worker, over `informative` tasks,
+    their number, mean and sum of squares around it.
     """
     cdef Py_ssize_t j, n, w
     cdef double residual, surprise
@@ -180,7 +180,7 @@ def residual_moments(
             for n in range(starts[j], starts[j + 1]):
                 w, residual = worker[n], (value[n] - truth[j]) / unit
                 squares[j] += residual * residual
-                if telling[j]:
+                if informative[j]:
                     surprise = residual - moments[w, 1]
                     moments[w, 0] += 1
                     moments[w, 1] += surprise / moments[w, 0]

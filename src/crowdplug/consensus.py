@@ -80,9 +80,10 @@ class Consensus:
 
     @cached_property
     def review(self) -> pd.DataFrame:
-        """The rows of `tasks` that have votes and no gold, least sure first."""
+        """The rows of `tasks` that have votes and no gold, least sure first, then least agreed on."""
         table = self.tasks
-        return table[(table["n_votes"] > 0) & ~table["gold"]].sort_values("confidence", kind="stable")
+        waiting = table[(table["n_votes"] > 0) & ~table["gold"]]
+        return waiting.sort_values(["confidence", "agreement"], na_position="first", kind="stable")
 
     @cached_property
     def workers(self) -> pd.DataFrame:

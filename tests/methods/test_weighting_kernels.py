@@ -47,11 +47,11 @@ def test_means_and_residuals(rng):
 
 def test_moments_and_sums(rng):
     votes = ragged(2)
-    value, truth, telling = rng.normal(size=len(votes)), rng.normal(size=25), rng.random(25) < 0.7
+    value, truth, informative = rng.normal(size=len(votes)), rng.normal(size=25), rng.random(25) < 0.7
     residuals = (value - truth[votes.task]) / 3
-    squares, moments = weighting.residual_moments(votes.starts, votes.worker, value, truth, telling, 3, 7)
+    squares, moments = weighting.residual_moments(votes.starts, votes.worker, value, truth, informative, 3, 7)
     assert_allclose(squares, summed(votes.task, residuals**2) / votes.per_task)
-    told = [residuals[(votes.worker == worker) & telling[votes.task]] for worker in range(7)]
+    told = [residuals[(votes.worker == worker) & informative[votes.task]] for worker in range(7)]
     assert_allclose(moments, [(len(own), own.mean(), len(own) * own.var()) for own in told])
     found = weighting.sum_by_worker(votes.starts, votes.worker, truth, 7)
     assert_allclose(found, summed(votes.worker, truth[votes.task]))

@@ -124,3 +124,10 @@ def test_changing_a_table_changes_no_other():
     result.tasks.loc[:, "confidence"] = 0.0
     assert result.fit.probas.sum() == pytest.approx(3)
     assert result.fit.confidence.min() > 0.5
+
+
+def test_equally_sure_tasks_are_reviewed_by_their_agreement():
+    votes = {"close": "aabb", "scattered": "aabc", "agreed": "aa", "lone": "a"}
+    rows = [(task, worker, label) for task, labels in votes.items() for worker, label in enumerate(labels)]
+    result = cp.aggregate(pd.DataFrame(rows, columns=["task", "worker", "label"]), "majority_vote")
+    assert result.review.index.tolist() == ["scattered", "close", "lone", "agreed"]

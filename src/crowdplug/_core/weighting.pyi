@@ -10,7 +10,13 @@ def residual_sums(
     starts: Counts, worker: Codes, value: Floats, truth: Floats, unit: Floats, squared: bool, n_workers: int
 ) -> Floats: ...
 def residual_moments(
-    starts: Counts, worker: Codes, value: Floats, truth: Floats, telling: Mask, unit: float, n_workers: int
+    starts: Counts,
+    worker: Codes,
+    value: Floats,
+    truth: Floats,
+    informative: Mask,
+    unit: float,
+    n_workers: int,
 ) -> tuple[Floats, Floats]: ...
 def sum_by_worker(starts: Counts, worker: Codes, by_task: Floats, n_workers: int) -> Floats: ...
 def bwa_pass(

@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ..aggregation import DEFAULT_METHOD, Aggregator, method_class, registered
-from ..votes import KINDS
+from ..kinds import KINDS
 from . import terminal
 from .app import command
 

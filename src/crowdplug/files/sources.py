@@ -1,15 +1,13 @@
 """From what a user names to a file on disk, and from its bytes to text."""
 
-import codecs
 import os
 import re
-import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from ..errors import InputError, option
 from . import limits
@@ -26,7 +24,7 @@ _UTF_8 = re.compile(rb"[\xc2-\xc5][\xa0-\xbf]|\xe2\x80[\x80-\xbf]|(?:[\xc2-\xef]
 def on_disk(source: Source) -> Iterator[Path]:
     """A file that can be read more than once. Standard input, a pipe or an open file is copied to one."""
     with ExitStack() as stack:
-        stream: Any
+        stream: IO[str] | IO[bytes]
         if not isinstance(source, str | os.PathLike):
             if not hasattr(source, "read"):
                 raise InputError(f"Give a file's path or an open file, not {type(source).__name__}.")
@@ -46,7 +44,8 @@ def on_disk(source: Source) -> Iterator[Path]:
             stream, name = stack.enter_context(path.open("rb")), "the pipe"
         copy = Path(stack.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))) / name
         with copy.open("wb") as file:
-            shutil.copyfileobj(stream, codecs.getwriter("utf-8")(file) if stream.read(0) == "" else file)
+            while chunk := stream.read(2**20):
+                file.write(chunk.encode() if isinstance(chunk, str) else chunk)
         yield copy
 
 

@@ -1,19 +1,13 @@
-"""Comparing answers of any kind."""
+"""Pairs and groups of votes, for answers of any kind."""
 
 import numpy as np
 import pandas as pd
 
 from .._core.arrays import Counts, Floats, Mask
 from ..errors import InputError
-from ..kinds import Kind
 from ..votes import Votes
 
 MAX_PAIRS = 50_000_000
-
-
-def likeness(first: np.ndarray, second: np.ndarray, kind: Kind) -> Floats:
-    """1 where two answers are the same and 0 where not; for regions, their F1."""
-    return kind.similarities(first, second)
 
 
 def answer_codes(votes: Votes) -> tuple[np.ndarray, int]:

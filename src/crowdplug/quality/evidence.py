@@ -1,6 +1,6 @@
 """What the rest of the crowd shows about each worker, for each kind of answer."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from .._core.arrays import Floats, Mask
 from ..aggregation import Fit, Runtime
 from ..aggregation.passes import Passes
 from ..votes import Votes
-from .answers import answer_codes, likeness, mean_by, ratio, sum_by
+from .answers import answer_codes, mean_by, ratio, sum_by
 
 ROUNDS = 30
 ROW_PRIOR = 4.0
@@ -67,9 +67,7 @@ def _surprise(votes: Votes, posterior: Floats, boost: Floats) -> Floats:
     right = posterior[votes.task, votes.label]
     without = right / boost.ravel()[votes.cell]
     scale = 1 / (without + 1 - right)
-    scaled: Any = scipy.sparse.csc_array(
-        (scale, votes.worker, votes.starts), (votes.n_workers, votes.n_tasks)
-    )
+    scaled = scipy.sparse.csc_array((scale, votes.worker, votes.starts), (votes.n_workers, votes.n_tasks))
     usual = np.ravel(scaled @ posterior) + sum_by(votes.cell, (without - right) * scale, boost.size)
     count = votes.per_worker[votes.worker]
     return (without * scale * count - usual[votes.cell]) / votes.answer_counts.ravel()[votes.cell]
@@ -121,17 +119,19 @@ def weigh_numbers(votes: Votes) -> Evidence:
 
 
 def weigh_structures(votes: Votes, fit: Fit, judged: Mask) -> Evidence:
-    """Accuracy is likeness to the consensus. Skill is its gain over likeness to the worker's next task's."""
+    """Accuracy is the mean similarity of a worker's answers to their tasks' labels.
+
+    A guesser's answer is as similar to any other task's label, so skill is how much better it fits its own.
+    """
     rows = np.flatnonzero(judged)
     rows = rows[np.argsort(votes.worker[rows], kind="stable")]
     worker, size = votes.worker[rows], votes.n_workers
     count = np.bincount(worker, minlength=size)
     first = (count.cumsum() - count)[worker]
     truth = fit.labels[votes.task[rows]]
-    score = likeness(votes.label[rows], truth, votes.kind)
-    chance = likeness(
-        votes.label[rows], truth[first + (np.arange(len(rows)) - first + 1) % count[worker]], votes.kind
-    )
+    score = votes.kind.similarities(votes.label[rows], truth)
+    next_truth = truth[first + (np.arange(len(rows)) - first + 1) % count[worker]]
+    chance = votes.kind.similarities(votes.label[rows], next_truth)
     gain = score - chance
     # Whole answers seldom match even for good workers, so skill is measured against the crowd's gain.
     unit = max(float(gain.mean()), 1e-9) / SKILLS.mean() if len(rows) else 1.0

@@ -28,24 +28,25 @@ def flag_workers(votes: Votes, evidence: Evidence, consensus: np.ndarray, unfair
     opposed = np.nan_to_num(evidence.skill) * np.sqrt(evidence.information) < -3.3
     if votes.kind.questions:
         doubtful &= could_do_better(votes)
+    wrong = 1 - votes.kind.similarities(votes.label, consensus)
     if not votes.kind.numeric:
-        mostly_wrong = np.bincount(votes.worker, votes.label != consensus) > votes.per_worker / 2
+        mostly_wrong = np.bincount(votes.worker, wrong) > votes.per_worker / 2
         opposed = mostly_wrong & (opposed | _mixes_up(votes, consensus, doubtful))
     flags = {
         TOO_FEW: (votes.per_worker < MIN_VOTES) | unfair,
-        ONE_ANSWER: _one_answer(votes, consensus),
+        ONE_ANSWER: _one_answer(votes, wrong),
         REVERSED: doubtful & opposed,
         GUESSES: doubtful & (evidence.information >= MIN_INFORMATION),
     }
     return np.select([*flags.values(), doubtful], [*flags, TOO_FEW], "").astype(object)
 
 
-def _one_answer(votes: Votes, consensus: np.ndarray) -> Mask:
+def _one_answer(votes: Votes, wrong: Floats) -> Mask:
     """Nearly every vote is the same, though the consensus was often something else."""
     usual = usual_answer(votes)
     exceptions = np.bincount(votes.worker, ~usual)
     # Where one class is nearly always right, a careful worker also makes few exceptions, but misses few.
-    missed = np.bincount(votes.worker, usual & (votes.label != consensus))
+    missed = np.bincount(votes.worker, usual * wrong)
     return (exceptions <= RARELY * votes.per_worker) & (missed >= 4 + 5 * exceptions)
 
 

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from ..._core.arrays import Codes, Floats
 from ...errors import InputError, some
@@ -38,7 +38,7 @@ def split(votes: Votes, ask: Ask, probabilistic: bool) -> Fit:
     return replace(fit, probabilistic=probabilistic, converged=converged, n_iter=n_iter)
 
 
-def _question(votes: Votes, answers: Any, truths: Any, classes: Sequence[Any]) -> Votes:
+def _question(votes: Votes, answers: ArrayLike, truths: ArrayLike, classes: Sequence[int]) -> Votes:
     """The same voters on a class question. A negative truth means that gold does not answer it."""
     truth = np.asarray(truths, np.int32)
     gold = replace(votes.gold, label=truth)[truth >= 0]
@@ -46,7 +46,7 @@ def _question(votes: Votes, answers: Any, truths: Any, classes: Sequence[Any]) -
     return replace(votes, kind=Classes(), classes=names, label=label, gold=gold, options=None, declared=True)
 
 
-def _on_tasks(votes: Votes, rows: Any) -> tuple[Votes, Codes]:
+def _on_tasks(votes: Votes, rows: list[int]) -> tuple[Votes, Codes]:
     """Only these votes and their tasks, at a cost that follows them; and those tasks' codes."""
     tasks, per_task = np.unique(votes.task[rows], return_counts=True)
     workers, worker = np.unique(votes.worker[rows], return_inverse=True)

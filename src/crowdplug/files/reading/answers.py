@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...errors import InputError
-from ...kinds import Kind
+from ...kinds import Kind, Questions
 from ...kinds.sets import Sets
 from ..cells import TEXT, as_cell, as_text, clean, is_text, tidy
 from .platforms import Unpack
@@ -59,7 +59,7 @@ def with_ticks_joined(questions: dict[str, pa.Array]) -> dict[str, pa.Array]:
 
 def with_choices(column: pa.Array, separator: str, kind: Kind | None) -> tuple[pa.Array, Kind | None]:
     """Cells that list choices become sets, or single classes if nobody chose more than one."""
-    if not is_text(column) or not (kind is None or kind.categorical or kind.questions == Sets.questions):
+    if not is_text(column) or not (kind is None or kind.categorical or kind.questions is Questions.PER_CLASS):
         return column, kind
     texts = column.dictionary.to_pylist()
     splits = separator and not (kind and kind.categorical)
