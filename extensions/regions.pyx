@@ -4,7 +4,7 @@ A mark is one vote's region, and a site is the marks that seem to mean the same 
 the shape of a region: matching is given the pairs that a geometry found similar.
 """
 
-from libc.math cimport INFINITY, exp, expm1, log
+from libc.math cimport INFINITY, exp, log
 from libc.stdint cimport int32_t, int64_t
 
 import numpy as np
@@ -72,64 +72,6 @@ def assign(const int64_t[::1] mark, const int64_t[::1] near, const int64_t[::1] 
             if site[i] < 0 and taken_by[s] != vote[i]:
                 site[i], taken_by[s] = s, vote[i]
     return result
-
-
-def weigh_sites(
-    const int64_t[::1] task_votes,
-    const int32_t[::1] voter,
-    const int64_t[::1] task_sites,
-    const int64_t[::1] site_marks,
-    const int32_t[::1] marker,
-    const int32_t[::1] site_label,
-    const signed char[::1] known,
-    const double[:, ::1] odds,
-    const double[:, ::1] mix,
-):
-    """Each site's chance of being of each type, of which the first is "not real".
-
-    `odds[worker, type]` are those of marking such a site, and `mix[class, type]` says how common it is.
-    `known` is 1 for a gold site, -1 for another site of a gold task, and otherwise 0. Sites that nobody
-    marked are not listed, so each listed one stands for 1 / P(somebody marks it) of its type.
-
-    Returns the chances (sites x types), the marks made and the sites faced (workers x types), the sites that
-    `mix` expects (classes x types), and the log likelihood.
-    """
-    cdef Py_ssize_t j, n, s, k, types = odds.shape[1]
-    cdef double total, likelihood = 0
-    chances = np.empty((site_label.shape[0], types))
-    tables = np.zeros((2, odds.shape[0], types))
-    expectation = np.zeros((mix.shape[0], types))
-    cdef double[:, ::1] chance = chances, made = tables[0], faced = tables[1], expected = expectation
-    cdef double[:, ::1] log_odds = np.log(odds), log_miss = -np.log1p(odds), log_mix = np.log(mix)
-    cdef double[::1] nobody = np.empty(types), seen = np.empty(types), present = np.empty(types)
-    with nogil:
-        for j in range(task_votes.shape[0] - 1):
-            if task_sites[j] == task_sites[j + 1]:
-                continue
-            for k in range(types):
-                nobody[k] = present[k] = 0
-                for n in range(task_votes[j], task_votes[j + 1]):
-                    nobody[k] += log_miss[voter[n], k]
-                seen[k] = 1 if k > 0 and known[task_sites[j]] else -expm1(nobody[k])
-            for s in range(task_sites[j], task_sites[j + 1]):
-                total = 0
-                for k in range(types):
-                    total += mix[site_label[s], k] * seen[k]
-                    chance[s, k] = log_mix[site_label[s], k] + nobody[k]
-                    for n in range(site_marks[s], site_marks[s + 1]):
-                        chance[s, k] += log_odds[marker[n], k]
-                    if known[s] == (1 if k == 0 else -1):
-                        chance[s, k] = -INFINITY
-                likelihood += normalise(&chance[s, 0], types) - log(total)
-                for k in range(types):
-                    present[k] += chance[s, k] / seen[k]
-                    expected[site_label[s], k] += mix[site_label[s], k] * seen[k] / total
-                    for n in range(site_marks[s], site_marks[s + 1]):
-                        made[marker[n], k] += chance[s, k]
-            for n in range(task_votes[j], task_votes[j + 1]):
-                for k in range(types):
-                    faced[voter[n], k] += present[k]
-    return chances, tables[0], tables[1], expectation, likelihood
 
 
 def count_believed(

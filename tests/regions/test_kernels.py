@@ -66,29 +66,6 @@ def test_assign(rng):
     np.testing.assert_array_equal(kernels.assign(mark[order], near[order], vote, 8), site)
 
 
-def test_weigh_sites(rng, sites):
-    votes = sites.votes
-    odds, mix = rng.uniform(0.1, 4, (votes.n_workers, 3)), rng.uniform(0.1, 2, (votes.n_classes, 3))
-    p = odds / (1 + odds)
-    chance, made, faced, expected, likelihood = [], 0 * odds, 0 * odds, 0 * mix, 0
-    for s, (task, label, known) in enumerate(zip(sites.task, sites.label, sites.known, strict=True)):
-        voters = votes.worker[votes.task == task]
-        marked = np.isin(voters, sites.worker[sites.site == s])
-        allowed = {0: [1, 1, 1], 1: [0, 1, 1], -1: [1, 0, 0]}[known]
-        joint = mix[label] * np.where(marked[:, None], p[voters], 1 - p[voters]).prod(axis=0) * allowed
-        seen = 1 - (1 - p[voters]).prod(axis=0)
-        seen[1:] = 1 if known else seen[1:]
-        chance.append(joint / joint.sum())
-        made[voters[marked]] += chance[-1]
-        faced[voters] += chance[-1] / seen
-        expected[label] += mix[label] * seen / (mix[label] @ seen)
-        likelihood += np.log(joint.sum() / (mix[label] @ seen))
-    layout = votes.starts, votes.worker, sites.task_sites, sites.site_marks, sites.worker
-    found = kernels.weigh_sites(*layout, sites.label, sites.known, odds, mix)
-    for ours, twin in zip(found, (chance, made, faced, expected, likelihood), strict=True):
-        np.testing.assert_allclose(ours, twin)
-
-
 def test_count_believed(rng, sites):
     votes = sites.votes
     chance, weight = rng.random((len(sites), 3)), rng.normal(size=(votes.n_workers, 3))

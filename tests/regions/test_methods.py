@@ -69,8 +69,9 @@ def test_a_small_project_keeps_what_enough_workers_mark(kind, marked, of, kept):
     result = cp.aggregate(one_task(*[[sure, doubtful]] * marked, *[[sure]] * (of - marked)), kind)
     assert result.labels["t"] == [sure, doubtful][: 1 + kept]
     assert list(result.regions["n_votes"]) + list(result.dropped_regions["n_votes"]) == [of, marked]
-    least = pd.concat([result.regions, result.dropped_regions])["confidence"].min()
-    assert 0.5 <= result.tasks["confidence"]["t"] == least < 1
+    parts = pd.concat([result.regions, result.dropped_regions])["confidence"]
+    assert 0.5 < parts.iloc[0] < 1
+    assert 0 < result.tasks["confidence"]["t"] < parts.prod()  # a region may also have escaped everybody
 
 
 @both
@@ -153,12 +154,12 @@ def test_thousands_of_votes_on_one_task(kind):
 
 
 @both
-@pytest.mark.parametrize(("n_tasks", "n_workers"), [(30, 30), (100, 7)])
+@pytest.mark.parametrize(("n_tasks", "n_workers"), [(5, 300), (30, 30), (100, 7)])
 def test_false_alarms_that_meet_by_chance_are_no_region(kind, n_tasks, n_workers):
     crowd = SIMULATE[kind](
         n_tasks, n_workers, votes_per_task=n_workers, regions_per_task=5, false_alarms=(2, 4), random_state=5
     )
-    assert pooled_f1(cp.aggregate(crowd.frame, kind).labels, crowd.truth, kind) > 0.8
+    assert pooled_f1(cp.aggregate(crowd.frame, kind).labels, crowd.truth, kind) > 0.9
 
 
 @both

@@ -13,17 +13,6 @@ def gather(
     seed: Counts,
 ) -> None: ...
 def assign(mark: Counts, near: Counts, vote: Counts, n_sites: int) -> Counts: ...
-def weigh_sites(
-    task_votes: Counts,
-    voter: Codes,
-    task_sites: Counts,
-    site_marks: Counts,
-    marker: Codes,
-    site_label: Codes,
-    known: NDArray[np.int8],
-    odds: Floats,
-    mix: Floats,
-) -> tuple[Floats, Floats, Floats, Floats, float]: ...
 def count_believed(
     task_votes: Counts, voter: Codes, task_sites: Counts, chance: Floats, weight: Floats
 ) -> Counts: ...

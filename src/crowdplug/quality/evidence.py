@@ -22,6 +22,8 @@ SKILLS = np.linspace(0.1, 0.9, 9)
 """The skills that a worker who does not guess may have. 0 is guessing, 1 is always right."""
 SKILL_PRIOR = 0.5
 """Imagined workers of each of those skills."""
+SOME_PARTS = 0.1
+"""The gain in similarity over chance that shows a worker to look at the tasks."""
 RARE = 0.1
 """The odds that a worker guesses, before their votes are seen."""
 
@@ -137,11 +139,19 @@ def weigh_structures(votes: Votes, fit: Fit, judged: Mask) -> Evidence:
     unit = max(float(gain.mean()), 1e-9) / SKILLS.mean() if len(rows) else 1.0
     skill = mean_by(worker, gain, size)
     variance = (sum_by(worker, (gain - skill[worker]) ** 2, size) + 1) / (count + 1)
-    return _from_skill(
+    evidence = _from_skill(
         mean_by(worker, score, size),
         count.astype(np.float64),
         np.nan_to_num(skill) / unit,
         count * unit**2 / variance,
+    )
+    if not votes.kind.graded:
+        return evidence
+    # Chance hardly ever gives the parts of a label, so a worker who finds some may be poor but is no guesser.
+    unlike = truth != next_truth
+    finds_parts = mean_by(worker[unlike], gain[unlike], size) > SOME_PARTS
+    return evidence._replace(
+        log_odds_of_guessing=np.where(finds_parts, -np.inf, evidence.log_odds_of_guessing)
     )
 
 

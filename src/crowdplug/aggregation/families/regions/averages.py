@@ -7,7 +7,7 @@ import numpy as np
 
 from ...._core.arrays import Floats, Mask
 from ...._core.regions import average_marks
-from .choices import WORKER_PRIOR
+from .choices import TYPICAL_SLIPS, WORKER_PRIOR
 from .geometry import Geometry, Placed, Shapes
 from .sites import Sites
 
@@ -30,10 +30,6 @@ class Measured(Geometry):
     def units(self, shapes: Shapes) -> Floats:
         """Shapes x coordinates: the length in which an error of each coordinate is measured."""
 
-    @abstractmethod
-    def same(self, first: Shapes, second: Shapes) -> Mask:
-        """Row by row, whether two shapes are close enough to count as the same answer."""
-
     def mended(self, shapes: Shapes) -> Shapes:
         """Averaged shapes, made valid again."""
         return shapes
@@ -48,7 +44,7 @@ class Averages:
         self.variance = np.full(sites.votes.n_workers, geometry.typical_error**2)
         self.weight = np.full_like(sites.shape, 1 / geometry.typical_error**2)
 
-    def step(self, real: Floats) -> float:
+    def step(self, real: Floats, distrust: Floats) -> float:
         sites, geometry, before = self.sites, self.geometry, self.centre.copy()
         squares, freedom = average_marks(
             sites.site_marks,
@@ -64,12 +60,19 @@ class Averages:
         )
         prior = WORKER_PRIOR * len(geometry.coordinates)
         crowd = (squares.sum() + prior * geometry.typical_error**2) / (freedom.sum() + prior)
-        self.variance = (squares + prior * crowd) / (freedom + prior)
+        own = (squares + prior * crowd) / (freedom + prior)
+        self.variance = (1 - distrust) * own + distrust * crowd
         return float((real * (1 - geometry.similarity(before, self.centre))).mean())
 
-    def decide(self) -> Placed:
-        n_sites = len(self.sites)
-        return Placed(self.geometry.mended(self.centre), np.ones(n_sites), np.zeros(n_sites, bool))
+    def decide(self, real: Floats) -> Placed:
+        """A place is wrong if most of its marks are, at the rate at which marks lie off the others."""
+        sites = self.sites
+        weight = (real * sites.witnessed)[sites.site]
+        slips = (weight @ ~self.agrees_with_others() + WORKER_PRIOR * TYPICAL_SLIPS) / (
+            weight.sum() + WORKER_PRIOR
+        )
+        chance = 1 - slips ** ((sites.size + 1) / 2)
+        return Placed(self.geometry.mended(self.centre), chance, np.zeros(len(sites), bool), slips)
 
     def worker_errors(self) -> Floats:
         return np.sqrt(self.variance)

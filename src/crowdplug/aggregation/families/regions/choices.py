@@ -1,14 +1,16 @@
 """Choosing a site's class, or its edges, among those that its marks give."""
 
 import numpy as np
+import scipy
 
-from ...._core.arrays import Counts, Floats, Mask
+from ...._core.arrays import Codes, Counts, Floats, Mask
 from ...._core.regions import weigh_options
 from .sites import Sites, starts_of
 
 MOST_OPTIONS = 16
 TIE = 1e-9
 TYPICAL_SLIPS = 0.2
+MIX_PRIORS = 2.0, 200.0
 WORKER_PRIOR = 5.0
 """How many regions' worth of the crowd's habits each worker starts with."""
 
@@ -56,7 +58,7 @@ class Choice:
         self._slip = np.unique(cells % n_answers**2, return_inverse=True)[1]
         self._counts = np.zeros(len(cells))
 
-    def step(self, real: Floats, log_prior: Floats) -> None:
+    def step(self, real: Floats, distrust: Floats, log_prior: Floats) -> None:
         """Estimate the table from the last counts, then weigh the options by it."""
         counts, slips, n_workers = self._counts, self._counts * self._wrong, self.sites.votes.n_workers
         crowd = (slips.sum() + WORKER_PRIOR * TYPICAL_SLIPS) / (counts.sum() + WORKER_PRIOR)
@@ -69,6 +71,9 @@ class Choice:
         rate = self.slip_rate[self._worker]
         usual = np.where(self._wrong, rate * spread, 1 - rate)
         table = (counts + WORKER_PRIOR * usual) / (_totals(self._row, counts) + WORKER_PRIOR)
+        plain = np.where(self._wrong, crowd / max(self.n_answers - 1, 1), 1 - crowd)
+        table += distrust[self._worker] * (plain - table)
+        self.crowd_slip_rate = float(crowd)
         self._log_table, self._log_prior = np.log(table), log_prior
         options = self.options
         self.chance, self.evidence, self._counts = weigh_options(
@@ -115,31 +120,56 @@ class Choice:
 
 
 class Classes:
-    """Each site's class, by each worker's confusions."""
+    """Each site's class, by each worker's confusions.
+
+    Teams may be given different material, so a site's prior is the mix of classes that its markers meet.
+    """
 
     def __init__(self, sites: Sites) -> None:
-        self.n_classes = sites.votes.n_classes
+        self.sites, self.n_classes = sites, sites.votes.n_classes
         given = sites.mark_label.astype(np.int64)
         self.options = options = Options(sites, given, sites.label.astype(np.int64))
-        self.choice = Choice(
-            sites, options, options.value[options.pair_option], given[options.pair_mark], self.n_classes
-        )
-        self.shares = np.full(self.n_classes, 1 / self.n_classes)
+        truth, self._worker = options.value[options.pair_option], sites.worker[options.pair_mark]
+        self.choice = Choice(sites, options, truth, given[options.pair_mark], self.n_classes)
+        self._cell = np.unique(self._worker * np.int64(self.n_classes) + truth, return_inverse=True)[1]
+        self._mix_prior = _mix_prior(sites)
+        self._prior = np.full(len(options.site), 1 / self.n_classes)
 
-    def step(self, real: Floats) -> None:
+    def step(self, real: Floats, distrust: Floats) -> None:
         options = self.options
-        self._prior = self.shares[options.value]
-        self.choice.step(real, np.log(self._prior))
-        counts = (
-            np.bincount(options.value, self.choice.chance * real[options.site], self.n_classes) + WORKER_PRIOR
+        self.choice.step(real, distrust, np.log(self._prior))
+        found = self.choice.chance * real[options.site]
+        counts = np.bincount(options.value, found, self.n_classes) + WORKER_PRIOR
+        crowd, own = (counts / counts.sum())[options.value], found[options.pair_option]
+        met = _totals(self._cell, own) - own + self._mix_prior * crowd[options.pair_option]
+        met /= _totals(self._worker, own) - real[options.site[options.pair_option]] + self._mix_prior
+        size = self.sites.size[options.site]
+        self._prior = np.where(
+            size, np.bincount(options.pair_option, met, len(size)) / np.maximum(size, 1), crowd
         )
-        self.shares = counts / counts.sum()
 
     def decide(self) -> tuple[Counts, Floats, Mask]:
         unlisted = np.maximum(1 - np.bincount(self.options.site, self._prior), 0)
         return self.choice.decide(unlisted, self.n_classes - 1)
 
 
-def _totals(group: Counts, values: Floats) -> Floats:
+def _mix_prior(sites: Sites) -> float:
+    """How many regions' worth of the crowd's mix of classes each worker starts with.
+
+    It is small if the regions that workers meet differ as much as those of topic teams. It grows fast as they
+    differ less, since the regions of one task are alike and so make random shares look different too.
+    """
+    met = sites.marks.T @ scipy.sparse.csr_array((np.ones(len(sites)), (np.arange(len(sites)), sites.label)))
+    by_worker, by_class = met.sum(axis=1), met.sum(axis=0)
+    worker, label = met.nonzero()
+    total, n_workers, n_classes = by_worker.sum(), np.count_nonzero(by_worker), np.count_nonzero(by_class)
+    if n_classes < 2 or n_workers < 2:
+        return MIX_PRIORS[1]
+    chi_square = total * ((met[worker, label] ** 2 / (by_worker[worker] * by_class[label])).sum() - 1)
+    unlike = (chi_square / (n_classes - 1) - (n_workers - 1)) / total
+    return float(np.clip(1 / (3 * max(unlike, 1e-3) ** 2), *MIX_PRIORS))
+
+
+def _totals(group: Counts | Codes, values: Floats) -> Floats:
     """For each value, the sum of its group."""
     return np.bincount(group, values).astype(np.float64)[group]

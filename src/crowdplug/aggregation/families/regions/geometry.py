@@ -39,6 +39,10 @@ class Geometry(ABC):
     def similarity(self, first: Shapes, second: Shapes) -> Floats:
         """Row by row: 1 for equal shapes, less for unlike ones, and 0 where they can't mean one region."""
 
+    @abstractmethod
+    def same(self, first: Shapes, second: Shapes) -> Mask:
+        """Row by row, whether two shapes are close enough to count as the same answer."""
+
     def centres(self, shapes: Shapes, site: Counts) -> Shapes:
         """A typical shape for each site, given each shape's site. By default, each coordinate's median."""
         return pd.DataFrame(shapes).groupby(site).median().to_numpy()
@@ -50,20 +54,27 @@ class Geometry(ABC):
 
 
 class Placed(NamedTuple):
-    """By site: where its region lies, the chance that this is right, and whether it was tied."""
+    """By site: where its region lies, the chance that this is right, and whether it was tied.
+
+    `slip_rate` is the share of the crowd's marks that lie elsewhere than their region.
+    """
 
     shapes: Shapes
     chance: Floats
     tied: Mask
+    slip_rate: float
 
 
 class Places(Protocol):
     """A model of where each site's region lies, and of how exactly each worker draws."""
 
-    def step(self, real: Floats) -> float:
-        """Improve the places, given each site's chance of being real, and give the mean change of a site."""
+    def step(self, real: Floats, distrust: Floats) -> float:
+        """Improve the places, given each site's chance of being real, and give the mean change of a site.
 
-    def decide(self) -> Placed: ...
+        `distrust` says, by worker, how far their own record must give way to the crowd's.
+        """
+
+    def decide(self, real: Floats) -> Placed: ...
 
     def worker_errors(self) -> Floats:
         """How loosely each worker places a region."""

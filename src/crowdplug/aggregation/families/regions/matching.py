@@ -60,7 +60,9 @@ def find_sites(votes: Votes, geometry: Geometry) -> Sites:
     seeds, site, centres = _centres(geometry, marks, name, is_gold)
     known = np.where(is_gold[seeds], 1, -1 * np.isin(centres.task, votes.gold.task)).astype(np.int8)
     voted = voted[np.argsort(site[voted], kind="stable")]
-    return Sites(votes, *centres, known, site[voted], vote[voted], marks.shape[voted], marks.label[voted])
+    own, site = marks.take(voted), site[voted]
+    agrees = geometry.same(own.shape, marks.shape[seeds[site]]) & (own.label == marks.label[seeds[site]])
+    return Sites(votes, geometry, *centres, known, site, vote[voted], own.shape, own.label, agrees)
 
 
 def similar_pairs(geometry: Geometry, first: Marks, second: Marks) -> tuple[Counts, Counts, Floats]:

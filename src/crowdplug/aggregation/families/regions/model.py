@@ -16,11 +16,15 @@ from ...engine.fit import Fit
 from ...engine.loop import Iterative, Round
 from ...engine.runtime import Runtime
 from .choices import TIE, Classes
+from .dependence import SHARED_SLIPS, measure_dependence
 from .geometry import Geometry, Places, Region
 from .presence import Presence
 from .sites import Sites, starts_of
 
 Table = dict[str, NDArray[np.generic]]
+
+IN_DOUBT = 0.6
+"""A kept region must be wholly right with this share of the threshold."""
 
 
 class RegionMethod(Iterative):
@@ -50,12 +54,13 @@ class RegionMethod(Iterative):
             yield Round(0, 0, partial(self._nothing_marked, votes))
             return
         sites, places = self.match(votes)
-        presence, classes = Presence(sites), Classes(sites)
+        dependence = measure_dependence(sites)
+        presence, classes = Presence(sites, dependence), Classes(sites)
         before = np.zeros(len(sites) + len(classes.options.site))
         while True:
             real = presence.real
-            moved = places.step(real)
-            classes.step(real)
+            moved = places.step(real, dependence.by_worker)
+            classes.step(real, dependence.by_worker)
             beliefs = np.concatenate([real, classes.choice.chance])
             change = moved + np.abs(beliefs - before).sum() / len(sites)
             yield Round(change, presence.log_likelihood, partial(self._fit, presence, classes, places))
@@ -76,9 +81,15 @@ class RegionMethod(Iterative):
     def _fit(self, presence: Presence, classes: Classes, places: Places) -> Fit:
         sites, votes, real = presence.sites, presence.sites.votes, presence.real
         code, class_chance, class_tied = classes.decide()
-        shapes, place_chance, place_tied = places.decide()
-        right = np.where(sites.gold, 1, real * class_chance * place_chance)
-        kept = (real >= self.threshold) & (sites.known >= 0)
+        shapes, place_chance, place_tied, misplaced = places.decide(real)
+        slip_rates = classes.choice.crowd_slip_rate * (votes.n_classes > 1), misplaced
+        right = real * class_chance * place_chance
+        for rate in slip_rates:
+            right *= 1 - presence.dependence.unseen(rate, SHARED_SLIPS)
+        right[sites.gold] = 1
+        # A region whose class and place are both in doubt does more harm than good, unless its vote is alone.
+        placed = (right >= IN_DOUBT * self.threshold) | (votes.per_task[sites.task] == 1)
+        kept = (real >= self.threshold) & placed & (sites.known >= 0)
         rival = places.ruled_out(shapes, kept, right)
         kept &= rival == 0
         confidence = np.where(kept, right, 1 - real * (1 - rival))
@@ -94,16 +105,16 @@ class RegionMethod(Iterative):
         table |= {"label": _names(votes)[code], "confidence": confidence, "n_votes": sites.size, "kept": kept}
         table, kept = _rows(table, order), kept[order]
 
-        least = np.where(np.diff(sites.task_sites) > 0, 1, presence.nothing_missed())
-        np.minimum.at(least, sites.task[order], confidence[order])
+        whole = presence.nothing_missed()
+        np.multiply.at(whole, sites.task[order], confidence[order])
         right_marks = classes.choice.agrees_with_others() & places.agrees_with_others()
         wrong_class = classes.choice.slip_rate * (votes.n_classes > 1)
         return Fit(
             self._labels(_rows(table, kept), votes.n_tasks),
-            least,
+            whole,
             np.bincount(sites.task, tied, votes.n_tasks) > 0,
             worker_columns=_scores(presence, right_marks, rival > 0)
-            | presence.habits()
+            | presence.worker_columns()
             | {"wrong_class": wrong_class, self.error_column: places.worker_errors()},
             regions=table,
         )

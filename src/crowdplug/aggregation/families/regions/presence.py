@@ -1,122 +1,95 @@
-"""Which sites are real, by each worker's misses and false alarms."""
+"""Which sites are real regions."""
 
 import numpy as np
+import scipy
 
 from ...._core.arrays import Counts, Floats, Mask
-from ...._core.regions import count_believed, weigh_sites
+from ...._core.regions import count_believed
+from .dependence import Dependence
+from .detection import Detection, Leaning, Meetings
+from .matching import Marks, similar_pairs
 from .sites import Sites
 
-TYPICAL_ODDS = np.array([0.03, 2 / np.e**2, 2, 2 * np.e**2])
-"""A worker's odds of marking each type of site before we know them: a decoy, then faint, plain and obvious
-regions. Without faint regions, all that most workers miss would pass for false alarms."""
-
-TYPICAL_MIX = np.array([0.1 / TYPICAL_ODDS[0], 1 / 3, 1 / 3, 1 / 3])
-"""Sites of each type per real region: about one false alarm to ten regions."""
-
-MOST_TEMPTATION = 4.0
-"""In a crowd that scatters marks, many meet by chance. Decoys may then be this much more tempting, and no
-more, so that they stay apart from faint regions."""
-
-HABIT_PRIOR = 2.0
-MIX_PRIOR = 10.0
-MANY_VOTES = 30
+TRUST_IN_MARKS = 0.15, 0.7
+"""The weight of the account with few false alarms, in a crowd without lapses and in one with them."""
+TYPICAL_MEETING, MOST_MEETING = 0.02, 0.25
+MARKS_COMPARED = 200
+MAJORITY_SLOPE = 8.0
 
 
 class Presence:
-    """A mixture over the types of site. A worker has one factor for real regions, and one for decoys."""
+    """The average of two accounts of the votes, one with few misses and one with few false alarms.
 
-    def __init__(self, sites: Sites) -> None:
-        votes = sites.votes
-        self.sites = sites
-        self.crowd = 0.0
-        self.keenness = np.zeros(votes.n_workers)
-        self.rashness = np.ones(votes.n_workers)
-        # Many votes make the first weighing all but final, so it must already allow for chance meetings.
-        self.temptation = MOST_TEMPTATION ** (1 - 1 / (1 + len(votes) / votes.n_tasks / MANY_VOTES))
-        self.mix = TYPICAL_MIX.copy()
-        self.class_mix = np.ones((votes.n_classes, len(TYPICAL_MIX)))
-        self._weigh()
+    With two or three votes a task, either can fit as well as the other. With more, they come to agree.
+    """
 
-    @property
-    def odds(self) -> Floats:
-        """Workers x types."""
-        odds = np.exp(self.crowd + self.keenness)[:, None] * TYPICAL_ODDS
-        odds[:, 0] = self.temptation * self.rashness * TYPICAL_ODDS[0]
-        return odds
+    def __init__(self, sites: Sites, dependence: Dependence) -> None:
+        self.sites, self.dependence = sites, dependence
+        meetings = _chance_meetings(sites)
+        self.accounts = [Detection(sites, meetings, dependence, leaning) for leaning in Leaning]
+        misses = np.interp(dependence.lapses, (0, 1), TRUST_IN_MARKS)
+        self.weights = 1 - misses, misses
+
+    def _average(self, values: list[Floats]) -> Floats:
+        return np.average(values, axis=0, weights=self.weights)
 
     @property
     def real(self) -> Floats:
-        return np.clip(1 - self.chance[:, 0], 0, 1)
+        """Where some voters follow one source, nobody's record can be trusted, and the share decides."""
+        sites = self.sites
+        n_votes = sites.votes.per_task[sites.task]
+        by_share = scipy.special.expit(MAJORITY_SLOPE * ((sites.size - 0.25) / n_votes - 0.5))
+        by_share *= 1 - self.accounts[0].by_chance
+        distrust = self.dependence.by_task[sites.task] * (sites.known == 0)
+        by_model = self._average([account.real for account in self.accounts])
+        # Nothing contradicts a lone vote, and the tasks that were checked may be no fair sample.
+        least = 0.5 * ((n_votes == 1) & (sites.known == 0))
+        return np.clip((1 - distrust) * by_model + distrust * by_share, least, 1)
+
+    @property
+    def log_likelihood(self) -> float:
+        return sum(w * each.log_likelihood for w, each in zip(self.weights, self.accounts, strict=True))
 
     def step(self) -> None:
-        """Move each factor towards where the marks made are the marks expected, and weigh the sites again."""
-        odds, made = self.odds, self._made
-        expected = self._faced * odds / (1 + odds)
-        surplus = (made - expected)[:, 1:].sum(axis=1)
-        information = (expected / (1 + odds))[:, 1:].sum(axis=1)
-        # One Newton step on the crowd's and the workers' log odds together, under normal priors.
-        own, stiffness = surplus - HABIT_PRIOR * self.keenness, information + HABIT_PRIOR
-        pull = surplus.sum() - HABIT_PRIOR * self.crowd - (information * own / stiffness).sum()
-        shared = np.clip(pull / (HABIT_PRIOR * (1 + (information / stiffness).sum())), -1, 1)
-        self.crowd += shared
-        self.keenness += np.clip((own - information * shared) / stiffness, -1, 1)
-        self.rashness = (made[:, 0] + HABIT_PRIOR) / (expected[:, 0] / self.rashness + HABIT_PRIOR)
-        self.rashness /= np.average(self.rashness, weights=self.sites.votes.per_worker)
-        lure = (made[:, 0].sum() + HABIT_PRIOR) / (expected[:, 0].sum() / self.temptation + HABIT_PRIOR)
-        self.temptation = np.clip(lure, 1, MOST_TEMPTATION)
+        for account in self.accounts:
+            account.step()
 
-        found = np.stack(
-            [np.bincount(self.sites.label, c, len(self.class_mix)) for c in self.chance.T], axis=1
-        )
-        growth = (found.sum(axis=0) + MIX_PRIOR) / (
-            self._expected.sum(axis=0) + MIX_PRIOR * self.mix / TYPICAL_MIX
-        )
-        self.mix *= growth
-        self.mix /= self.mix[1:].sum()
-        self.class_mix = (found + MIX_PRIOR) / (self._expected * growth / self.class_mix + MIX_PRIOR)
-        self._weigh()
-
-    def _weigh(self) -> None:
-        sites, votes = self.sites, self.sites.votes
-        self.chance, self._made, self._faced, self._expected, self.log_likelihood = weigh_sites(
-            votes.starts,
-            votes.worker,
-            sites.task_sites,
-            sites.site_marks,
-            sites.worker,
-            sites.label,
-            sites.known,
-            self.odds,
-            self.mix * self.class_mix,
-        )
-
-    def _miss_rates(self) -> Floats:
-        """Workers x real types."""
-        return 1 / (1 + self.odds[:, 1:])
-
-    def habits(self) -> dict[str, Floats]:
-        false_alarms = self._made[:, 0] / self.sites.votes.per_worker
-        return {"miss_rate": self._miss_rates() @ self._real_mix(), "false_alarms": false_alarms}
-
-    def _real_mix(self) -> Floats:
-        faced = self._faced[:, 1:].sum(axis=0) + TYPICAL_MIX[1:]
-        return faced / faced.sum()
+    def worker_columns(self) -> dict[str, Floats]:
+        sites = self.sites
+        return {
+            "miss_rate": self._average([account.miss_rates() for account in self.accounts]),
+            "false_alarms": sites.by_worker(1 - self.real[sites.site]) / sites.votes.per_worker,
+        }
 
     def nothing_missed(self) -> Floats:
-        """For a task on which nobody marked anything, the chance that it has no region."""
-        votes = self.sites.votes
-        all_miss = np.exp(np.add.reduceat(np.log(self._miss_rates())[votes.worker], votes.starts[:-1]))
-        per_task = (self.real.sum() + 1) / (votes.n_tasks + 1)
-        return np.exp(-per_task * all_miss @ self._real_mix())
+        """By task. It is the lower of the two accounts' chances, since a label that is accepted must hold."""
+        return np.min([account.nothing_missed() for account in self.accounts], axis=0)
 
     def believed_by_others(self, ruled_out: Mask) -> tuple[Mask, Counts]:
         """Without a vote's own say: whether each mark's site is real, and each vote's count of real sites."""
-        sites, votes, odds = self.sites, self.sites.votes, self.odds
-        chance = np.where(ruled_out[:, None], 0, self.chance)
-        undo_miss = (1 + odds) * np.where(np.arange(len(TYPICAL_ODDS)) > 0, 1, -1)
-        count = count_believed(votes.starts, votes.worker, sites.task_sites, chance, undo_miss)
-        terms = chance[sites.site] * undo_miss[sites.worker]
+        sites, votes = self.sites, self.sites.votes
+        odds = np.hstack([account.odds for account in self.accounts])
+        reality = np.hstack([account.reality for account in self.accounts])
+        chance = np.hstack([w * each.chance for w, each in zip(self.weights, self.accounts, strict=True)])
+        chance *= np.where(sites.known[:, None], sites.known[:, None], 2 * reality - 1) * ~ruled_out[:, None]
+        count = count_believed(votes.starts, votes.worker, sites.task_sites, chance, 1 + odds)
+        terms = chance[sites.site] * (1 + odds)[sites.worker]
         believed = ((terms / odds[sites.worker]).sum(axis=1) > 0) & sites.witnessed[sites.site]
         # The kernel took every site for one that the vote missed. That is put right for those it marked.
         correction = believed.astype(np.int64) - (terms.sum(axis=1) > 0)
         return believed, count + np.bincount(sites.vote, correction, len(votes)).astype(np.int64)
+
+
+def _chance_meetings(sites: Sites) -> Meetings:
+    """False alarms meet about as often as the doubtful marks of different tasks would."""
+    doubtful = np.flatnonzero(np.where(sites.known, ~sites.gold, ~sites.majority)[sites.site])
+    task = np.unique(sites.task[sites.site[doubtful]], return_inverse=True)[1].astype(np.int32)
+    sample = np.flatnonzero(np.arange(len(task)) % (1 + np.bincount(task) // MARKS_COMPARED)[task] == 0)
+    marks = Marks(task, sites.shape[doubtful], sites.mark_label[doubtful]).take(sample)
+    counts = np.bincount(marks.task)
+    i, j, _ = similar_pairs(
+        sites.geometry, marks, marks._replace(task=(marks.task + 1) % max(len(counts), 1))
+    )
+    rate = (len(i) + 2) / (counts @ np.roll(counts, 1) + 2 / TYPICAL_MEETING)
+    same_class = (marks.label[i] == marks.label[j]).sum()
+    return Meetings(min(float(rate), MOST_MEETING), (same_class + 1) / (len(i) + 2))

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
 
 from ...._core.arrays import Codes, Counts, Floats, Mask
 from ....votes import Votes
-from .geometry import Shapes
+from .geometry import Geometry, Shapes
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,9 +23,12 @@ class Sites:
     known : (sites,)
         1 for a gold region, -1 for the other sites of a gold task, and otherwise 0.
     site, vote, shape, mark_label : (marks,)
+    agrees : (marks,)
+        Whether a mark has the class and the place of its site's most typical mark.
     """
 
     votes: Votes
+    geometry: Geometry
     task: Codes
     centre: Shapes
     label: Codes
@@ -33,6 +37,7 @@ class Sites:
     vote: Counts
     shape: Shapes
     mark_label: Codes
+    agrees: Mask
 
     def __len__(self) -> int:
         return len(self.task)
@@ -62,6 +67,39 @@ class Sites:
     def witnessed(self) -> Mask:
         """Whether a site's marks can be held against something other than themselves."""
         return self.gold | (self.size > 1)
+
+    @cached_property
+    def n_agreeing(self) -> Counts:
+        return np.bincount(self.site[self.agrees], minlength=len(self))
+
+    @cached_property
+    def majority(self) -> Mask:
+        """Whether more than half of its task's votes mark a site."""
+        return 2 * self.size > self.votes.per_task[self.task]
+
+    @cached_property
+    def marks(self) -> scipy.sparse.csr_array:
+        return self.marks_among(np.ones(len(self.site), bool))
+
+    @cached_property
+    def voters(self) -> scipy.sparse.csr_array:
+        """Tasks x workers: who voted on it."""
+        votes = self.votes
+        shape = votes.n_tasks, votes.n_workers
+        return scipy.sparse.csr_array((np.ones(len(votes)), (votes.task, votes.worker)), shape)
+
+    def marks_among(self, which: Mask) -> scipy.sparse.csr_array:
+        """Sites x workers: who made these marks."""
+        places = self.site[which], self.worker[which]
+        return scipy.sparse.csr_array((np.ones(which.sum()), places), (len(self), self.votes.n_workers))
+
+    def by_task(self, values: Floats) -> Floats:
+        """A row per site, summed by task."""
+        return np.stack([np.bincount(self.task, column, self.votes.n_tasks) for column in values.T], axis=1)
+
+    def by_site(self, values: Floats) -> Floats:
+        """A row per mark, summed by site."""
+        return np.stack([np.bincount(self.site, column, len(self)) for column in values.T], axis=1)
 
     def by_worker(self, values: Floats | Mask) -> Floats:
         """A value per mark, summed by worker."""

@@ -26,6 +26,9 @@ class Stretches(Geometry):
         low, high = np.minimum(first, second), np.maximum(first, second)
         return np.maximum(low[:, 1] - high[:, 0], 0) / (high[:, 1] - low[:, 0])
 
+    def same(self, first: Shapes, second: Shapes) -> Mask:
+        return (first == second).all(axis=1)
+
 
 class Edges:
     """A span's edges, by each worker's habit of starting and ending early, exactly or late.
@@ -60,9 +63,9 @@ class Edges:
         self.kinds = [pd.factorize(np.array([kind[side] for kind in kinds], object))[0] for side in (0, 1)]
         self.appeal = [np.ones(kind.max(initial=-1) + 1) for kind in self.kinds]
 
-    def step(self, real: Floats) -> float:
+    def step(self, real: Floats, distrust: Floats) -> float:
         before = self.chance
-        self.choice.step(real, np.log(self._prior()))
+        self.choice.step(real, distrust, np.log(self._prior()))
         self.chance = self.choice.chance
         weight = real[self.options.site]
         for kind, appeal in zip(self.kinds, self.appeal, strict=True):
@@ -77,10 +80,10 @@ class Edges:
         prior[self.contested] = self.appeal[0][self.kinds[0]] * self.appeal[1][self.kinds[1]]
         return prior / np.bincount(self.options.site, prior)[self.options.site]
 
-    def decide(self) -> Placed:
+    def decide(self, real: Floats) -> Placed:
         n_options = np.diff(self.options.site_options)
         value, chance, tied = self.choice.decide(self.NEAR_MISSES / n_options**2, self.NEAR_MISSES)
-        return Placed(cast(Shapes, _extents(value)), chance, tied)
+        return Placed(cast(Shapes, _extents(value)), chance, tied, self.choice.crowd_slip_rate)
 
     def worker_errors(self) -> Floats:
         return self.choice.slip_rate
