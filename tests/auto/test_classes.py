@@ -10,6 +10,8 @@ from crowdplug.aggregation import Auto, passes
 
 from ..core.crowds import accuracy, base, votes_of, with_rows
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_public_sets(public_set):
     table = pd.DataFrame({name: contest([public_set(name)]) for name in THIRTEEN_SETS}).T

@@ -8,6 +8,8 @@ from benchmarks.numbers import PROJECTS, dealt_ratings, project, scores
 
 from ..core.crowds import votes_of
 
+pytestmark = pytest.mark.slow
+
 
 def made(**options):
     return project(np.random.default_rng(0), **options)

@@ -99,6 +99,7 @@ def test_skew_is_pointed_out():
     assert "one class dominates" in found.summary()
 
 
+@pytest.mark.slow
 def test_intervals_cover_the_population_value():
     frame, _ = cp.datasets.simulate(30_000, 8, votes_per_task=3, class_shares=[5, 3, 2])
     truth = cp.agreement(frame).overall["value"]

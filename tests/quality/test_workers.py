@@ -16,6 +16,7 @@ def with_workers(frame, **answers):
     return pd.concat([frame.astype({"worker": str}), *added], ignore_index=True)
 
 
+@pytest.mark.slow
 def test_flags_and_intervals_on_simulated_crowds():
     judged = []
     for seed in range(100, 130):

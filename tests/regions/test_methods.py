@@ -11,6 +11,8 @@ from benchmarks.regions import majority, pooled_f1, read_public
 from crowdplug.datasets.regions import simulate_boxes, simulate_spans
 from crowdplug.kinds import kind_named
 
+pytestmark = pytest.mark.slow
+
 SIMULATE = {"spans": simulate_spans, "boxes": simulate_boxes}
 both = pytest.mark.parametrize("kind", ["spans", "boxes"])
 

@@ -14,6 +14,8 @@ from . import crowds
 from .driving import act, do, said, take_offer
 from .test_review import overrule
 
+pytestmark = pytest.mark.slow
+
 
 def gold(explorer):
     return dict(explorer.gold[["task", "label"]].to_numpy().tolist())

@@ -16,6 +16,7 @@ VOTES = "ccd", "ddd", "cdr", "rrr", "ccc", "dd"
 
 
 @pytest.mark.parametrize("name", ["sentiment", "multi", "pairwise", "boxes"])
+@pytest.mark.slow
 def test_every_control_of_an_export(name, tmp_path):
     explorer, labels = Explorer(EXPORTS / f"{name}.json"), {}
     explorer.wait()

@@ -57,6 +57,7 @@ def test_every_kind_is_shown_decided_saved_and_reproduced(kind, tmp_path):
     ids=["one vote", "no overlap", "odd ids", "many votes and classes"],
 )
 @pytest.mark.parametrize("method", ["auto", "majority_vote", "mace"])
+@pytest.mark.slow
 def test_small_and_odd_crowds(frame, method):
     explorer = Explorer(frame, method)
     for tab in reversed(TABS):

@@ -153,9 +153,9 @@ class LabelData(ABC):
         if strange := set(votes.kind.classes_of(label)) - set(offered):
             raise InputError(f"Not among this task's classes: {some(sorted(map(str, strange)))}.")
 
-    def check_shown(self, control: str, code: int, result_of: Callable[[str], Consensus]) -> None:
-        """Refuse gold for a question that the task's other answers hide."""
-        return
+    def hidden(self, control: str, codes: Iterable[int], result_of: Callable[[str], Consensus]) -> list[int]:
+        """Of these tasks, those whose other answers hide this control."""
+        return []
 
     def check_given(self, gold: GoldInput) -> None:
         """Refuse outside gold that contradicts what was decided in the data itself."""

@@ -1,7 +1,7 @@
 """Votes from Label Studio: an export, or a project that we can also push to."""
 
 import os
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,9 +9,10 @@ import pandas as pd
 
 from crowdplug import Consensus, files
 from crowdplug.aggregation import Listener
-from crowdplug.errors import InputError, some
 from crowdplug.jobs import Reading, Use
 from crowdplug.labelstudio import Annotations, Project, ProjectVotes, Report, Results, Server, read_export
+from crowdplug.labelstudio.codecs import Unit
+from crowdplug.labelstudio.model.tasks import Item
 from crowdplug.labelstudio.voting.control_votes import model_worker
 from crowdplug.votes import GoldInput, Votes
 
@@ -116,23 +117,25 @@ class ProjectData(LabelData):
     def check_answer(self, control: str, code: int, label: Hashable) -> None:
         self.project_votes.check_gold(control, self.votes[control].tasks[code], label)
 
-    def check_shown(self, control: str, code: int, result_of: Callable[[str], Consensus]) -> None:
-        config, key = self.annotations.config, self.votes[control].tasks[code]
+    def hidden(self, control: str, codes: Iterable[int], result_of: Callable[[str], Consensus]) -> list[int]:
+        config, tasks = self.annotations.config, self.votes[control].tasks
         if not config.controls[control].conditions:
-            return
-        unit, items = self.project_votes.unit(control, key), []
-        for name in self.votes.keys() - {control}:
-            codes = (self.task_code(name, each) for each in (key, unit.task.id))
-            if (other := next((each for each in codes if each is not None), None)) is not None:
-                result = result_of(name)
-                if (answer := result.votes.answer(result.fit.labels[other])) is not None:
-                    items += self.project_votes.controls[name].codec.write(answer, unit)
-        if not config.is_visible(control, items):
-            parents = sorted({each.control for each in config.controls[control].conditions if each.control})
-            raise InputError(
-                f"The editor hides {control} on task {key}, given its answer to "
-                f"{some(parents) or 'another control'}. Decide that first."
-            )
+            return []
+        others = {
+            name: result_of(name)
+            for name, votes in self.votes.items()
+            if name != control and votes.kind.questions
+        }
+
+        def items(unit: Unit) -> Iterator[Item]:
+            for name, result in others.items():
+                found = (self.task_code(name, key) for key in (unit.key, unit.task.id))
+                code = next((each for each in found if each is not None), None)
+                if code is not None and (answer := result.votes.answer(result.fit.labels[code])) is not None:
+                    yield from self.project_votes.controls[name].codec.write(answer, unit)
+
+        units = ((code, self.project_votes.unit(control, tasks[code])) for code in codes)
+        return [code for code, unit in units if not config.is_visible(control, list(items(unit)))]
 
     def check_given(self, gold: GoldInput) -> None:
         _ = ProjectVotes(self.annotations, replace(self.project_votes.reading, gold=gold)).given_gold

@@ -151,7 +151,10 @@ class Session:
         data, control = self.current.data, self.current.control
         code, (label,) = data.find_task(control, task), data.read_answers(control, [answer])
         data.check_answer(control, code, label)
-        data.check_shown(control, code, self.current.result_of)
+        if data.hidden(control, [code], self.current.result_of):
+            raise InputError(
+                f"The editor hides {control} on task {task}, given its other answers. Decide those first."
+            )
         gold = GoldLabel(data.task_id(control, task), label, True)
         overruled = tuple(filter(None, [data.own_gold(control, task)]))
         self._take(Step(f"task {task}", (GoldChange.to(control, gold),), overruled=overruled))
@@ -235,10 +238,11 @@ class Session:
     # Fitting
 
     def _refit(self, delay: float = 0) -> None:
-        basis, chosen = self.current.basis(), self.current.chosen
+        space = self.current
+        basis, chosen = space.basis(), space.chosen
 
         def job(work: Work) -> None:
-            outcome = fit(basis, chosen.outcome, work)
+            outcome = fit(basis, chosen.outcome, space.result_of, work)
             outcome.once(figures)  # the slow tables are made here, and not by whoever draws them
             work.check()
             chosen.outcome = outcome

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, TypeVar, cast
@@ -51,6 +51,7 @@ class Outcome:
     plain: Fit | None = None
     previous: Consensus | None = None
     seconds: float = 0
+    hidden: Sequence[int] = ()
     _made: dict[object, object] = field(default_factory=dict)
 
     def once(self, make: Callable[["Outcome"], T]) -> T:
@@ -166,7 +167,7 @@ def _settings(method: Aggregator) -> str:
     return f"{method.name} {literal(method.changed_params())}"
 
 
-def fit(basis: Basis, previous: Outcome | None, work: Work) -> Outcome:
+def fit(basis: Basis, previous: Outcome | None, result_of: Callable[[str], Consensus], work: Work) -> Outcome:
     data, recipe, started = basis.data, basis.recipe(), time.perf_counter()
     result = data.fit(recipe, work.listener("Fitting"))
     seconds, kind = time.perf_counter() - started, result.votes.kind
@@ -179,8 +180,14 @@ def fit(basis: Basis, previous: Outcome | None, work: Work) -> Outcome:
     notes = []
     if unused := len(basis.gold) - len(recipe.gold):
         notes.append(f"{plural(unused, 'gold label')} kept but not used: the data has no such task or class.")
+    if hidden := data.hidden(basis.control, range(result.votes.n_tasks), result_of):
+        notes.append(
+            f"Not in the queue: {plural(len(hidden), 'task')} whose other answers hide this control."
+        )
     before = previous.result if previous else None
-    return Outcome(data, recipe, data.votes[basis.control], result, tuple(notes), plain, before, seconds)
+    return Outcome(
+        data, recipe, data.votes[basis.control], result, tuple(notes), plain, before, seconds, hidden
+    )
 
 
 def fit_all(bases: list[Basis], work: Work) -> dict[str, Consensus]:

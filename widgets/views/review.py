@@ -38,7 +38,7 @@ def queue(outcome: Outcome, decided: Decided, gold: bool = False) -> list[int]:
     if gold:
         return [*ours.tolist(), *np.setdiff1d(theirs, ours).tolist()]
     waiting = votes.per_task > 0
-    waiting[ours], waiting[theirs] = False, False
+    waiting[[*ours, *theirs, *outcome.hidden]] = False
     codes = outcome.once(_least_sure_first)
     return codes[waiting[codes]].tolist()
 
