@@ -95,7 +95,7 @@ def main():
         print(next(looks))
         print(f"\nLog in at {server.url} as {server.email} with the password {server.password}")
         print(
-            "In the review tab, open a task, duplicate the right annotation and submit it. Stop with Ctrl-C.",
+            "In the review tab, open a task, press +, answer and submit. Stop with Ctrl-C.",
             flush=True,
         )
         for outcome in filter(None, looks):

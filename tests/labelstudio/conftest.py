@@ -33,3 +33,11 @@ def cli(capsys):
         return out + err
 
     return run
+
+
+@pytest.fixture
+def expect():
+    from playwright.sync_api import expect
+
+    expect.set_options(timeout=60_000)
+    return expect

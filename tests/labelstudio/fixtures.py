@@ -92,3 +92,8 @@ def submit(page):
     with page.expect_response(re.compile(r"/api/tasks/\d+/annotations\b")) as answer:
         page.get_by_role("button", name="Submit").first.click()
     assert answer.value.status == 201
+
+
+def ticked(page):
+    boxes = page.locator(".lsf-choices:not(.lsf-choices_hidden) input:checked")
+    return boxes.evaluate_all("all => all.map(box => box.name)")

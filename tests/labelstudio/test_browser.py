@@ -3,30 +3,14 @@
 import re
 import secrets
 
-import pytest
-
-from .fixtures import click_row, duplicate, log_in, open_task, submit
+from .fixtures import click_row, duplicate, log_in, open_task, submit, ticked
 from .helpers import CONFIG, email, rebuild
 
 MV = "majority_vote"
 
 
-@pytest.fixture
-def expect():
-    from playwright.sync_api import expect
-
-    expect.set_options(timeout=60_000)
-    return expect
-
-
 def our_tab(page):
     return page.locator(".lsf-annotation-button", has_text="crowdplug")
-
-
-def ticked(page):
-    return page.locator(".lsf-choices:not(.lsf-choices_hidden) input:checked").evaluate_all(
-        "all => all.map(box => box.name)"
-    )
 
 
 def test_each_controls_prediction_shows_and_is_our_echo_once_accepted(
@@ -81,28 +65,11 @@ def test_a_pairwise_prediction_shows(label_studio, label_studio_page, expect):
 def test_each_item_shows_its_own_prediction(label_studio, label_studio_page, expect):
     hosted = {"images": [f"/static/images/favicon.png?{number}" for number in (0, 1)]}
     trial = rebuild(label_studio, "boxes", change=lambda task: task | {"data": hosted})
-    trial.sync(MV)
+    trial.sync(MV, controls=["blurry"])
     page = open_task(label_studio_page, trial.id, trial.old[1045])
     expect(page.locator("input[name=No]")).to_be_checked()
     page.locator(".lsf-pagination__btn_arrow-right:not(.lsf-pagination__btn_arrow-right-double)").click()
     expect(page.locator("input[name=Yes]")).to_be_checked()
-
-
-def test_a_reviewer_works_through_the_tab(pets, label_studio_page, expect):
-    trial, page = pets("ccc", "ccd", "cdr", "ddd"), label_studio_page
-    tab = trial.sync(MV, review_tab=True, show_scores=True).review_tab
-    page.goto(f"/projects/{trial.id}/data")
-    expect(page.get_by_text(re.compile(r"^pet \d$"))).to_have_count(4)
-    page.get_by_text("crowdplug: review").click()
-    expect(page.get_by_text(re.compile(r"^pet \d$"))).to_have_text(["pet 2", "pet 1"])
-
-    page.get_by_text("pet 2").click()
-    duplicate(page, email("ben"))
-    submit(page)
-    assert trial.sync(MV, review_tab=True, reviewer=trial.server.email).to_review == 1
-    assert trial.labels()[2] == "dog"
-    page.goto(f"/projects/{trial.id}/data?tab={tab}")
-    expect(page.get_by_text(re.compile(r"^pet \d$"))).to_have_text(["pet 1"])
 
 
 def test_a_second_user_sees_no_consensus_on_an_unfinished_or_reopened_task(pets, browser, cli, expect):

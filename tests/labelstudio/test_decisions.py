@@ -40,7 +40,7 @@ def test_reviewers_gold_and_exclusions_reach_later_syncs_and_files(pets, cli, tm
     assert f"Carried over from earlier pushes: gold for 1 task ({trial.tasks[1]}); the reviewer 'eve@" in said
     assert trial.aggregated(cli, tmp_path, "-m", MV)["label"].tolist() == ["dog", "rat", "cat", "rat"]
 
-    cli("sync", "--project", trial.id, "-m", MV, "--replace")
+    assert "No longer recorded: gold for 1 task" in cli("sync", "--project", trial.id, "-m", MV, "--replace")
     assert trial.labels() == ["cat", "cat", "dog", "rat"]
     assert "Carried over" not in cli("sync", "--project", trial.id, "-m", MV)
 

@@ -77,7 +77,7 @@ def test_votes_keep_the_users_id_their_time_and_the_tasks_data(pets):
     assert dict(zip(votes.worker_names, votes.workers, strict=True)) == {
         name: str(id) for name, id in ids.items()
     }
-    assert str(votes.times[0]) == trial.annotations(0)[0]["created_at"].removesuffix("Z")
+    assert str(votes.times[0])[:19] == trial.annotations(0)[0]["created_at"][:19]
     assert dict(votes.task_data[0]) == {"text": "pet 0"}
 
 

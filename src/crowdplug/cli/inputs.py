@@ -28,9 +28,12 @@ FOR_EXPORTS = Use.EXPORT_FILES | Use.ANNOTATIONS
 def connect(
     id: int, url: str | None, timeout: float | None, join: Iterable[int] = (), match_on: str | None = None
 ) -> "Project":
+    from stamina.instrumentation import set_on_retry_hooks
+
     from ..labelstudio import Project
     from ..labelstudio.client.server import TIMEOUT
 
+    set_on_retry_hooks([])  # with structlog installed, each new attempt would be logged on standard output
     return Project.connect(
         id, url=url, timeout=TIMEOUT if timeout is None else timeout, join=join, match_on=match_on
     )

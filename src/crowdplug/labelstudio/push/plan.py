@@ -40,6 +40,8 @@ class Plan:
         The tasks that get nothing new, with the reason.
     to_close
         The stranded tasks that are released, each with the overlap at which the server closes it.
+    dropped
+        The recorded decisions that `replace` drops.
     doubts
         The score of each task that a reviewer could settle. A stranded one has 0.
     """
@@ -48,6 +50,7 @@ class Plan:
     decisions: Decisions
     held: dict[TaskId, Standing] = field(default_factory=dict)
     to_close: dict[TaskId, int] = field(default_factory=dict)
+    dropped: Decisions = field(default_factory=Decisions)
     doubts: dict[TaskId, float] = field(default_factory=dict)
 
 
@@ -73,7 +76,7 @@ class Planner:
         )
         if self.min_votes is None:
             self._require_overlap(decisions)
-        plan = Plan({}, decisions)
+        plan = Plan({}, decisions, dropped=recorded - decisions if self.pushing.replace else Decisions())
         if self.pushing.release:
             self._release(plan, (task for task in current if not proposals[task].held))
         states = States(plan.decisions, self.min_votes)

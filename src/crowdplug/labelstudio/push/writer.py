@@ -40,6 +40,8 @@ def write(plan: Plan, mirror: Mirror, report: PushReport, progress: Report) -> N
     """Carry the plan out, and count it in `report`. Running it again, or after a crash, is safe."""
     writer = _Writer(plan, mirror, report, progress)
     report.held_tasks = grouped(plan.held)
+    if plan.dropped:
+        report.notes.append(f"No longer recorded: {'; '.join(in_brief(plan.dropped, mirror.snapshot()))}.")
     if report.dry_run:
         changes = writer.changes()
         report.withdrawn, report.duplicates = len(changes.withdraw), len(changes.duplicates)
@@ -85,7 +87,7 @@ class _Writer:
                 self._rewrite(self.changes() if is_crowded else changes)
             # A bulk import drops `neighbors`, so the next round adds that where it is wanted.
             mirror.list_predictions(self.version)
-        if any(self.changes()):
+        if any(changes) and any(self.changes()):
             raise ServerError(
                 f"The predictions of {self.version!r} did not settle. Another push may be running with other "
                 "options: stop it, and run this one again.",
@@ -176,6 +178,9 @@ class _Writer:
 
 
 def _record_differs(stored: Json, wanted: Json, is_witness: bool) -> bool:
+    first, second = ([*stamps_of(each), None][0] or {} for each in (stored, wanted))
+    if first.get("v") == second.get("v") and first.get("decisions") == second.get("decisions"):
+        return False
     old, new = decisions_in([stored]), decisions_in([wanted])
     lacking = new - old
     return bool(old - new or lacking.by_task or (is_witness and lacking))

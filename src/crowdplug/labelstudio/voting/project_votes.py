@@ -211,7 +211,7 @@ class ProjectVotes(Mapping[str, Votes]):
 
     @property
     def knows_finished(self) -> bool:
-        """False for an export without overlaps, and without `min_votes`. Any vote then finishes a task."""
+        """False for an export without overlaps or `min_votes`. Every task then counts as finished."""
         return bool(self.reading.min_votes) or any(task.overlap for task in self.annotations.tasks.values())
 
     def unknown_labels(self) -> dict[TaskId, set[str]]:

@@ -113,6 +113,6 @@ def corrections_in(snapshot: Snapshot) -> frozenset[tuple[TaskId, int]]:
     for task in filter(None, map(snapshot.tasks.get, snapshot.in_review)):
         pushed = [each.updated for each in task.predictions if each.ours and "note" not in each.stamp]
         edited = [each for each in task.annotations if pushed and each.editor and each.updated > max(pushed)]
-        if len(edited) == 1:
+        if len(edited) == 1 and edited[0] is not task.marked:
             found.add((task.id, edited[0].id))
     return frozenset(found)
