@@ -175,6 +175,7 @@ def _python(version: str) -> str:
     except ImportError:
         raise CrowdplugError("The throw-away server needs uv. Install it with: pip install uv") from None
     tool = [find_uv_bin(), "tool", "run", "--compile-bytecode", "--from", f"label-studio=={version}"]
+    tool += [] if version == VERSION else ["--with", "setuptools<81"]  # older ones import pkg_resources
     found = subprocess.run(
         [*tool, "python", "-c", "import sys; print(sys.executable)"], capture_output=True, text=True
     )
