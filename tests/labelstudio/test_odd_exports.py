@@ -70,6 +70,9 @@ def test_spans_need_no_config(tmp_path, name):
 def test_an_export_that_pandas_saved_with_its_index(tmp_path):
     path = save(tmp_path / "again.csv", rows({"mood": ["good", "bad", "good"]}, text=TEXTS), index=True)
     assert read_export(path).aggregate()["mood"].labels.tolist() == ["good", "bad", "good"]
+    lines = [line.split(",")[::-1] for line in path.read_text().splitlines()]
+    path.write_text("\n".join(map(",".join, lines)))
+    assert read_export(path).aggregate()["mood"].labels.tolist() == ["good", "bad", "good"]
 
 
 def test_a_renamed_control_is_no_vote_for_nothing(tmp_path):

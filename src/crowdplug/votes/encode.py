@@ -240,9 +240,12 @@ def _check_repeats(
 
 
 def _one_account_notes(answered: Codes, starts: Counts, tasks: pd.Index) -> tuple[str, ...]:
-    """Two answers by one worker are likely a correction. Three and nobody else's look like a shared login."""
+    """Two answers by one worker are likely a correction. Three and nobody else's look like a shared login.
+
+    In a large crowd a few such tasks happen anyway, and are only counted among the repeats.
+    """
     alone = (np.diff(starts) == 1) & (np.bincount(answered, minlength=len(tasks)) > 2)
-    if not alone.any():
+    if alone.mean() < 0.01:
         return ()
     return (
         f"One account gave all the votes on {plural(int(alone.sum()), 'task')} ({some(tasks[alone])}), so "

@@ -316,10 +316,14 @@ def read_cells(source: Location, encoding: str | None = None) -> pd.DataFrame:
     with on_disk(source) as path:
         grid = open_grid(path, lambda _: 0, encoding=encoding)
         rows = headers.possible_headers(grid)
-        # pandas leaves the heading of its index empty, so a header may be one cell short of a full row.
-        fullest = max(sum(map(bool, row)) for row in rows)
-        at = next(at for at, row in enumerate(rows) if sum(map(bool, row)) + (not row[0]) >= fullest)
+        # pandas leaves the heading of its index empty, so a header may have fewer cells than a row.
+        filled = [sum(map(bool, row)) for row in rows]
+        at = next(at for at, count in enumerate(filled) if count > max(filled) / 2)
         positions = [position for position, name in enumerate(rows[at]) if name]
+        if repeated := [name for name, count in Counter(rows[at]).items() if name and count > 1]:
+            raise InputError(
+                f"{grid.name} has several columns called {some(repeated)}. Give each its own name."
+            )
         raw = grid.columns(at + 1, len(rows[at]), positions)
         texts = [[cells.as_cell(value) for value in column.to_pylist()] for column in raw]
     body = [row for row in zip(*texts, strict=True) if any(cell.strip() for cell in row)]
