@@ -114,7 +114,7 @@ def test_tables_that_would_not_fit_are_refused_at_once():
         {"task": np.arange(5000) // 5, "worker": np.arange(5000), "label": np.arange(5000) % 900}
     )
     with pytest.raises(cp.InputError, match=r"900 classes, 5,000 workers.*auto"):
-        cp.aggregate(frame, "dawid_skene")
+        cp.aggregate(frame, "dawid_skene", kind="classes")
 
 
 @pytest.mark.parametrize(

@@ -16,9 +16,8 @@ PIXEL = bytes.fromhex(
 
 
 def test_importing_crowdplug_loads_no_label_studio_code():
-    code = (
-        "import sys, crowdplug; print([name for name in sys.modules if 'label' in name and 'studio' in name])"
-    )
+    connector = ("crowdplug.labelstudio", "label_studio")
+    code = f"import sys, crowdplug; print([name for name in sys.modules if name.startswith({connector})])"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "[]\n"
 
 

@@ -78,7 +78,7 @@ class Sites:
         return 2 * self.size > self.votes.per_task[self.task]
 
     @cached_property
-    def marks(self) -> scipy.sparse.csr_array:
+    def marks(self) -> "scipy.sparse.csr_array":
         return self.marks_among(np.ones(len(self.site), bool))
 
     @cached_property
