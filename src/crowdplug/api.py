@@ -4,7 +4,7 @@ from typing import Unpack
 
 import pandas as pd
 
-from .aggregation import DEFAULT_METHOD, Listener, Method, registered
+from .aggregation import DEFAULT_METHOD, Listener, Method, create, registered
 from .consensus import TARGET_ACCURACY, Consensus
 from .jobs import Fitting, Job, Use
 from .quality import Agreement
@@ -49,7 +49,7 @@ def fit(
 
 def agreement(data: pd.DataFrame | Votes, **options: Unpack[VoteOptions]) -> Agreement:
     """How much workers agree: `overall`, `by_class` and by `pairs`. Options are as in `aggregate`."""
-    return Agreement(encode(data, **options))
+    return Agreement(create(DEFAULT_METHOD).mended(encode(data, **options)))
 
 
 def methods() -> pd.DataFrame:

@@ -76,7 +76,7 @@ class Consensus:
     @cached_property
     def tasks(self) -> pd.DataFrame:
         """By task: label, confidence, n_votes, tied, gold, entropy, agreement, action, and more."""
-        return tasks.task_table(self.votes, self.fit, self.target_accuracy)
+        return tasks.task_table(self._mended, self.fit, self.target_accuracy)
 
     @cached_property
     def review(self) -> pd.DataFrame:
@@ -88,11 +88,11 @@ class Consensus:
     @cached_property
     def workers(self) -> pd.DataFrame:
         """By worker: n_votes, accuracy with its 90% interval, a flag in plain words, and more."""
-        return workers.worker_table(self.votes, self.fit)
+        return workers.worker_table(self._mended, self.fit)
 
     @cached_property
     def agreement(self) -> Agreement:
-        return Agreement(self.votes)
+        return Agreement(self._mended)
 
     def next_votes(self, n: int) -> pd.Index:
         """The n tasks where one more vote is worth most, best first. Tasks with gold need none."""
@@ -115,7 +115,7 @@ class Consensus:
 
     def disagreements(self, worker: Hashable) -> pd.DataFrame:
         """Where this worker differs from the label, clearest first: task, answer, label, confidence."""
-        return workers.disagreements(self.votes, self.fit, self._code(worker))
+        return workers.disagreements(self._mended, self.fit, self._code(worker))
 
     def figures(self) -> dict[str, Any]:
         """The summary as plain data, for scripts."""
@@ -130,6 +130,10 @@ class Consensus:
 
     def __repr__(self) -> str:
         return self.summary()
+
+    @cached_property
+    def _mended(self) -> Votes:
+        return self.method.mended(self.votes)
 
     def _regions(self, kept: bool) -> pd.DataFrame | None:
         if (columns := self.fit.regions) is None:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 import pandas as pd
 
@@ -19,21 +20,25 @@ from .quality.summary import in_words
 from .votes import Votes
 from .votes.gold import as_table, by_control
 
+Value = TypeVar("Value")
 
-class Table(Mapping[str, Votes]):
-    """The votes by control. A control is a question that the rows answer, named after its column."""
 
-    def __init__(self, votes: Mapping[str, Votes]) -> None:
-        self._votes = votes
+class _ByControl(Mapping[str, Value]):
+    def __init__(self, by_control: Mapping[str, Value]) -> None:
+        self._by_control = by_control
 
-    def __getitem__(self, control: str) -> Votes:
-        return self._votes[control]
+    def __getitem__(self, control: str) -> Value:
+        return self._by_control[control]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._votes)
+        return iter(self._by_control)
 
     def __len__(self) -> int:
-        return len(self._votes)
+        return len(self._by_control)
+
+
+class Table(_ByControl[Votes]):
+    """The votes by control. A control is a question that the rows answer, named after its column."""
 
     def __repr__(self) -> str:
         return f"<Table of votes for {some(self)}>"
@@ -54,20 +59,8 @@ class Table(Mapping[str, Votes]):
         )
 
 
-class TableResults(Mapping[str, Consensus]):
+class TableResults(_ByControl[Consensus]):
     """A `Consensus` by control."""
-
-    def __init__(self, fits: Mapping[str, Consensus]) -> None:
-        self._fits = fits
-
-    def __getitem__(self, control: str) -> Consensus:
-        return self._fits[control]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._fits)
-
-    def __len__(self) -> int:
-        return len(self._fits)
 
     def __repr__(self) -> str:
         return self.summary()

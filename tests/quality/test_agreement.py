@@ -1,5 +1,6 @@
 import krippendorff
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
@@ -121,3 +122,14 @@ def test_regions_agree_by_f1_in_any_order():
     )
     assert found.overall.loc["f1", "value"] == pytest.approx((1 + 2 / 3) / 2)
     assert found.pairs["agreement"].tolist() == pytest.approx([5 / 6])
+
+
+def test_a_stray_space_or_half_a_word_is_no_disagreement():
+    marks = [(7, 10), (6, 10), (7, 9), (7, 10)]
+    frame = pd.DataFrame({"task": 1, "worker": [*"abcd"], "label": [[(*mark, "Name")] for mark in marks]})
+    options = {"kind": "spans", "texts": {1: "We met Ann today"}}
+    result = cp.aggregate(frame, **options)
+    for agreement in result.agreement, cp.agreement(frame, **options):
+        assert agreement.overall.at["f1", "value"] == 1
+    assert result.tasks["agreement"].tolist() == [1]
+    assert result.disagreements("b").empty

@@ -80,6 +80,10 @@ class Aggregator(ABC):
             f"{plural(votes.n_workers, 'worker')} and {plural(votes.n_tasks, 'task')}. " + remedy
         )
 
+    def mended(self, votes: Votes) -> Votes:
+        """The votes as the method takes them, without slips of the hand. Workers are judged on these."""
+        return votes
+
     # The declaration
 
     @classmethod

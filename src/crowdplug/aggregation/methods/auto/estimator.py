@@ -31,6 +31,10 @@ class Auto(Aggregator):
             return create(votes.kind.default_method).answer(votes, runtime)
         return replace(super().answer(votes, runtime), probabilistic=not votes.kind.numeric)
 
+    def mended(self, votes: Votes) -> Votes:
+        own = votes.kind.default_method
+        return votes if own == self.name else create(own).mended(votes)
+
     def _answer_voted(self, votes: Votes, runtime: Runtime) -> Fit:
         fit = super()._answer_voted(votes, runtime)
         return join_classes(votes, fit) if votes.kind.questions is Questions.PER_CLASS else fit

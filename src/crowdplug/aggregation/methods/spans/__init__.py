@@ -41,6 +41,9 @@ class Spans(RegionMethod):
             )
         return None
 
+    def mended(self, votes: Votes) -> Votes:
+        return votes if self.refusal(votes) else tidied(votes, self.whole_words)
+
     def match(self, votes: Votes) -> tuple[Sites, Places]:
         sites = find_sites(tidied(votes, self.whole_words), Stretches())
         return sites, Edges(sites)
