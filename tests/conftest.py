@@ -11,6 +11,8 @@ pytest_plugins = ["tests.labelstudio.fixtures"]
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
+UNWANTED = "gpu", "quic", "background-networking", "component-update", "sync"
+QUIET = ["--no-first-run", *(f"--disable-{feature}" for feature in UNWANTED)]
 MARK_BY_FIXTURE = {"label_studio": "server", "browser": "browser", "data_dir": "data"}
 
 
@@ -58,7 +60,5 @@ def browser():
         pytest.skip("install Chromium to run the browser tests")
     from playwright.sync_api import sync_playwright
 
-    quiet = ["gpu", "quic", "background-networking", "component-update", "sync"]
     with sync_playwright() as playwright:
-        args = ["--no-first-run", *(f"--disable-{feature}" for feature in quiet)]
-        yield playwright.chromium.launch(executable_path=chromium, args=args)
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)

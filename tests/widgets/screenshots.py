@@ -8,6 +8,7 @@ from pathlib import Path
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
+from ..conftest import QUIET
 from .lab import START, Notebook, jupyter_lab
 
 ROOT = Path(__file__).parents[2]
@@ -37,11 +38,11 @@ def save(notebook, name, down_to=None):
 
 def take(notebook):
     notebook.run(f"{START}{CROWD}Explorer(frame)")
-    save(notebook, "explorer", down_to=notebook.page.locator(".cp-card:has([data-record])"))
+    save(notebook, "explorer", down_to=notebook.page.locator(".cp-card:has(circle[data-worker])"))
     notebook.run(f"Explorer({str(ROOT / 'examples' / 'reviews.json')!r}).panel('review')")
-    save(notebook, "review")
+    save(notebook, "review", down_to=notebook.page.locator(".cp-review"))
     notebook.run(SPANS)
-    save(notebook, "spans")
+    save(notebook, "spans", down_to=notebook.page.locator(".cp-review"))
     notebook.theme("Dark")
     notebook.run("Explorer(frame, 'mace', alpha=2, beta=5).panel('priors')")
     save(notebook, "priors")
@@ -53,6 +54,8 @@ if __name__ == "__main__":
         jupyter_lab(Path(scratch)) as lab,
         sync_playwright() as tools,
     ):
-        browser = tools.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-lcd-text"])
+        browser = tools.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--disable-lcd-text", *QUIET]
+        )
         screen = {"viewport": {"width": 1200, "height": 1800}, "device_scale_factor": SCALE}
         take(Notebook(browser, Path(scratch), *lab, **screen))

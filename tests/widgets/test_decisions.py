@@ -104,7 +104,7 @@ def test_two_notebooks_and_a_crash_lose_no_decision():
     do(first, "decide", task="1", answer="neutral")
     (journal,) = Path(".crowdplug").iterdir()
     with journal.open("a") as file:
-        file.write('\n{"step": "cut sho')
+        file.write('\n[]\n{"step": "edited"}\n{"step": "cut sho')
     do(second, "decide", task="2", answer="positive")
     assert gold(Explorer(frame)) == {1: "neutral", 2: "positive"}
 

@@ -19,6 +19,9 @@ from crowdplug.votes.codes import as_text
 from .data import LabelData
 from .decisions import Exclusion, GoldChange, GoldLabel, Step
 
+DAMAGE = (ValueError, KeyError, TypeError)
+"""What a damaged line raises. It must not keep the others from being restored."""
+
 GoldEntry = tuple[str, str, str, tuple[Json, bool] | None]
 """A control, a task, its fingerprint, and its label with `reviewed`, or None for a removal."""
 
@@ -72,7 +75,10 @@ class Journal:
         steps: list[Step] = []
         doubtful: list[GoldChange] = []
         for path in sorted(self.folder.glob("*.jsonl"), key=lambda path: path.stat().st_mtime):
-            found = list(map(self._checked, _standing(path)))
+            found = []
+            for entry in _standing(path):
+                with suppress(*DAMAGE):
+                    found.append(self._checked(entry))
             same, changed = (
                 [c for each in found for c in each.same],
                 [c for each in found for c in each.changed],
@@ -129,7 +135,7 @@ def _standing(path: Path) -> list[Entry]:
     """The steps that were not undone."""
     entries: dict[str, Entry] = {}
     for line in path.read_bytes().splitlines():
-        with suppress(ValueError):
+        with suppress(*DAMAGE):
             entry = json.loads(line)
             if "undo" in entry:
                 entries.pop(entry["undo"], None)

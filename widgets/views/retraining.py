@@ -66,9 +66,12 @@ def costs(outcome: Outcome) -> pd.DataFrame:
 
 
 def costliest(outcome: Outcome) -> pd.DataFrame:
-    """The workers who are flagged or clearly worse than the rest, those with the most errors first."""
+    """The workers who are flagged or clearly worse than the rest, those with the most errors to mend first."""
     table = outcome.once(costs)
-    return table[table["stands_out"]].sort_values("total", ascending=False, kind="stable")
+    excess = table["total"] * (1 - table["others"] / table["error"])
+    return table.assign(excess=excess)[table["stands_out"]].sort_values(
+        "excess", ascending=False, kind="stable"
+    )
 
 
 def retraining_view(outcome: Outcome) -> View:
@@ -91,7 +94,7 @@ def retraining_view(outcome: Outcome) -> View:
             "That is an estimate, from how their answers compare with the others' and with gold."
         )
         if more := len(found) - len(listed):
-            summary += f" With fewer errors, {plural(more, 'more worker')} also stood out."
+            summary += f" {plural(more, 'more worker')} stood out too, at a lower cost."
     return {"summary": summary, "workers": [_worker(outcome, name) for name in listed.index]}
 
 
@@ -99,7 +102,10 @@ def _worker(outcome: Outcome, name: Hashable) -> View:
     result, kind = outcome.result, outcome.result.votes.kind
     (code,) = look_up([name], result.workers.index)
     row, cost = result.workers.iloc[code], outcome.once(costs).iloc[code]
-    differing = result.disagreements(name).head(EXAMPLES)
+    differing = result.disagreements(name)
+    if kind.questions:  # the commonest mistake comes first
+        times = differing.groupby(["answer", "label"], sort=False, observed=True)["task"].transform("size")
+        differing = differing.iloc[np.argsort(-times.to_numpy(), kind="stable")]
     return {
         "name": str(name),
         "flag": row["flag"],
@@ -111,7 +117,7 @@ def _worker(outcome: Outcome, name: Hashable) -> View:
                 "text": first_text(outcome, task),
                 **_example(kind.read(given), kind.read(label), kind),
             }
-            for task, given, label in differing[["task", "answer", "label"]].to_numpy(object)
+            for task, given, label in differing[["task", "answer", "label"]].head(EXAMPLES).to_numpy(object)
         ],
     }
 

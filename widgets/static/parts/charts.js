@@ -61,7 +61,7 @@ export function heatMap({
       const { share, text, tip, onclick } = cell(row, at);
       const [x, y] = [left + at * across, top + row * down];
       const place = { x: x + 1, y: y + 1, width: across - 2, height: down - 2, rx: Math.min(4, down / 6) };
-      const fits = text && across >= text.length * LETTER + 8 && down >= 16;
+      const fits = text && across >= text.length * LETTER + 4 && down >= 16;
       return h(
         "g",
         h("rect.cp-cell", {
