@@ -66,7 +66,7 @@ def costs(outcome: Outcome) -> pd.DataFrame:
 
 
 def costliest(outcome: Outcome) -> pd.DataFrame:
-    """The workers who are flagged or clearly worse than the rest, those with the most errors to mend first."""
+    """The workers who are flagged or clearly worse than the rest, with the most errors to mend first."""
     table = outcome.once(costs)
     excess = table["total"] * (1 - table["others"] / table["error"])
     return table.assign(excess=excess)[table["stands_out"]].sort_values(

@@ -82,13 +82,13 @@ class Sites:
         return self.marks_among(np.ones(len(self.site), bool))
 
     @cached_property
-    def voters(self) -> scipy.sparse.csr_array:
+    def voters(self) -> "scipy.sparse.csr_array":
         """Tasks x workers: who voted on it."""
         votes = self.votes
         shape = votes.n_tasks, votes.n_workers
         return scipy.sparse.csr_array((np.ones(len(votes)), (votes.task, votes.worker)), shape)
 
-    def marks_among(self, which: Mask) -> scipy.sparse.csr_array:
+    def marks_among(self, which: Mask) -> "scipy.sparse.csr_array":
         """Sites x workers: who made these marks."""
         places = self.site[which], self.worker[which]
         return scipy.sparse.csr_array((np.ones(which.sum()), places), (len(self), self.votes.n_workers))
