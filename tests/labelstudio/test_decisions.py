@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 import crowdplug as cp
-from crowdplug.labelstudio import Results, WouldUndo
+from crowdplug.labelstudio import Results, WouldUndo, read_export
 
-from .helpers import CONFIG, email
+from .helpers import CONFIG, EXPORTS, email
 
 MV = "majority_vote"
 
@@ -155,3 +155,15 @@ def test_a_watch_replaces_only_at_its_start(pets):
     trial.annotate(1, "cleo", "dog")
     next(looks)
     assert trial.labels() == ["rat", "dog"]
+
+
+def test_a_watch_notices_a_decision_from_elsewhere(pets):
+    trial = pets("ccd")
+    looks = trial.connect().watch(MV, interval=0, review_tab=True)
+    assert next(looks).push.to_review == 1
+    push_from_a_panel(trial, {trial.tasks[0]: "rat"})
+    assert next(looks).push.to_review == 0
+
+
+def test_label_studios_own_export_is_said_to_lack_the_decisions():
+    assert "`crowdplug pull` keeps them" in read_export(EXPORTS / "sentiment.json").aggregate(MV).summary()

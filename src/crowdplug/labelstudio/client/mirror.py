@@ -98,7 +98,9 @@ class Mirror:
             if not self._emails or not workers <= self._emails.keys():
                 self._emails = dict.fromkeys(workers, "") | self.emails()
             self._in_review = self.in_review() if editors else frozenset()
-        if list_predictions or changed or settings["total_predictions_number"] != len(self.predictions):
+        # Changing a prediction, as another push does to record a decision, moves its task's time.
+        is_stale = newest != self._newest or settings["total_predictions_number"] != len(self.predictions)
+        if list_predictions or changed or is_stale:
             self.list_predictions()
         self.settings, self.tasks, self._newest = settings, tasks, newest
         self.revision += changed

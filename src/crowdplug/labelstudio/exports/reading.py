@@ -21,6 +21,11 @@ from .guessing import infer_config, inferred_note
 from .joins import join
 from .streams import entries
 
+_NO_DECISIONS = (
+    "This export names its predictions only by id, so any gold, reviewers and exclusions that a push "
+    "recorded are missing. `crowdplug pull` keeps them."
+)
+
 
 def is_export(path: Location) -> bool:
     """Whether a file is one of Label Studio's exports, rather than a plain table, going by how it starts."""
@@ -141,12 +146,13 @@ def _read(path: Path, config: LabelConfig | None, progress: Report) -> Snapshot:
 def _read_tasks(rows: Iterable[object], config: LabelConfig | None, path: Path) -> Snapshot:
     tasks: dict[TaskId, Task] = {}
     emails: dict[str, str] = {}
-    projects, in_review, settings = set(), set(), None
+    projects, in_review, settings, has_ids_only = set(), set(), None, False
     for position, row in enumerate(rows, 1):
         try:
             raw = as_task(row)
             task = read_task(raw, emails)
             projects.add(raw.get("project"))
+            has_ids_only |= any(isinstance(each, int) for each in raw.get("predictions") or ())
             pulled = raw.get(STAMP_KEY) or {}
             settings = OverlapSettings.of(pulled["settings"]) if "settings" in pulled else settings
             in_review |= {task.id} if pulled.get("in_review") else set()
@@ -158,7 +164,7 @@ def _read_tasks(rows: Iterable[object], config: LabelConfig | None, path: Path) 
         if is_repeat:
             raise InputError(f"{path} holds two different tasks with the id {task.id}. Export it again.")
     project = projects.pop() if len(projects) == 1 else None
-    notes = () if config else (inferred_note(path),)
+    notes = (() if config else (inferred_note(path),)) + ((_NO_DECISIONS,) if has_ids_only else ())
     config = config or infer_config(tasks.values(), path)
     return Snapshot(
         config, tasks, emails, project, notes=notes, settings=settings, in_review=frozenset(in_review)
