@@ -30,7 +30,7 @@ FIRST_SEED = 3000
 """The method was designed on smaller seeds."""
 CHOICES = {
     "rounds": [10, 20, 40],
-    "prior_votes": [5, 15, 30],
+    "prior_votes": [5.0, 15.0, 30.0],
     "crowd_votes": [20, 50, 150],
     "row_votes": [5, 10, 20],
     "subtypes": [2, 3, 4],
@@ -78,23 +78,40 @@ def public_sets() -> None:
 
 
 def leave_one_out() -> None:
-    """Score each set with the constants that give the least log loss on the other twelve."""
+    """Score each set with constants chosen on the other twelve, by their log loss over random candidates."""
     rng = np.random.default_rng(0)
     votes = {name: encode(public(name)[0], duplicates="last") for name in THIRTEEN_SETS}
     majority = pd.Series({n: score(smoothed_votes(v), public(n)[1])["accuracy"] for n, v in votes.items()})
-    tables = []
-    for _ in range(N_DRAWS):
-        settings = Settings(**{name: rng.choice(values).item() for name, values in CHOICES.items()})
-        probas = {name: labelled_probas(v, blend(v, Runtime(), settings)) for name, v in votes.items()}
-        tables.append(pd.DataFrame({name: score(probas[name], public(name)[1]) for name in THIRTEEN_SETS}).T)
-    chosen = {n: min(tables, key=lambda t, n=n: t["log loss"].drop(n).mean()).loc[n] for n in THIRTEEN_SETS}
-    show("Each set, with constants chosen without it", chosen)
+
+    def scored(name: str, constants: dict) -> pd.Series:
+        fit = blend(votes[name], Runtime(), Settings(**constants))
+        return score(labelled_probas(votes[name], fit), public(name)[1])
+
+    draws = pd.DataFrame(
+        {name: rng.permutation(np.resize(values, N_DRAWS)) for name, values in CHOICES.items()}
+    )
+    tables = [pd.DataFrame({n: scored(n, draw) for n in votes}).T for draw in draws.to_dict("records")]
+    losses = pd.DataFrame([table["log loss"] for table in tables], index=draws.index)
+
+    def by_main_effects(loss: pd.Series) -> dict:
+        """Each constant takes the value that is best once the others' effects are allowed for."""
+        levels = {(name, value): draws[name] == value for name, values in CHOICES.items() for value in values}
+        effects = np.linalg.lstsq(pd.DataFrame(levels).to_numpy(float), loss)[0]
+        effect = dict(zip(levels, effects, strict=True))
+        return {name: min(values, key=lambda v, n=name: effect[n, v]) for name, values in CHOICES.items()}
+
+    others = {name: losses.drop(columns=name).mean(axis=1) for name in votes}
+    chosen = pd.DataFrame({name: scored(name, by_main_effects(others[name])) for name in votes}).T
+    best = pd.DataFrame({name: tables[others[name].idxmin()].loc[name] for name in votes}).T
     every = pd.DataFrame([headline(table, majority) for table in tables])
     rows = {
-        "left out": headline(pd.DataFrame(chosen).T, majority),
-        **{f"{name} candidate": every.agg(name).round(3) for name in ("min", "median", "max")},
+        "by main effects": headline(chosen, majority),
+        "the best candidate": headline(best, majority),
+        "median of the candidates": every.median(),
     }
-    show(f"Constants chosen without each set, among {len(tables)} candidates", rows)
+    show("Each set, with constants chosen without it", chosen)
+    show(f"Constants chosen without each set, from {N_DRAWS} candidates", rows)
+    print("Chosen on all the sets:", by_main_effects(losses.mean(axis=1)))
 
 
 def unseen() -> None:
@@ -186,32 +203,7 @@ def gold() -> None:
     show("With up to 100 gold tasks and without, scored on the others", rows, mean=True)
 
 
-def numbers() -> None:
-    def errors(samples: list[Sample]) -> pd.Series:
-        found = {
-            method: np.mean(
-                [(cp.aggregate(f, method, kind="numbers").labels - t).abs().mean() for f, t in samples]
-            )
-            for method in ("auto", "mean", "median")
-        }
-        return pd.Series({**found, "auto / mean": found["auto"] / found["mean"]})
-
-    def simulated(**options) -> list[Sample]:
-        return [cp.datasets.simulate_numbers(random_state=seed, **options)[:2] for seed in seeds(20)]
-
-    rows = {
-        "n_emotion (target 1)": errors([public("n_emotion")]),
-        "biased and noisy (target 0.8)": errors(simulated()),
-        "and 20% spammers": errors(simulated(spammers=0.2)),
-        "4 such workers, 50 tasks": errors(simulated(n_tasks=50, n_workers=4)),
-        "equal, unbiased workers": errors(simulated(bias=0, noise=(1, 1))),
-    }
-    show("Numbers: mean absolute error", rows)
-
-
-PARTS = {
-    p.__name__: p for p in (public_sets, small, two_of_five, numbers, unseen, awkward, gold, leave_one_out)
-}
+PARTS = {p.__name__: p for p in (public_sets, small, two_of_five, unseen, awkward, gold, leave_one_out)}
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or PARTS:

@@ -16,7 +16,7 @@ import pandas as pd
 import crowdplug as cp
 
 from .auto import public, seeds, show
-from .dealing import flagged, more_votes_if
+from .dealing import flagged, login_per_batch, more_votes_if
 from .timing import THIRTEEN_SETS
 
 Sample = tuple[pd.DataFrame, pd.Series]
@@ -186,6 +186,12 @@ def logins_by_class(rng, frame, truth) -> Sample:
     return frame.assign(worker=login).drop_duplicates(["task", "worker"], keep="last"), truth
 
 
+def logins_by_batch(rng, frame, truth) -> Sample:
+    """Real votes: a worker has another login in each of some runs of tasks."""
+    n_tasks = frame["task"].nunique() // rng.integers(3, 12)
+    return login_per_batch(frame, n_tasks).drop_duplicates(["task", "worker"], keep="last"), truth
+
+
 def beside_majority(samples: Iterable[Sample], **options) -> pd.Series:
     """Mean accuracies, the worst difference, the workers flagged, and the accepted labels of all samples."""
     rows, accepted = [], []
@@ -253,9 +259,9 @@ def sets() -> None:
 
 
 def real() -> None:
-    for deal in dropped_by_first_answer, logins_by_class:
+    for deal in dropped_by_first_answer, logins_by_batch, logins_by_class:
         rows = {
-            name: beside_majority(variations(lambda rng, d=deal, n=name: d(rng, *public(n)), 5))
+            name: beside_majority(variations(lambda rng, d=deal, n=name: d(rng, *public(n)), 3))
             for name in THIRTEEN_SETS
         }
         show(deal.__name__.replace("_", " "), rows, mean=True)

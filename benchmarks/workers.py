@@ -55,7 +55,6 @@ def main() -> None:
     judged["all"] = pd.concat(judged.values())
     table = 100 * pd.DataFrame({name: score(workers) for name, workers in judged.items()}).T
     print(table.round(1).to_string())
-    print("Targets, in %: at least 90, at most 2, from 85 to 95.")
     covered = pd.concat({name: covers_on_truth(name) for name in TEN_SETS})
     print(f"\nPublic sets, {len(covered):,} workers with 30 or more votes on tasks with truth:")
     print((100 * covered.groupby(level=0, sort=False).mean()).round().to_string())

@@ -36,7 +36,9 @@ def test_sets(name):
     check(beside_majority(variations(TAGGED[name], 3)))
 
 
-@pytest.mark.parametrize("deal", [projects.dropped_by_first_answer, projects.logins_by_class])
+@pytest.mark.parametrize(
+    "deal", [projects.dropped_by_first_answer, projects.logins_by_batch, projects.logins_by_class]
+)
 def test_real_votes_dealt_out_unevenly_keep_their_lead(public_set, deal):
     found = pd.DataFrame(
         [beside_majority([deal(np.random.default_rng(0), *public_set(name))]) for name in THIRTEEN_SETS]
