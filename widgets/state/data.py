@@ -49,7 +49,6 @@ class LabelData(ABC):
     excluded: tuple[Hashable, ...] = ()  # by earlier pushes
     path: Path | None = None
     home = ""  # the server that hosts its images
-    in_percent = False
 
     @abstractmethod
     def shown(self, control: str, task: Hashable) -> Shown: ...
@@ -72,6 +71,10 @@ class LabelData(ABC):
     @abstractmethod
     def results(self, fits: Mapping[str, Consensus]) -> Consensus | TableResults | Results:
         """These fits by control, as a training set is made from them."""
+
+    def in_percent(self, control: str, task: Hashable) -> bool:
+        """Whether this task's regions are in percent of its image."""
+        return False
 
     def continues(self, other: "LabelData") -> bool:
         """Whether this is a newer state of the other's project."""

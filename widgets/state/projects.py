@@ -26,8 +26,6 @@ Opening = Callable[[], tuple[str, str]]
 class ProjectData(LabelData):
     """`server` is the connection that they were pulled through, if they were."""
 
-    in_percent = True
-
     def __init__(
         self,
         project_votes: ProjectVotes,
@@ -142,6 +140,9 @@ class ProjectData(LabelData):
 
     def shown(self, control: str, task: Hashable) -> Shown:
         return self.project_votes.shown(control, task)
+
+    def in_percent(self, control: str, task: Hashable) -> bool:
+        return self.project_votes.controls[control].codec.in_percent(self.project_votes.unit(control, task))
 
     def has_image(self, address: object) -> bool:
         return super().has_image(address) or (

@@ -104,7 +104,8 @@ def task_view(outcome: Outcome, decided: Decided, code: int) -> View:
         ],
     }
     if isinstance(kind, RegionKind):
-        return view | {"regions": _regions(outcome, kind, code), "percent": outcome.data.in_percent}
+        percent = outcome.data.in_percent(outcome.recipe.control, task)
+        return view | {"regions": _regions(outcome, kind, code), "percent": percent}
     if kind.questions is Questions.PER_STEP:
         return view | {"answers": outcome.once(_given_answers)}
     return view if kind.questions is None else view | _classes(outcome, code)

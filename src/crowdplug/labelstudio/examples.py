@@ -28,10 +28,11 @@ def project_examples(results: Results) -> Examples:
     controls = []
     for name, consensus in results.items():
         codec, kind = results.project_votes.controls[name].codec, consensus.votes.kind
-        # Label Studio stores every place on an image in percent of its size.
         on_image = isinstance(kind, RegionKind) and codec.target.tag == "image"
         classes = consensus.votes.classes.tolist()
-        controls.append(Control(name, kind, classes, codec.target.name, codec.per_item, on_image))
+        units = (results.project_votes.unit(name, key) for key in consensus.votes.tasks)
+        in_percent = on_image and all(map(codec.in_percent, units))
+        controls.append(Control(name, kind, classes, codec.target.name, codec.per_item, in_percent))
         for key, answer in answers_of(consensus):
             unit = results.project_votes.unit(name, key)
             if answer and name in parts.get(unit.task.id, ()) and results.shows(name, unit):

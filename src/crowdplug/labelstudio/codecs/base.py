@@ -120,6 +120,10 @@ class Codec(ABC, Generic[Label]):
         except (KeyError, TypeError, ValueError, IndexError, OverflowError):
             raise Unreadable("with a malformed answer") from None
 
+    def in_percent(self, unit: Unit) -> bool:
+        """Whether the places in this unit's labels are in percent of its image."""
+        return False
+
     def count_mended(self, items: list[Item], unit: Unit) -> int:
         """How many of these items `read` had to put right."""
         return 0

@@ -19,6 +19,7 @@ class Boxes(ImageCodec):
     tag = "rectanglelabels"
     kind = boxes.Boxes()
     place_keys = ("x", "y", "width", "height", "rotation")
+    telltale_keys = ("x", "y", "width", "height")
 
     def read_place(self, item: Item, unit: Unit) -> Place:
         value = item["value"]

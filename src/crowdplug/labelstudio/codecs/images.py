@@ -1,4 +1,4 @@
-"""What the codecs of regions on an Image share. Places are in percent of the image, as they are stored."""
+"""What the codecs of regions on an Image share. Label Studio stores places in percent of the image."""
 
 import math
 from collections import Counter
@@ -23,8 +23,11 @@ class ImageCodec(RegionCodec):
     def per_item(self) -> bool:
         return self.target.is_list
 
-    def surroundings(self, unit: Unit) -> Json:
-        """The image's size, which Label Studio needs to export regions in pixels."""
+    def in_percent(self, unit: Unit) -> bool:
+        return True
+
+    def size(self, unit: Unit) -> tuple[float, float] | None:
+        """The image's width and height in pixels, as most of this control's marks on it record them."""
         sizes = Counter(
             size
             for each in unit.task.annotations
@@ -32,10 +35,12 @@ class ImageCodec(RegionCodec):
             if item["from_name"] == self.control.name and item.get("item_index", 0) == (unit.item or 0)
             if (size := image_size(item))
         )
-        if not sizes:
-            return {}
-        width, height = max(sorted(sizes), key=sizes.__getitem__)
-        return {"original_width": width, "original_height": height, "image_rotation": 0}
+        return max(sorted(sizes), key=sizes.__getitem__, default=None)
+
+    def surroundings(self, unit: Unit) -> Json:
+        """The image's size, which Label Studio needs to export regions in pixels."""
+        size = self.size(unit)
+        return {"original_width": size[0], "original_height": size[1], "image_rotation": 0} if size else {}
 
 
 def image_size(item: Item) -> tuple[float, float] | None:

@@ -16,6 +16,7 @@ class Spans(RegionCodec):
     tag = "labels"
     kind = spans.Spans()
     place_keys = ("start", "end")
+    telltale_keys = ("start", "end", "text")
 
     def __init__(self, control: Control, config: LabelConfig) -> None:
         super().__init__(control, config)

@@ -7,6 +7,8 @@ from itertools import islice
 from pathlib import Path
 
 from ...errors import InputError, option
+from ..codecs import CODECS
+from ..codecs.images import ImageCodec
 from ..model.config import Control, LabelConfig, Option, Tag
 from ..model.tasks import Item, Task
 
@@ -22,7 +24,7 @@ _TOLD_BY = {
     "original_length": "audio",
     "original_width": "image",
 }
-_ABOUT = {"labels": "text", "rectanglelabels": "image"}
+_ABOUT = {"labels": "text"} | {tag: "image" for tag, codec in CODECS.items() if issubclass(codec, ImageCodec)}
 _IMAGE = re.compile(r"\.(jpe?g|png|gif|webp|bmp|tiff?)\b", re.IGNORECASE)
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from ...errors import InputError, some
+from ..codecs import CODECS, RegionCodec
 from ..model.config import Control, LabelConfig
 from ..model.snapshot import Snapshot
 from ..model.tasks import Item, Json, Task, TaskId, as_id, read_task
@@ -23,7 +24,6 @@ _TAG_BY_KEY = {
     "number": "number",
     "selected": "pairwise",
 }
-_REGION_KEYS = {"labels": ("start", "end", "text"), "rectanglelabels": ("x", "y", "width", "height")}
 _MOST_CHOICES = 50
 _LOSS = "Only a JSON export says what is ground truth, or was accepted from a prediction. This one does not."
 
@@ -195,11 +195,6 @@ def _value_tag(value: object) -> str | None:
         return None
     if len(value) == 1:
         return _TAG_BY_KEY.get(next(iter(value)))
-    return next(
-        (
-            tag
-            for tag, keys in _REGION_KEYS.items()
-            if value.keys() >= {tag, *keys} and "startOffset" not in value
-        ),
-        None,
-    )
+    regions = (codec for codec in CODECS.values() if issubclass(codec, RegionCodec))
+    fitting = (codec.tag for codec in regions if value.keys() >= {codec.tag, *codec.telltale_keys})
+    return None if "startOffset" in value else next(fitting, None)
