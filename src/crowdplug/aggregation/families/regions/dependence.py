@@ -94,7 +94,13 @@ def _within_tasks(sites: Sites) -> Correlation:
     which = sites.majority & (n_votes > 1)
     task, n_votes = sites.task[which], n_votes[which]
     n_agreeing = sites.n_agreeing[which]
-    dissent = 1 - n_agreeing / n_votes
+    # A task that happens to get the weaker workers has more dissent on every region, which says nothing.
+    faced = sites.voters.T @ np.bincount(task, minlength=sites.votes.n_tasks)
+    crowd = (n_agreeing.sum() + 1) / (n_votes.sum() + 1)
+    usual = (sites.by_worker(sites.agrees & which[sites.site]) + PRIOR_MISTAKES * crowd) / (
+        faced + PRIOR_MISTAKES
+    )
+    dissent = ((sites.voters @ usual)[task] - n_agreeing) / n_votes
     dissent -= (np.bincount(n_votes, dissent) / np.maximum(np.bincount(n_votes), 1))[n_votes]
     others = np.bincount(task)[task] - 1
     covariance = dissent @ (np.bincount(task, dissent)[task] - dissent)
