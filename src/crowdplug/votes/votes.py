@@ -248,7 +248,9 @@ class Votes:
             raise InputError("Every worker is excluded, so no vote is left.")
         left_out = {**self.left_out, "excluded": self.left_out.get("excluded", 0) + int((~kept).sum())}
         excluded = tuple(dict.fromkeys([*self.excluded, *everybody[codes]]))
-        return replace(self.select(kept), left_out=left_out, excluded=excluded).without_unused_classes()
+        rest = self.select(kept)
+        kind = self.kind.scaled_to(rest.task, rest.label)  # the excluded have no say in that either
+        return replace(rest, kind=kind, left_out=left_out, excluded=excluded).without_unused_classes()
 
     def without_unused_classes(self) -> "Votes":
         """Drop classes that no vote and no gold uses, unless they were declared."""
