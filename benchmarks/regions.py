@@ -17,8 +17,9 @@ import pandas as pd
 import crowdplug as cp
 from crowdplug.aggregation.families.regions import find_sites
 from crowdplug.aggregation.methods.boxes import Rectangles
+from crowdplug.aggregation.methods.keypoints import Points
 from crowdplug.datasets.regions import simulate_boxes, simulate_spans
-from crowdplug.kinds import kind_named
+from crowdplug.kinds import RegionKind, kind_named
 from crowdplug.votes import Votes, encode
 
 TARGETS = {"ner": 0.74, "boxes": 0.78}
@@ -33,18 +34,28 @@ def read_public(folder: Path, name: str) -> tuple[Votes, pd.Series]:
     return votes, pd.Series(kind_named(kind).read_all(truth), truth.index)
 
 
+def simulate_keypoints(n_tasks: int, **options) -> tuple[pd.DataFrame, pd.Series, pd.Series]:
+    """Votes on the centres of simulated boxes, the truth, and each worker's error in pixels."""
+    crowd = simulate_boxes(n_tasks, edge_error=(0, 0), **options)
+    rng = np.random.default_rng(options.get("random_state", 0))
+    errors = pd.Series(rng.uniform(1, 5, len(crowd.workers)), crowd.workers.index)
+
+    def centres(boxes: list, error: float = 0.0) -> list:
+        return [(*rng.normal([(x1 + x2) / 2, (y1 + y2) / 2], error), name) for x1, y1, x2, y2, name in boxes]
+
+    labels = list(map(centres, crowd.frame["label"], errors[crowd.frame["worker"]]))
+    return crowd.frame.assign(label=labels), crowd.truth.map(centres), errors
+
+
 def pooled_f1(labels: pd.Series, truth: pd.Series, kind: str) -> float:
     """Over all regions of the tasks that have truth."""
+    kind = kind if isinstance(kind, RegionKind) else kind_named(kind)  # that of the votes has their scale
     pairs = [(labels.get(task) or [], true) for task, true in truth.items()]
-    return (
-        2
-        * sum(kind_named(kind).count_matches(*pair) for pair in pairs)
-        / sum(len(a) + len(b) for a, b in pairs)
-    )
+    return 2 * sum(kind.count_matches(*pair) for pair in pairs) / sum(len(a) + len(b) for a, b in pairs)
 
 
 def majority(votes: Votes) -> pd.Series:
-    """What more than half of a task's workers mark: the very span, or the median of boxes at IoU 0.5."""
+    """What more than half of a task's workers mark: the very span, or the median of matched marks."""
     if votes.kind == "spans":
         counts = [
             Counter(span for label in votes.label[a:b] for span in label) for a, b in pairwise(votes.starts)
@@ -54,7 +65,8 @@ def majority(votes: Votes) -> pd.Series:
             for count, of in zip(counts, votes.per_task, strict=True)
         ]
         return pd.Series(labels, votes.tasks)
-    sites, labels = find_sites(votes, Rectangles(votes.kind.same_overlap)), [[] for _ in votes.tasks]
+    geometry = Rectangles(votes.kind.same_overlap) if votes.kind == "boxes" else Points(votes.kind.tolerance)
+    sites, labels = find_sites(votes, geometry), [[] for _ in votes.tasks]
     for site in np.flatnonzero(2 * sites.size > votes.per_task[sites.task]):
         commonest = np.bincount(
             sites.mark_label[sites.site_marks[site] : sites.site_marks[site + 1]]
@@ -94,6 +106,12 @@ def simulated() -> pd.DataFrame:
             crowds = [simulate(200, votes_per_task=votes_per_task, random_state=seed) for seed in range(1, 6)]
             runs = [accuracy(encode(c.frame, kind=kind, texts=c.texts), c.truth) for c in crowds]
             rows[f"{kind}, {votes_per_task} votes a task"] = pd.DataFrame(runs).mean()
+    for votes_per_task in 3, 5:
+        crowds = [
+            simulate_keypoints(200, votes_per_task=votes_per_task, random_state=seed) for seed in range(1, 6)
+        ]
+        runs = [accuracy(encode(frame, kind="keypoints"), truth) for frame, truth, _ in crowds]
+        rows[f"keypoints, {votes_per_task} votes a task"] = pd.DataFrame(runs).mean()
     return pd.DataFrame(rows).T
 
 

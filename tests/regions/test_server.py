@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 from ..labelstudio.fixtures import duplicate, open_task, submit
 from ..labelstudio.helpers import Trial, email, rebuild
 from .test_codecs import BOXES, IMAGE, box
+from .test_keypoints import POINTS, point
 
 BLACK = '<svg xmlns="http://www.w3.org/2000/svg" width="640" height="480"><path d="M0 0H640V480H0"/>{}</svg>'
 
@@ -134,4 +135,31 @@ def test_a_box_on_its_side_is_pushed_where_the_editor_drew_it_and_does_not_vote_
     duplicate(page)
     submit(page)
     assert len(trial.annotations(0)) == 2
+    assert dict(trial.connect().pull().encode()["marks"].left_out) == {"accepted from our own prediction": 1}
+
+
+def test_a_point_made_in_the_editor_votes_and_the_consensus_is_drawn_and_does_not_vote_again(
+    label_studio_page, label_studio
+):
+    annotations = [
+        {"completed_by": email(name), "result": [point(x, 60, size=(640, 480)) | {"id": name}]}
+        for name, x in (("ada", 24.7), ("ben", 25.3))
+    ]
+    task = {"data": {"text": with_local_images({})["data"]["images"][0]}, "annotations": annotations}
+    trial = Trial(label_studio, [task], f"<View>{IMAGE}{POINTS}</View>", overlap=1)
+    page = open_task(label_studio_page, trial.id, trial.tasks[0], "ada")
+    page.get_by_role("button", name="Create an annotation").click()
+    page.locator(".lsf-label", has_text="A").first.click()
+    image = page.locator("img[alt=image]").bounding_box()
+    page.mouse.click(image["x"] + 0.25 * image["width"], image["y"] + 0.6 * image["height"])
+    submit(page)
+
+    regions = trial.connect().pull().aggregate()["marks"].regions
+    assert regions[["x", "y", "n_votes"]].to_numpy().tolist() == [pytest.approx([160, 288, 3], abs=0.9)]
+    assert trial.sync(min_votes=1).created == 1
+    assert trial.sync(min_votes=1).unchanged == 1
+    page = open_task(label_studio_page, trial.id, trial.tasks[0])
+    assert_drawn(page, (24.5, 59.3, 25.5, 60.7))
+    duplicate(page)
+    submit(page)
     assert dict(trial.connect().pull().encode()["marks"].left_out) == {"accepted from our own prediction": 1}

@@ -4,6 +4,7 @@ from ..errors import unknown
 from .base import Json, Kind, Questions, is_blank
 from .boxes import Boxes
 from .classes import Classes
+from .keypoints import Keypoints
 from .numbers import Numbers
 from .ordinal import Ordinal
 from .paths import Paths
@@ -20,6 +21,7 @@ KINDS: tuple[Kind, ...] = (
     Numbers(),
     Spans(),
     Boxes(),
+    Keypoints(),
 )
 
 __all__ = [

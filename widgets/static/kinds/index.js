@@ -2,6 +2,7 @@
 // A drawing is a function of (app, task, decide), where `decide(answer)` makes an answer gold.
 import boxes from "./boxes.js";
 import classes from "./classes.js";
+import keypoints from "./keypoints.js";
 import numbers from "./numbers.js";
 import paths from "./paths.js";
 import sets from "./sets.js";
@@ -10,6 +11,7 @@ import spans from "./spans.js";
 export const DRAWINGS = {
   boxes,
   classes,
+  keypoints,
   numbers,
   ordinal: classes,
   paths,

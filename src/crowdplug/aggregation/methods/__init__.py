@@ -11,6 +11,7 @@ from .cbcc import CBCC
 from .dawid_skene import DawidSkene
 from .ebcc import EBCC
 from .glad import GLAD
+from .keypoints import Keypoints
 from .kos import KOS
 from .lfc import LFC
 from .lfc_n import LFCN
@@ -48,6 +49,7 @@ __all__ = [
     "Auto",
     "Boxes",
     "DawidSkene",
+    "Keypoints",
     "MajorityVote",
     "Mean",
     "Median",

@@ -6,6 +6,7 @@ from ..model.config import LabelConfig
 from .base import Codec, Decoded, Unit, UnknownLabel, Unreadable, Unsupported
 from .boxes import Boxes
 from .choices import Choices, Taxonomy
+from .keypoints import Keypoints
 from .regions import Detail, RegionCodec
 from .scales import Number, Pairwise, Rating
 from .spans import Spans
@@ -18,6 +19,7 @@ _LISTED: tuple[type[Codec], ...] = (
     Pairwise,
     Spans,
     Boxes,
+    Keypoints,
 )
 CODECS = {codec.tag: codec for codec in _LISTED}
 
