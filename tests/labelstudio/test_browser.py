@@ -38,7 +38,7 @@ def test_each_controls_prediction_shows_and_is_our_echo_once_accepted(
         for name, votes in project_votes.items()
     }
     assert echoes == dict.fromkeys(["topics", "late", "kind", "stars", "count", "entities"], 1) | {"shop": 0}
-    assert label_studio.email in project_votes["shop"].workers
+    assert label_studio.email in project_votes["shop"].worker_names
 
 
 def test_gold_of_none_shows_as_an_empty_prediction(pets, label_studio_page, expect):
