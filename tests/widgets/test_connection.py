@@ -79,6 +79,9 @@ def test_replacing_answers_one_refusal(label_studio):
     do(explorer, "undo")
     assert "Something has changed" in act(explorer, "preview", replace=True)
     assert "Replace the earlier push" in act(explorer, "preview")
+    do(explorer, "method", name="mace")
+    assert explorer._body["replace_offer"] is None
+    assert "Replace the earlier push" in act(explorer, "preview")
     assert push(explorer, replace=True) == ""
     assert (trial.labels(), explorer._body["replace_offer"]) == (["cat", "dog"], None)
 

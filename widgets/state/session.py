@@ -247,7 +247,7 @@ class Session:
             work.check()
             chosen.outcome = outcome
 
-        self.feedback.clear("fit")
+        self.feedback.clear("fit", "compare", "preview")  # their errors were about another state
         if self.comparing.work and self._comparing != self.current.comparison_basis():
             self.comparing.stop()
         self.fitting.submit(Work(job, "fit", "Fitting", delay))
