@@ -24,17 +24,18 @@ STAND_IN = """<style>
 </style><p class="cp-stand-in">{}</p>"""
 
 
-def _view() -> traitlets.Any:
-    return traitlets.Any(None).tag(sync=True)
-
-
 class Panel(anywidget.AnyWidget):
     """One or more tabs on a session. Each view is a trait, so only those that changed are sent."""
 
     _esm = assets.program("widget.js")
     _css = assets.styles()
 
-    _frame, _status, _overview, _settings, _names, _body, _detail, _code = (_view() for _ in range(8))
+    _frame, _overview, _settings, _body, _detail = (
+        traitlets.Dict(default_value=None, allow_none=True).tag(sync=True) for _ in range(5)
+    )
+    _status = traitlets.Dict().tag(sync=True)
+    _names = traitlets.List(traitlets.Unicode()).tag(sync=True)
+    _code = traitlets.Unicode(None, allow_none=True).tag(sync=True)
 
     def __init__(self, viewpoint: Viewpoint) -> None:
         super().__init__()

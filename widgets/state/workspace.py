@@ -136,7 +136,7 @@ class Workspace:
         return [self.basis(control) for control in self.data.votes]
 
     def result_of(self, control: str) -> Consensus:
-        """Any control's consensus as things stand, fitted now if need be."""
+        """A control's consensus as things stand, fitted now if need be."""
         basis, chosen = self.basis(control), self.choices[control]
         if chosen.last is None or chosen.last[0] != basis:
             chosen.last = basis, self.data.fit(basis.recipe())
