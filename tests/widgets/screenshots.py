@@ -38,7 +38,7 @@ def save(notebook, name, down_to=None):
 
 def take(notebook):
     notebook.run(f"{START}{CROWD}Explorer(frame)")
-    save(notebook, "explorer", down_to=notebook.page.locator(".cp-card:has(circle[data-worker])"))
+    save(notebook, "explorer", down_to=notebook.page.get_by_role("group", name="Confusion matrix"))
     notebook.run(f"Explorer({str(ROOT / 'examples' / 'reviews.json')!r}).panel('review')")
     save(notebook, "review", down_to=notebook.page.locator(".cp-review"))
     notebook.run(SPANS)
