@@ -167,3 +167,11 @@ def test_a_watch_notices_a_decision_from_elsewhere(pets):
 
 def test_label_studios_own_export_is_said_to_lack_the_decisions():
     assert "`crowdplug pull` keeps them" in read_export(EXPORTS / "sentiment.json").aggregate(MV).summary()
+
+
+def test_a_pulled_file_knows_a_reviewer_who_has_yet_to_start(pets, tmp_path):
+    trial = pets("ccc")
+    trial.sync(reviewer=trial.server.email)
+    trial.connect().export(tmp_path / "export.json")
+    (note,) = read_export(tmp_path / "export.json").encode(reviewer=trial.server.email).notes()
+    assert f"the reviewer {trial.server.email!r}" in note

@@ -173,6 +173,12 @@ def test_exports_are_told_from_plain_tables(tmp_path):
     assert not any(map(is_export, [*tmp_path.iterdir(), "-"]))
 
 
+def test_a_pulled_file_is_known_however_long_our_own_record_is(tmp_path):
+    task = {"id": 1, "crowdplug": {"predictions": ["x" * 10**6]}, "annotations": []}
+    (tmp_path / "export.json").write_text(json.dumps([task]))
+    assert is_export(tmp_path / "export.json")
+
+
 def test_one_person_is_one_worker_however_they_are_written(tmp_path):
     ada = [{"result": CAT, "completed_by": user} for user in (7, {"id": 7, "email": "ada@example.com"})]
     gone = [{"result": DOG, "completed_by": user} for user in (None, None, {"id": 8, "email": "Deleted"})]

@@ -61,6 +61,8 @@ def _tasks(mirror: Mirror, settings: Json, progress: Report) -> Iterator[Json]:
     predictions = defaultdict(list)
     for row in listed:
         predictions[row["task"], row["model_version"] in our_versions and all(stamps_of(row))].append(row)
+    records = [each.get("decisions", {}) for row in listed for each in stamps_of(row) if each]
+    decided_on = {key for each in records for name in ("reviewers", "excluded") for key in each.get(name, ())}
     once = {
         "config": _config_hash(settings["label_config"]),
         "settings": OverlapSettings.of(settings)._asdict(),
@@ -78,10 +80,10 @@ def _tasks(mirror: Mirror, settings: Json, progress: Report) -> Iterator[Json]:
                 annotation["completed_by"] = {"id": user, "email": emails[str(user)]}
         ours = once | {
             "predictions": predictions[task["id"], True],
-            "emails": {key: emails[key] for key in sorted(editors & emails.keys())},
+            "emails": {key: emails[key] for key in sorted((editors | decided_on) & emails.keys())},
             "in_review": task["id"] in in_review,
         }
-        once = {}
+        once, decided_on = {}, set()
         editor = task["updated_by"][0]["user_id"] if task["updated_by"] else None
         own = {STAMP_KEY: {name: value for name, value in ours.items() if value}}
         yield {

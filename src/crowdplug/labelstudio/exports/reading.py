@@ -36,7 +36,8 @@ def is_export(path: Location) -> bool:
         # The first task's annotations may come after more data than we look at.
         if start.startswith("{"):  # a line of votes may have annotations too, but no result items
             return '"from_name"' in start or '"was_cancelled"' in start
-        marks = r'"(annotations|annotation_id|completions)"\s*:|^\[\s*\{\s*"id":\s*\d+,\s*"data":\s*\{'
+        marks = r'"(annotations|annotation_id|completions)"\s*:'
+        marks += r'|^\[\s*\{\s*"id":\s*\d+,\s*"(data|crowdplug)":\s*\{'
         return bool(re.search(marks, start))
     words = set(re.findall(r"\w+", " ".join(start.lower().splitlines()[:10])))
     return words >= {"annotation_id", "annotator", "id", "lead_time"}
