@@ -74,3 +74,10 @@ def test_a_worker_who_marks_at_random_is_flagged_and_one_who_finds_little_is_not
     ]
     flags = cp.aggregate(frame, kind="spans").workers["flag"]
     assert flags[flags != ""].to_dict() == {0: "guesses"}
+
+
+def test_boxes_that_two_of_three_copy_from_a_model_are_not_accepted_on_their_word():
+    options = {"n_workers": 3, "followers": 2, "regions": 0.3, "habits": Habits(0.3, 0.1, 0.01, 0.2)}
+    found = scores(*project(np.random.default_rng(0), "boxes", **options))
+    expect_sound(found)
+    assert found["region conf."] < 90

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from ..errors import InputError
 
@@ -85,7 +86,7 @@ def simulate_boxes(
     rng = np.random.default_rng(random_state)
     image = np.array(IMAGE_SIZE)
 
-    def rounded(box: Any) -> Place:
+    def rounded(box: ArrayLike) -> Place:
         return tuple(np.clip(box, 0, np.tile(image, 2)).round(1).tolist())
 
     def invented(task: int) -> Place:

@@ -12,11 +12,14 @@ TIE = 1e-9
 TYPICAL_SLIPS = 0.2
 MIX_PRIORS = 2.0, 200.0
 WORKER_PRIOR = 5.0
-"""How many regions' worth of the crowd's habits each worker starts with."""
+"""How many regions' worth of the crowd's rates each worker starts with."""
 
 
 class Options:
-    """Each site's most given values, in rising order; for gold, the true one. A pair is one and a mark."""
+    """The values that a site may take: those given most, in rising order, or for gold the true one.
+
+    Each option is weighed against each of its site's marks, and a pair is one such option with one mark.
+    """
 
     def __init__(self, sites: Sites, given: Counts, true: Counts) -> None:
         free = ~sites.gold[sites.site]

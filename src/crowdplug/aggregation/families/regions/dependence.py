@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import scipy
 
 from ...._core.arrays import Floats
@@ -23,6 +24,8 @@ BLOC = 0.1, 0.2
 """By how much a pair's correlation must surely exceed the crowd's to begin to count, and to count fully."""
 SURELY_SHARED = 0.02, 0.08
 """The same for the correlation of the whole crowd."""
+COPIES = 0.02, 0.08, 0.95, 1.0
+"""The shares of copied marks from which they begin to point to a source, fully do, and cease to."""
 
 
 class Dependence(NamedTuple):
@@ -70,9 +73,20 @@ def measure_dependence(sites: Sites) -> Dependence:
     shared = max(within_tasks.likely(), between_workers.likely() * (between_workers.evidence > 0))
     # Lapses explain why few found a real region. Without them, mistakes that gather point to a source.
     unexplained = np.interp(max(within_tasks.at_least(), between_workers.at_least()), SURELY_SHARED, (0, 1))
-    by_task = np.maximum(bloc, unexplained * np.clip(1 - 2 * lapses, 0, 1))
+    # Where every shape is repeated exactly, they were picked from a list rather than drawn.
+    copied = float(np.interp(_copies(sites), COPIES, (0, 1, 1, 0)))
+    shared = max(shared, copied * USUAL_CORRELATION)
+    by_task = np.maximum(bloc, max(copied, float(unexplained) * max(1 - 2 * lapses, 0)))
     by_worker = sites.voters.T @ by_task / sites.votes.per_worker
     return Dependence(float(np.clip(shared / USUAL_CORRELATION, lapses, 1)), lapses, by_task, by_worker)
+
+
+def _copies(sites: Sites) -> float:
+    """The share of hand-drawn marks, beyond each site's first, that repeat another exactly."""
+    if not sites.geometry.freehand:
+        return 0.0
+    repeats = pd.DataFrame(sites.shape).assign(site=sites.site).duplicated().sum()
+    return float(repeats / max(len(sites.site) - np.count_nonzero(sites.size), 1))
 
 
 def _dispersion(sites: Sites) -> float:

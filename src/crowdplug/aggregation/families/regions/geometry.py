@@ -26,10 +26,13 @@ class Geometry(ABC):
         The names of what comes before a region's class. They become columns of `result.regions`.
     dtype
         The type of those columns.
+    freehand
+        Whether shapes are drawn by hand, so that two equal ones must be copies.
     """
 
     coordinates: ClassVar[tuple[str, ...]]
     dtype: ClassVar[type] = np.float64
+    freehand: ClassVar[bool] = True
 
     @abstractmethod
     def extents(self, shapes: Shapes) -> Floats:

@@ -17,6 +17,7 @@ class Stretches(Geometry):
 
     coordinates = ("start", "end")
     dtype = np.int64
+    freehand = False
 
     def extents(self, shapes: Shapes) -> Floats:
         return shapes
