@@ -121,6 +121,12 @@ def test_on_a_scale_the_middle_answer_is_likelier_than_a_far_one():
     assert chances["b"] > chances["d"] > chances["e"]
 
 
+def test_a_careful_team_has_its_labels_accepted_however_many_classes_there_are():
+    frame, _ = cp.datasets.simulate(400, 5, classes=150, votes_per_task=3, accuracy=(0.92, 0.96))
+    tasks = cp.aggregate(frame).tasks
+    assert (tasks["action"][tasks["agreement"] == 1] == "accept").all()
+
+
 def test_a_long_scale_stays_finite():
     frame, _ = cp.datasets.simulate(20, 14, classes=300, votes_per_task=14, accuracy=(0.1, 0.5))
     assert np.isfinite(cp.aggregate(frame, kind="ordinal", classes=range(300)).probas).all(axis=None)

@@ -56,8 +56,9 @@ def blend(votes: Votes, runtime: Runtime, settings: Settings) -> Fit:
     shared, discount = 1 - correlations[0], expected_discount(correlations, settings, gold_fit)
     chances = _discounted(logs, votes.per_task, discount)
     # The models can be sure and wrong together. A little of the plain vote keeps every given answer possible.
-    doubt = 1 - chances.max(axis=1).mean()
-    plain = normalised(by_task_and_answer(votes, simplest.knowing[votes.worker]) + 1.5 * doubt)
+    # Imagined votes for every class are as few as the crowd's errors, and don't pile up with many classes.
+    imagined = 1.5 * (1 - chances.max(axis=1).mean()) * min(10 / votes.n_classes, 1)
+    plain = normalised(by_task_and_answer(votes, simplest.knowing[votes.worker]) + imagined)
     chances += shared * settings.plain_weight * (plain - chances)
 
     worker_columns = {}
