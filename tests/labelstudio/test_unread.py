@@ -103,9 +103,8 @@ def test_offsets_count_the_decoded_text(label_studio):
             f'{TEXT}<Choices name="q" toName="text" value="$o"><Choice value="other"/></Choices>',
             [choice("q", "milk")],
         ),
-        (BOXES, box(width=100.4)),
     ],
-    ids=["choices from the data", "listed and written choices", "a box over the edge"],
+    ids=["choices from the data", "listed and written choices"],
 )
 def test_what_the_bulk_route_drops_is_pushed_all_the_same(label_studio, tags, answer):
     trial = project(label_studio, tags, [answer] * 3, a="coffee", b="tea", o=[{"value": "milk"}])
@@ -113,6 +112,12 @@ def test_what_the_bulk_route_drops_is_pushed_all_the_same(label_studio, tags, an
     assert (report.created, report.review_tab is not None) == (1, True)
     assert values(trial.predictions()[trial.tasks[0]]["result"]) == values(answer)
     assert trial.sync().writes == 0
+
+
+def test_a_box_over_the_images_edge_is_pushed_inside_it(label_studio):
+    trial = project(label_studio, BOXES, [box(width=100.4)] * 3)
+    assert trial.sync(review_tab=True).review_tab is not None
+    assert values(trial.predictions()[trial.tasks[0]]["result"]) == values(box(width=100))
 
 
 def test_a_control_that_a_choice_alone_hides_is_blank(label_studio):

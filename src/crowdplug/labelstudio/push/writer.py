@@ -169,7 +169,7 @@ class _Writer:
                 message_of(error)
                 + " It may yet store the predictions; the next run adds those that are missing."
             ) from None
-        # The bulk route drops some answers that the editor stores, such as a box over the image's edge.
+        # The bulk route drops some answers that the editor stores, such as a choice from the task's data.
         dropped = missing() if answer["created"] != len(batch) else []
         for done, task in enumerate(dropped):
             self.progress("Creating predictions one by one", done, len(dropped))
