@@ -1,5 +1,6 @@
 """Work that runs beside the kernel, where only the newest request counts."""
 
+import atexit
 import threading
 import time
 from collections.abc import Callable
@@ -8,6 +9,7 @@ from dataclasses import dataclass
 from crowdplug.aggregation import Listener, Progress
 
 REPORT_PAUSE = 0.2
+EXIT_PATIENCE = 10.0
 
 
 class Stale(Exception):
@@ -68,7 +70,7 @@ class Runner:
             self.work, work.on_progress = work, self._on_progress
             self._changed.notify_all()
             if self._thread is None:
-                self._thread = threading.Thread(target=self._run, name="crowdplug", daemon=True)
+                self._thread = _Worker(self)
                 self._thread.start()
 
     def stop(self) -> None:
@@ -83,7 +85,7 @@ class Runner:
         with self._changed:
             self._changed.wait_for(lambda: self._thread is None)
 
-    def _run(self) -> None:
+    def run_jobs(self) -> None:
         while work := self._next():
             try:
                 work.job(work)
@@ -103,3 +105,19 @@ class Runner:
                 elif not self._changed.wait_for(lambda: self.work is not work, work.delay):
                     return work
         return None
+
+
+class _Worker(threading.Thread):
+    def __init__(self, runner: Runner) -> None:
+        super().__init__(target=runner.run_jobs, name="crowdplug", daemon=True)
+        self.runner = runner
+
+
+@atexit.register
+def _end_work() -> None:
+    """Python kills daemon threads at exit, which aborts the program if one is inside a C++ library."""
+    workers = [thread for thread in threading.enumerate() if isinstance(thread, _Worker)]
+    for worker in workers:
+        worker.runner.stop()
+    for worker in workers:
+        worker.join(EXIT_PATIENCE)
