@@ -171,7 +171,9 @@ def recorded_in(predictions: Collection[tuple[TaskId, ModelAnswer]]) -> Decision
 
 def read_record(task: TaskId, prediction: ModelAnswer) -> Decisions:
     found = prediction.stamp
-    if found.get("v", 1) not in range(1, stamp.VERSION + 1):
+    if not isinstance(version := found.get("v", 1), int):
+        raise InputError(f"The stamp on task {task}'s prediction was altered. Pull the project again.")
+    if version not in range(1, stamp.VERSION + 1):
         raise InputError(
             f"A newer crowdplug wrote the predictions of {prediction.version!r}. Upgrade this one."
         )

@@ -30,20 +30,16 @@ def blend(votes: Votes, runtime: Runtime, settings: Settings) -> Fit:
     members = Members(votes, settings, runtime, round_reporter(runtime, n_rounds))
     simplest = members.know_or_guess()
     freer = [members.confusions(count) for count in subtypes]
-    opinions, names = [simplest.opinion, *freer], MODELS[: 1 + len(freer)]
-    weights = stacked(opinions, np.flatnonzero(votes.informative))
+    opinions = dict(zip(MODELS, [simplest.opinion, *freer], strict=False))
+    weights = stacked([*opinions.values()], np.flatnonzero(votes.informative))
     if may_be_alike:
-        even = members.even_errors()
-        alike = chance_of_even_errors(votes, differences, even, opinions[:2])
-        opinions, names, weights = (
-            [*opinions, even],
-            [*names, "even errors"],
-            np.append((1 - alike) * weights, alike),
-        )
+        even = opinions["even errors"] = members.even_errors()
+        alike = chance_of_even_errors(votes, differences, even, [simplest.opinion, *freer[:1]])
+        weights = np.append((1 - alike) * weights, alike)
     logs = np.zeros_like(members.start)
-    for weight, opinion in zip(weights, opinions, strict=True):
+    for weight, opinion in zip(weights, opinions.values(), strict=True):
         logs += weight * logs_of(opinion.belief)
-    class_shares = np.exp(weights @ np.log([opinion.class_shares for opinion in opinions]))
+    class_shares = np.exp(weights @ np.log([opinion.class_shares for opinion in opinions.values()]))
     prior = normalised(members.tilt * class_shares)
 
     fair = votes.gold[~votes.gold.reviewed]
@@ -55,11 +51,7 @@ def blend(votes: Votes, runtime: Runtime, settings: Settings) -> Fit:
     correlations = chances_of_correlations(votes, simplest)
     shared, discount = 1 - correlations[0], expected_discount(correlations, settings, gold_fit)
     chances = _discounted(logs, votes.per_task, discount)
-    # The models can be sure and wrong together. A little of the plain vote keeps every given answer possible.
-    # Imagined votes for every class are as few as the crowd's errors, and don't pile up with many classes.
-    imagined = 1.5 * (1 - chances.max(axis=1).mean()) * min(10 / votes.n_classes, 1)
-    plain = normalised(by_task_and_answer(votes, simplest.knowing[votes.worker]) + imagined)
-    chances += shared * settings.plain_weight * (plain - chances)
+    chances += shared * settings.plain_weight * (_weighted_vote(votes, simplest.knowing, chances) - chances)
 
     worker_columns = {}
     if found := stories(votes, prior, simplest, freer):
@@ -68,7 +60,7 @@ def blend(votes: Votes, runtime: Runtime, settings: Settings) -> Fit:
             worker_columns["counted_as_one"] = likeliest.followers
     _keep_unanimous(votes, chances, logs, prior)
     details = {
-        "weights": Detail(weights, (pd.Index(names, name="model"),)),
+        "weights": Detail(weights, (pd.Index([*opinions], name="model"),)),
         "calibration": Detail(np.array([shared, discount]), (pd.Index(["shared_errors", "discount"]),)),
     }
     return Fit.from_scores(
@@ -79,6 +71,15 @@ def blend(votes: Votes, runtime: Runtime, settings: Settings) -> Fit:
 def _discounted(logs: Floats, n_votes: Counts, discount: float) -> Floats:
     """Chances, as if n votes were n ** (1 - discount). The order of the classes stays."""
     return scipy.special.softmax(logs * n_votes[:, None] ** -float(discount), axis=1)
+
+
+def _weighted_vote(votes: Votes, knowing: Floats, chances: Floats) -> Floats:
+    """The models can be sure and wrong together, and a little of this keeps every answer possible.
+
+    Each class gets imagined votes, as few as the crowd's errors, which don't pile up with many classes.
+    """
+    imagined = 1.5 * (1 - chances.max(axis=1).mean()) * min(10 / votes.n_classes, 1)
+    return normalised(by_task_and_answer(votes, knowing[votes.worker]) + imagined)
 
 
 def _with_stories(votes: Votes, chances: Floats, found: list[Story], discount: float) -> Floats:
