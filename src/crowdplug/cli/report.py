@@ -27,7 +27,7 @@ def report(source: FilesOrProject, fitting: o.HowToFit, output: Page = Path("rep
         result, live = source.fit(fitting, status)
         status.step("Drawing the report")
         title = live.title if live else ", ".join(path.name for path in source.paths or ())
-        return report_page(result, title, live and live.server), result.summary()
+        return report_page(result, title, live.server if live else None), result.summary()
 
     with files.whole(output, inputs=source.named_files) as (draft,), terminal.progress() as status:
         page, summary = interruptibly(work)
