@@ -60,7 +60,7 @@ def layer(module):
     return module.split(".")[1] if "." in module else "training"
 
 
-@pytest.mark.parametrize("part", HEIGHT)
+@pytest.mark.parametrize("part", sorted(HEIGHT))
 def test_imports_only_from_below(part):
     own = [module for module in MODULES if "." in module and layer(module) == part]
     reached = {layer(name) for module in own for name in imports(module)} - {part}
