@@ -2,6 +2,9 @@
 
 import re
 import secrets
+from contextlib import suppress
+
+from playwright.sync_api import TimeoutError as NoResponse
 
 from crowdplug.labelstudio.sandbox import choice
 
@@ -16,12 +19,19 @@ def open_row(page, text):
     page.get_by_test_id("table-row").get_by_text(text, exact=True).click()
     page.locator(".lsf-main-view").get_by_text(text).wait_for()
     page.locator(".lsf-annotation-button_selected").wait_for()
+    page.wait_for_timeout(1000)
 
 
 def save(page, task, tick):
     """Tick by hot key and save. The editor then reloads the task, which must end before the next click."""
-    with page.expect_response(re.compile("/drafts")):  # or the draft and the annotation race for SQLite
-        page.keyboard.press(tick)
+    before = ticked(page)
+    # An editor that has only just opened may miss a key, or save no draft for it.
+    for _ in range(3):
+        # Without this wait, the draft and the annotation race for SQLite.
+        with suppress(NoResponse), page.expect_response(re.compile("/drafts"), timeout=15_000):
+            page.keyboard.press(tick)
+        if ticked(page) != before:
+            break
     with page.expect_response(re.compile(rf"/api/tasks/{task}\?")):
         page.keyboard.press("Control+Enter")
     page.wait_for_timeout(1000)
