@@ -7,7 +7,7 @@ import hashlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
 
-from .codecs import CODECS
+from .codecs import codec_of
 from .model.tasks import STAMP_KEY, Item, Json, Task
 
 VERSION = 2
@@ -43,7 +43,7 @@ def alike(first: Sequence[Item], second: Sequence[Item]) -> bool:
     """Whether two answers that we wrote are the same, within the tolerance of each item's codec."""
 
     def same(one: Item, other: Item) -> bool:
-        codec = CODECS.get(one.get("type", ""))
+        codec = codec_of(one)
         return all(one.get(key) == other.get(key) for key in ("from_name", "item_index")) and _within(
             _canonical(one), _canonical(other), codec.tolerance if codec else 0
         )
@@ -63,7 +63,7 @@ def fingerprint(task: Task) -> str:
 
 
 def _canonical(item: Item) -> object:
-    codec = CODECS.get(item.get("type", ""))
+    codec = codec_of(item)
     try:
         return codec.canonical(item["value"]) if codec else item["value"]
     except (KeyError, TypeError, ValueError):  # we never wrote such a value

@@ -1,8 +1,9 @@
-"""One codec per type of control. Listing a codec here makes its control known everywhere."""
+"""A codec per control and object. Listing a codec here makes its control known everywhere."""
 
 from contextlib import suppress
 
-from ..model.config import LabelConfig
+from ..model.config import Control, LabelConfig
+from ..model.tasks import Item
 from .base import Codec, Decoded, Unit, UnknownLabel, Unreadable, Unsupported
 from .boxes import Boxes
 from .choices import Choices, Taxonomy
@@ -11,7 +12,7 @@ from .regions import Detail, RegionCodec
 from .scales import Number, Pairwise, Rating
 from .spans import Spans
 
-_LISTED: tuple[type[Codec], ...] = (
+CODECS: tuple[type[Codec], ...] = (
     Choices,
     Taxonomy,
     Rating,
@@ -21,7 +22,7 @@ _LISTED: tuple[type[Codec], ...] = (
     Boxes,
     Keypoints,
 )
-CODECS = {codec.tag: codec for codec in _LISTED}
+"""The first that serves a control gets it, so a special case goes before the general one."""
 
 __all__ = [
     "CODECS",
@@ -33,8 +34,16 @@ __all__ = [
     "UnknownLabel",
     "Unreadable",
     "Unsupported",
+    "codec_of",
     "codecs_for",
 ]
+
+
+def codec_of(item: Item) -> type[Codec] | None:
+    """The codec that writes such items, told without a config: that with the most telltale keys."""
+    fitting = (codec for codec in CODECS if codec.recognises(item))
+    first = next((codec for codec in CODECS if codec.tag == item.get("type")), None)
+    return max(fitting, key=lambda codec: len(codec.telltale_keys), default=first)
 
 
 def codecs_for(config: LabelConfig) -> tuple[dict[str, Codec], dict[str, str]]:
@@ -46,10 +55,7 @@ def codecs_for(config: LabelConfig) -> tuple[dict[str, Codec], dict[str, str]]:
                 raise Unsupported("it describes regions that are not aggregated")
             if "{{" in name:
                 raise Unsupported("it is inside a Repeater")
-            if control.tag not in CODECS:
-                is_text = control.tag == "textarea"
-                raise Unsupported("it is free text" if is_text else f"there is no method for <{control.tag}>")
-            codecs[name] = codec = CODECS[control.tag](control, config)
+            codecs[name] = codec = _serving(control, config)(control, config)
             if isinstance(codec, RegionCodec):
                 codec.details = _details(codec)
         except Unsupported as reason:
@@ -58,12 +64,23 @@ def codecs_for(config: LabelConfig) -> tuple[dict[str, Codec], dict[str, str]]:
     return codecs, {name: reason for name, reason in skipped.items() if name not in served}
 
 
+def _serving(control: Control, config: LabelConfig) -> type[Codec]:
+    for codec in CODECS:
+        if codec.serves(control, config):
+            return codec
+    if control.tag == "textarea":
+        raise Unsupported("it is free text")
+    is_known = any(codec.tag == control.tag for codec in CODECS)
+    where = f" on <{config.target(control).tag}>" if is_known else ""
+    raise Unsupported(f"there is no method for <{control.tag}>{where}")
+
+
 def _details(regions: RegionCodec) -> tuple[Codec, ...]:
     found = []
     for control in regions.config.controls.values():
-        codec = CODECS.get(control.tag)
         is_detail = control.flag("perregion") and control.to_names == regions.control.to_names
-        if is_detail and codec and not issubclass(codec, RegionCodec) and regions.may_show(control):
+        if is_detail and regions.may_show(control):
             with suppress(Unsupported):
-                found.append(codec(control, regions.config))
+                if not issubclass(codec := _serving(control, regions.config), RegionCodec):
+                    found.append(codec(control, regions.config))
     return tuple(found)

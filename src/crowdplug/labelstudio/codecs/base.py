@@ -10,7 +10,7 @@ from typing_extensions import TypeVar
 from ...consensus import Consensus
 from ...kinds import Kind
 from ...votes import VoteOptions
-from ..model.config import Control, LabelConfig, Tag
+from ..model.config import Control, LabelConfig
 from ..model.tasks import Item, Json, Task
 
 Label = TypeVar("Label", default=Any)
@@ -62,6 +62,10 @@ class Codec(ABC, Generic[Label]):
     ----------
     tag
         The XML tag that it serves, in lower case, which is also the `type` of its items.
+    objects
+        The tags of the objects on which it serves that control. If it names none, any will do.
+    telltale_keys
+        The keys that every value of its items has, which tell it from other codecs of the same tag.
     kind
         The kind of its answers.
     empty
@@ -73,6 +77,8 @@ class Codec(ABC, Generic[Label]):
     """
 
     tag: ClassVar[str]
+    objects: ClassVar[tuple[str, ...]] = ()
+    telltale_keys: ClassVar[tuple[str, ...]] = ()
     tolerance: ClassVar[float] = 0.0
     kind: Kind
     empty: Label | None = None
@@ -81,8 +87,20 @@ class Codec(ABC, Generic[Label]):
     def __init__(self, control: Control, config: LabelConfig) -> None:
         self.control = control
         self.config = config
-        self.target = config.objects.get(control.to_names[0]) or Tag(control.to_names[0], "")
+        self.target = config.target(control)
         self._written = dict.fromkeys(option.stored for option in control.options)
+
+    @classmethod
+    def serves(cls, control: Control, config: LabelConfig) -> bool:
+        """Whether this control is one of its own. An object of unknown sort is no obstacle."""
+        return control.tag == cls.tag and (
+            not cls.objects or config.target(control).tag in (*cls.objects, "")
+        )
+
+    @classmethod
+    def recognises(cls, item: Item) -> bool:
+        """Whether it could have written this item."""
+        return item.get("type") == cls.tag and all(key in item["value"] for key in cls.telltale_keys)
 
     @cached_property
     def names(self) -> frozenset[str]:

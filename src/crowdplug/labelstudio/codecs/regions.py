@@ -27,12 +27,9 @@ class RegionCodec(Codec[Sequence[Region]]):
     ----------
     place_keys
         The keys of an item's value that say where the region is.
-    telltale_keys
-        Those by which, beside its tag, a table without a config shows that it has these regions.
     """
 
     place_keys: ClassVar[tuple[str, ...]]
-    telltale_keys: ClassVar[tuple[str, ...]]
     kind: RegionKind
     empty = ()
 

@@ -7,7 +7,7 @@ from ...kinds.regions import Place
 from ...votes import VoteOptions
 from ..model.config import Control, LabelConfig
 from ..model.tasks import Item, Json
-from .base import Unit, Unreadable, Unsupported
+from .base import Unit, Unreadable
 from .offsets import locate
 from .regions import RegionCodec
 
@@ -15,13 +15,11 @@ from .regions import RegionCodec
 class Spans(RegionCodec):
     tag = "labels"
     kind = spans.Spans()
-    place_keys = ("start", "end")
-    telltale_keys = ("start", "end", "text")
+    objects = ("text",)
+    place_keys = telltale_keys = ("start", "end")
 
     def __init__(self, control: Control, config: LabelConfig) -> None:
         super().__init__(control, config)
-        if self.target.tag not in ("text", ""):
-            raise Unsupported(f"its regions are on <{self.target.tag}>, and only those on <text> are spans")
         self._last: tuple[Unit | None, str | None] = None, None
 
     def text(self, unit: Unit) -> str | None:

@@ -10,7 +10,7 @@ from ...errors import InputError, option
 from ..codecs import CODECS
 from ..codecs.images import ImageCodec
 from ..model.config import Control, LabelConfig, Option, Tag
-from ..model.tasks import Item, Task
+from ..model.tasks import RELATIONS, Item, Task
 
 _CONFIG_REMEDY = (
     "Save the project's label config (Settings, Labeling Interface, Code) and pass it with "
@@ -24,7 +24,7 @@ _TOLD_BY = {
     "original_length": "audio",
     "original_width": "image",
 }
-_ABOUT = {"labels": "text"} | {tag: "image" for tag, codec in CODECS.items() if issubclass(codec, ImageCodec)}
+_ABOUT = {codec.tag: "image" for codec in CODECS if issubclass(codec, ImageCodec)} | {"labels": "text"}
 _IMAGE = re.compile(r"\.(jpe?g|png|gif|webp|bmp|tiff?)\b", re.IGNORECASE)
 
 
@@ -41,7 +41,7 @@ def infer_config(tasks: Collection[Task], path: Path) -> LabelConfig:
         each.items for each in {each.packed: each for task in tasks for each in task.annotations}.values()
     ]
     by_control: dict[str, list[Item]] = {}
-    for item in (item for result in results for item in result):
+    for item in (item for result in results for item in result if item["from_name"] != RELATIONS):
         by_control.setdefault(item["from_name"], []).append(item)
     if not by_control:
         raise InputError(

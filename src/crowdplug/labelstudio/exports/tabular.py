@@ -195,6 +195,7 @@ def _value_tag(value: object) -> str | None:
         return None
     if len(value) == 1:
         return _TAG_BY_KEY.get(next(iter(value)))
-    regions = (codec for codec in CODECS.values() if issubclass(codec, RegionCodec))
+    regions = (codec for codec in CODECS if issubclass(codec, RegionCodec))
     fitting = (codec.tag for codec in regions if value.keys() >= {codec.tag, *codec.telltale_keys})
-    return None if "startOffset" in value else next(fitting, None)
+    is_unclear = "startOffset" in value or ("labels" in value and "text" not in value)
+    return None if is_unclear else next(fitting, None)

@@ -129,6 +129,10 @@ class LabelConfig:
         objects = {tag.name: tag for tag in tags if not isinstance(tag, Control)}
         return cls(controls, objects, xml, any(each.tag.lower() == "relations" for each in root.iter()))
 
+    def target(self, control: Control) -> Tag:
+        """The first object that the control is about. Its `tag` is empty if the config lacks it."""
+        return self.objects.get(control.to_names[0]) or Tag(control.to_names[0], "")
+
     def renamed(self, item: Item, renames: Mapping[str, str]) -> Item:
         """The item with new names for the labels that its control no longer has."""
         if (control := self.controls.get(item["from_name"])) is None:

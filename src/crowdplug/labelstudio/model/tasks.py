@@ -15,6 +15,8 @@ Item = Json
 TaskId = int | str
 
 STAMP_KEY = "crowdplug"
+RELATIONS = "<relations>"
+"""A relation belongs to no control. We hold it as an item of this name, so that all items are alike."""
 
 _ITEM_KEYS = (
     "from_name",
@@ -57,7 +59,6 @@ class Annotation(NamedTuple):
     original: int | None = None
     editor: str | None = None
     rejected: bool = False
-    has_relations: bool = False
 
     @property
     def items(self) -> list[Item]:
@@ -213,8 +214,6 @@ def _read_annotation(raw: Json, emails: dict[str, str]) -> Annotation:
         original=raw.get("parent_annotation"),
         editor=saved_by if is_edited else None,
         rejected=_is_rejected(raw),
-        has_relations=isinstance(result, list)
-        and any("from_id" in item for item in result if isinstance(item, dict)),
     )
 
 
@@ -241,7 +240,7 @@ def _user(account: object, emails: dict[str, str]) -> str | None:
 
 
 def _pack_result(result: object) -> bytes:
-    """Ids only tie a region to its details. Renumbering them makes equal answers equal, and so held once."""
+    """Ids only tie items to their regions. Renumbering them makes equal answers equal, and so held once."""
     ids: dict[str, int] = {}
     items = []
     for position, raw in enumerate(result if isinstance(result, list) else []):
@@ -253,8 +252,15 @@ def _pack_result(result: object) -> bytes:
             item = {key: raw[key] for key in _ITEM_KEYS if raw.get(key) is not None}
             item["id"] = ids.setdefault(str(raw.get("id") or f"\0{position}"), len(ids))
             if stamp := stamp_in(raw.get("meta")):
-                item["stamp"] = {"v": stamp.get("v"), "hash": stamp.get("hash")}
+                item["stamp"] = {key: stamp.get(key) for key in ("v", "hash")}
+                if "relations" in stamp:
+                    item["stamp"]["relations"] = stamp["relations"]
             items.append(item)
+        elif isinstance(raw, dict) and "from_id" in raw:
+            ends = {end: ids.setdefault(str(raw.get(end)), len(ids)) for end in ("from_id", "to_id")}
+            value = ends | {"direction": raw.get("direction") or "right", "labels": raw.get("labels") or []}
+            own_id = ids.setdefault(f"\0{position}", len(ids))
+            items.append({"from_name": RELATIONS, "type": "relation", "value": value, "id": own_id})
     return _pack(_to_json(items))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 
 from ...errors import option, plural, some
 from ..model.snapshot import Snapshot
-from ..model.tasks import TaskId
+from ..model.tasks import RELATIONS, TaskId
 from .control_votes import ControlVotes
 from .decisions import Decisions
 from .roles import Roles
@@ -70,5 +70,5 @@ def on_the_unread(
     yield from (in_words(standing, tasks) for standing, tasks in grouped(held).items())
     results = {each.packed: each for task in snapshot.tasks.values() for each in task.annotations}
     used = {item["from_name"] for each in results.values() for item in each.items}
-    if strangers := sorted(used - snapshot.config.controls.keys()):
+    if strangers := sorted(used - snapshot.config.controls.keys() - {RELATIONS}):
         yield f"There are answers to {some(strangers)}, which the label config lacks. They are not used."

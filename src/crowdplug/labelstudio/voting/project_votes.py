@@ -15,7 +15,7 @@ from ...votes.codes import index_of, look_up
 from .. import stamp
 from ..codecs import Codec, RegionCodec, Unit, UnknownLabel, codecs_for
 from ..model.snapshot import Snapshot
-from ..model.tasks import Item, TaskId
+from ..model.tasks import RELATIONS, Item, TaskId
 from . import notes
 from .control_votes import ControlVotes, model_worker
 from .decisions import Decisions, recorded
@@ -198,7 +198,7 @@ class ProjectVotes(Mapping[str, Votes]):
         return [
             id
             for id, task in self.annotations.tasks.items()
-            if any(a.has_relations for a in task.annotations)
+            if any(item["from_name"] == RELATIONS for each in task.annotations for item in each.items)
         ]
 
     @cached_property
