@@ -65,7 +65,9 @@ def majority(votes: Votes) -> pd.Series:
             for count, of in zip(counts, votes.per_task, strict=True)
         ]
         return pd.Series(labels, votes.tasks)
-    geometry = Rectangles(votes.kind.same_overlap) if votes.kind == "boxes" else Points(votes.kind.tolerance)
+    geometry = (
+        Rectangles(votes.kind, votes.kind.same_overlap) if votes.kind == "boxes" else Points(votes.kind)
+    )
     sites, labels = find_sites(votes, geometry), [[] for _ in votes.tasks]
     for site in np.flatnonzero(2 * sites.size > votes.per_task[sites.task]):
         commonest = np.bincount(

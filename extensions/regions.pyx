@@ -134,13 +134,15 @@ def average_marks(
     const double[:, ::1] unit,
     const double[::1] variance,
     double tail,
+    Py_ssize_t n_judged,
     double[:, ::1] centre,
     double[:, ::1] weight,
 ):
     """Move each `centre` that is not gold to its marks' weighted mean, then renew their `weight`.
 
     A coordinate's error, in the site's `unit`, follows Student's t with `tail` degrees of freedom and the
-    worker's `variance`. Returns each worker's squared errors and their degrees of freedom.
+    worker's `variance`. Returns each worker's squared errors, in the first `n_judged` coordinates, and their
+    degrees of freedom.
     """
     cdef Py_ssize_t s, n, k
     cdef double total, shift, error, leverage, noise
@@ -165,7 +167,8 @@ def average_marks(
                     error = (shape[n, k] - centre[s, k]) / unit[s, k] if unit[s, k] > 0 else 0
                     leverage = weight[n, k] / total if known[s] < 1 else 0
                     noise = variance[marker[n]]
-                    squares[marker[n]] += site_weight[s] * weight[n, k] * noise * error * error
-                    freedom[marker[n]] += site_weight[s] * (1 - leverage)
+                    if k < n_judged:
+                        squares[marker[n]] += site_weight[s] * weight[n, k] * noise * error * error
+                        freedom[marker[n]] += site_weight[s] * (1 - leverage)
                     weight[n, k] = (tail + 1) / ((tail + leverage) * noise + error * error)
     return tables[0], tables[1]

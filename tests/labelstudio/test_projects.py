@@ -67,11 +67,9 @@ class TestSamples:
     def test_boxes(self, label_studio):
         trial = rebuild(label_studio, "boxes")
         trial.sync(MV)
-        assert column(trial, ("blurry", 0)) == [["No"]] * 3  # a turned box holds the third task back
-        trial.sync(MV, controls=["blurry"])
+        assert column(trial, ("blurry", 0)) == [["No"]] * 4
         assert column(trial, ("blurry", 1)) == [["No"], ["No"], ["Yes"], ["No"]]
-        assert trial.sync(MV).withdrawn == 1
-        assert trial.sync(MV).writes == 0
+        assert trial.sync(MV, controls=["blurry"]).writes == trial.sync(MV).writes == 0
 
     def test_a_run_on_one_control_leaves_the_others(self, label_studio):
         trial = rebuild(label_studio, "multi")

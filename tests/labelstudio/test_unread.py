@@ -49,12 +49,16 @@ def span(start, end, id="a", **more):
     return item("span", "labels", {"start": start, "end": end, "labels": ["who"], **more}, id=id)
 
 
-def test_a_turned_box_holds_its_task_back(label_studio):
-    trial = project(label_studio, BOXES, [box(2), box(3), []], [box()] * 3 + [box(10)], [box()] * 3)
+def test_a_box_off_the_image_holds_its_task_back(label_studio):
+    trial = project(
+        label_studio, BOXES, [box(width=200), box(width=300), []], [box()] * 3 + [box(width=400)], [box()] * 3
+    )
     report = trial.connect().sync(reviewer=email("dev"))
     assert list(trial.predictions()) == trial.tasks[2:]
     assert report.results["box"].labels.isna().tolist() == [True, True, False]
-    assert report.summary().count(f"2 tasks with a rotated box ({trial.tasks[0]}, {trial.tasks[1]})") == 1
+    assert (
+        report.summary().count(f"2 tasks with a box off the image ({trial.tasks[0]}, {trial.tasks[1]})") == 1
+    )
 
 
 def test_relations_are_named_and_no_score_speaks_for_them(label_studio_env, cli, tmp_path):

@@ -120,8 +120,13 @@ def test_quarter_turns_are_read_exactly(rotation, corners):
 @pytest.mark.parametrize(
     ("shown", "good", "odd", "reason"),
     [
-        (IMAGE + BOXES, box(1, 1, 9, 9), box(1, 1, 9, 9, rotation=15), "with a rotated box"),
-        (IMAGE + BOXES, box(1, 1, 9, 9), box(1, 1, 9, 9, rotation=90, size=None), "with a rotated box"),
+        (IMAGE + BOXES, box(1, 1, 9, 9), box(300, 1, 9, 9, rotation=15), "with a box off the image"),
+        (
+            IMAGE + BOXES,
+            box(1, 1, 9, 9, size=None),
+            box(1, 1, 9, 9, rotation=90, size=None),
+            "with a turned box on an image of unknown size",
+        ),
         (IMAGE + BOXES, box(1, 1, 9, 9), box(1, None, 9, 9), "with a malformed answer"),
         (IMAGE + BOXES, box(1, 1, 9, 9), box(1, "nan", 9, 9), "with a malformed answer"),
         (TEXT + LABELS, span(0, 4, "A"), span(0, 40, "A"), "with a span that ends after the text"),
@@ -229,6 +234,6 @@ def test_a_taxonomy_on_a_region(tmp_path):
 
 def test_the_sample_boxes_stay_on_their_own_images():
     result = read_export(EXPORTS / "boxes.json").aggregate()["boxes"]
-    assert dict(result.votes.left_out) == {"with a rotated box": 1, "on a task that is held back": 2}
+    assert dict(result.votes.left_out) == {}
     found = {key: [region[-1] for region in label] for key, label in result.labels.items() if label}
-    assert found == {f"{task}#0": ["Cat"] for task in (1043, 1044, 1046)} | {"1044#1": ["Dog"]}
+    assert found == {f"{task}#0": ["Cat"] for task in (1043, 1044, 1045, 1046)} | {"1044#1": ["Dog"]}

@@ -8,6 +8,7 @@ from crowdplug._core import regions as kernels
 from crowdplug.aggregation.families.regions.matching import Marks, find_sites, similar_pairs
 from crowdplug.aggregation.methods.boxes import Rectangles
 from crowdplug.datasets.regions import simulate_boxes
+from crowdplug.kinds.boxes import Boxes
 from crowdplug.votes import encode
 
 
@@ -19,7 +20,7 @@ def rng(request):
 @pytest.fixture
 def sites(rng):
     crowd = simulate_boxes(15, 6, votes_per_task=4, regions_per_task=2, random_state=rng.integers(99))
-    return find_sites(encode(crowd.frame, kind="boxes", gold=crowd.truth[:4]), Rectangles(0.3))
+    return find_sites(encode(crowd.frame, kind="boxes", gold=crowd.truth[:4]), Rectangles(Boxes(), 0.3))
 
 
 def scatter(rng, n):
@@ -31,7 +32,7 @@ def scatter(rng, n):
 
 @pytest.mark.parametrize("least", [0, 0.3])
 def test_similar_pairs(rng, least):
-    a, b, geometry = scatter(rng, 60), scatter(rng, 40), Rectangles(least)
+    a, b, geometry = scatter(rng, 60), scatter(rng, 40), Rectangles(Boxes(), least)
     i, j = np.indices((60, 40)).reshape(2, -1)
     expected = geometry.similarity(a.shape[i], b.shape[j]) * (a.task[i] == b.task[j])
     expected *= np.where(a.label[i] == b.label[j], 1, 0.75)
@@ -104,7 +105,7 @@ def test_average_marks(rng, sites):
     squares = sites.by_worker(real[sites.site] * (weight * noise * error).sum(axis=1))
     freedom = sites.by_worker(real[sites.site] * (1 - leverage).sum(axis=1))
     marks = sites.site_marks, sites.worker, sites.shape
-    found = kernels.average_marks(*marks, sites.known, real, unit, variance, 4, centre, weight)
+    found = kernels.average_marks(*marks, sites.known, real, unit, variance, 4, 4, centre, weight)
     twins = squares, freedom, moved, 5 / ((4 + leverage) * noise + error)
     for ours, twin in zip((*found, centre, weight), twins, strict=True):
         np.testing.assert_allclose(ours, twin)

@@ -59,7 +59,7 @@ def test_spans_sync_with_their_choices(spans):
 
 
 def test_boxes_sync_to_their_own_images(boxes):
-    assert (boxes.report.created, boxes.report.held) == (3, {"with a rotated box": 1})
+    assert (boxes.report.created, boxes.report.held) == (4, {})
     cat, dog = items(boxes, 1044, "boxes")
     assert [(each["item_index"], each["value"]["rectanglelabels"]) for each in (cat, dog)] == [
         (0, ["Cat"]),

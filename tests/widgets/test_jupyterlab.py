@@ -218,7 +218,7 @@ def test_hosted_images_come_through_the_kernel_and_others_wait_for_a_click(noteb
     picture = view.locator("[data-layer=consensus] img")
     expect(picture).to_have_js_property("naturalWidth", 300)
     expect(view.locator(".cp-layer img")).to_have_count(3)
-    whole, drawn = picture.bounding_box(), view.locator("[data-layer=consensus] rect").bounding_box()
+    whole, drawn = picture.bounding_box(), view.locator("[data-layer=consensus] .cp-region").bounding_box()
     assert whole["width"] / whole["height"] == pytest.approx(3, abs=0.05)
     assert (drawn["x"] - whole["x"]) / whole["width"] == pytest.approx(0.5, abs=0.02)
     assert drawn["height"] / whole["height"] == pytest.approx(0.6, abs=0.04)

@@ -163,14 +163,14 @@ def _classes(outcome: Outcome, code: int) -> View:
 def _regions(outcome: Outcome, kind: RegionKind, code: int) -> list[View]:
     if (columns := outcome.result.fit.regions) is None:
         return []
+    rows = np.flatnonzero(columns["task"] == code)[: LISTED_REGIONS // 2]
+    regions = kind.regions_in({name: column[rows] for name, column in columns.items()})
     return [
         {
-            "region": write_class(
-                (*(columns[name][row] for name in kind.coordinates), as_sent(columns["label"][row]))
-            ),
+            "region": write_class((*region[:-1], as_sent(region[-1]))),
             "confidence": number(columns["confidence"][row]),
             "n_votes": int(columns["n_votes"][row]),
             "kept": bool(columns["kept"][row]),
         }
-        for row in np.flatnonzero(columns["task"] == code)[: LISTED_REGIONS // 2]
+        for row, region in zip(rows, regions, strict=True)
     ]

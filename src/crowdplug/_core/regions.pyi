@@ -33,6 +33,7 @@ def average_marks(
     unit: Floats,
     variance: Floats,
     tail: float,
+    n_judged: int,
     centre: Floats,
     weight: Floats,
 ) -> tuple[Floats, Floats]: ...

@@ -1,15 +1,22 @@
-"""Upright rectangles on an image: (x1, y1, x2, y2, class), in any unit."""
+"""Rectangles on an image: (x1, y1, x2, y2, class), in any unit.
+
+A turned one is (x1, y1, x2, y2, angle, class): that rectangle, turned clockwise about its centre by at most
+45 degrees. Where the axes have different units, `aspect` follows: the length of a unit of x in units of y.
+"""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping
+from typing import ClassVar
 
 import numpy as np
 
 from .._core.arrays import Floats
-from .regions import Place, Region, RegionKind
+from . import outlines
+from .images import Footprint, Form, ImageKind
+from .regions import Place, Shapes
 
 
-class Boxes(RegionKind):
+class Boxes(ImageKind):
     name = "boxes"
     summary = "rectangles"
     default_method = "boxes"
@@ -17,19 +24,42 @@ class Boxes(RegionKind):
     samples = ([(0.0, 0.0, 10.0, 10.0, "a")], [(50.0, 50.0, 80.0, 80.0, "b")])
     example = '[[10, 20, 110, 90, "Cat"]]'
     coordinates = ("x1", "y1", "x2", "y2")
+    optional: ClassVar[Mapping[str, float]] = {"angle": 0.0, "aspect": 1.0}
     same_overlap = 0.5
     loose_overlap = 0.25
-    formats = ("coco", "yolo")
 
     def read_place(self, place: Place) -> Place:
-        x1, y1, x2, y2 = corners = [float(corner) for corner in place]
-        if not all(map(math.isfinite, corners)):
+        x1, y1, x2, y2, *turn = values = [float(value) for value in place]
+        if not all(map(math.isfinite, values)):
             raise ValueError("corners must be finite")
-        return min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2)
+        box = min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2)
+        if not turn:
+            return box
+        angle, aspect = (*turn, 1.0)[:2]
+        if aspect <= 0:
+            raise ValueError("the aspect must be positive")
+        if not -45 < angle <= 45:
+            *box, angle, _ = turned_least(np.array([[*box, angle, aspect]]))[0].tolist()
+        return (*box, angle, aspect)[: 4 if not angle else 5 if aspect == 1 else 6]
 
-    def overlaps(self, first: Sequence[Region], second: Sequence[Region]) -> Floats:
-        a, b = (np.array([box[:4] for box in boxes], np.float64) for boxes in (first, second))
-        return intersection_over_union(a[:, None], b[None])
+    def extents(self, shapes: Shapes) -> Floats:
+        return shapes[:, [0, 2, 1, 3]] if shapes.shape[1] == 4 else outlines.bounds(corners(shapes))
+
+    def overlaps(self, first: Shapes, second: Shapes) -> Floats:
+        overlap = intersection_over_union(first[:, :4], second[:, :4])
+        if first.shape[1] > 4 and (turned := (first[:, 4] != 0) | (second[:, 4] != 0)).any():
+            overlap[turned] = outlines.convex_overlaps(corners(first[turned]), corners(second[turned]))
+        return overlap
+
+    def footprint(self, place: Place) -> Footprint:
+        if place[4:]:
+            return Footprint(Form.OUTLINE, corners(self.shapes([(*place, None)]))[0])
+        return Footprint(Form.UPRIGHT, np.array(place)[[[0, 1], [2, 1], [2, 3], [0, 3]]])
+
+    def scaled(self, place: Place, x: float, y: float) -> Place:
+        box = super().scaled(place[:4], x, y)
+        angle, aspect = (*place[4:], 1.0)[:2] if place[4:] else self.optional.values()
+        return self.read_place((*box, round(angle, 2), round(aspect * y / x, 6)))
 
     def random_place(self, slot: int, rng: np.random.Generator) -> Place:
         corner = 150 * np.array([slot % 4, slot // 4]) + rng.uniform(0, 50, 2)
@@ -39,8 +69,29 @@ class Boxes(RegionKind):
         return tuple(rng.normal(place, 10 * (1 - accuracy)))
 
 
+def corners(boxes: Shapes) -> Floats:
+    """Boxes x 4 x 2, clockwise from the one that is top left before the turn."""
+    centre, half, unit = _measures(boxes)
+    return outlines.placed(outlines.SQUARE, centre, half, boxes[:, 4]) / unit[:, None]
+
+
+def turned_least(boxes: Shapes, near: Floats | float = 0.0) -> Shapes:
+    """The same boxes, each with the angle that is nearest to `near`."""
+    centre, half, unit = _measures(boxes)
+    half, angle = outlines.least_turn(half, boxes[:, 4], near)
+    turned = np.column_stack([(centre - half) / unit, (centre + half) / unit, angle, boxes[:, 5]])
+    return np.where((angle == boxes[:, 4])[:, None], boxes, turned)
+
+
+def _measures(boxes: Shapes) -> tuple[Floats, Floats, Floats]:
+    """Centres and half sides in the unit of y, and the length of each axis' own unit in that."""
+    unit = np.column_stack([boxes[:, 5], np.ones(len(boxes))])
+    near, far = boxes[:, :2] * unit, boxes[:, 2:4] * unit
+    return (near + far) / 2, (far - near) / 2, unit
+
+
 def intersection_over_union(a: Floats, b: Floats) -> Floats:
-    """Of boxes whose corners are on the last axis. Boxes without area match only their like."""
+    """Of upright boxes whose corners are on the last axis. Boxes without area match only their like."""
     sides = np.maximum(np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2]), 0)
     shared = sides[..., 0] * sides[..., 1]
     union = _area(a) + _area(b) - shared

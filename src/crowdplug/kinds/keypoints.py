@@ -8,9 +8,11 @@ from itertools import combinations
 from typing import Self
 
 import numpy as np
+import scipy
 
 from .._core.arrays import Codes, Floats
-from .regions import Place, Region, RegionKind, Regions
+from .images import Footprint, Form, ImageKind
+from .regions import Place, Region, Regions, Shapes
 
 USUAL_GAPS = 3.0
 """Two points count as the same within this many times the usual gap between two workers' points."""
@@ -19,7 +21,7 @@ SHARES = 0.002, 0.02, 0.05
 MOST_VOTES, MOST_PAIRS = 6, 2000
 
 
-class Keypoints(RegionKind):
+class Keypoints(ImageKind):
     """`tolerance` is the distance up to which two points are the same. It is learnt from the votes."""
 
     name = "keypoints"
@@ -40,8 +42,15 @@ class Keypoints(RegionKind):
             raise ValueError("x and y must be finite")
         return point
 
-    def overlaps(self, first: Sequence[Region], second: Sequence[Region]) -> Floats:
-        return closeness(_points(first)[:, None], _points(second)[None], self.tolerance)
+    def extents(self, shapes: Shapes) -> Floats:
+        return shapes[:, [0, 0, 1, 1]] + self.tolerance * np.array([-1, 1, -1, 1])
+
+    def overlaps(self, first: Shapes, second: Shapes) -> Floats:
+        """1 for equal points, a half at the tolerance, and 0 at twice it."""
+        return np.maximum(1 - np.hypot(*(first - second).T) / (2 * self.tolerance), 0)
+
+    def footprint(self, place: Place) -> Footprint:
+        return Footprint(Form.POINT, np.array([place]))
 
     def scaled_to(self, task: Codes, answers: np.ndarray) -> Self:
         size = max((abs(value) for answer in answers for point in answer for value in point[:2]), default=0)
@@ -65,19 +74,6 @@ class Keypoints(RegionKind):
         return tuple(rng.normal(place, 10 * (1 - accuracy)))
 
 
-def closeness(first: Floats, second: Floats, tolerance: float) -> Floats:
-    """1 for equal points, a half at the tolerance, and 0 at twice it. The last axis holds x and y."""
-    return np.maximum(1 - _distances(first, second) / (2 * tolerance), 0)
-
-
-def _points(regions: Sequence[Region]) -> Floats:
-    return np.array([region[:2] for region in regions], np.float64)
-
-
-def _distances(first: Floats, second: Floats) -> Floats:
-    return np.hypot(first[..., 0] - second[..., 0], first[..., 1] - second[..., 1])
-
-
 def _sample(answers: list[Regions]) -> list[Regions]:
     """A few of a task's answers, chosen by what they are, so that workers' names settle nothing."""
     ordered = sorted(answers, key=lambda answer: [point[:2] for point in answer])
@@ -86,6 +82,7 @@ def _sample(answers: list[Regions]) -> list[Regions]:
 
 def _gaps(first: Sequence[Region], second: Sequence[Region]) -> list[float]:
     """The distances between points of one class, in two answers, that are each other's nearest."""
-    distances = _distances(_points(first)[:, None], _points(second)[None])
-    nearest, back = distances.argmin(axis=1), distances.argmin(axis=0)
-    return [distances[i, j] for i, j in enumerate(nearest) if back[j] == i and first[i][-1] == second[j][-1]]
+    a, b = Keypoints.shapes(first), Keypoints.shapes(second)
+    nearest, back = (np.asarray(scipy.spatial.cKDTree(y).query(x)[1]) for x, y in ((a, b), (b, a)))
+    gaps = np.hypot(*(a - b[nearest]).T)
+    return [gaps[i] for i, j in enumerate(nearest) if back[j] == i and first[i][-1] == second[j][-1]]

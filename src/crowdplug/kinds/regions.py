@@ -2,14 +2,17 @@
 
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from operator import itemgetter
 from typing import Any, ClassVar
 
 import numpy as np
 import scipy
+from numpy.typing import NDArray
 
-from .._core.arrays import Floats, Mask
+from .._core.arrays import Counts, Floats
 from .base import Json, Rename, read_class, show_class, write_class
+from .neighbours import ranges, touching
 from .structures import Structure
 
 Place = tuple[Any, ...]
@@ -17,6 +20,8 @@ Place = tuple[Any, ...]
 Region = Place
 """A place, followed by its class."""
 Regions = tuple[Region, ...]
+Shapes = NDArray[np.float64]
+"""Regions x coordinates. A kind may hold them as integers, or as objects such as tuples of points."""
 
 
 class RegionKind(Structure[Regions]):
@@ -26,6 +31,10 @@ class RegionKind(Structure[Regions]):
     ----------
     coordinates
         The names of a place's values, which head the columns of `Consensus.regions`.
+    optional
+        Further coordinates with their usual values. A place leaves out the last ones where they are usual.
+    dtype
+        The type in which `shapes` holds the coordinates.
     same_overlap
         The overlap from which two regions of one class count as the same, in F1.
     loose_overlap
@@ -35,6 +44,8 @@ class RegionKind(Structure[Regions]):
     """
 
     coordinates: ClassVar[tuple[str, ...]]
+    optional: ClassVar[Mapping[str, float]] = {}
+    dtype: ClassVar[type] = np.float64
     same_overlap: ClassVar[float]
     loose_overlap: ClassVar[float]
     formats: ClassVar[tuple[str, ...]] = ()
@@ -50,8 +61,12 @@ class RegionKind(Structure[Regions]):
         """The place in the form in which it is held. A ValueError says what is wrong with it."""
 
     @abstractmethod
-    def overlaps(self, first: Sequence[Region], second: Sequence[Region]) -> Floats:
-        """First x second, from 0 for apart to 1 for the same place. Neither list is empty."""
+    def extents(self, shapes: Shapes) -> Floats:
+        """Shapes x (low, high), along one axis or two. Shapes whose extents don't touch don't overlap."""
+
+    @abstractmethod
+    def overlaps(self, first: Shapes, second: Shapes) -> Floats:
+        """Row by row, from 0 for apart to 1 for the same place."""
 
     @abstractmethod
     def random_place(self, slot: int, rng: np.random.Generator) -> Place:
@@ -60,6 +75,26 @@ class RegionKind(Structure[Regions]):
     @abstractmethod
     def random_mark(self, place: Place, accuracy: float, rng: np.random.Generator) -> Place:
         """Where a simulated worker of this accuracy marks it."""
+
+    @classmethod
+    def shapes(cls, regions: Sequence[Region]) -> Shapes:
+        """The regions' places. The optional coordinates are there for all of them, if any has one."""
+        n, usual = len(cls.coordinates), tuple(cls.optional.values())
+        if usual and max(map(len, regions), default=0) > n + 1:
+            regions = [(*each[:-1], *usual[len(each) - n - 1 :], None) for each in regions]
+            n += len(usual)
+        return np.stack([np.fromiter(map(itemgetter(k), regions), cls.dtype) for k in range(n)], axis=1)
+
+    def columns(self, shapes: Shapes) -> dict[str, NDArray[np.generic]]:
+        return dict(zip((*self.coordinates, *self.optional), shapes.T, strict=False))
+
+    def regions_in(self, table: Mapping[str, NDArray[np.generic]]) -> list[Region]:
+        """The rows of a table such as `Fit.regions`, as an answer holds them."""
+        names = [name for name in (*self.coordinates, *self.optional, "label") if name in table]
+        rows = list(zip(*(table[name].tolist() for name in names), strict=True))
+        if len(names) == len(self.coordinates) + 1:
+            return rows
+        return [(*self.read_place(row[:-1]), row[-1]) for row in rows]
 
     def scaled(self, place: Place, x: float, y: float) -> Place:
         """The place on an image that is stretched by these factors. It goes by the coordinates' names."""
@@ -76,7 +111,9 @@ class RegionKind(Structure[Regions]):
         return tuple(sorted(set(map(self._read_region, parts)), key=lambda r: (r[:-1], str(r[-1]))))
 
     def _read_region(self, region: object) -> Region:
-        if not isinstance(region, list | tuple | np.ndarray) or len(region) != len(self.coordinates) + 1:
+        if not isinstance(region, list | tuple | np.ndarray) or not (
+            0 < len(region) - len(self.coordinates) <= len(self.optional) + 1
+        ):
             raise ValueError(f"a region is ({', '.join(self.coordinates)}, class)")
         *place, name = region
         return (*self.read_place(tuple(place)), read_class(name))
@@ -99,25 +136,52 @@ class RegionKind(Structure[Regions]):
 
     def similarity(self, first: Sequence[Region], second: Sequence[Region]) -> float:
         """F1 of the two lists, in any order. Two empty lists agree fully."""
-        total = len(first) + len(second)
-        return 2 * self.count_matches(first, second) / total if total else 1.0
+        return float(self._f1([first], [second])[0])
+
+    def similarities(self, first: np.ndarray, second: np.ndarray) -> Floats:
+        return self._f1(first.tolist(), second.tolist())
+
+    def _f1(self, first: Sequence[Sequence[Region]], second: Sequence[Sequence[Region]]) -> Floats:
+        total = np.array([len(a) + len(b) for a, b in zip(first, second, strict=True)], np.int64)
+        return np.where(total, 2 * self._matches(first, second) / np.maximum(total, 1), 1.0)
 
     def count_matches(self, first: Sequence[Region], second: Sequence[Region]) -> int:
         """The most regions that pair off as the same: of one class, and at `same_overlap` or more."""
-        if not len(first) or not len(second):
-            return 0
-        same = (self.overlaps(first, second) >= self.same_overlap) & _same_class(first, second)
-        return int(same[scipy.optimize.linear_sum_assignment(same, maximize=True)].sum())
+        return int(self._matches([first], [second])[0])
+
+    def _matches(self, first: Sequence[Sequence[Region]], second: Sequence[Sequence[Region]]) -> Counts:
+        """`count_matches` row by row. An answer that stands in several rows is read once."""
+        answers = {id(answer): answer for answer in (*first, *second)}
+        regions = [region for answer in answers.values() for region in answer]
+        sizes = np.array([len(answer) for answer in answers.values()], np.int64)
+        number = {key: position for position, key in enumerate(answers)}
+        own = [np.array([number[id(answer)] for answer in side], np.int64) for side in (first, second)]
+        row_a, row_b = (np.repeat(np.arange(len(first)), sizes[each]) for each in own)
+        if not len(row_a) or not len(row_b):
+            return np.zeros(len(first), np.int64)
+        a, b = (ranges((sizes.cumsum() - sizes)[each], sizes[each]) for each in own)
+        shapes, label = self.shapes(regions), _class_codes(regions)
+        extents = self.extents(shapes)
+        i, j = touching(row_a, extents[a], row_b, extents[b])
+        same = label[a[i]] == label[b[j]]
+        same[same] = self.overlaps(shapes[a[i[same]]], shapes[b[j[same]]]) >= self.same_overlap
+        i, j = i[same], j[same]
+        if not _one_to_one(i, j):
+            graph = scipy.sparse.csr_array((np.ones(len(i)), (i.astype(np.int32), j.astype(np.int32))))
+            i = np.flatnonzero(scipy.sparse.csgraph.maximum_bipartite_matching(graph, "column") >= 0)
+        return np.bincount(row_a[i], minlength=len(first))
 
     def pair_regions(self, first: Sequence[Region], second: Sequence[Region]) -> list[tuple[int, int]]:
         """Positions in each list of what is loosely the same region, one to one. Classes settle doubts."""
         if not len(first) or not len(second):
             return []
-        overlap = self.overlaps(first, second)
-        overlap[overlap < self.loose_overlap] = 0
-        worth = overlap * (3 + _same_class(first, second))
-        rows, columns = scipy.optimize.linear_sum_assignment(worth, maximize=True)
-        return [(int(i), int(j)) for i, j in zip(rows, columns, strict=True) if overlap[i, j] > 0]
+        n, shapes, label = len(first), self.shapes([*first, *second]), _class_codes([*first, *second])
+        extents, group = self.extents(shapes), np.zeros(len(shapes), np.int64)
+        i, j = touching(group[:n], extents[:n], group[n:], extents[n:])
+        overlap = self.overlaps(shapes[i], shapes[n + j])
+        worth = overlap * (overlap >= self.loose_overlap) * (3 + (label[i] == label[n + j]))
+        i, j = _best_pairs(i[worth > 0], j[worth > 0], worth[worth > 0])
+        return sorted(zip(i.tolist(), j.tolist(), strict=True))
 
     def random_answer(self, rng: np.random.Generator) -> Regions:
         slots = [slot for slot in range(7) if rng.random() < 0.5]
@@ -138,8 +202,25 @@ class RegionKind(Structure[Regions]):
         return self.parse(marks)
 
 
-def _same_class(first: Sequence[Region], second: Sequence[Region]) -> Mask:
-    return np.array([[a[-1] == b[-1] for b in second] for a in first])
+def _class_codes(regions: Sequence[Region]) -> Counts:
+    codes: dict[Hashable, int] = {}
+    return np.array([codes.setdefault(region[-1], len(codes)) for region in regions], np.int64)
+
+
+def _one_to_one(i: Counts, j: Counts) -> bool:
+    return all(np.bincount(side).max(initial=0) <= 1 for side in (i, j))
+
+
+def _best_pairs(i: Counts, j: Counts, worth: Floats) -> tuple[Counts, Counts]:
+    """Those of these pairs that are worth most together, and share no member."""
+    if _one_to_one(i, j):
+        return i, j
+    # The solver pairs every row, so each gets a spare column that is worth less than any real one.
+    rows, spare = np.arange(i.max() + 1), j.max() + 1
+    places = np.concatenate([i, rows]).astype(np.int32), np.concatenate([j, spare + rows]).astype(np.int32)
+    graph = scipy.sparse.csr_array((1 + np.pad(np.ceil(1e6 * worth), (0, len(rows))), places))
+    i, j = np.array(scipy.sparse.csgraph.min_weight_full_bipartite_matching(graph, maximize=True), np.int64)
+    return i[j < spare], j[j < spare]
 
 
 def _random_class(rng: np.random.Generator) -> str:

@@ -1,12 +1,10 @@
 """Stretches of a text: (start, end, class), in code points with the end excluded."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from .._core.arrays import Floats
 from .base import Json
-from .regions import Place, Region, RegionKind
+from .regions import Place, RegionKind, Shapes
 
 
 class Spans(RegionKind):
@@ -17,6 +15,7 @@ class Spans(RegionKind):
     samples = ([(0, 5, "a")], [(10, 15, "b")])
     example = '[[0, 5, "Person"]]'
     coordinates = ("start", "end")
+    dtype = np.int64
     same_overlap = 1.0
     loose_overlap = 0.0
     formats = ("conll",)
@@ -27,16 +26,13 @@ class Spans(RegionKind):
             raise ValueError("offsets must be whole numbers with 0 <= start < end")
         return int(start), int(end)
 
-    def overlaps(self, first: Sequence[Region], second: Sequence[Region]) -> Floats:
-        """Intersection over union."""
-        a, b = (np.array([span[:2] for span in spans], np.float64) for spans in (first, second))
-        inner = np.minimum.outer(a[:, 1], b[:, 1]) - np.maximum.outer(a[:, 0], b[:, 0])
-        outer = np.maximum.outer(a[:, 1], b[:, 1]) - np.minimum.outer(a[:, 0], b[:, 0])
-        return np.maximum(inner, 0) / np.maximum(outer, 1)
+    def extents(self, shapes: Shapes) -> Floats:
+        return shapes
 
-    def count_matches(self, first: Sequence[Region], second: Sequence[Region]) -> int:
-        """Only equal spans match, so there is nothing to pair off."""
-        return len(set(map(tuple, first)) & set(map(tuple, second)))
+    def overlaps(self, first: Shapes, second: Shapes) -> Floats:
+        """Intersection over union."""
+        low, high = np.minimum(first, second), np.maximum(first, second)
+        return np.maximum(low[:, 1] - high[:, 0], 0) / np.maximum(high[:, 1] - low[:, 0], 1)
 
     def excerpt(self, place: Place, content: str | None) -> dict[str, Json]:
         start, end = place

@@ -30,9 +30,7 @@ def project_examples(results: Results) -> Examples:
         codec, kind = results.project_votes.controls[name].codec, consensus.votes.kind
         on_image = isinstance(kind, RegionKind) and codec.target.tag == "image"
         classes = consensus.votes.classes.tolist()
-        units = (results.project_votes.unit(name, key) for key in consensus.votes.tasks)
-        in_percent = on_image and all(map(codec.in_percent, units))
-        controls.append(Control(name, kind, classes, codec.target.name, codec.per_item, in_percent))
+        controls.append(Control(name, kind, classes, codec.target.name, codec.per_item))
         for key, answer in answers_of(consensus):
             unit = results.project_votes.unit(name, key)
             if answer and name in parts.get(unit.task.id, ()) and results.shows(name, unit):
@@ -45,6 +43,7 @@ def project_examples(results: Results) -> Examples:
                         answer,
                         content=content if isinstance(content, str) and not is_address else None,
                         size=_size(unit, codec.target.name) if on_image else None,
+                        in_percent=on_image and codec.in_percent(unit),
                         details=details.get((unit.task.id, unit.item), {}),
                     )
                 answers[unit.task.id][name].append(replace(answer, item=unit.item))

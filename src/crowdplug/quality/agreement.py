@@ -8,10 +8,11 @@ import pandas as pd
 import scipy
 
 from .._core.arrays import Counts, Floats
+from ..kinds.neighbours import ring
 from ..votes import Votes
 from ..votes.codes import as_numbers
 from . import coefficients as c
-from .answers import answer_codes, mean_by, ratio, vote_pairs
+from .answers import PARTNERS, answer_codes, mean_by, ratio, vote_pairs
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -149,7 +150,7 @@ class Agreement:
 def task_agreement(votes: Votes) -> Floats:
     """By task, the share of pairs of votes that agree, or their mean similarity. NaN without two votes."""
     if votes.kind.graded:
-        first, second = vote_pairs(votes)
+        first, second = ring(votes.starts, PARTNERS)
         return mean_by(
             votes.task[first], votes.kind.similarities(votes.label[first], votes.label[second]), votes.n_tasks
         )

@@ -8,6 +8,8 @@ from ..errors import InputError
 from ..votes import Votes
 
 MAX_PAIRS = 50_000_000
+PARTNERS = 5
+"""Answers with parts are slow to compare. With this many partners a vote, a task of 11 has all its pairs."""
 
 
 def answer_codes(votes: Votes) -> tuple[np.ndarray, int]:

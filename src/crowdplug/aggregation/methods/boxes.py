@@ -1,51 +1,58 @@
-from dataclasses import dataclass
-
 import numpy as np
 
-from ..._core.arrays import Floats, Mask
+from ..._core.arrays import Counts, Floats
 from ...kinds import boxes
 from ...votes import Votes
 from ..engine import parameters as p
-from ..families.regions import Averages, Measured, Places, RegionMethod, Shapes, Sites, find_sites
+from ..families.regions import (
+    Averages,
+    Overlapping,
+    Places,
+    RegionMethod,
+    Shapes,
+    Sites,
+    Turnable,
+    find_sites,
+)
 
 
-@dataclass(frozen=True)
-class Rectangles(Measured):
-    """Upright boxes, which may mean one object from an intersection over union of `min_overlap`."""
-
-    coordinates = ("x1", "y1", "x2", "y2")
+class Rectangles(Overlapping, Turnable):
     typical_error = 0.1
 
-    min_overlap: float
-
-    def extents(self, shapes: Shapes) -> Floats:
-        return shapes[:, ::2]
-
-    def similarity(self, first: Shapes, second: Shapes) -> Floats:
-        overlap = boxes.intersection_over_union(first, second)
-        return overlap * (overlap >= self.min_overlap)
-
-    def same(self, first: Shapes, second: Shapes) -> Mask:
-        return boxes.intersection_over_union(first, second) >= boxes.Boxes.same_overlap
-
     def units(self, shapes: Shapes) -> Floats:
-        return np.tile(shapes[:, 2:] - shapes[:, :2], 2)
+        units = np.full(shapes.shape, self.ANGLE_UNIT)
+        units[:, :2] = units[:, 2:4] = shapes[:, 2:4] - shapes[:, :2]
+        return units
+
+    def turned_least(self, shapes: Shapes, near: Floats) -> Shapes:
+        return boxes.turned_least(shapes, near)
+
+    def aligned(self, shapes: Shapes, site: Counts) -> Shapes:
+        """An upright box does not say what the aspect is, so it takes that of its site's turned ones."""
+        if shapes.shape[1] > self.ANGLE:
+            aspect, turned = np.zeros(site.max(initial=0) + 1), shapes[:, self.ANGLE] != 0
+            np.maximum.at(aspect, site[turned], shapes[turned, -1])
+            shapes = np.column_stack([shapes[:, :-1], np.where(aspect, aspect, 1)[site]])
+        return super().aligned(shapes, site)
 
     def mended(self, shapes: Shapes) -> Shapes:
         """Each edge has weights of its own, so those of a sliver can cross."""
-        near, far = shapes[:, :2], shapes[:, 2:]
-        return np.hstack([np.minimum(near, far), np.maximum(near, far)])
+        near, far = shapes[:, :2], shapes[:, 2:4]
+        shapes = np.hstack([np.minimum(near, far), np.maximum(near, far), shapes[:, 4:]])
+        if shapes.shape[1] == self.ANGLE:
+            return shapes
+        return boxes.Boxes.shapes([(*box, None) for box in map(self.kind.read_place, shapes.tolist())])
 
 
 class Boxes(RegionMethod):
     """Bounding boxes, by each worker's missed objects, false alarms, wrong classes and precision.
 
     A vote is a list of (x1, y1, x2, y2, class). The unit is free, and may differ between tasks and axes.
+    A turned box has its angle before the class.
     """
 
     name = "boxes"
     kinds = ("boxes",)
-    geometry = Rectangles
     error_column = "edge_error"
 
     min_overlap: float = p.number(
@@ -57,6 +64,6 @@ class Boxes(RegionMethod):
     )
 
     def match(self, votes: Votes) -> tuple[Sites, Places]:
-        geometry = Rectangles(self.min_overlap)
+        geometry = Rectangles(boxes.Boxes(), self.min_overlap)
         sites = find_sites(votes, geometry)
         return sites, Averages(sites, geometry)

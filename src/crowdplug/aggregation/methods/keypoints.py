@@ -1,41 +1,37 @@
-from dataclasses import dataclass
 from typing import cast
 
 import numpy as np
 
-from ..._core.arrays import Floats, Mask
+from ..._core.arrays import Floats
 from ...kinds import keypoints
 from ...votes import Votes
-from ..families.regions import Averages, Measured, Places, RegionMethod, Shapes, Sites, find_sites
+from ..families.regions import (
+    Averages,
+    Measured,
+    Overlapping,
+    Places,
+    RegionMethod,
+    Shapes,
+    Sites,
+    find_sites,
+)
 
 
-@dataclass(frozen=True)
-class Points(Measured):
-    """Points, which are the same answer within `tolerance`, and may mean one thing within twice that."""
+class Points(Overlapping, Measured):
+    """Points, which may mean one thing within twice the kind's tolerance."""
 
-    coordinates = ("x", "y")
+    kind: keypoints.Keypoints
     typical_error = 0.2
 
-    tolerance: float
-
-    def extents(self, shapes: Shapes) -> Floats:
-        return shapes[:, :1] + self.tolerance * np.array([-1, 1])
-
-    def similarity(self, first: Shapes, second: Shapes) -> Floats:
-        return keypoints.closeness(first, second, self.tolerance)
-
-    def same(self, first: Shapes, second: Shapes) -> Mask:
-        return self.similarity(first, second) >= keypoints.Keypoints.same_overlap
-
     def units(self, shapes: Shapes) -> Floats:
-        return np.full(shapes.shape, self.tolerance)
+        return np.full(shapes.shape, self.kind.tolerance)
 
 
 class Offsets(Averages):
     """The same averages, with each worker's error given in the points' own unit."""
 
     def worker_errors(self) -> Floats:
-        return super().worker_errors() * cast(Points, self.geometry).tolerance
+        return super().worker_errors() * cast(Points, self.geometry).kind.tolerance
 
 
 class Keypoints(RegionMethod):
@@ -46,10 +42,9 @@ class Keypoints(RegionMethod):
 
     name = "keypoints"
     kinds = ("keypoints",)
-    geometry = Points
     error_column = "point_error"
 
     def match(self, votes: Votes) -> tuple[Sites, Places]:
-        geometry = Points(cast(keypoints.Keypoints, votes.kind).tolerance)
+        geometry = Points(cast(keypoints.Keypoints, votes.kind))
         sites = find_sites(votes, geometry)
         return sites, Offsets(sites, geometry)

@@ -3,16 +3,21 @@
 import math
 from collections import Counter
 
+from ...kinds.regions import Place
 from ..model.config import Control, LabelConfig
 from ..model.tasks import Item, Json
-from .base import Unit, Unsupported
+from .base import Unit, Unreadable, Unsupported
 from .regions import RegionCodec
 
 DECIMALS = 3
+MARGIN = 5
+"""How far, in percent of the image, a mark may lie off it and still be taken to mean its edge."""
 
 
 class ImageCodec(RegionCodec):
     tolerance = 0.1
+
+    _last: tuple[Unit, tuple[float, float] | None] | None = None
 
     def __init__(self, control: Control, config: LabelConfig) -> None:
         super().__init__(control, config)
@@ -28,19 +33,54 @@ class ImageCodec(RegionCodec):
 
     def size(self, unit: Unit) -> tuple[float, float] | None:
         """The image's width and height in pixels, as most of this control's marks on it record them."""
-        sizes = Counter(
-            size
-            for each in unit.task.annotations
-            for item in each.items
-            if item["from_name"] == self.control.name and item.get("item_index", 0) == (unit.item or 0)
-            if (size := image_size(item))
-        )
-        return max(sorted(sizes), key=sizes.__getitem__, default=None)
+        # Finding it reads the whole task, so it is kept for the task's other regions.
+        last = self._last
+        if last is None or last[0].task is not unit.task or last[0].item != unit.item:
+            sizes = Counter(
+                size
+                for each in unit.task.annotations
+                for item in each.items
+                if item["from_name"] in self.names and item.get("item_index", 0) == (unit.item or 0)
+                if (size := image_size(item))
+            )
+            self._last = last = unit, max(sorted(sizes), key=sizes.__getitem__, default=None)
+        return last[1]
 
     def surroundings(self, unit: Unit) -> Json:
         """The image's size, which Label Studio needs to export regions in pixels."""
         size = self.size(unit)
         return {"original_width": size[0], "original_height": size[1], "image_rotation": 0} if size else {}
+
+
+class PixelCodec(ImageCodec):
+    """Its labels are in pixels, so that a distance or an angle means the same on both axes."""
+
+    def in_percent(self, unit: Unit) -> bool:
+        """They stay in percent where no mark records the image's size."""
+        return self.size(unit) is None
+
+    def sides(self, unit: Unit) -> tuple[float, float]:
+        return self.size(unit) or (100, 100)
+
+    def in_pixels(self, x: float, y: float, unit: Unit) -> Place:
+        width, height = self.sides(unit)
+        point = round(float(x) * width / 100, 9), round(float(y) * height / 100, 9)
+        if not math.isfinite(sum(point)):
+            raise ValueError("a coordinate is not finite")
+        return point
+
+    def in_percentages(self, point: Place, unit: Unit) -> list[float]:
+        return [
+            round(100 * float(value) / side, DECIMALS)
+            for value, side in zip(point, self.sides(unit), strict=True)
+        ]
+
+    def onto_image(self, point: Place, unit: Unit, noun: str) -> Place:
+        """A point that is just off the image goes to its edge. One further off may be in another unit."""
+        pairs = list(zip(point, self.sides(unit), strict=True))
+        if not all(-MARGIN <= 100 * value / side <= 100 + MARGIN for value, side in pairs):
+            raise Unreadable(f"with {noun} off the image")
+        return tuple(min(max(value, 0.0), float(side)) for value, side in pairs)
 
 
 def image_size(item: Item) -> tuple[float, float] | None:

@@ -90,9 +90,9 @@ def decode(control: ControlVotes, consensus: Consensus, tables: dict[str, pd.Dat
         yield from codec.decode(consensus, control.units)
         return
     scores: dict[Hashable, dict[Region, float]] = defaultdict(dict)
-    columns = ["task", "confidence", *codec.kind.coordinates, "label"]
-    for key, confidence, *region in regions[columns].itertuples(index=False):
-        scores[key][tuple(region)] = confidence
+    found = codec.kind.regions_in({str(name): column.to_numpy() for name, column in regions.items()})
+    for key, confidence, region in zip(regions["task"], regions["confidence"], found, strict=True):
+        scores[key][region] = confidence
     details: dict[Hashable, dict[Region, list[Detail]]] = defaultdict(lambda: defaultdict(list))
     for each in codec.details:
         for key, region, label, confidence, *_ in tables[each.control.name].itertuples(index=False):

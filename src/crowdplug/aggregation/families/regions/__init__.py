@@ -1,19 +1,23 @@
 """One model for every kind of region, given a geometry: which regions exist, their class and their place."""
 
-from .averages import Averages, Measured
-from .geometry import Geometry, Placed, Places, Shapes
+from ....kinds.regions import Shapes
+from .averages import Averages, Measured, Turnable
+from .geometry import Geometry, Overlapping
 from .matching import find_sites
 from .model import RegionMethod
+from .places import Placed, Places
 from .sites import Sites
 
 __all__ = [
     "Averages",
     "Geometry",
     "Measured",
+    "Overlapping",
     "Placed",
     "Places",
     "RegionMethod",
     "Shapes",
     "Sites",
+    "Turnable",
     "find_sites",
 ]

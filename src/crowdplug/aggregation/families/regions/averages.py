@@ -5,10 +5,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from ...._core.arrays import Floats, Mask
+from ...._core.arrays import Counts, Floats, Mask
 from ...._core.regions import average_marks
-from .choices import TYPICAL_SLIPS, WORKER_PRIOR
-from .geometry import Geometry, Placed, Shapes
+from ....kinds.regions import Shapes
+from .choices import WORKER_PRIOR
+from .geometry import Geometry
+from .places import Placed
 from .sites import Sites
 
 TAIL = 4.0
@@ -30,9 +32,58 @@ class Measured(Geometry):
     def units(self, shapes: Shapes) -> Floats:
         """Shapes x coordinates: the length in which an error of each coordinate is measured."""
 
+    def moved(self, before: Shapes, after: Shapes) -> Floats:
+        """Row by row, from 0 to 1."""
+        return 1 - self.similarity(before, after)
+
+    def n_judged(self, shapes: Shapes) -> int:
+        """How many coordinates, from the first, show how exactly a worker draws."""
+        return shapes.shape[1]
+
+    def aligned(self, shapes: Shapes, site: Counts) -> Shapes:
+        """The marks, where one can be written in several ways, in the way that suits their site."""
+        return shapes
+
     def mended(self, shapes: Shapes) -> Shapes:
         """Averaged shapes, made valid again."""
         return shapes
+
+
+class Turnable(Measured):
+    """Four measurements and then, unless all are upright, an angle. A quarter turn swaps a shape's sides."""
+
+    ANGLE: ClassVar[int] = 4
+    ANGLE_UNIT: ClassVar[float] = 60.0
+
+    @abstractmethod
+    def turned_least(self, shapes: Shapes, near: Floats) -> Shapes:
+        """The same shapes, each with the angle that is nearest to `near`."""
+
+    def n_judged(self, shapes: Shapes) -> int:
+        """Everybody gets an upright shape's angle right, so angles say little of a worker."""
+        return self.ANGLE
+
+    def aligned(self, shapes: Shapes, site: Counts) -> Shapes:
+        """Angles go near their site's mean, or to 0 if most of its marks are upright."""
+        if shapes.shape[1] == self.ANGLE:
+            return shapes
+        angle = shapes[:, self.ANGLE]
+        sine, cosine = (np.bincount(site, part(np.radians(4 * angle))) for part in (np.sin, np.cos))
+        upright = np.bincount(site, np.where(angle == 0, 1, -1)) > 0
+        shapes = self.turned_least(
+            shapes, np.where(upright, 0, np.degrees(np.arctan2(sine, cosine)) / 4)[site]
+        )
+        shapes[upright[site], self.ANGLE] = 0
+        return shapes
+
+    def moved(self, before: Shapes, after: Shapes) -> Floats:
+        """Overlaps of turned shapes are too slow to ask for in every round."""
+        if before.shape[1] == self.ANGLE:
+            return super().moved(before, after)
+        return np.minimum(np.abs(after - before) / np.maximum(self.units(before), 1e-300), 0.25).sum(axis=1)
+
+    def centres(self, shapes: Shapes, site: Counts) -> Shapes:
+        return super().centres(self.aligned(shapes, site), site)
 
 
 class Averages:
@@ -40,7 +91,8 @@ class Averages:
 
     def __init__(self, sites: Sites, geometry: Measured) -> None:
         self.sites, self.geometry = sites, geometry
-        self.centre = sites.centre.copy()
+        self.marks, self.centre = geometry.aligned(sites.shape, sites.site), sites.centre.copy()
+        self.n_judged = geometry.n_judged(sites.shape)
         self.variance = np.full(sites.votes.n_workers, geometry.typical_error**2)
         self.weight = np.full_like(sites.shape, 1 / geometry.typical_error**2)
 
@@ -49,30 +101,24 @@ class Averages:
         squares, freedom = average_marks(
             sites.site_marks,
             sites.worker,
-            sites.shape,
+            self.marks,
             sites.known,
             real,
             np.ascontiguousarray(geometry.units(before)),
             self.variance,
             TAIL,
+            self.n_judged,
             self.centre,
             self.weight,
         )
-        prior = WORKER_PRIOR * len(geometry.coordinates)
+        prior = WORKER_PRIOR * self.n_judged
         crowd = (squares.sum() + prior * geometry.typical_error**2) / (freedom.sum() + prior)
         own = (squares + prior * crowd) / (freedom + prior)
         self.variance = (1 - distrust) * own + distrust * crowd
-        return float((real * (1 - geometry.similarity(before, self.centre))).mean())
+        return float((real * geometry.moved(before, self.centre)).mean())
 
     def decide(self, real: Floats) -> Placed:
-        """A place is wrong if most of its marks are, at the rate at which marks lie off the others."""
-        sites = self.sites
-        weight = (real * sites.witnessed)[sites.site]
-        slips = (weight @ ~self.agrees_with_others() + WORKER_PRIOR * TYPICAL_SLIPS) / (
-            weight.sum() + WORKER_PRIOR
-        )
-        chance = 1 - slips ** ((sites.size + 1) / 2)
-        return Placed(self.geometry.mended(self.centre), chance, np.zeros(len(sites), bool), slips)
+        return Placed.at(self.geometry.mended(self.centre), self.sites, real, self.agrees_with_others())
 
     def worker_errors(self) -> Floats:
         return np.sqrt(self.variance)
@@ -88,7 +134,7 @@ class Averages:
             where=shared & (total > self.weight),
         )
         centre = self.centre[sites.site]
-        return self.geometry.same(sites.shape, centre + share * (centre - sites.shape))
+        return self.geometry.same(sites.shape, centre + share * (centre - self.marks))
 
     def ruled_out(self, shapes: Shapes, kept: Mask, confidence: Floats) -> Floats:
         return np.zeros(len(kept))

@@ -1,20 +1,13 @@
-"""What a kind of region supplies to the region model."""
+"""How the region model compares the regions of a kind."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Sequence
-from typing import ClassVar, NamedTuple, Protocol
+from dataclasses import dataclass
+from typing import ClassVar
 
-import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from ...._core.arrays import Counts, Floats, Mask
-
-Region = tuple[Hashable, ...]
-"""A region's coordinates, then its class."""
-
-Shapes = NDArray[np.float64]
-"""Regions x coordinates. A geometry may hold them as integers, or as objects such as tuples of points."""
+from ....kinds.regions import RegionKind, Shapes
 
 
 class Geometry(ABC):
@@ -22,21 +15,18 @@ class Geometry(ABC):
 
     Attributes
     ----------
-    coordinates
-        The names of what comes before a region's class. They become columns of `result.regions`.
-    dtype
-        The type of those columns.
     freehand
         Whether shapes are drawn by hand, so that two equal ones must be copies.
+    sampled_votes
+        On a task with more votes, seeds are first sought among as many marks as this many votes make.
     """
 
-    coordinates: ClassVar[tuple[str, ...]]
-    dtype: ClassVar[type] = np.float64
     freehand: ClassVar[bool] = True
+    sampled_votes: ClassVar[int] = 32
 
     @abstractmethod
     def extents(self, shapes: Shapes) -> Floats:
-        """Shapes x (low, high) along any one axis. Shapes whose extents don't touch are never compared."""
+        """Shapes x (low, high), along one axis or two. Only shapes whose extents touch are compared."""
 
     @abstractmethod
     def similarity(self, first: Shapes, second: Shapes) -> Floats:
@@ -50,40 +40,23 @@ class Geometry(ABC):
         """A typical shape for each site, given each shape's site. By default, each coordinate's median."""
         return pd.DataFrame(shapes).groupby(site).median().to_numpy()
 
-    @classmethod
-    def shapes(cls, regions: Sequence[Region]) -> Shapes:
-        values: Shapes = np.fromiter((value for region in regions for value in region[:-1]), cls.dtype)
-        return values.reshape(-1, len(cls.coordinates))
 
+@dataclass(frozen=True)
+class Overlapping(Geometry):
+    """The kind's own comparison. Two shapes may mean one region from an overlap of `min_overlap`."""
 
-class Placed(NamedTuple):
-    """By site: where its region lies, the chance that this is right, and whether it was tied.
+    kind: RegionKind
+    min_overlap: float = 0.0
 
-    `slip_rate` is the share of the crowd's marks that lie elsewhere than their region.
-    """
+    def overlaps(self, first: Shapes, second: Shapes) -> Floats:
+        return self.kind.overlaps(first, second)
 
-    shapes: Shapes
-    chance: Floats
-    tied: Mask
-    slip_rate: float
+    def extents(self, shapes: Shapes) -> Floats:
+        return self.kind.extents(shapes)
 
+    def similarity(self, first: Shapes, second: Shapes) -> Floats:
+        overlap = self.overlaps(first, second)
+        return overlap * (overlap >= self.min_overlap)
 
-class Places(Protocol):
-    """A model of where each site's region lies, and of how exactly each worker draws."""
-
-    def step(self, real: Floats, distrust: Floats) -> float:
-        """Improve the places, given each site's chance of being real, and give the mean change of a site.
-
-        `distrust` says, by worker, how far their own record must give way to the crowd's.
-        """
-
-    def decide(self, real: Floats) -> Placed: ...
-
-    def worker_errors(self) -> Floats:
-        """How loosely each worker places a region."""
-
-    def agrees_with_others(self) -> Mask:
-        """Whether each mark lies where the site's other marks, or gold, put it."""
-
-    def ruled_out(self, shapes: Shapes, kept: Mask, confidence: Floats) -> Floats:
-        """For a kept site that can't stand beside a surer one, that one's confidence; otherwise 0."""
+    def same(self, first: Shapes, second: Shapes) -> Mask:
+        return self.overlaps(first, second) >= self.kind.same_overlap

@@ -1,20 +1,20 @@
 """Matching regions across votes, by what a geometry says of pairs of them."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from ...._core.arrays import Codes, Counts, Floats, Mask
 from ...._core.regions import assign, gather
+from ....kinds.neighbours import touching
+from ....kinds.regions import RegionKind, Shapes
 from ....votes import Votes
-from .geometry import Geometry, Shapes
+from .geometry import Geometry
 from .sites import Sites, starts_of
 
 PASSES = 3
 OTHER_CLASS = 0.75
 """What is left of the similarity of two marks whose classes differ."""
-SAMPLED_VOTES = 32
-"""On a task with more votes, seeds are first sought in a sample of the marks, as large as this many make."""
 PAIRS_AT_ONCE = 1 << 18
 
 
@@ -39,7 +39,7 @@ def find_sites(votes: Votes, geometry: Geometry) -> Sites:
     vote = np.repeat(np.arange(len(labels), dtype=np.int64), [len(label) for label in labels])
     marks = Marks(
         np.concatenate([votes.task, votes.gold.task])[vote],
-        geometry.shapes(regions),
+        cast(RegionKind, votes.kind).shapes(regions),
         np.array([code[region[-1]] for region in regions], np.int32),
     )
     order = np.lexsort((marks.label, *marks.shape.T[::-1], marks.task))
@@ -67,9 +67,7 @@ def find_sites(votes: Votes, geometry: Geometry) -> Sites:
 
 def similar_pairs(geometry: Geometry, first: Marks, second: Marks) -> tuple[Counts, Counts, Floats]:
     """Positions in `first` and `second` of marks of one task that may mean one region, and how alike."""
-    # Complex numbers sort by their real part first, which keeps the tasks apart.
-    a, b = (marks.task[:, None] + 1j * geometry.extents(marks.shape) for marks in (first, second))
-    i, j = np.hstack([_starting_within(a, b[:, 0], True), _starting_within(b, a[:, 0], False)[::-1]])
+    i, j = touching(first.task, geometry.extents(first.shape), second.task, geometry.extents(second.shape))
     similarity = np.empty(len(i))
     for start in range(0, len(i), PAIRS_AT_ONCE):
         part = slice(start, start + PAIRS_AT_ONCE)
@@ -79,20 +77,11 @@ def similar_pairs(geometry: Geometry, first: Marks, second: Marks) -> tuple[Coun
     return i, j, similarity[found] * np.where(first.label[i] == second.label[j], 1, OTHER_CLASS)
 
 
-def _starting_within(extents: Floats, starts: Floats, or_together: bool) -> Counts:
-    """2 x pairs: the position of an extent, and that of a start which lies in it."""
-    order = np.argsort(starts, kind="stable")
-    low = np.searchsorted(starts[order], extents[:, 0], "left" if or_together else "right")
-    count = np.searchsorted(starts[order], extents[:, 1], "right") - low
-    within = order[np.arange(count.sum()) + np.repeat(low - starts_of(count)[:-1], count)]
-    return np.stack([np.repeat(np.arange(len(extents)), count), within])
-
-
 def _seeds(votes: Votes, geometry: Geometry, marks: Marks, vote: Counts) -> Counts:
     """The mark that each mark gathers around. Those that a sample leaves over get a denser sample."""
     seed = np.full(len(vote), -1, np.int64)
     is_gold = vote >= len(votes)
-    step = 1 + (votes.per_task - 1) // SAMPLED_VOTES
+    step = 1 + (votes.per_task - 1) // geometry.sampled_votes
     while len(free := np.flatnonzero(seed < 0)):
         task = marks.task[free]
         sample = free[

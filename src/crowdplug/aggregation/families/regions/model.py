@@ -4,12 +4,14 @@ from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import ClassVar
+from itertools import pairwise
+from typing import ClassVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ...._core.arrays import Codes, Counts, Floats, Mask
+from ....kinds import Region, RegionKind
 from ....votes import Votes
 from ...engine import parameters as p
 from ...engine.fit import Fit
@@ -17,7 +19,7 @@ from ...engine.loop import Iterative, Round
 from ...engine.runtime import Runtime
 from .choices import TIE, Classes
 from .dependence import SHARED_SLIPS, measure_dependence
-from .geometry import Geometry, Places, Region
+from .places import Places
 from .presence import Presence
 from .sites import Sites, starts_of
 
@@ -36,7 +38,6 @@ class RegionMethod(Iterative):
         The column of the workers' table that says how loosely each of them places a region.
     """
 
-    geometry: ClassVar[type[Geometry]]
     error_column: ClassVar[str]
 
     threshold: float = p.number(
@@ -74,8 +75,11 @@ class RegionMethod(Iterative):
         if not any(gold.label):
             return fit
         assert fit.regions is not None
-        more = self._certain(votes, gold.task, list(gold.label))
-        table = {name: np.concatenate([column, more[name]]) for name, column in fit.regions.items()}
+        more = _certain(votes, gold.task, list(gold.label))
+        kind = _kind(votes)
+        places = kind.columns(kind.shapes(kind.regions_in(fit.regions) + kind.regions_in(more)))
+        rest = {name: np.concatenate([fit.regions[name], more[name]]) for name in more if name not in places}
+        table = {"task": rest["task"], **places, **rest}
         return replace(fit, regions=_rows(table, np.argsort(table["task"], kind="stable")))
 
     def _fit(self, presence: Presence, classes: Classes, places: Places) -> Fit:
@@ -101,7 +105,7 @@ class RegionMethod(Iterative):
         rows = np.column_stack([sites.task, shapes, code])[order]
         same = (rows[1:] == rows[:-1]).all(axis=1)
         order = order[np.concatenate([[True], ~same])]
-        table = {"task": sites.task, **dict(zip(self.geometry.coordinates, shapes.T, strict=True))}
+        table = {"task": sites.task, **_kind(votes).columns(shapes)}
         table |= {"label": _names(votes)[code], "confidence": confidence, "n_votes": sites.size, "kept": kept}
         table, kept = _rows(table, order), kept[order]
 
@@ -110,7 +114,7 @@ class RegionMethod(Iterative):
         right_marks = classes.choice.agrees_with_others() & places.agrees_with_others()
         wrong_class = classes.choice.slip_rate * (votes.n_classes > 1)
         return Fit(
-            self._labels(_rows(table, kept), votes.n_tasks),
+            _labels(_rows(table, kept), votes),
             whole,
             np.bincount(sites.task, tied, votes.n_tasks) > 0,
             worker_columns=_scores(presence, right_marks, rival > 0)
@@ -120,35 +124,39 @@ class RegionMethod(Iterative):
         )
 
     def _nothing_marked(self, votes: Votes) -> Fit:
-        table = self._certain(votes, np.empty(0, np.int32), [])
+        table = _certain(votes, np.empty(0, np.int32), [])
         names = "precision", "recall", "miss_rate", "false_alarms", "wrong_class", self.error_column
         columns = {
             name: np.full(votes.n_workers, 0.0 if name == "false_alarms" else np.nan) for name in names
         }
         # By the rule of succession, since nothing is known of how much these workers miss.
         confidence = 1 - 1 / (votes.per_task + 2)
-        labels, tied = self._labels(table, votes.n_tasks), np.zeros(votes.n_tasks, bool)
+        labels, tied = _labels(table, votes), np.zeros(votes.n_tasks, bool)
         return Fit(labels, confidence, tied, worker_columns=columns, regions=table)
 
-    def _certain(self, votes: Votes, tasks: Codes, labels: Sequence[Sequence[Region]]) -> Table:
-        """The rows of regions that are known, and that nobody marked."""
-        regions = [region for label in labels for region in label]
-        code = {name: code for code, name in enumerate(votes.classes)}
-        return {
-            "task": np.repeat(tasks, [len(label) for label in labels] or 0),
-            **dict(zip(self.geometry.coordinates, self.geometry.shapes(regions).T, strict=True)),
-            "label": _names(votes)[[code[region[-1]] for region in regions]],
-            "confidence": np.ones(len(regions)),
-            "n_votes": np.zeros(len(regions), np.int64),
-            "kept": np.ones(len(regions), bool),
-        }
 
-    def _labels(self, table: Table, n_tasks: int) -> NDArray[np.object_]:
-        regions = list(
-            zip(*(table[name].tolist() for name in (*self.geometry.coordinates, "label")), strict=True)
-        )
-        starts = starts_of(np.bincount(table["task"].astype(np.int64), minlength=n_tasks)).tolist()
-        return np.fromiter((tuple(regions[starts[j] : starts[j + 1]]) for j in range(n_tasks)), dtype=object)
+def _kind(votes: Votes) -> RegionKind:
+    return cast(RegionKind, votes.kind)
+
+
+def _certain(votes: Votes, tasks: Codes, labels: Sequence[Sequence[Region]]) -> Table:
+    """The rows of regions that are known, and that nobody marked."""
+    regions = [region for label in labels for region in label]
+    code = {name: code for code, name in enumerate(votes.classes)}
+    return {
+        "task": np.repeat(tasks, [len(label) for label in labels] or 0),
+        **_kind(votes).columns(_kind(votes).shapes(regions)),
+        "label": _names(votes)[[code[region[-1]] for region in regions]],
+        "confidence": np.ones(len(regions)),
+        "n_votes": np.zeros(len(regions), np.int64),
+        "kept": np.ones(len(regions), bool),
+    }
+
+
+def _labels(table: Table, votes: Votes) -> NDArray[np.object_]:
+    regions = _kind(votes).regions_in(table)
+    starts = starts_of(np.bincount(table["task"].astype(np.int64), minlength=votes.n_tasks)).tolist()
+    return np.fromiter((tuple(regions[a:b]) for a, b in pairwise(starts)), dtype=object)
 
 
 def _names(votes: Votes) -> NDArray[np.object_]:

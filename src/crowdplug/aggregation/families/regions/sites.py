@@ -8,8 +8,9 @@ import scipy
 from numpy.typing import NDArray
 
 from ...._core.arrays import Codes, Counts, Floats, Mask
+from ....kinds.regions import Shapes
 from ....votes import Votes
-from .geometry import Geometry, Shapes
+from .geometry import Geometry
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,7 +17,6 @@ class Spans(RegionMethod):
 
     name = "spans"
     kinds = ("spans",)
-    geometry = Stretches
     error_column = "loose_edges"
 
     whole_words: bool = p.flag(True, "With texts, complete half-selected words unless the cut looks meant.")

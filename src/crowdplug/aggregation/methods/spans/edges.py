@@ -15,8 +15,6 @@ from .words import edge_kinds
 class Stretches(Geometry):
     """Runs of characters. Any two that share one may mean the same span."""
 
-    coordinates = ("start", "end")
-    dtype = np.int64
     freehand = False
 
     def extents(self, shapes: Shapes) -> Floats:

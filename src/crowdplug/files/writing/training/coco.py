@@ -1,52 +1,78 @@
-"""COCO's object detection format, in pixels."""
+"""COCO's format for boxes, outlines, masks and keypoints, in pixels."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 
+import numpy as np
+
+from ....kinds import outlines
+from ....kinds.images import Form
 from ..whole import whole
 from .examples import Example
-from .images import BoxFormat
+from .images import ImageFormat, Thing, size_of
+
+UNKNOWN, VISIBLE = 0, 2
 
 
-class Coco(BoxFormat):
+class Coco(ImageFormat):
     name = "coco"
 
     def refusal(self, example: Example) -> str | None:
-        return (
-            None if all(each.size for each in self.answers(example)) else "whose image size is not recorded"
-        )
+        sizes = (size_of(c, each) for c in self.controls for each in example.answers.get(c.name, ()))
+        return None if all(sizes) else "whose image size is not recorded"
 
     def write(self, examples: Sequence[Example], path: Path) -> None:
         images: list[dict[str, object]] = []
         annotations: list[dict[str, object]] = []
-        for number, (name, image) in enumerate(self.images(examples).items(), 1):
-            assert image.answer.size is not None
-            width, height = image.answer.size
-            size = {"width": round(width), "height": round(height)}
+        marked = self.images(examples)
+        things = list(map(self.things, marked.values()))
+        keypoints = self.keypoint_names(things)
+        codes = {name: code for code, name in enumerate(self.classes, 1)}
+        for number, ((name, image), own) in enumerate(zip(marked.items(), things, strict=True), 1):
+            size = size_of(*image.answers[0])
+            assert size is not None
             images.append(
                 {
                     "id": number,
                     "file_name": name,
-                    **size,
+                    "width": round(size[0]),
+                    "height": round(size[1]),
                     "coco_url": image.answer.content,
                     "task": image.name,
                 }
             )
-            for code, shares in self.boxes(image):
-                box = [
-                    round(share * side, 2) for share, side in zip(shares, (width, height) * 2, strict=True)
-                ]
-                ids = {"id": len(annotations) + 1, "image_id": number, "category_id": code + 1}
-                annotations.append(
-                    {**ids, "bbox": box, "area": round(box[2] * box[3], 2), "iscrowd": 0, "segmentation": []}
-                )
+            for thing in own:
+                ids = {"id": len(annotations) + 1, "image_id": number, "category_id": codes[thing.name]}
+                annotations.append(ids | _place(thing, size) | _keypoints(thing, size, keypoints))
+        skeleton = {"keypoints": list(map(str, keypoints)), "skeleton": []} if keypoints else {}
         content = {
             "info": {"description": "Consensus by crowdplug"},
             "licenses": [],
-            "categories": [{"id": code, "name": str(name)} for code, name in enumerate(self.classes, 1)],
+            "categories": [{"id": code, "name": str(name), **skeleton} for name, code in codes.items()],
             "images": images,
             "annotations": annotations,
         }
         with whole(path) as (draft,):
             draft.write_text(json.dumps(content) + "\n", encoding="utf-8")
+
+
+def _place(thing: Thing, size: tuple[float, float]) -> dict[str, object]:
+    form, points, pixels = thing.footprint
+    box = [round(share * side, 2) for share, side in zip(thing.box.tolist(), size * 2, strict=True)]
+    area = box[2] * box[3]
+    segmentation: object = []
+    if pixels:
+        area, segmentation = pixels.area, pixels.to_coco()
+    elif form is Form.OUTLINE:
+        area, segmentation = (
+            outlines.enclosed(points * size).area,
+            [(points * size).round(2).ravel().tolist()],
+        )
+    return {"bbox": box, "area": round(area, 2), "iscrowd": 0, "segmentation": segmentation}
+
+
+def _keypoints(thing: Thing, size: tuple[float, float], names: list[Hashable]) -> dict[str, object]:
+    found = {name: [*np.round(point * size, 2).tolist(), VISIBLE] for name, point in thing.keypoints.items()}
+    values = [value for name in names for value in found.get(name, (0, 0, UNKNOWN))]
+    return {"keypoints": values, "num_keypoints": len(found)} if names else {}

@@ -24,7 +24,7 @@ class Conll(RegionFormat):
 
     def write(self, examples: Sequence[Example], path: Path) -> None:
         with whole(path) as (draft,), draft.open("w", encoding="utf-8", newline="\n") as file:
-            for _, answer, spans in self.marked(examples):
+            for _, answer, spans, _ in self.marked(examples):
                 file.write("-DOCSTART- -X- O O\n\n")
                 file.writelines(
                     f"{token} -X- _ {tag}\n" for token, tag in self._tagged(answer.content or "", spans)

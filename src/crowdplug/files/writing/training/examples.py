@@ -15,14 +15,13 @@ from ..whole import check_targets
 
 
 class Control(NamedTuple):
-    """A question. `about` names what it is asked of. Places that are `in_percent` are of an image's size."""
+    """A question. `about` names what it is asked of."""
 
     name: str
     kind: Kind
     classes: Sequence[Hashable]
     about: str | None = None
     per_item: bool = False
-    in_percent: bool = False
 
 
 @dataclass(frozen=True)
@@ -39,6 +38,8 @@ class Answer:
         The text or the image's address that it is about, if known.
     size
         The image's width and height in pixels, if known.
+    in_percent
+        Whether places are in percent of that size.
     details
         By region, its label and confidence for the controls that are asked of each region.
     """
@@ -48,6 +49,7 @@ class Answer:
     chances: Sequence[float] | None = None
     content: str | None = None
     size: tuple[float, float] | None = None
+    in_percent: bool = False
     item: int | None = None
     details: Mapping[Region, Mapping[str, tuple[Json, float]]] = field(default_factory=dict)
 
@@ -127,6 +129,7 @@ class Marked(NamedTuple):
     name: str
     answer: Answer
     regions: list[Region]
+    answers: list[tuple[Control, Answer]]
 
 
 class RegionFormat(Format):
@@ -155,13 +158,13 @@ class RegionFormat(Format):
     def marked(self, examples: Iterable[Example]) -> Iterator[Marked]:
         for example in examples:
             by_item = defaultdict(list)
-            for answer in self.answers(example):
-                by_item[answer.item].append(answer)
-                self.lost["answer", "about single regions"] += sum(map(len, answer.details.values()))
+            for control in self.controls:
+                for answer in example.answers.get(control.name, ()):
+                    by_item[answer.item].append((control, answer))
+                    self.lost["answer", "about single regions"] += sum(map(len, answer.details.values()))
             for item, answers in by_item.items():
                 regions = [
-                    region for each in answers if isinstance(each.label, tuple) for region in each.label
+                    region for _, each in answers if isinstance(each.label, tuple) for region in each.label
                 ]
-                yield Marked(
-                    str(example.task) if item is None else f"{example.task}-{item}", answers[0], regions
-                )
+                name = str(example.task) if item is None else f"{example.task}-{item}"
+                yield Marked(name, answers[0][1], regions, answers)

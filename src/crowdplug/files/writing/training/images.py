@@ -1,17 +1,45 @@
-"""What formats for boxes share: the images' file names, and boxes that lie within them."""
+"""What formats for images share: the images' file names, and the objects that lie within them."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import PurePosixPath
+from typing import cast
 from urllib.parse import unquote
 
-from .examples import Example, Marked, RegionFormat
+import numpy as np
 
-Box = tuple[float, float, float, float]
+from ...._core.arrays import Floats
+from ....kinds import Regions, outlines
+from ....kinds.images import Footprint, Form, ImageKind
+from ....kinds.neighbours import touching
+from .examples import Answer, Control, Example, Marked, RegionFormat
+
+POINT_BOX = 0.01
+"""Half the side of the box around a point that lies in no other region, as a share of the image's."""
 
 
-class BoxFormat(RegionFormat):
+@dataclass
+class Thing:
+    """An object. Its points are shares of the image, and its keypoints are by class."""
+
+    name: Hashable
+    footprint: Footprint
+    keypoints: dict[Hashable, Floats] = field(default_factory=dict)
+
+    @cached_property
+    def box(self) -> Floats:
+        """Left, top, width and height."""
+        margin = POINT_BOX * (self.footprint.form is Form.POINT)
+        low, high = np.clip(
+            [self.footprint.points.min(0) - margin, self.footprint.points.max(0) + margin], 0, 1
+        )
+        return np.concatenate([low, high - low])
+
+
+class ImageFormat(RegionFormat):
     def images(self, examples: Sequence[Example]) -> dict[str, Marked]:
         """By file name. Where two images have one name, their tasks' ids go before it."""
         marked = list(self.marked(examples))
@@ -26,19 +54,62 @@ class BoxFormat(RegionFormat):
             found[stem + name.suffix] = image
         return found
 
-    def boxes(self, image: Marked) -> list[tuple[int, Box]]:
-        """Each box's class number, and its left, top, width and height as shares of the image."""
-        width, height = (100, 100) if self.controls[0].in_percent else image.answer.size or (1, 1)
-        found = []
-        for x1, y1, x2, y2, name in image.regions:
-            left, top, right, bottom = (
-                min(max(edge, 0), 1) for edge in (x1 / width, y1 / height, x2 / width, y2 / height)
-            )
-            if right > left and bottom > top:
-                found.append((self.classes.index(name), (left, top, right - left, bottom - top)))
-            else:
-                self.lost["region", "with no area in the image"] += 1
-        return found
+    def things(self, image: Marked) -> list[Thing]:
+        """The image's regions, cut to its edges. A point joins the smallest region that it lies in."""
+        areas: list[Thing] = []
+        points: list[Thing] = []
+        for control, answer in image.answers:
+            for name, footprint in _footprints(control, answer):
+                thing = Thing(name, _cut(footprint))
+                if not (thing.box[2:] > 0).all():
+                    self.lost["region", "with no area in the image"] += 1
+                else:
+                    (points if footprint.form is Form.POINT else areas).append(thing)
+        return areas + _left_over(points, areas)
+
+    def keypoint_names(self, things: Sequence[Sequence[Thing]]) -> list[Hashable]:
+        used = {name for own in things for thing in own for name in thing.keypoints}
+        return [name for name in self.classes if name in used]
+
+
+def size_of(control: Control, answer: Answer) -> tuple[float, float] | None:
+    """The image's width and height. A mask knows them itself."""
+    kind = cast(ImageKind, control.kind)
+    for region in cast(Regions, answer.label)[:1]:
+        if pixels := kind.footprint(region[:-1]).pixels:
+            return pixels.width, pixels.height
+    return answer.size
+
+
+def _footprints(control: Control, answer: Answer) -> Iterator[tuple[Hashable, Footprint]]:
+    size = (100, 100) if answer.in_percent else size_of(control, answer) or (1, 1)
+    for *place, name in cast(Regions, answer.label):
+        footprint = cast(ImageKind, control.kind).footprint(tuple(place))
+        yield name, footprint._replace(points=footprint.points / size)
+
+
+def _cut(footprint: Footprint) -> Footprint:
+    points = footprint.points
+    if footprint.form is Form.OUTLINE and (points.min() < 0 or points.max() > 1):
+        points = outlines.within_unit_square(points)
+    return footprint._replace(points=points.clip(0, 1))
+
+
+def _left_over(points: list[Thing], areas: list[Thing]) -> list[Thing]:
+    """Give each point to the smallest box around it that has none of its class. The others stand alone."""
+    alone = dict(enumerate(points))
+    if points and areas:
+        spots, boxes = (
+            outlines.bounds_of([each.footprint.points for each in own]) for own in (points, areas)
+        )
+        i, j = touching(np.zeros(len(points), np.int64), spots, np.zeros(len(areas), np.int64), boxes)
+        size = np.array([each.box[2:].prod() for each in areas])
+        for point, area in np.column_stack([i, j])[np.lexsort((i, j, size[j]))].tolist():
+            if point in alone and points[point].name not in areas[area].keypoints:
+                areas[area].keypoints[points[point].name] = alone.pop(point).footprint.points[0]
+    for each in alone.values():
+        each.keypoints[each.name] = each.footprint.points[0]
+    return list(alone.values())
 
 
 def _file_name(image: Marked) -> PurePosixPath:

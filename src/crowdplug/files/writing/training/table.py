@@ -80,21 +80,18 @@ def _label(control: Control, answer: Answer) -> Json:
     kind = control.kind
     if not isinstance(kind, RegionKind) or not isinstance(answer.label, tuple):
         return kind.write(answer.label)
-    return [_region(kind, region, answer, control.in_percent) for region in answer.label]
+    return [_region(kind, region, answer) for region in answer.label]
 
 
-def _region(kind: RegionKind, region: Region, answer: Answer, in_percent: bool) -> Json:
+def _region(kind: RegionKind, region: Region, answer: Answer) -> Json:
     place = region[:-1]
-    fields: dict[str, object] = dict(zip(kind.coordinates, place, strict=True))
-    if in_percent:
-        pixels = (
-            kind.scaled(place, answer.size[0] / 100, answer.size[1] / 100)
-            if answer.size
-            else [None] * len(place)
-        )
-        fields = dict(zip(kind.coordinates, pixels, strict=True))
+    pixels = place
+    if answer.in_percent:
+        size = answer.size
+        pixels = kind.scaled(place, size[0] / 100, size[1] / 100) if size else (None,) * len(kind.coordinates)
+    fields: dict[str, object] = dict(zip((*kind.coordinates, *kind.optional), pixels, strict=False))
     fields["label"] = region[-1]
-    fields |= {"percent": place} if in_percent else kind.excerpt(place, answer.content)
+    fields |= {"percent": place} if answer.in_percent else kind.excerpt(place, answer.content)
     for name, (label, confidence) in answer.details.get(region, {}).items():
         name = _free(name, list(fields), "{}_label")
         fields |= {name: label, f"{name}_confidence": confidence}

@@ -1,0 +1,31 @@
+"""What kinds share whose regions lie on an image."""
+
+from abc import abstractmethod
+from enum import Enum, auto
+from typing import NamedTuple
+
+from .._core.arrays import Floats
+from .pixels import Pixels
+from .regions import Place, RegionKind
+
+
+class Form(Enum):
+    POINT = auto()
+    UPRIGHT = auto()
+    OUTLINE = auto()
+    PAINTED = auto()
+
+
+class Footprint(NamedTuple):
+    """A region as training sets hold it: a point, the corners of an outline, or those around `pixels`."""
+
+    form: Form
+    points: Floats
+    pixels: Pixels | None = None
+
+
+class ImageKind(RegionKind):
+    formats = ("coco", "yolo")
+
+    @abstractmethod
+    def footprint(self, place: Place) -> Footprint: ...

@@ -1,0 +1,82 @@
+"""Plane geometry for the kinds that enclose an area. Angles are in degrees, clockwise on an image."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._core.arrays import Floats, Mask
+
+if TYPE_CHECKING:
+    from shapely.geometry.base import BaseGeometry
+
+SQUARE = np.array([[-1.0, -1], [1, -1], [1, 1], [-1, 1]])
+_TURNS = np.linspace(0, 2 * np.pi, 32, endpoint=False)
+CIRCLE = np.column_stack([np.cos(_TURNS), np.sin(_TURNS)])
+
+
+def placed(figure: Floats, centre: Floats, half: Floats, angle: Floats) -> Floats:
+    """Shapes x points x 2: SQUARE or CIRCLE, stretched to these half sides, turned, and moved."""
+    points = (figure * half[:, None]) @ (1, 1j) * np.exp(1j * np.radians(angle))[:, None]
+    return centre[:, None] + np.stack([points.real, points.imag], axis=-1)
+
+
+def least_turn(half: Floats, angle: Floats, near: Floats | float = 0.0) -> tuple[Floats, Floats]:
+    """The same figures by the angle that is nearest to `near`. A quarter turn swaps a figure's sides."""
+    quarters = np.ceil((angle - near) / 90 - 0.5)
+    return np.where(quarters[..., None] % 2, half[..., ::-1], half), angle - 90 * quarters
+
+
+def convex_overlaps(first: Floats, second: Floats) -> Floats:
+    """Row by row, the intersection over union of two convex figures, each given by its points."""
+    import shapely
+
+    a, b = (np.asarray(shapely.polygons(each)) for each in (first, second))
+    return area_overlaps(a, b, (first == second).all(axis=(1, 2)))
+
+
+def area_overlaps(first: NDArray[np.object_], second: NDArray[np.object_], equal: Mask) -> Floats:
+    """The same for shapely's areas. Those that are `equal` overlap fully, even if they enclose nothing."""
+    import shapely
+
+    overlap, a, b = equal.astype(np.float64), first[~equal], second[~equal]
+    shared = shapely.area(shapely.intersection(a, b))
+    union = shapely.area(a) + shapely.area(b) - shared
+    overlap[~equal] = np.minimum(np.divide(shared, union, out=np.zeros(len(a)), where=union > 0), 1)
+    return overlap
+
+
+def bounds(points: Floats) -> Floats:
+    """The lowest and highest x, then y, of the points on the last two axes."""
+    low, high = points.min(axis=-2), points.max(axis=-2)
+    return np.stack([low[..., 0], high[..., 0], low[..., 1], high[..., 1]], axis=-1)
+
+
+def bounds_of(figures: Sequence[Floats]) -> Floats:
+    """`bounds` of figures with any numbers of points."""
+    return np.array([bounds(points) for points in figures]).reshape(-1, 4)
+
+
+def enclosed(points: Floats) -> "BaseGeometry":
+    """The area within an outline, which may cross itself."""
+    import shapely
+
+    polygon = shapely.Polygon(points)
+    if polygon.is_valid:
+        return polygon
+    return shapely.make_valid(polygon, method="structure", keep_collapsed=False)
+
+
+def largest_outline(area: "BaseGeometry") -> Floats:
+    """The points around the largest part of an area. It has none if the area is empty."""
+    import shapely
+
+    parts = [part for part in shapely.get_parts(area) if part.area]
+    return np.array(max(parts, key=shapely.area).exterior.coords[:-1]) if parts else np.empty((0, 2))
+
+
+def within_unit_square(points: Floats) -> Floats:
+    """An outline without what lies outside 0 to 1. One that is wholly outside stays as it is."""
+    inside = largest_outline(enclosed(points) & enclosed((SQUARE + 1) / 2))
+    return inside if len(inside) else points

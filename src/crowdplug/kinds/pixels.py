@@ -1,0 +1,167 @@
+"""The pixels of a mask, held as runs, so that a mask costs memory by its outline and not by its image."""
+
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._core.arrays import Counts, Floats, Mask
+
+MOST_PIXELS = 2**30
+
+Edges = NDArray[np.int32]
+"""Runs x (start, end), as positions among an image's pixels when its lines are laid end to end."""
+
+
+class Window(NamedTuple):
+    """Part of an image: these lines, and of each the pixels from `start` to `end`. Ends are excluded."""
+
+    first_line: int
+    end_line: int
+    start: int
+    end: int
+
+    @classmethod
+    def around(cls, edges: Edges, length: int) -> Self:
+        """The smallest that holds these runs, on lines of this length."""
+        (first, start), (last, end) = np.divmod(edges[:, 0], length), np.divmod(edges[:, 1] - 1, length)
+        across = (0, length) if (first != last).any() else (int(start.min()), int(end.max()) + 1)
+        return cls(int(first[0]), int(last[-1]) + 1, *across)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.end_line - self.first_line, self.end - self.start
+
+    def painted(self, edges: Edges, length: int) -> Mask:
+        """Lines x pixels, of runs that lie within it."""
+        line, along = np.divmod(edges - (0, 1), length)
+        inside = (line - self.first_line) * self.shape[1] + along - self.start + (0, 1)
+        lengths = np.diff(inside.ravel(), prepend=0, append=self.shape[0] * self.shape[1])
+        return np.repeat(np.arange(len(lengths)) % 2 == 1, lengths).reshape(self.shape)
+
+    def runs(self, painted: Mask, length: int) -> Edges:
+        """The reverse of `painted`."""
+        line, along = np.nonzero(np.diff(painted, prepend=False, append=False))
+        return joined((line + self.first_line) * length + along + self.start)
+
+
+def joined(edges: Counts) -> Edges:
+    """Rising starts and ends in turn, without the runs and gaps that have no length."""
+    values, count = np.unique(edges, return_counts=True)
+    return values[count % 2 == 1].astype(np.int32).reshape(-1, 2)
+
+
+def transposed(edges: Edges, length: int, n_lines: int) -> Edges:
+    """Runs along rows as runs along columns, or the reverse."""
+    if not len(edges):
+        return edges
+    window = Window.around(edges, length)
+    return Window(*window[2:], *window[:2]).runs(window.painted(edges, length).T, n_lines)
+
+
+class _Fields(NamedTuple):
+    height: int
+    width: int
+    counts: str
+
+
+class Pixels(_Fields):
+    """A mask on an image of this height and width. `counts` is COCO's compressed run-length encoding."""
+
+    @classmethod
+    def of_runs(cls, height: int, width: int, edges: Edges) -> Self:
+        """From runs down the columns."""
+        counts = np.diff(edges.ravel(), prepend=0, append=height * width).astype(np.int64)
+        return cls(height, width, _compressed(counts if counts[-1] else counts[:-1]))
+
+    @classmethod
+    def of_array(cls, array: Mask) -> Self:
+        height, width = array.shape
+        return cls.of_runs(height, width, Window(0, width, 0, height).runs(array.T, height))
+
+    @classmethod
+    def of_counts(cls, height: int, width: int, counts: str | list[int]) -> Self:
+        """From COCO's counts, compressed or not. A ValueError says what is wrong with them."""
+        if min(height, width) < 1 or height * width > MOST_PIXELS:
+            raise ValueError(f"an image must have from 1 to {MOST_PIXELS:,} pixels")
+        lengths = _expanded(counts) if isinstance(counts, str) else np.array(counts)
+        if lengths.ndim != 1 or lengths.sum() != height * width or ((lengths < 0) | (lengths % 1 != 0)).any():
+            raise ValueError(f"the counts are not those of {height} x {width} pixels")
+        return cls.of_runs(height, width, joined(lengths.cumsum()[: len(lengths) // 2 * 2]))
+
+    def to_array(self) -> Mask:
+        """Height x width, true where the mask is."""
+        return Window(0, self.width, 0, self.height).painted(self.edges, self.height).T
+
+    def to_coco(self) -> dict[str, object]:
+        return {"size": [self.height, self.width], "counts": self.counts}
+
+    @cached_property
+    def edges(self) -> Edges:
+        ends = _expanded(self.counts).cumsum()
+        return ends[: len(ends) // 2 * 2].astype(np.int32).reshape(-1, 2)
+
+    @cached_property
+    def area(self) -> int:
+        return int((self.edges[:, 1] - self.edges[:, 0]).sum())
+
+    @cached_property
+    def window(self) -> Window:
+        """Left, right, top and bottom."""
+        return Window.around(self.edges, self.height) if self.area else Window(0, 0, 0, 0)
+
+    def painted(self, window: Window) -> Mask:
+        """Columns x rows of a window that holds it."""
+        return window.painted(self.edges, self.height)
+
+    def outlines(self) -> tuple[list[Floats], int]:
+        """The points around each of its parts, to within a pixel, and the number of their holes."""
+        import shapely
+
+        window = self.window
+        x, y = np.nonzero(np.diff(self.painted(window), prepend=False, append=False))
+        left, (top, bottom) = x[::2] + window.first_line, (y + window.start).reshape(-1, 2).T
+        parts = shapely.get_parts(shapely.union_all(shapely.box(left, top, left + 1, bottom)))
+        rings = shapely.simplify(shapely.get_exterior_ring(parts), 0.75)
+        return [np.array(ring.coords[:-1]) for ring in rings], sum(len(part.interiors) for part in parts)
+
+    def shared(self, other: "Pixels") -> int:
+        """The number of pixels that both have."""
+        if not self.area or self[:2] != other[:2]:
+            return 0
+        so_far = np.repeat(np.cumsum(self.edges[:, 1] - self.edges[:, 0]), 2)
+        covered = np.interp(other.edges, self.edges.ravel(), np.append(0, so_far[:-1]))
+        return round((covered[:, 1] - covered[:, 0]).sum())
+
+
+def window_around(masks: list[Pixels]) -> Window:
+    left, right, top, bottom = zip(*(mask.window for mask in masks), strict=True)
+    return Window(min(left), max(right), min(top), max(bottom))
+
+
+# From the fourth on, COCO stores a count as its change from the one before last. A number is signed and takes
+# five bits of each of its letters, lowest first. A sixth bit says that more follow, and 48 is added.
+
+
+def _compressed(counts: Counts) -> str:
+    changes = np.concatenate([counts[:3], counts[3:] - counts[1:-2]])
+    sizes = 1 + np.searchsorted(16 << 5 * np.arange(7), np.where(changes < 0, ~changes, changes), "right")
+    ends = sizes.cumsum()
+    place = np.arange(ends[-1]) - np.repeat(ends - sizes, sizes)
+    letters = (np.repeat(changes, sizes) >> 5 * place & 31) + 32 + 48
+    letters[ends - 1] -= 32
+    return letters.astype(np.uint8).tobytes().decode()
+
+
+def _expanded(text: str) -> Counts:
+    letters = np.frombuffer(text.encode(), np.uint8).astype(np.int64) - 48
+    ends = np.flatnonzero(letters < 32) + 1
+    sizes = np.diff(ends, prepend=0)
+    if not len(ends) or ends[-1] < len(letters) or (letters >> 6).any() or sizes.max() > 7:
+        raise ValueError("the counts are not in COCO's encoding")
+    place = np.arange(len(letters)) - np.repeat(ends - sizes, sizes)
+    counts = np.add.reduceat((letters & 31) << 5 * place, ends - sizes)
+    counts -= (letters[ends - 1] >> 4) << 5 * sizes
+    counts[1::2], counts[2::2] = counts[1::2].cumsum(), counts[2::2].cumsum()
+    return counts
