@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 STATIC = Path(__file__).parent / "static"
-SHEETS = ("base", "controls", "figures", "charts", "header", "panels", "review")
+SHEETS = ("base", "controls", "figures", "charts", "header", "panels", "review", "answers")
 
 
 @cache

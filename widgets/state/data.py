@@ -152,6 +152,8 @@ class LabelData(ABC):
     def check_answer(self, control: str, code: int, label: Hashable) -> None:
         """Refuse an answer that no annotator could have given to this task."""
         votes = self.votes[control]
+        if not votes.kind.has_classes:
+            return
         offered = votes.classes if votes.options is None else votes.classes[list(votes.options[code])]
         if strange := set(votes.kind.classes_of(label)) - set(offered):
             raise InputError(f"Not among this task's classes: {some(sorted(map(str, strange)))}.")

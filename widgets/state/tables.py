@@ -168,6 +168,6 @@ def _listed(votes: Votes) -> Opening:
     if votes.texts is not None:
         options["texts"] = dict(zip(votes.tasks, votes.texts, strict=True))
     if votes.options is not None:
-        offered = (votes.classes[np.array(codes)] for codes in votes.options)
+        offered = (each if votes.kind.prefilled else votes.classes[np.array(each)] for each in votes.options)
         options["options"] = dict(zip(votes.tasks, offered, strict=True))
     return f"listed_votes = {frame_literal(frame)}", "listed_votes", options

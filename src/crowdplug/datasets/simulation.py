@@ -8,7 +8,7 @@ import pandas as pd
 
 from .._core.arrays import Counts, Floats
 from ..errors import InputError
-from ..kinds import Structure, kind_named
+from ..kinds import Simulated, kind_named
 
 
 class Crowd(NamedTuple):
@@ -37,14 +37,14 @@ def simulate(
     any other kind those of `simulate_answers`.
     """
     answers = kind_named(kind)
-    if isinstance(answers, Structure):
+    if isinstance(answers, Simulated):
         return simulate_answers(answers, n_tasks, n_workers, **options)
     crowd = (simulate_numbers if answers.numeric else simulate_crowd)(n_tasks, n_workers, **options)
     return crowd.frame, crowd.truth
 
 
 def simulate_answers(
-    kind: Structure,
+    kind: Simulated,
     n_tasks: int = 500,
     n_workers: int = 20,
     *,

@@ -4,14 +4,16 @@ from ..errors import unknown
 from .base import Json, Kind, Questions, is_blank
 from .boxes import Boxes
 from .classes import Classes
+from .dates import Dates
 from .keypoints import Keypoints
 from .numbers import Numbers
+from .orders import Orders
 from .ordinal import Ordinal
 from .paths import Paths
 from .regions import Region, RegionKind, Regions
 from .sets import Sets
 from .spans import Spans
-from .structures import Structure
+from .structures import Simulated, Structure
 
 KINDS: tuple[Kind, ...] = (
     Classes(),
@@ -19,6 +21,8 @@ KINDS: tuple[Kind, ...] = (
     Sets(),
     Paths(),
     Numbers(),
+    Dates(),
+    Orders(),
     Spans(),
     Boxes(),
     Keypoints(),
@@ -32,6 +36,7 @@ __all__ = [
     "Region",
     "RegionKind",
     "Regions",
+    "Simulated",
     "Structure",
     "is_blank",
     "kind_named",

@@ -53,6 +53,8 @@ class Kind(str, Generic[Answer]):
         Whether answers are made of class names.
     graded
         Whether two answers can agree in part. Agreement is then their mean similarity.
+    prefilled
+        Whether workers may start from an answer that is filled in for them, which `options` then gives.
     questions
         How methods for classes take these answers; None if they can't.
     score_name
@@ -72,6 +74,7 @@ class Kind(str, Generic[Answer]):
     nested: ClassVar[bool]
     has_classes: ClassVar[bool]
     graded: ClassVar[bool]
+    prefilled: ClassVar[bool] = False
     questions: ClassVar[Questions | None]
     score_name: ClassVar[str]
     coefficients: ClassVar[tuple[str, ...]]

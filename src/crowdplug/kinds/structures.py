@@ -12,7 +12,19 @@ from ..errors import InputError
 from .base import COLLECTIONS, Answer, Kind, is_blank
 
 
-class Structure(Kind[Answer]):
+class Simulated(Kind[Answer]):
+    """A kind that makes up its own simulated crowds."""
+
+    @abstractmethod
+    def random_answer(self, rng: np.random.Generator) -> Answer:
+        """The true answer of a simulated task."""
+
+    @abstractmethod
+    def random_vote(self, truth: Answer, accuracy: float, rng: np.random.Generator) -> Answer:
+        """The answer of a simulated worker, who gets each part right with this chance."""
+
+
+class Structure(Simulated[Answer]):
     """An answer is written as a list, or as JSON text. A lone value is a list of one.
 
     Attributes
@@ -34,14 +46,6 @@ class Structure(Kind[Answer]):
     @abstractmethod
     def parse(self, parts: Collection[object]) -> Answer | None:
         """The answer that has these parts. A ValueError or TypeError says what is wrong with them."""
-
-    @abstractmethod
-    def random_answer(self, rng: np.random.Generator) -> Answer:
-        """The true answer of a simulated task."""
-
-    @abstractmethod
-    def random_vote(self, truth: Answer, accuracy: float, rng: np.random.Generator) -> Answer:
-        """The answer of a simulated worker, who gets each part right with this chance."""
 
     def read(self, value: object) -> Answer | None:
         if is_blank(value):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from .._core.arrays import Codes, Counts
 from .._core.grouping import group_by_task
 from ..errors import CrowdplugWarning, InputError, option, plural, some, unknown
-from ..kinds import Questions, is_blank, kind_named
+from ..kinds import Kind, Questions, is_blank, kind_named
 from .codes import code_column, drop_unused, index_of, look_up, lookalikes
 from .gold import GoldInput, with_gold
 from .labels import class_codes, infer_kind, is_list_of_names, read_labels, refuse_fractions, refuse_scores
@@ -41,7 +41,8 @@ class VoteOptions(TypedDict, total=False):
     texts
         Each task's text, for spans.
     options
-        The classes that each task offers, where they differ from task to task.
+        The classes that each task offers, where they differ from task to task. For orders and text, the
+        answer that its workers started from.
     task_data
         Each task's own fields: a frame indexed by task, or a mapping of mappings.
     worker_names
@@ -94,9 +95,9 @@ def _from_frame(frame: pd.DataFrame, options: VoteOptions) -> Votes:
     provenance = Provenance.of(frame)
     kind = kind_named(name) if (name := options.get("kind") or provenance.kind) else infer_kind(column)
     texts, offered = options.get("texts"), options.get("options")
-    _check_by_task(texts, offered)
+    _check_by_task(texts, offered, kind)
     classes = options.get("classes")
-    if classes is None and offered is not None:
+    if classes is None and offered is not None and kind.has_classes:
         offers = pd.Series([name for _, names in offered.items() for name in names], dtype=object)
         classes = list(code_column(offers)[1])
     labels = read_labels(column, kind, classes)
@@ -174,12 +175,14 @@ def _check_columns(frame: pd.DataFrame) -> None:
         raise InputError(f"{len(frame):,} rows are more than the limit of {2**31 - 1:,}.")
 
 
-def _check_by_task(texts: object, offered: object) -> None:
+def _check_by_task(texts: object, offered: object, kind: Kind) -> None:
     for name, given in ("texts", texts), ("options", offered):
         if given is not None and not isinstance(given, Mapping | pd.Series):
             raise InputError(f"{name} must be a dict or a Series by task, not {type(given).__name__}.")
-    if isinstance(offered, Mapping | pd.Series) and (
-        wrong := [t for t, names in offered.items() if not is_list_of_names(names)]
+    if (
+        not kind.prefilled
+        and isinstance(offered, Mapping | pd.Series)
+        and (wrong := [t for t, names in offered.items() if not is_list_of_names(names)])
     ):
         raise InputError(f"Each task's options must be a list of names, in order; see {some(wrong)}.")
 
@@ -295,8 +298,10 @@ def _by_task(values: Mapping[Hashable, object] | pd.Series, tasks: pd.Index) -> 
 
 
 def _with_options(votes: Votes, offered: NDArray[np.object_]) -> Votes:
+    if votes.kind.prefilled:
+        return replace(votes, options=votes.kind.read_all(offered))
     if votes.kind.questions not in (Questions.WHOLE, Questions.PER_CLASS):
-        raise InputError(f"options are for classes and sets, not for {votes.kind}.")
+        raise InputError(f"options are for classes, sets, orders and text, not for {votes.kind}.")
     if missing := [name for name, names in zip(votes.tasks, offered, strict=True) if names is None]:
         raise InputError(f"options must cover every task; they lack {some(missing)}.")
     codes = class_codes(index_of(name for names in offered for name in names), votes.classes)

@@ -32,9 +32,9 @@ function voterChips(task, answer) {
   return h("span.cp-voters", task.votes.map(chip));
 }
 
-/** `rows` are {answer, text, side, style}. */
+/** `rows` are {answer, text, side, style}. One that has `drawn` shows that in place of its text. */
 export function answerList(app, task, decide, rows) {
-  const row = ({ answer, text, side, style }, at) => {
+  const row = ({ answer, text, drawn, side, style }, at) => {
     const best = sameAnswer(answer, task.label);
     const props = { class: best && "cp-best", style, "data-answer": text };
     const action = { type: "button", "data-key": ANSWER_KEYS[at], onclick: (event) => decide(answer, event) };
@@ -44,7 +44,7 @@ export function answerList(app, task, decide, rows) {
       h(
         "span.cp-row",
         app.live && keyCap(ANSWER_KEYS[at]),
-        h("strong.cp-wrap", text),
+        h("strong.cp-wrap", drawn ?? text),
         h("span.cp-grow", best && (task.gold ? badge("gold", "gold") : badge("consensus", "accent"))),
         side,
       ),

@@ -2,8 +2,10 @@
 // A drawing is a function of (app, task, decide), where `decide(answer)` makes an answer gold.
 import boxes from "./boxes.js";
 import classes from "./classes.js";
+import dates from "./dates.js";
 import keypoints from "./keypoints.js";
 import numbers from "./numbers.js";
+import orders from "./orders.js";
 import paths from "./paths.js";
 import sets from "./sets.js";
 import spans from "./spans.js";
@@ -11,8 +13,10 @@ import spans from "./spans.js";
 export const DRAWINGS = {
   boxes,
   classes,
+  dates,
   keypoints,
   numbers,
+  orders,
   ordinal: classes,
   paths,
   sets,

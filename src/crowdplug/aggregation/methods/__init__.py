@@ -8,6 +8,7 @@ from .bwa import BWA
 from .catd import CATD
 from .catd_n import CATDN
 from .cbcc import CBCC
+from .dates import Commonest, Dates
 from .dawid_skene import DawidSkene
 from .ebcc import EBCC
 from .glad import GLAD
@@ -22,6 +23,7 @@ from .median import Median
 from .mmce import MMCE
 from .multi import Multi
 from .one_coin import OneCoin
+from .orders import Borda, Orders
 from .pm import PM
 from .pm_n import PMN
 from .spans import Spans
@@ -47,7 +49,10 @@ __all__ = [
     "VIBP",
     "VIMF",
     "Auto",
+    "Borda",
     "Boxes",
+    "Commonest",
+    "Dates",
     "DawidSkene",
     "Keypoints",
     "MajorityVote",
@@ -55,6 +60,7 @@ __all__ = [
     "Median",
     "Multi",
     "OneCoin",
+    "Orders",
     "Spans",
     "WeightedVote",
 ]

@@ -7,17 +7,23 @@ from ..model.tasks import Item
 from .base import Codec, Decoded, Unit, UnknownLabel, Unreadable, Unsupported
 from .boxes import Boxes
 from .choices import Choices, Taxonomy
+from .dates import DateTime
 from .keypoints import Keypoints
+from .nested import NestedChoices
+from .orders import Ranker
 from .regions import Detail, RegionCodec
 from .scales import Number, Pairwise, Rating
 from .spans import Spans
 
 CODECS: tuple[type[Codec], ...] = (
+    NestedChoices,
     Choices,
     Taxonomy,
     Rating,
     Number,
     Pairwise,
+    DateTime,
+    Ranker,
     Spans,
     Boxes,
     Keypoints,

@@ -19,7 +19,7 @@ from .base import Codec, Label, Unit, UnknownLabel, Unsupported, only
 Path = tuple[str, ...]
 
 
-class _Selection(Codec[Label]):
+class Selection(Codec[Label]):
     @classmethod
     def canonical(cls, value: Json) -> object:
         """The editor stores what is ticked in the order of the clicks, which is no part of the answer."""
@@ -62,18 +62,16 @@ class _Selection(Codec[Label]):
         return Consensus(votes, settled, consensus.method, consensus.target_accuracy)
 
 
-class Choices(_Selection[str | frozenset[str]]):
+class Choices(Selection[str | frozenset[str]]):
     tag = "choices"
 
     def __init__(self, control: Control, config: LabelConfig) -> None:
         super().__init__(control, config)
-        if control.flag("allownested") and (control.data_field or any(o.children for o in control.options)):
-            raise Unsupported("its choices are nested")
         self.multiple = control.attributes.get("choice") == "multiple"
         self.kind, self.empty = (Sets(), frozenset()) if self.multiple else (Classes(), None)
 
     def read(self, items: list[Item], unit: Unit) -> str | frozenset[str] | None:
-        chosen = [self.known(name, unit) for item in items for name in _listed(item["value"]["choices"])]
+        chosen = [self.known(name, unit) for item in items for name in listed(item["value"]["choices"])]
         if not chosen:
             return self.empty
         return frozenset(chosen) if self.multiple else only(chosen)
@@ -93,7 +91,7 @@ class Choices(_Selection[str | frozenset[str]]):
         return prepared, options
 
 
-class Taxonomy(_Selection[Path | frozenset[Path]]):
+class Taxonomy(Selection[Path | frozenset[Path]]):
     """A path. If anybody picked several at once, every answer is a set of paths instead."""
 
     tag = "taxonomy"
@@ -106,8 +104,8 @@ class Taxonomy(_Selection[Path | frozenset[Path]]):
             raise Unsupported("it labels regions")
 
     def read(self, items: list[Item], unit: Unit) -> frozenset[Path] | None:
-        paths = [path for item in items for path in _listed(item["value"]["taxonomy"])]
-        return frozenset(self._checked(_listed(path), unit) for path in paths if path) or None
+        paths = [path for item in items for path in listed(item["value"]["taxonomy"])]
+        return frozenset(self._checked(listed(path), unit) for path in paths if path) or None
 
     def write(self, label: Path | frozenset[Path], unit: Unit) -> list[Item]:
         try:
@@ -124,7 +122,7 @@ class Taxonomy(_Selection[Path | frozenset[Path]]):
         self, labels: list[Path | frozenset[Path] | None], units: Collection[Unit]
     ) -> tuple[list[object], VoteOptions]:
         several = any(label and len(label) > 1 for label in labels)
-        paths = list(_paths(self.control.options)) if not self.control.is_dynamic else []
+        paths = list(paths_in(self.control.options)) if not self.control.is_dynamic else []
         if several:
             return [*labels], {"kind": Sets(), "classes": paths or None}
         steps = list(dict.fromkeys(path[-1] for path in paths))
@@ -142,13 +140,13 @@ class Taxonomy(_Selection[Path | frozenset[Path]]):
         return path
 
 
-def _listed(value: object) -> list[object]:
+def listed(value: object) -> list[object]:
     if not isinstance(value, list):
         raise TypeError
     return value
 
 
-def _paths(options: Iterable[Option], start: Path = ()) -> Iterator[Path]:
+def paths_in(options: Iterable[Option], start: Path = ()) -> Iterator[Path]:
     for option in {option.stored: option for option in options}.values():
         yield (path := (*start, option.stored))
-        yield from _paths(option.children, path)
+        yield from paths_in(option.children, path)

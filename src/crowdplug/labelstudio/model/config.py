@@ -82,6 +82,7 @@ class Control(Tag):
     to_names: tuple[str, ...] = ()
     options: tuple[Option, ...] = ()
     conditions: tuple[Condition, ...] = ()
+    buckets: tuple[Tag, ...] = ()
 
     @cached_property
     def stored(self) -> frozenset[str]:
@@ -206,7 +207,10 @@ def _named_tags(element: Element, conditions: tuple[Condition, ...]) -> Iterator
         conditions = (*conditions, Condition(True, None, (attributes["whenchoicevalue"],)))
     if "name" in attributes and "toname" in attributes and tag != "filter":
         to_names = tuple(name.strip() for name in attributes["toname"].split(","))
-        yield Control(attributes["name"], tag, attributes, to_names, _written_options(element), conditions)
+        inside = (_attributes(child) for child in element.iter() if child.tag.lower() == "bucket")
+        buckets = tuple(Tag(each.get("name", ""), "bucket", each) for each in inside)
+        options = _written_options(element)
+        yield Control(attributes["name"], tag, attributes, to_names, options, conditions, buckets)
     elif "name" in attributes:
         yield Tag(attributes["name"], tag, attributes)
     for child in element:
