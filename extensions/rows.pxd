@@ -51,6 +51,14 @@ cdef inline void add_two(double* row, const double* a, const double* b, Py_ssize
         row[c] = a[c] + b[c]
 
 
+cdef inline void add_times(double* row, const double* other, double factor, Py_ssize_t size) noexcept nogil:
+    cdef Py_ssize_t c
+    for c in range(size // LANES):
+        (<Lanes*> row)[c] += (<Lanes*> other)[c] * factor
+    for c in range(size - size % LANES, size):
+        row[c] += other[c] * factor
+
+
 cdef inline void subtract(double* row, const double* other, Py_ssize_t size) noexcept nogil:
     cdef Py_ssize_t c
     for c in range(size // LANES):
@@ -109,3 +117,14 @@ cdef inline void multiply_without(
         share = own[c] * weight[c]
         top[c] *= chance[c] - share
         bottom[c] *= 1.0 - share
+
+
+cdef inline void multiply_less(
+    double* row, const double* other, const double* less, Py_ssize_t size
+) noexcept nogil:
+    """Multiply by other - less."""
+    cdef Py_ssize_t c
+    for c in range(size // LANES):
+        (<Lanes*> row)[c] *= (<Lanes*> other)[c] - (<Lanes*> less)[c]
+    for c in range(size - size % LANES, size):
+        row[c] *= other[c] - less[c]

@@ -1,4 +1,4 @@
-"""Counting votes, and reading winners off scores."""
+"""Counting votes, and reading shares and winners off scores. NumPy is slow along such short rows."""
 
 from libc.math cimport fabs
 from libc.stdint cimport int32_t, int64_t
@@ -22,6 +22,33 @@ def vote_shares(
             if starts[j + 1] > starts[j]:
                 for c in range(n_classes):
                     shares[j, c] /= starts[j + 1] - starts[j]
+    return result
+
+
+def row_shares(const double[:, ::1] values):
+    """Each row, scaled to sum to 1."""
+    cdef Py_ssize_t j, c
+    result = np.empty((values.shape[0], values.shape[1]))
+    cdef double[:, ::1] shares = result
+    cdef double total
+    with nogil:
+        for j in range(values.shape[0]):
+            total = 0
+            for c in range(values.shape[1]):
+                total += values[j, c]
+            for c in range(values.shape[1]):
+                shares[j, c] = values[j, c] / total
+    return result
+
+
+def column_sums(const double[:, ::1] values):
+    cdef Py_ssize_t j, c
+    result = np.zeros(values.shape[1])
+    cdef double[::1] sums = result
+    with nogil:
+        for j in range(values.shape[0]):
+            for c in range(values.shape[1]):
+                sums[c] += values[j, c]
     return result
 
 

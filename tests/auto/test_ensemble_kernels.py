@@ -4,8 +4,11 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp, softmax
 
-from crowdplug._core.ensemble import knowing_pass, subtype_pass
+from crowdplug._core import pool_counts, pull_rows, subtype_pass
+from crowdplug._core.ensemble import knowing_pass, mix_tilts
 from crowdplug._core.following import source_pass
+from crowdplug._core.residuals import residuals_by_worker, shared_errors
+from crowdplug._core.tally import column_sums, row_shares
 
 N_WORKERS = 7
 
@@ -26,7 +29,8 @@ class Job:
         self.share = rng.dirichlet(np.ones(n_classes * subtypes), len(per_task))
         self.prior = 1 + self.share.sum(axis=0)
         self.belief, self.fit = np.empty((len(per_task), n_classes)), np.empty(len(per_task))
-        self.votes = self.starts, self.worker, self.label, self.gold, self.tilt
+        self.copies = rng.integers(1, 4, len(per_task)).astype(float)
+        self.votes = self.starts, self.worker, self.label, self.gold, self.copies, self.tilt
 
     def by_cell(self, per_vote):
         counts = np.zeros((N_WORKERS, self.belief.shape[1], *per_vote.shape[1:]))
@@ -50,23 +54,55 @@ class Job:
             share,
         )
 
-    def check(self, belief, fit, share):
-        for found, expected in (self.belief, belief), (self.fit, fit), (self.share, share):
+    def check(self, belief, fit, share, totals):
+        pairs = (self.belief, belief), (self.fit, fit), (self.share, share), (totals, self.copies @ share)
+        for found, expected in pairs:
             np.testing.assert_allclose(found, expected, rtol=1e-8, atol=1e-12)
 
 
-@pytest.mark.parametrize(("n_classes", "subtypes"), [(2, 1), (2, 3), (5, 1), (9, 2)])
+def padded(states, value=0):
+    widths = [(0, 0)] * (states.ndim - 1) + [(0, -states.shape[-1] % 4)]
+    return np.pad(states, widths, constant_values=value)
+
+
+@pytest.mark.parametrize(("n_classes", "subtypes"), [(2, 1), (2, 3), (5, 1), (4, 3), (5, 3), (9, 2)])
 def test_subtype_pass(n_classes, subtypes):
     job = Job(n_classes, subtypes)
     own = job.share[job.task]
     table = job.by_cell(own)
     table += job.rng.uniform(0.01, 3, table.shape)
-    sizes, counts = table.sum(axis=1), np.zeros_like(table)
+    sizes, n_states = table.sum(axis=1), own.shape[1]
     belief, fit, share = job.twin((table[job.worker, job.label] - own) / (sizes[job.worker] - own))
 
-    subtype_pass(*job.votes, table, sizes, job.prior, job.share, job.belief, job.fit, counts)
-    job.check(belief, fit, share)
-    np.testing.assert_allclose(counts, job.by_cell(share[job.task]), rtol=1e-8, atol=1e-10)
+    rows, shares = padded(np.concatenate([table, sizes[:, None]], axis=1), 1), padded(job.share)
+    counts, totals = padded(np.zeros_like(table)), padded(np.zeros(n_states))
+    model = rows, padded(job.prior), subtypes, 12
+    subtype_pass(*job.votes, *model, shares, job.belief, job.fit, counts, totals)
+    job.share = shares[:, :n_states]
+    job.check(belief, fit, share, totals[:n_states])
+    expected = padded(job.by_cell((share * job.copies[:, None])[job.task]))
+    np.testing.assert_allclose(counts, expected, rtol=1e-8, atol=1e-10)
+
+
+@pytest.mark.parametrize(("n_classes", "subtypes"), [(2, 1), (3, 3), (9, 2)])
+def test_pooling_and_pulling(n_classes, subtypes):
+    rng = np.random.default_rng(0)
+    counts = rng.random((N_WORKERS, n_classes, n_classes, subtypes))
+    crowd, odds = rng.dirichlet(np.ones(n_classes), n_classes).T.copy(), rng.uniform(0.2, 5, N_WORKERS)
+    flat = padded(counts.reshape(N_WORKERS, n_classes, -1))
+    right, pooled = pool_counts(flat, subtypes)
+    np.testing.assert_allclose(right, np.einsum("wkkg->w", counts))
+    np.testing.assert_allclose(pooled, counts.sum(axis=(0, 3)))
+
+    own = crowd * odds[:, None, None] ** np.eye(n_classes)
+    pulled = (counts + 7 * (own / own.sum(axis=1, keepdims=True))[..., None]).reshape(
+        N_WORKERS, n_classes, -1
+    )
+    table = np.empty((N_WORKERS, n_classes + 1, flat.shape[2]))
+    pull_rows(flat, subtypes, crowd, odds, 7, table)
+    np.testing.assert_allclose(table[:, :-1, : n_classes * subtypes], pulled)
+    np.testing.assert_allclose(table[:, -1], table[:, :-1].sum(axis=1))
+    assert (table > 0).all()
 
 
 @pytest.mark.parametrize("n_classes", [2, 3, 20])
@@ -84,18 +120,31 @@ def test_knowing_pass(n_classes):
     expected = share[job.task, job.label] * knowing / (knowing + guess)
 
     tables = knows, tries, habit, guesses, job.prior, known
-    knowing_pass(*job.votes, *tables, job.share, job.belief, job.fit, counts)
-    job.check(belief, fit, share)
+    totals = np.zeros(n_classes)
+    knowing_pass(*job.votes, *tables, job.share, job.belief, job.fit, counts, totals)
+    job.check(belief, fit, share, totals)
     np.testing.assert_allclose(known, expected, rtol=1e-8, atol=1e-12)
-    np.testing.assert_allclose(counts, job.by_cell(expected), rtol=1e-8, atol=1e-10)
+    np.testing.assert_allclose(counts, job.by_cell(expected * job.copies[job.task]), rtol=1e-8, atol=1e-10)
 
 
 @pytest.mark.parametrize("n_classes", [2, 5])
 def test_source_pass(n_classes):
     job, faithful = Job(n_classes), 0.7
-    starts, label, task = job.starts[:10], job.label[: job.starts[9]], job.task[: job.starts[9]]
-    prior, same = job.share[:9], np.eye(n_classes)
-    follow, know, guess = job.rng.dirichlet(np.ones(3), len(label)).T.copy()
+    starts, rows, same = job.starts[:10], slice(job.starts[9]), np.eye(n_classes)
+    worker, label, task, gold = job.worker[rows], job.label[rows], job.task[rows], job.gold[:9]
+    ways, factors = job.rng.dirichlet(np.ones(3), len(label)), job.rng.uniform(0.5, 2, n_classes)
+    habit, (copies, knows) = (
+        job.rng.uniform(2, 9, (N_WORKERS, n_classes)),
+        job.rng.uniform(2, 9, (2, N_WORKERS)),
+    )
+    records = np.column_stack([copies, np.full(N_WORKERS, 0.05), knows, knows + 4, habit.sum(axis=1)])
+    follow = 0.05 * (copies[worker] - ways[:, 0])
+    know = (1 - follow) * (knows[worker] - ways[:, 1]) / (knows[worker] + 3 + ways[:, 0])
+    guess = (
+        (1 - follow - know) * (habit[worker, label] - ways[:, 2]) / (habit.sum(axis=1)[worker] - ways[:, 2])
+    )
+    before = softmax(np.log(job.share[:9] * factors), axis=1)
+    prior = before * np.where(gold[:, None] < 0, 1, same[gold])
     # Tables are [vote or task, truth, source's answer].
     by_source = (follow[:, None] * same[label])[:, None, :]
     by_truth = (know[:, None] * same[label])[:, :, None]
@@ -105,19 +154,66 @@ def test_source_pass(n_classes):
     total = joint.sum(axis=(1, 2), keepdims=True)
     joint /= total
 
-    belief, copied, known = np.empty_like(prior), np.empty(len(label)), np.empty(len(label))
-    found = source_pass(starts, label, prior, faithful, follow, know, guess, belief, copied, known)
-    assert found == pytest.approx((np.log(total).sum(), (joint * faithful * same / source).sum()))
+    belief, model = np.empty_like(prior), (job.share[:9], factors, faithful, records, habit)
+    *found, counts, guesses, totals = source_pass(starts, worker, label, gold, *model, ways, belief)
+    assert found == pytest.approx([np.log(total).sum(), (joint * faithful * same / source).sum()])
     np.testing.assert_allclose(belief, joint.sum(axis=2))
-    np.testing.assert_allclose(copied, (joint[task] * by_source / chance).sum(axis=(1, 2)))
-    np.testing.assert_allclose(known, (joint[task] * by_truth / chance).sum(axis=(1, 2)))
+    np.testing.assert_allclose(totals, [before.sum(axis=0), belief.sum(axis=0)])
+    copied, known = ((joint[task] * way / chance).sum(axis=(1, 2)) for way in (by_source, by_truth))
+    np.testing.assert_allclose(ways.T, [copied, known, 1 - copied - known])
+    np.testing.assert_allclose(counts, [np.bincount(worker, way) for way in (copied, known)])
+    np.testing.assert_allclose(guesses, np.eye(N_WORKERS)[worker].T @ (same[label] * ways[:, 2:]))
 
 
 def test_source_pass_stays_finite_on_a_very_long_task():
-    ways = np.full((3, 5000), [[0.5], [0.4], [0.1]])
     belief, label = np.empty((1, 3)), (np.arange(5000) % 4 == 0).astype(np.int32)
-    found = source_pass(
-        np.array([0, 5000]), label, np.full((1, 3), 1 / 3), 0.7, *ways, belief, *ways.copy()[:2]
-    )
-    assert np.isfinite(found).all()
+    votes = np.array([0, 5000]), np.zeros(5000, np.int32), label, np.array([-1], np.int32)
+    model = np.full((1, 3), 1 / 3), np.ones(3), 0.7, np.array([[0.5, 1, 0.8, 1, 3]]), np.ones((1, 3))
+    found = source_pass(*votes, *model, np.zeros((5000, 3)), belief)
+    assert all(np.isfinite(each).all() for each in found)
     assert belief.sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("n_classes", [2, 5])
+def test_mix_tilts(n_classes):
+    job = Job(n_classes)
+    (counted, say), imagined = job.rng.random((2, len(job.task))), job.rng.random((N_WORKERS, n_classes))
+    added = counted[:, None] * job.share[job.task]
+    mixes = imagined + job.by_cell(added * job.copies[job.task, None]).sum(axis=1)
+    mix = row_shares(np.add.reduceat(say[:, None] * (mixes[job.worker] - added), job.starts[:-1]))
+
+    tilt = np.zeros_like(mix)
+    mix_tilts(job.starts, job.worker, job.copies, counted, say, job.share, imagined, tilt)
+    np.testing.assert_allclose(tilt, mix / np.average(mix, axis=0, weights=job.copies))
+
+
+@pytest.mark.parametrize("in_pairs", [True, False])
+def test_residuals_by_worker(in_pairs):
+    job = Job(4)
+    step = job.rng.normal(size=len(job.share))
+    residuals = job.share[job.task] + step[job.task, None] * np.eye(4)[job.label]
+    found = residuals_by_worker(job.starts, job.worker, job.label, job.share, step, N_WORKERS, in_pairs)
+    products = residuals.T @ residuals
+    np.testing.assert_allclose(found[0], job.by_cell(residuals).sum(axis=1))
+    np.testing.assert_allclose(found[1], job.by_cell(residuals**2).sum(axis=(1, 2)))
+    np.testing.assert_allclose(found[2], products if in_pairs else products.diagonal()[:, None])
+
+
+def test_shared_errors():
+    job, tasks, same = Job(3), np.array([2, 4, 7]), np.eye(3)
+    knowing, habit = job.rng.random(N_WORKERS), job.rng.dirichlet(np.ones(3), N_WORKERS)
+    found = shared_errors(job.starts, job.worker, job.label, tasks, job.share, knowing, habit)
+    for task, products, if_identical in zip(tasks, *found, strict=True):
+        worker, label, truth = job.worker[job.task == task], job.label[job.task == task], job.share[task]
+        # [vote, truth, answer]
+        chances = (knowing[:, None, None] * same + ((1 - knowing)[:, None] * habit)[:, None])[worker]
+        residuals, others = same[label][:, None] - chances, 1 - np.eye(len(worker))
+        deviations = np.sqrt(1 - np.einsum("ntk,t->n", chances**2, truth))
+        assert products == pytest.approx(np.einsum("ntk,mtk,t,nm->", residuals, residuals, truth, others))
+        assert if_identical == pytest.approx(deviations @ others @ deviations)
+
+
+def test_sums_and_shares_of_short_rows():
+    values = np.random.default_rng(0).random((50, 3))
+    np.testing.assert_allclose(row_shares(values), values / values.sum(axis=1, keepdims=True))
+    np.testing.assert_allclose(column_sums(values), values.sum(axis=0))

@@ -9,7 +9,18 @@ VECTORISED = has_avx2() and os.environ.get("CROWDPLUG_PORTABLE") != "1"
 
 if VECTORISED and not TYPE_CHECKING:
     from .confusion_avx2 import confusion_pass, count_pass, smooth_counts, weighted_logs
+    from .subtypes_avx2 import pool_counts, pull_rows, subtype_pass
 else:
     from .confusion import confusion_pass, count_pass, smooth_counts, weighted_logs
+    from .subtypes import pool_counts, pull_rows, subtype_pass
 
-__all__ = ["VECTORISED", "confusion_pass", "count_pass", "smooth_counts", "weighted_logs"]
+__all__ = [
+    "VECTORISED",
+    "confusion_pass",
+    "count_pass",
+    "pool_counts",
+    "pull_rows",
+    "smooth_counts",
+    "subtype_pass",
+    "weighted_logs",
+]

@@ -1,25 +1,12 @@
 from .arrays import Codes, Counts, Floats
 
-def subtype_pass(
-    starts: Counts,
-    worker: Codes,
-    label: Codes,
-    gold: Codes,
-    tilt: Floats,
-    table: Floats,
-    sizes: Floats,
-    prior: Floats,
-    share: Floats,
-    belief: Floats,
-    fit: Floats,
-    counts: Floats,
-) -> None: ...
 def knowing_pass(
     starts: Counts,
     worker: Codes,
     label: Codes,
     gold: Codes,
-    tilt: Floats,
+    copies: Floats,
+    tilt: Floats | None,
     knows: Floats,
     tries: Floats,
     habit: Floats,
@@ -27,7 +14,18 @@ def knowing_pass(
     prior: Floats,
     known: Floats,
     share: Floats,
-    belief: Floats,
-    fit: Floats,
+    belief: Floats | None,
+    fit: Floats | None,
     counts: Floats,
+    totals: Floats,
+) -> None: ...
+def mix_tilts(
+    starts: Counts,
+    worker: Codes,
+    copies: Floats,
+    counted: Floats,
+    say: Floats,
+    belief: Floats,
+    mixes: Floats,
+    tilt: Floats,
 ) -> None: ...

@@ -2,13 +2,14 @@ from .arrays import Codes, Counts, Floats
 
 def source_pass(
     starts: Counts,
+    worker: Codes,
     label: Codes,
+    gold: Codes,
     prior: Floats,
+    factors: Floats,
     faithful: float,
-    follow: Floats,
-    know: Floats,
-    guess: Floats,
+    records: Floats,
+    habit: Floats,
+    ways: Floats,
     belief: Floats,
-    copied: Floats,
-    known: Floats,
-) -> tuple[float, float]: ...
+) -> tuple[float, float, Floats, Floats, Floats]: ...

@@ -42,7 +42,9 @@ def task_chunks(votes: Votes, table_rows: int = 0) -> list[slice]:
     Each chunk fills a table of its own, so there are few enough for merging to cost little.
     """
     wanted = min(MAX_CHUNKS, len(votes) // max(CHUNK_VOTES, 64 * table_rows))
-    count = 1 << max(wanted.bit_length() - 1, 0)
+    if wanted < 2:
+        return [slice(0, votes.n_tasks)]
+    count = 1 << wanted.bit_length() - 1
     cuts = np.searchsorted(votes.starts, np.arange(count) * len(votes) // count)
     return [slice(a, b) for a, b in pairwise([*cuts.tolist(), votes.n_tasks]) if b > a]
 
@@ -57,16 +59,18 @@ def smoothed(counts: Floats, prior: Floats) -> tuple[Floats, Floats]:
 
     The prior may leave the worker axis out.
     """
-    table, weight = _aligned(np.empty, counts.shape), np.empty((len(counts), counts.shape[2]))
+    table, weight = aligned(np.empty, counts.shape), np.empty((len(counts), counts.shape[2]))
     smooth_counts(
         counts, np.ascontiguousarray(prior, np.float64).reshape(-1, *counts.shape[1:]), table, weight
     )
     return table, weight
 
 
-def _aligned(allocate: Callable[[int], Floats], shape: tuple[int, ...]) -> Floats:
+def aligned(allocate: Callable[[int], Floats], shape: tuple[int, ...]) -> Floats:
     """Vectors that straddle two cache lines are slow."""
     size = math.prod(shape)
+    if size < 1024:  # not worth asking for the address
+        return allocate(size).reshape(shape)
     room = allocate(size + 7)
     start = -room.ctypes.data % 64 // 8
     return room[start : start + size].reshape(shape)
@@ -162,7 +166,7 @@ class Passes:
         def chunk(tasks: slice) -> Statistics:
             starts, gold = self.votes.starts[tasks.start : tasks.stop + 1], self.votes.gold_class[tasks]
             copies = None if self.copies is None else self.copies[tasks]
-            counts, totals = _aligned(np.zeros, shape), np.zeros(self.posterior.shape[1])
+            counts, totals = aligned(np.zeros, shape), np.zeros(self.posterior.shape[1])
             return Statistics(
                 counts,
                 totals,

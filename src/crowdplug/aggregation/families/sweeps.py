@@ -9,7 +9,7 @@ from ..._core.arrays import Codes, Counts, Floats
 from ..._core.grouping import group_by_task
 from ...votes import Votes
 from ..engine.runtime import Runtime
-from ..passes import task_chunks
+from ..passes import aligned, task_chunks
 
 
 class Chunk(NamedTuple):
@@ -36,7 +36,7 @@ def sweep(
 
     def one(tasks: slice) -> Sweep:
         chunk = Chunk(tasks, votes.starts[tasks.start : tasks.stop + 1], votes.gold_class[tasks])
-        tables = [np.zeros(shape) for shape in shapes]
+        tables = [aligned(np.zeros, shape) for shape in shapes]
         return Sweep(tables, *run(chunk, *tables))
 
     parts = runtime.map(one, task_chunks(votes, votes.n_workers * votes.n_classes))

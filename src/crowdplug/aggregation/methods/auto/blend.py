@@ -2,9 +2,9 @@
 
 import numpy as np
 import pandas as pd
-import scipy
 
 from ...._core.arrays import Counts, Floats
+from ...._core.tally import winners
 from ....votes import Votes
 from ...engine.fit import Detail, Fit
 from ...engine.runtime import Runtime
@@ -36,11 +36,11 @@ def blend(votes: Votes, runtime: Runtime, settings: Settings) -> Fit:
         even = opinions["even errors"] = members.even_errors()
         alike = chance_of_even_errors(votes, differences, even, [simplest.opinion, *freer[:1]])
         weights = np.append((1 - alike) * weights, alike)
-    logs = np.zeros_like(members.start)
+    logs = np.zeros((votes.n_tasks, votes.n_classes))
     for weight, opinion in zip(weights, opinions.values(), strict=True):
         logs += weight * logs_of(opinion.belief)
     class_shares = np.exp(weights @ np.log([opinion.class_shares for opinion in opinions.values()]))
-    prior = normalised(members.tilt * class_shares)
+    prior = members.priors(class_shares)
 
     fair = votes.gold[~votes.gold.reviewed]
 
@@ -70,7 +70,7 @@ def blend(votes: Votes, runtime: Runtime, settings: Settings) -> Fit:
 
 def _discounted(logs: Floats, n_votes: Counts, discount: float) -> Floats:
     """Chances, as if n votes were n ** (1 - discount). The order of the classes stays."""
-    return scipy.special.softmax(logs * n_votes[:, None] ** -float(discount), axis=1)
+    return normalised(np.exp((logs - winners(logs)[1][:, None]) * (n_votes ** -float(discount))[:, None]))
 
 
 def _weighted_vote(votes: Votes, knowing: Floats, chances: Floats) -> Floats:
@@ -78,7 +78,7 @@ def _weighted_vote(votes: Votes, knowing: Floats, chances: Floats) -> Floats:
 
     Each class gets imagined votes, as few as the crowd's errors, which don't pile up with many classes.
     """
-    imagined = 1.5 * (1 - chances.max(axis=1).mean()) * min(10 / votes.n_classes, 1)
+    imagined = 1.5 * (1 - winners(chances)[1].mean()) * min(10 / votes.n_classes, 1)
     return normalised(by_task_and_answer(votes, knowing[votes.worker]) + imagined)
 
 
@@ -98,7 +98,7 @@ def _keep_unanimous(votes: Votes, chances: Floats, logs: Floats, prior: Floats) 
     """That a class is rare is no reason to overturn everybody who saw the task: the model's error rates come
     from other tasks, which may have got more votes for being harder. The label stays, but only just."""
     given, winner = votes.label[votes.starts[:-1]], chances.argmax(axis=1)
-    unanimous = np.logical_and.reduceat(votes.label == given[votes.task], votes.starts[:-1])
+    unanimous = np.logical_and.reduceat(votes.label == np.repeat(given, votes.per_task), votes.starts[:-1])
     tasks = np.flatnonzero(unanimous & (winner != given))
     evidence = logs[tasks] - np.log(prior[tasks])
     rows = np.arange(len(tasks))

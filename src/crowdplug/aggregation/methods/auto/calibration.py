@@ -6,6 +6,7 @@ import numpy as np
 import scipy
 
 from ...._core.arrays import Floats
+from ...._core.residuals import shared_errors
 from ....votes import Votes
 from .members import KnowOrGuess, Settings
 from .tables import sample_of_tasks
@@ -23,28 +24,15 @@ def chances_of_correlations(votes: Votes, model: KnowOrGuess) -> Floats:
     A vote's residual is its answer as a one-hot row, less the model's chances for that worker given the true
     class. If votes are independent, the dot product of two residuals is zero on average.
     """
-    sampled = sample_of_tasks(votes)
-    rows, n_votes, belief = sampled[votes.task], votes.per_task[sampled], model.opinion.belief[sampled]
-
-    def by_task(values: Floats) -> Floats:
-        return np.add.reduceat(values, n_votes.cumsum() - n_votes)
-
-    def mean_square(offset: Floats, knowing: Floats, truth: Floats) -> Floats:
-        """E |offset - knowing * one_hot(class)|^2."""
-        return np.einsum("nk,nk->n", offset, offset - 2 * knowing[:, None] * truth) + knowing**2
-
-    knowing, truth = model.knowing[votes.worker[rows]], np.repeat(belief, n_votes, axis=0)
-    offset = (knowing[:, None] - 1) * model.habit[votes.worker[rows]]
-    variance = np.maximum(1 - mean_square(offset, knowing, truth), 0)
-    offset[np.arange(len(offset)), votes.label[rows]] += 1
-    # Sums over pairs, as the square of the sum less the sum of squares; scaled so that each vote counts once.
-    # Short tasks count no more than usual ones, since agreeing may be why they got no more votes.
-    others = np.maximum(n_votes, np.quantile(n_votes, 0.9) if len(n_votes) else 2) - 1
-    products = mean_square(by_task(offset), by_task(knowing), belief) - by_task(
-        mean_square(offset, knowing, truth)
+    tasks = np.flatnonzero(sample_of_tasks(votes))
+    products, spreads = shared_errors(
+        votes.starts, votes.worker, votes.label, tasks, model.opinion.belief, model.knowing, model.habit
     )
-    products /= others
-    if_identical = ((by_task(np.sqrt(variance)) ** 2 - by_task(variance)) / others).sum()
+    # Each vote counts once. Short tasks count no more than usual ones, since agreeing may be why they got no
+    # more votes.
+    n_votes = votes.per_task[tasks]
+    others = np.maximum(n_votes, np.quantile(n_votes, 0.9) if len(n_votes) else 2) - 1
+    products, if_identical = products / others, (spreads / others).sum()
 
     expected, noise = CORRELATIONS * if_identical, 1 + (products**2).sum()
     log_ratios = expected * (products.sum() - expected / 2) / noise

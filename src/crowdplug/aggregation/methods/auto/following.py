@@ -4,17 +4,18 @@ Here each task has a truth and a source's answer. A vote repeats the source, or 
 guesses. Followers give themselves away when they leave the source, because they then side with the others.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import scipy
 
-from ...._core.arrays import Floats, Mask
+from ...._core.arrays import Codes, Floats, Mask
 from ...._core.following import source_pass
+from ...._core.tally import column_sums
 from ....votes import Votes
 from .members import KNOWING, KnowOrGuess, Opinion
-from .tables import normalised, on_tasks, sums
+from .tables import normalised, on_tasks
 
 ROUNDS = 20
 PRIOR_VOTES = 15.0
@@ -36,7 +37,7 @@ class Story(NamedTuple):
 
 
 class SourceFit(NamedTuple):
-    belief: Floats
+    belief: Callable[[], Floats]
     fit: float
     following: Floats
 
@@ -74,7 +75,7 @@ def stories(votes: Votes, prior: Floats, model: KnowOrGuess, freer: Sequence[Opi
             start = np.zeros(votes.n_workers)
             start[present] = 0.6 * camp
             whole = _fit(votes, prior, start)
-            found.append(Story(float(chance), whole.following > 0.3, whole.belief))
+            found.append(Story(float(chance), whole.following > 0.3, whole.belief()))
     return found
 
 
@@ -98,33 +99,30 @@ def _upper_camp(values: Floats, weights: np.ndarray) -> Mask:
 
 def _fit(votes: Votes, prior: Floats, following: np.ndarray, source_is_truth: bool = False) -> SourceFit:
     """EM in which a vote's worker is judged by their other votes. Whoever starts at 0 never follows."""
-    worker, cell = votes.worker.astype(np.intp), votes.cell.astype(np.intp)
-    seen, n_classes = votes.per_worker, votes.n_classes
-    allowed = (votes.gold_class[:, None] < 0) | (votes.gold_class[:, None] == np.arange(n_classes))
-    anchor, belief = PRIOR_TASKS * prior.mean(axis=0), prior.copy()
-    follow, know, habit = following[worker], np.full(len(votes), KNOWING), np.full(len(votes), 1 / n_classes)
-    may_follow, faithful = follow > 0, 1.0 if source_is_truth else KNOWING
-    copied, known = np.empty(len(votes)), np.empty(len(votes))
+    seen, n_votes, n_classes, ones = votes.per_worker, len(votes), votes.n_classes, np.ones(votes.n_workers)
+    before = after = column_sums(prior)
+    anchor, factors = PRIOR_TASKS * before / len(prior), np.ones(n_classes)
+    per_copy, faithful = (following > 0) / (seen + 1.0), 1.0 if source_is_truth else KNOWING
+    records = np.column_stack([following, ones, KNOWING * ones, ones, n_classes * ones])
+    habit, ways, belief = np.ones(votes.answer_counts.shape), np.zeros((n_votes, 3)), np.empty_like(prior)
 
-    def explain(prior: Floats) -> tuple[float, float]:
-        ways = follow, (1 - follow) * know, np.maximum((1 - follow) * (1 - know) * habit, 1e-15)
-        return source_pass(votes.starts, votes.label, prior, faithful, *ways, belief, copied, known)
+    def explain(gold: Codes) -> tuple[float, float, Floats, Floats, Floats]:
+        model = prior, factors, faithful, records, habit
+        return source_pass(votes.starts, votes.worker, votes.label, gold, *model, ways, belief)
 
     for _ in range(ROUNDS):
-        prior = prior * ((np.einsum("jc->c", belief) + anchor) / np.einsum("jc->c", prior))
-        prior /= np.einsum("jc->j", prior)[:, None]
-        fit, n_faithful = explain(prior * allowed)
-        guessed = np.maximum(1 - copied - known, 0)
-        copies, knows = sums(worker, copied), sums(worker, known)
-        guesses = sums(cell, guessed, votes.answer_counts.size).reshape(-1, n_classes)
-        crowd = (knows.sum() + PRIOR_VOTES * KNOWING) / (len(votes) - copies.sum() + PRIOR_VOTES)
+        factors *= (after + anchor) / before
+        fit, n_faithful, (copies, knows), habit, (before, after) = explain(votes.gold_class)
         if not source_is_truth:
-            faithful = (n_faithful + 1) / (votes.n_tasks + 2)
-        follow = may_follow * ((copies + 1)[worker] - copied) / (seen + 1.0)[worker]
-        know = ((knows + PRIOR_VOTES * crowd)[worker] - known) / (
-            (seen - copies + PRIOR_VOTES - 1)[worker] + copied
-        )
-        guesses += PRIOR_VOTES * n_classes * normalised(guesses.sum(axis=0) + PRIOR_VOTES)
-        habit = (guesses.ravel()[cell] - guessed) / (guesses.sum(axis=1)[worker] - guessed)
-    explain(prior)  # once more without gold, like the other models' beliefs
-    return SourceFit(belief, fit, copies / seen)
+            faithful = (n_faithful + 1) / (len(prior) + 2)
+        crowd = (knows.sum() + PRIOR_VOTES * KNOWING) / (n_votes - copies.sum() + PRIOR_VOTES)
+        habit += PRIOR_VOTES * n_classes * normalised(column_sums(habit) + PRIOR_VOTES)
+        tries, guesses = seen - copies + PRIOR_VOTES, seen - copies - knows + PRIOR_VOTES * n_classes
+        records.T[:] = copies + 1, per_copy, knows + PRIOR_VOTES * crowd, tries, guesses
+
+    def without_gold() -> Floats:
+        """As the other models' beliefs are."""
+        explain(np.full(len(prior), -1, np.int32))
+        return belief
+
+    return SourceFit(without_gold, fit, copies / seen)

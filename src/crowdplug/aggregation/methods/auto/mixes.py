@@ -5,16 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from ...._core.arrays import Floats
+from ...._core.arrays import Floats, Mask
+from ...._core.ensemble import mix_tilts
 from ....votes import Votes
-from .tables import (
-    by_task_and_worker,
-    normalised,
-    on_tasks,
-    sample_of_tasks,
-    squared_covariance,
-    sum_by_worker,
-)
+from .tables import normalised, on_tasks, residuals, sample_of_tasks, sums
 
 FULL_TASK = 5
 """A task with this many votes needs no model to say what more votes would have been."""
@@ -23,7 +17,7 @@ STANDARD_ERRORS = 2.0
 
 
 def usual_shares(votes: Votes) -> Callable[[Floats], Floats]:
-    """The class shares that the raw votes suggest, given a model's beliefs about the tasks.
+    """The class shares that the raw votes suggest, given a model's beliefs about the distinct tasks.
 
     Unless it is held near these, a model can explain a bias in the answers by letting a class die out.
     Stopping at a common answer makes it look commoner, so the beliefs stand in for the votes not asked for.
@@ -31,13 +25,14 @@ def usual_shares(votes: Votes) -> Callable[[Floats], Floats]:
     full = min(
         np.quantile(np.repeat(votes.per_task, votes.per_task)[:: 1 + len(votes) // 2**16], 0.9), FULL_TASK
     )
-    missing = np.maximum(1 - votes.per_task / full, 0)
+    distinct, copies, _ = votes.distinct_tasks
+    missing = copies * np.maximum(1 - distinct.per_task / full, 0)
     # Errors flatten the shares of the votes, so a task counts mostly for its leading class.
-    voted = np.einsum("j,jc->c", 1 - missing, normalised(votes.soft_vote() ** 3))
-    short = np.flatnonzero(missing)
+    soft = distinct.soft_vote()
+    voted, any_short = np.einsum("j,jc->c", copies - missing, normalised(soft * soft * soft)), missing.any()
 
     def shares(belief: Floats) -> Floats:
-        tasks = voted + np.einsum("j,jc->c", missing[short], belief[short])
+        tasks = voted + np.einsum("j,jc->c", missing, belief) if any_short else voted
         # Of the differences between classes, we keep what is beyond twice the unevenness that chance gives.
         even = tasks.mean()
         by_chance, found = 2 * (votes.n_classes - 1) * even, ((tasks - even) ** 2).sum()
@@ -53,12 +48,13 @@ class Mixes:
     """
 
     def __init__(self, votes: Votes, pull: float) -> None:
-        dealt, worker = first_dealt(votes), votes.worker
-        counted = dealt + 1e-3 / votes.per_task[votes.task]
-        counted *= (votes.per_worker / np.bincount(worker, counted))[worker]
-        say = dealt / (votes.per_worker - 1 + pull)[worker]
-        self.pull, self.own_part = pull, np.bincount(votes.task, say * counted)[:, None]
-        self.counted, self.say = by_task_and_worker(votes, counted).T, by_task_and_worker(votes, say)
+        self.distinct, self.copies, _ = votes.distinct_tasks
+        dealt, worker, n_votes = first_dealt(votes), self.distinct.worker, self.distinct.per_task
+        self.counted = dealt + np.repeat(1e-3 / n_votes, n_votes)
+        self.counted *= (votes.per_worker / sums(worker, self.counted * np.repeat(self.copies, n_votes)))[
+            worker
+        ]
+        self.pull, self.say = pull, dealt / (votes.per_worker - 1 + pull)[worker]
 
     @classmethod
     def found_in(cls, votes: Votes) -> Self | None:
@@ -66,23 +62,32 @@ class Mixes:
         pull = _pull(votes)
         return cls(votes, pull) if np.isfinite(pull) else None
 
-    def tilt(self, belief: Floats) -> Floats:
-        """Tasks x classes: how much likelier than usual each class is, by its workers' other tasks."""
-        usual = normalised(np.einsum("jc->c", belief) + 1)
-        mix = self.say @ (self.counted @ belief + self.pull * usual) - self.own_part * belief
-        mix = normalised(np.maximum(mix, 1e-9))
-        return mix / mix.mean(axis=0)
+    def tilt(self, belief: Floats, totals: Floats) -> Floats:
+        """By distinct task, how much likelier than usual each class is, by its workers' other tasks."""
+        votes, tilt = self.distinct, np.zeros(belief.shape)
+        imagined = np.full((votes.n_workers, len(totals)), self.pull * normalised(totals + 1))
+        mix_tilts(votes.starts, votes.worker, self.copies, self.counted, self.say, belief, imagined, tilt)
+        return tilt
 
 
 def first_dealt(votes: Votes) -> Floats:
-    """By vote, the chance that this is the worker to whom the task was first dealt.
+    """By vote of the distinct tasks, the chance that this is the worker to whom the task was first dealt."""
+    distinct = votes.distinct_tasks[0]
+    first = ~called_in(votes, distinct)
+    return first / sums(distinct.task, first)[distinct.task]
 
-    A worker whose tasks have more votes than their colleagues' is called in for second looks. The first
-    answer brought them to the task, so their mix would count that answer twice.
+
+def called_in(votes: Votes, part: Votes) -> Mask:
+    """By vote of `part`, which has the same workers, whether it is a second look.
+
+    A worker whose tasks have more votes than their colleagues' is called in for those. The first answer
+    brought them to the task, so their mix would count that answer twice.
     """
-    alone = (np.bincount(votes.worker, 1 / votes.per_task[votes.task]) / votes.per_worker)[votes.worker]
-    first = alone >= CALLED_IN * np.maximum.reduceat(alone, votes.starts[:-1])[votes.task]
-    return first / np.bincount(votes.task, first)[votes.task]
+    alone = sums(votes.worker, np.repeat(1 / votes.per_task, votes.per_task)) / votes.per_worker
+    if alone.min() >= CALLED_IN * alone.max():
+        return np.zeros(len(part), bool)
+    alone = alone[part.worker]
+    return alone < np.repeat(CALLED_IN * np.maximum.reduceat(alone, part.starts[:-1]), part.per_task)
 
 
 def _pull(votes: Votes) -> float:
@@ -94,16 +99,13 @@ def _pull(votes: Votes) -> float:
     if not sampled.any():
         return np.inf
     part = on_tasks(votes, sampled)
-    n_votes = part.per_task[part.task, None]
-    others = part.shares()[part.task] * n_votes
-    others[np.arange(len(part)), part.label] -= 1
-    others /= n_votes - 1
-    others -= others.mean(axis=0)
-    squares = np.einsum("nk,nk->n", others, others)
-    totals = sum_by_worker(part, others)
+    shares, n_votes = part.shares(), part.per_task
+    usual = part.answer_counts.sum(axis=0) / len(part)
+    others = residuals(part, shares * (n_votes / (n_votes - 1))[:, None] - usual, -1 / (n_votes - 1))
     # Products of two tasks of one worker: zero on average if the tasks were dealt at random.
-    products = (np.einsum("wk,wk->w", totals, totals) - np.bincount(part.worker, squares)) / part.per_worker
+    products = others.products / part.per_worker
     # Colleagues see the same answers, so their products are not independent.
-    noise = np.sqrt(2 * squared_covariance(others) * (part.per_worker > 1).sum() * min(n_votes.mean(), 3))
+    colleagues = min((n_votes**2).sum() / len(part), 3)
+    noise = np.sqrt(2 * others.squared_covariance * (part.per_worker > 1).sum() * colleagues)
     between = (products.sum() - STANDARD_ERRORS * noise) / max(len(part) - part.n_workers, 1)
-    return float(squares.mean() / between) if between > 1e-9 else np.inf
+    return float(others.squares.sum() / len(part) / between) if between > 1e-9 else np.inf

@@ -1,9 +1,12 @@
 """Small operations on the tables of auto's models."""
 
+from typing import NamedTuple
+
 import numpy as np
-import scipy
 
 from ...._core.arrays import Floats, Mask
+from ...._core.residuals import residuals_by_worker
+from ...._core.tally import row_shares
 from ....votes import Votes
 
 SAMPLE_CELLS = 2**21
@@ -11,6 +14,8 @@ TINY = 1e-300
 
 
 def normalised(values: Floats, axis: int = -1) -> Floats:
+    if values.ndim == 2 and axis == -1:
+        return row_shares(np.ascontiguousarray(values, np.float64))
     return values / values.sum(axis=axis, keepdims=True)
 
 
@@ -23,30 +28,35 @@ def sums(group: np.ndarray, values: np.ndarray, size: int = 0) -> Floats:
 
 
 def on_tasks(votes: Votes, tasks: Mask) -> Votes:
-    return votes.select(tasks[votes.task]).answered()
+    return votes if tasks.all() else votes.select_tasks(tasks)
 
 
-def sum_by_worker(votes: Votes, rows: Floats) -> Floats:
-    """Workers x columns, from a row for each vote."""
-    owners = np.ones(len(votes)), votes.worker, np.arange(len(votes) + 1)
-    return np.asarray(scipy.sparse.csc_array(owners, (votes.n_workers, len(votes))) @ rows)
+class Residuals(NamedTuple):
+    """What tells whether a worker's residuals point the same way on different tasks. Their mean is zero.
+
+    By worker, `products` is the sum of the dot products of two of their residuals, and `squares` that of each
+    with itself. `squared_covariance` sums over pairs of columns; with many, over each with itself.
+    """
+
+    products: Floats
+    squares: Floats
+    squared_covariance: float
 
 
-def squared_covariance(rows: Floats) -> float:
-    """The sum of squares of the covariances between columns of mean zero; with many, of their variances."""
-    products = np.einsum("nk,nl->kl" if rows.shape[1] <= 30 else "nk,nk->k", rows, rows)
-    return float(((products / len(rows)) ** 2).sum())
+def residuals(votes: Votes, base: Floats, step: Floats) -> Residuals:
+    """A vote's residual is its task's row of `base`, plus the task's `step` in the column of its answer."""
+    totals, squares, columns = residuals_by_worker(
+        votes.starts, votes.worker, votes.label, base, step, votes.n_workers, votes.n_classes <= 30
+    )
+    products = np.einsum("wk,wk->w", totals, totals) - squares
+    return Residuals(products, squares, float(((columns / len(votes)) ** 2).sum()))
 
 
 def sample_of_tasks(votes: Votes) -> Mask:
-    """Evenly spaced tasks with several votes, few enough for a table of their votes x classes."""
+    """Evenly spaced tasks with several votes, few enough for a quick look at their votes x classes."""
     several = votes.per_task > 1
     stride = 1 + int(votes.per_task[several].sum()) * votes.n_classes // SAMPLE_CELLS
     return several & ((several.cumsum() - 1) % stride == 0)
-
-
-def by_task_and_worker(votes: Votes, per_vote: Floats) -> "scipy.sparse.csr_array":
-    return scipy.sparse.csr_array((per_vote, votes.worker, votes.starts), (votes.n_tasks, votes.n_workers))
 
 
 def by_task_and_answer(votes: Votes, per_vote: Floats) -> Floats:

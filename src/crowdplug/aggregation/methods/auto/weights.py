@@ -8,8 +8,8 @@ import scipy
 from ...._core.arrays import Floats
 from ....votes import Votes
 from .members import Opinion
-from .mixes import first_dealt
-from .tables import normalised, on_tasks, sample_of_tasks, squared_covariance, sum_by_worker
+from .mixes import called_in
+from .tables import Residuals, normalised, on_tasks, residuals, sample_of_tasks, sums
 
 STACKING_TASKS = 2**15
 STACKING_ROUNDS = 50
@@ -33,7 +33,8 @@ def stacked(opinions: Sequence[Opinion], tasks: np.ndarray) -> Floats:
     tasks = tasks[:: 1 + len(tasks) // STACKING_TASKS]
     fits = scipy.special.softmax(np.array([opinion.fit[tasks] for opinion in opinions]), axis=0)
     for _ in range(STACKING_ROUNDS):
-        weights = normalised(normalised(fits * weights[:, None], axis=0).sum(axis=1) + STACKING_PRIOR)
+        earned = np.einsum("mj,j->m", fits, 1 / np.einsum("m,mj->j", weights, fits))
+        weights = normalised(weights * earned + STACKING_PRIOR)
     weights[:2] = weights[:2].mean()
     return weights
 
@@ -42,26 +43,26 @@ def workers_differ(votes: Votes) -> float:
     """By how many standard errors workers differ on the same tasks: in the classes that they give, or in how
     often they are in the majority. Neither depends on which tasks a worker was dealt. Those who are called
     in for second looks are left out, as they see another worker's answer only when it was unusual."""
-    peers = votes.select(first_dealt(votes) > 0)
+    second_looks = called_in(votes, votes)
+    peers = votes.select(~second_looks) if second_looks.any() else votes
     if not (sampled := sample_of_tasks(peers)).any():
         return 0.0
     part = on_tasks(peers, sampled)
     shares = part.shares()
-    leaning = -shares[part.task]
-    leaning[np.arange(len(part)), part.label] += 1
+    leaning = residuals(part, -shares, np.ones(part.n_tasks))
     support = shares[part.task, part.label] - np.einsum("jc,jc->j", shares, shares)[part.task]
-    return max(_consistency(part, leaning), _consistency(part, support[:, None]))
+    totals, squares = sums(part.worker, support), sums(part.worker, support**2)
+    supported = Residuals(totals**2 - squares, squares, (squares.sum() / len(part)) ** 2)
+    return max(_consistency(each, len(part)) for each in (leaning, supported))
 
 
-def _consistency(votes: Votes, residuals: Floats) -> float:
+def _consistency(found: Residuals, n_votes: int) -> float:
     """The score test that a worker's residuals on two tasks point the same way."""
-    totals, squares = sum_by_worker(votes, residuals), np.einsum("nk,nk->n", residuals, residuals)
-    own = np.bincount(votes.worker, squares)
+    own = found.squares
     if own.sum() < 1e-9:
         return 0.0
-    products = (np.einsum("wk,wk->w", totals, totals) - own) / (own + 1)
-    variance = 2 * squared_covariance(residuals) / squares.mean() ** 2 * ((own / (own + 1)) ** 2).sum()
-    return float(products.sum() / np.sqrt(variance))
+    variance = 2 * found.squared_covariance / (own.sum() / n_votes) ** 2 * ((own / (own + 1)) ** 2).sum()
+    return float((found.products / (own + 1)).sum() / np.sqrt(variance))
 
 
 def chance_of_even_errors(

@@ -1,0 +1,2 @@
+# The same pass, compiled with wider vectors.
+include "subtypes.pyx"
