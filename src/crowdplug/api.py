@@ -32,8 +32,8 @@ def aggregate(
     progress
         Called after every round. An exception from it cancels the fit.
     **options
-        The method's parameters, and `kind`, `classes`, `gold`, `exclude`, `duplicates`, `blank`, `texts` and
-        `options`, as described in `crowdplug.jobs.Reading`.
+        The method's parameters, and `kind`, `classes`, `gold`, `exclude`, `models`, `duplicates`, `blank`,
+        `texts` and `options`, as described in `crowdplug.jobs.Reading`.
     """
     job = Job.of(method, {**options, "target_accuracy": target_accuracy}, Use.FRAMES)
     return fit(job.fitting.method.encode(data, **job.reading.for_frames()), job.fitting, progress)

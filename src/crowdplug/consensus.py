@@ -11,7 +11,7 @@ from .aggregation import Aggregator, Fit
 from .aggregation.engine.fit import labelled_labels, labelled_probas
 from .aggregation.engine.parameters import Parameter
 from .errors import InputError
-from .quality import Agreement, summary, tasks, workers
+from .quality import Agreement, models, summary, tasks, workers
 from .quality.answers import ratio
 from .votes import Votes
 from .votes.votes import find_workers
@@ -75,20 +75,31 @@ class Consensus:
 
     @cached_property
     def tasks(self) -> pd.DataFrame:
-        """By task: label, confidence, n_votes, tied, gold, entropy, agreement, action, and more."""
-        return tasks.task_table(self._mended, self.fit, self.target_accuracy)
+        """By task: label, confidence, n_votes, tied, gold, entropy, agreement, action, and more.
+
+        Where models voted too, `n_votes` and `agreement` are of the people, and `n_models` is added.
+        """
+        table = tasks.task_table(self._mended.people, self.fit, self.target_accuracy)
+        if self.votes.has_models:
+            table.insert(3, "n_models", self.votes.per_task - self.votes.people.per_task)
+        return table
 
     @cached_property
     def review(self) -> pd.DataFrame:
         """The rows of `tasks` that have votes and no gold, least sure first, then least agreed on."""
         table = self.tasks
-        waiting = table[(table["n_votes"] > 0) & ~table["gold"]]
+        waiting = table[(self.votes.per_task > 0) & ~table["gold"]]
         return waiting.sort_values(["confidence", "agreement"], na_position="first", kind="stable")
 
     @cached_property
     def workers(self) -> pd.DataFrame:
-        """By worker: n_votes, accuracy with its 90% interval, a flag in plain words, and more."""
-        return workers.worker_table(self._mended, self.fit)
+        """By worker: n_votes, accuracy with its 90% interval, a flag in plain words, and more.
+
+        Where models voted too, `role` tells them from the people, against whom everybody is measured.
+        """
+        if (own := self.fit.of_people) is None:
+            return workers.worker_table(self._mended, self.fit)
+        return models.everybody_table(self._mended, own)
 
     @cached_property
     def agreement(self) -> Agreement:
@@ -97,7 +108,7 @@ class Consensus:
     def next_votes(self, n: int) -> pd.Index:
         """The n tasks where one more vote is worth most, best first. Tasks with gold need none."""
         Parameter("integer", 0, "", 0).check("n", n)
-        return tasks.next_votes(self.votes, self.fit, n)
+        return tasks.next_votes(self.votes.people, self.fit, n)
 
     def confusion(self, worker: Hashable, *, counts: bool = False) -> pd.DataFrame:
         """True class x answer given: chances whose rows sum to 1, or expected counts.
@@ -105,10 +116,8 @@ class Consensus:
         A row is missing where the worker met no such task that somebody else also answered.
         """
         self._require_classes("Confusion matrices")
-        table, classes = (
-            workers.confusion_counts(self.votes, self.fit, self._code(worker)),
-            self.votes.classes,
-        )
+        code, classes = self._code(worker), self.votes.classes
+        table = workers.confusion_counts(self.votes, self.fit.of_people or self.fit, code)
         if not counts:
             table = ratio(table, table.sum(axis=1, keepdims=True))
         return pd.DataFrame(table, index=classes.rename("true"), columns=classes.rename("answer"))

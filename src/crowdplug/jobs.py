@@ -130,6 +130,15 @@ class Reading(_Options):
     exclude: Annotated[
         tuple[Hashable, ...], Declared(_VOTES, "Workers to leave out.", Form.LIST, "WORKER,...")
     ] = ()
+    models: Annotated[
+        tuple[Hashable, ...],
+        Declared(
+            _VOTES,
+            "Workers who are models. They count as far as people bear them out.",
+            Form.LIST,
+            "WORKER,...",
+        ),
+    ] = ()
     kind: Annotated[
         str | None, Declared(_VOTES, f"What a label is: {', '.join(KINDS)}.", Form.TEXT, "KIND")
     ] = None
@@ -254,7 +263,7 @@ class Reading(_Options):
     with_model: Annotated[
         tuple[str, ...],
         Declared(
-            Use.ANNOTATIONS, "Let this model's predictions vote as one more worker.", Form.REPEATED, "VERSION"
+            Use.ANNOTATIONS, "Let this version's predictions vote, as a model.", Form.REPEATED, "VERSION"
         ),
     ] = ()
     min_votes: MinVotes = None

@@ -163,6 +163,7 @@ def _encode(question: Question, reading: Reading, gold: pd.DataFrame | None, met
         reading,
         classes=_like_labels(reading.classes or (), frame["label"]) or None,
         exclude=tuple(tidy(str(name)) for name in reading.exclude),
+        models=tuple(tidy(str(name)) for name in reading.models),
         blank=reading.blank and _like_labels([reading.blank], frame["label"])[0],
         gold=None if gold is None else files.spelt_like(gold, frame, reading.kind),
         task_data=question.data if reading.task_data is None else reading.task_data,

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from ..labelstudio import Predictions, Results
 
 _PREVIEW_ROWS = 10
-_PREVIEW_COLUMNS = ("task", "control", "item", "label", "confidence", "n_votes", "action")
+_PREVIEW_COLUMNS = ("task", "control", "item", "label", "confidence", "n_votes", "n_models", "action")
 
 Workers = Annotated[
     Path | None, Option("--workers", metavar="FILE", help="Write each worker's accuracy and flags here.")
@@ -103,7 +103,7 @@ def _outcome_by_control(results: "TableResults | Results", workers: bool, predic
 
 
 def _preview(tasks: pd.DataFrame) -> str:
-    voted = tasks[tasks["n_votes"] > 0]
+    voted = tasks[tasks["n_votes"] + tasks.get("n_models", pd.Series(0, tasks.index)).fillna(0) > 0]
     shown = voted.nsmallest(_PREVIEW_ROWS, "confidence")
     heading = f"The {len(shown)} least sure of" if len(shown) < len(voted) else "Least sure first, all"
     columns = [name for name in _PREVIEW_COLUMNS if name in shown and shown[name].notna().any()]

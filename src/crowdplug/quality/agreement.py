@@ -13,6 +13,7 @@ from ..votes import Votes
 from ..votes.codes import as_numbers
 from . import coefficients as c
 from .answers import PARTNERS, answer_codes, mean_by, ratio, vote_pairs
+from .others import nearness_to_others
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -46,10 +47,11 @@ class Figure(TypedDict):
 
 
 class Agreement:
-    """Agreement on the tasks that have two votes or more. Intervals are 95%, by jackknife over tasks."""
+    """Agreement on the tasks that two people or more answered. Intervals are 95%, by jackknife over tasks."""
 
     def __init__(self, votes: Votes) -> None:
-        self.votes = votes
+        self.votes = votes.people.without_unused_classes() if votes.has_models else votes
+        self._everybody = votes
 
     @cached_property
     def _shared(self) -> Votes:
@@ -131,6 +133,16 @@ class Agreement:
         }
         return pd.DataFrame({"worker": worker, "other": other, **columns})
 
+    @cached_property
+    def models(self) -> pd.DataFrame:
+        """By model, which no other figure counts: its mean agreement `with_people` and `with_models`."""
+        votes = self._everybody
+        columns = {}
+        for name, others in ("with_people", ~votes.by_model), ("with_models", votes.by_model):
+            rows, nearness = nearness_to_others(votes, votes.by_model, others, votes.kind.similarities)
+            columns[name] = mean_by(votes.worker[rows], nearness, votes.n_workers)
+        return pd.DataFrame(columns, index=votes.worker_names)[votes.is_model]
+
     def figures(self) -> dict[str, Figure]:
         """`overall` as plain data, with None where a number is undefined."""
         table = self.overall.astype(object).where(self.overall.notna(), None)
@@ -211,15 +223,15 @@ def _kappa(votes: Votes, first: Counts, second: Counts, pair: Counts, count: Cou
     return ratio(same - chance, 1 - chance)
 
 
-def agreement_in_words(figures: dict[str, Figure]) -> str:
+def agreement_in_words(figures: dict[str, Figure], subject: str = "Agreement") -> str:
     if any(figure["note"] == NO_OVERLAP for figure in figures.values()):
-        return f"Agreement is {NO_OVERLAP}."
+        return f"{subject} is {NO_OVERLAP}."
     main = [name for name in figures if name != "fleiss_kappa"]
     if "alpha_ordinal" in main:
         main = ["raw", "alpha_ordinal"]
     parts = [f"{TITLES[name]} {_show(name, **figures[name])}" for name in main]
     notes = [f"{TITLES[name]}: {figures[name]['note']}." for name in main if figures[name]["note"]]
-    return "\n".join([f"Agreement: {', '.join(parts)}.", *dict.fromkeys(notes)])
+    return "\n".join([f"{subject}: {', '.join(parts)}.", *dict.fromkeys(notes)])
 
 
 def _show(name: str, value: float | None, low: float | None, high: float | None, note: str) -> str:

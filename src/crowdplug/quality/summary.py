@@ -12,6 +12,7 @@ from ..votes import Votes
 from .agreement import Agreement, agreement_in_words
 from .answers import answer_codes, count_pairs
 from .flags import TOO_FEW
+from .models import model_figures, models_in_words
 from .tasks import ACCEPT, ASK, REVIEW, actions, expected_errors, is_gold
 
 Figures = dict[str, Any]
@@ -40,13 +41,15 @@ def fit_figures(votes: Votes, fit: Fit, method: str, target: float) -> Figures:
         "left_out": dict(votes.left_out),
         "unlabelled": int(unlabelled.sum()),
         "tied": int(fit.tied.sum()),
-        **_beside_the_majority(votes, fit),
+        **_beside_the_majority(votes.people, fit),
+        "models": model_figures(votes, fit),
         "never_chosen": never_chosen,
         "converged": fit.converged,
         "expected_errors": expected_errors(fit),
         "target_accuracy": target,
         "actions": {
-            str(name): int(n) for name, n in actions(votes, fit, target).value_counts(sort=False).items()
+            str(name): int(n)
+            for name, n in actions(votes.people, fit, target).value_counts(sort=False).items()
         },
         "remarks": list(votes.remarks),
         "notes": [*votes.notes, *votes.gold.notes],
@@ -95,6 +98,8 @@ def _input_lines(f: Figures) -> Iterator[str]:
         f"{plural(f['tasks'], 'task')}{gold}, {plural(f['votes'], 'vote')} from "
         f"{plural(f['workers'], 'worker')}, aggregated as {f['kind']} with {f['method']}."
     )
+    if f["models"]:
+        yield from models_in_words(f["models"])
     if f["left_out"]:
         yield "Left out: " + ", ".join(f"{count:,} {reason}" for reason, count in f["left_out"].items()) + "."
     if not f["converged"]:
@@ -127,7 +132,7 @@ def _crowd_lines(f: Figures) -> Iterator[str]:
     if "agreement" not in f:
         yield "With this many votes, agreement and workers are worked out only when you ask for them."
         return
-    yield agreement_in_words(f["agreement"])
+    yield agreement_in_words(f["agreement"], "Agreement among people" if f["models"] else "Agreement")
     for flag, names in f["flagged"].items():
         if flag != TOO_FEW:
             yield f"Flagged, {flag}: {some(names)}."

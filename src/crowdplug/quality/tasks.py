@@ -53,10 +53,10 @@ def worth_of_a_vote(votes: Votes, fit: Fit) -> Floats:
 
     A vote can only mend a label that is wrong, and the more votes a task has, the less one more moves it.
     """
-    doubt, n_votes = 1 - fit.confidence, votes.per_task
+    doubt, n_votes = 1 - fit.confidence, np.maximum(votes.per_task, 1)  # models alone count as one vote
     if not fit.probabilistic:
         doubt = (doubt * n_votes + 0.5) / (n_votes + 1)  # a few votes that agree are not yet certainty
-    return np.where(n_votes > 0, doubt / np.sqrt(np.maximum(n_votes, 1)), 1.0)
+    return np.where(np.isnan(doubt), 1.0, doubt / np.sqrt(n_votes))
 
 
 def next_votes(votes: Votes, fit: Fit, n: int) -> pd.Index:

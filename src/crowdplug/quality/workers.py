@@ -17,7 +17,7 @@ from .flags import TOO_FEW, flag_workers
 def worker_table(votes: Votes, fit: Fit) -> pd.DataFrame:
     table = pd.DataFrame({"n_votes": votes.per_worker}, index=votes.workers)
     judged = _judge(votes, fit).reindex(votes.workers)
-    table = table.join(judged.drop(columns="flag")).assign(**_on_gold(votes))
+    table = table.join(judged.drop(columns="flag")).assign(**on_gold(votes))
     if votes.kind.questions:
         table["confusion"] = _commonest_confusion(votes, fit)
     seconds = np.full(len(votes), np.nan) if votes.seconds is None else votes.seconds
@@ -60,7 +60,7 @@ def gold_scores(kind: Kind, answers: np.ndarray, truths: np.ndarray) -> tuple[st
     return "gold_accuracy", kind.similarities(answers, truths)
 
 
-def _on_gold(votes: Votes) -> dict[str, np.ndarray]:
+def on_gold(votes: Votes) -> dict[str, np.ndarray]:
     """Gold that came from reviewing hard tasks is no fair sample, so it is left out."""
     gold = votes.gold[~votes.gold.reviewed]
     rows = np.flatnonzero(np.isin(votes.task, gold.task))
@@ -95,6 +95,9 @@ def _commonest_confusion(votes: Votes, fit: Fit) -> list[str]:
 
 def confusion_counts(votes: Votes, fit: Fit, worker: int) -> Floats:
     """Expected counts, true class x answer, on the tasks where somebody else can check this worker."""
+    if votes.has_models:  # only people can check anybody
+        n_before = int(votes.is_model[:worker].sum())
+        votes, worker = votes.select(~votes.by_model | (votes.worker == worker)), worker - n_before
     rows = np.flatnonzero((votes.worker == worker) & checkable(votes))
     tasks, counts = votes.task[rows], np.zeros((votes.n_classes, votes.n_classes))
     if fit.probas is None:

@@ -34,6 +34,8 @@ class VoteOptions(TypedDict, total=False):
         Known answers by task. They keep their label and inform the workers' skills.
     exclude
         Workers to leave out.
+    models
+        Workers who are models. People define the answer, and models count as far as people bear them out.
     duplicates
         For a worker who answered a task again: use the "last" row, "keep" all, or raise an "error".
     blank
@@ -53,6 +55,7 @@ class VoteOptions(TypedDict, total=False):
     classes: Sequence[Hashable] | None
     gold: GoldInput | None
     exclude: Iterable[Hashable] | None
+    models: Iterable[Hashable] | None
     duplicates: Duplicates | None
     blank: Hashable | None
     texts: Mapping[Any, str] | pd.Series | None
@@ -64,16 +67,18 @@ class VoteOptions(TypedDict, total=False):
 def encode(data: pd.DataFrame | Votes, **options: Unpack[VoteOptions]) -> Votes:
     """Check and encode a frame with the columns task, worker, label and optionally seconds and time.
 
-    Votes that are already encoded take only `gold` and `exclude`, which cost no new encoding.
+    Votes that are already encoded take only `gold`, `exclude` and `models`, which cost no new encoding.
     """
     for name in options.keys() - VoteOptions.__optional_keys__:
         raise unknown("option", name, sorted(VoteOptions.__optional_keys__))
     if isinstance(data, Votes):
         given = {name for name, value in options.items() if value is not None} - {"gold", "exclude"}
-        if given - ({"kind"} if options.get("kind") == data.kind else set()):
+        if given - {"models"} - ({"kind"} if options.get("kind") == data.kind else set()):
             raise InputError(f"These votes are already encoded, so it is too late for {some(sorted(given))}.")
         exclude = options.get("exclude")
         votes, notes = data if exclude is None else data.without(exclude), []
+        if (models := options.get("models")) is not None:
+            votes = votes.with_models(models)
     else:
         votes = _from_frame(data, options)
         notes = list(votes.notes)
@@ -120,6 +125,8 @@ def _from_frame(frame: pd.DataFrame, options: VoteOptions) -> Votes:
         codes = np.unique(find_workers(exclude, workers, names))
         unwanted, excluded = tuple(workers[codes]), np.isin(worker, codes)
         left_out["excluded"], worker[excluded] = int(excluded.sum()), -1
+    named = options.get("models")
+    models = frozenset(() if named is None else workers[find_workers(named, workers, names)])
     if (usable := len(frame) - sum(left_out.values())) == 0:
         reasons = "".join(f", {count:,} {reason}" for reason, count in left_out.items() if count)
         raise InputError(f"There is no usable vote: {plural(len(frame), 'row')} read{reasons}.")
@@ -149,6 +156,7 @@ def _from_frame(frame: pd.DataFrame, options: VoteOptions) -> Votes:
         texts=None if texts is None else _by_task(texts, tasks),
         left_out={reason: count for reason, count in {**provenance.left_out, **left_out}.items() if count},
         excluded=unwanted,
+        models=models,
         notes=notes,
         question=provenance.question,
         remarks=tuple(provenance.remarks),

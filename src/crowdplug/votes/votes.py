@@ -73,6 +73,8 @@ class Votes:
         Counts of the rows that are not among the votes, by reason.
     excluded
         The workers who were left out on request.
+    models
+        The keys of the workers who are models rather than people. Some may have no vote here.
     notes
         Sentences on what in the votes deserves a look.
     question
@@ -101,6 +103,7 @@ class Votes:
     notes: tuple[str, ...] = ()
     question: str = "label"
     remarks: tuple[str, ...] = ()
+    models: frozenset[Hashable] = frozenset()
 
     def __len__(self) -> int:
         return len(self.worker)
@@ -126,6 +129,31 @@ class Votes:
     def worker_names(self) -> pd.Index:
         """`workers` as people know them. Those who share a name are told apart by their keys."""
         return named(self.workers, self.names)
+
+    @cached_property
+    def is_model(self) -> Mask:
+        """By worker."""
+        return self.workers.isin(list(self.models)) if self.models else np.zeros(self.n_workers, bool)
+
+    @property
+    def has_models(self) -> bool:
+        return bool(self.models) and bool(self.is_model.any())
+
+    @cached_property
+    def by_model(self) -> Mask:
+        """By vote, whether a model gave it."""
+        return self.is_model[self.worker]
+
+    @property
+    def people(self) -> "Votes":
+        """The people's votes, on the same tasks and classes. There may be none."""
+        return self._people if self.has_models else self
+
+    @cached_property
+    def _people(self) -> "Votes":
+        rest = self.select(~self.by_model)
+        kind = self.kind.scaled_to(rest.task, rest.label) if len(rest) else self.kind
+        return replace(rest, kind=kind, models=frozenset())
 
     @cached_property
     def per_task(self) -> Counts:
@@ -251,6 +279,13 @@ class Votes:
         rest = self.select(kept)
         kind = self.kind.scaled_to(rest.task, rest.label)  # the excluded have no say in that either
         return replace(rest, kind=kind, left_out=left_out, excluded=excluded).without_unused_classes()
+
+    def with_models(self, workers: Iterable[Hashable]) -> "Votes":
+        """With these workers as models too. Some may be excluded."""
+        everybody = index_of([*self.workers, *self.excluded]) if self.excluded else self.workers
+        return replace(
+            self, models=self.models.union(everybody[find_workers(workers, everybody, self.names)])
+        )
 
     def without_unused_classes(self) -> "Votes":
         """Drop classes that no vote and no gold uses, unless they were declared."""

@@ -12,6 +12,7 @@ import pandas as pd
 from ...errors import InputError, option, plural, unknown
 from ...kinds import KINDS
 from ...votes import VoteOptions, Votes, encode
+from ..model_votes import with_models
 from . import crowd_kit, questions
 from .fit import Fit, labelled_labels, labelled_probas
 from .parameters import Parameter
@@ -135,10 +136,19 @@ class Aggregator(ABC):
         """The fit of all tasks. The estimator itself is left as it was."""
         self.__post_init__()  # a parameter may have been assigned since
         with start_runtime(getattr(self, "n_jobs", 1), getattr(self, "verbose", 0), progress) as runtime:
+            if votes.has_models:
+                self._check_kind(votes)
+                return with_models(votes, lambda part: self.answer(part, runtime), self.probabilistic)
             return self.answer(votes, runtime)
 
     def answer(self, votes: Votes, runtime: Runtime) -> Fit:
-        """`solve`, within a fit that is already running."""
+        """`solve`, within a fit that is already running. The votes are all taken for people's."""
+        self._check_kind(votes)
+        fit = self._answer_voted(votes.answered(), runtime).spread_over(votes.per_task > 0)
+        fit.honour_gold(votes)
+        return fit
+
+    def _check_kind(self, votes: Votes) -> None:
         if votes.kind not in self.kinds:
             raise InputError(
                 f"{self.name} takes {', '.join(self.kinds)}, but these answers are {votes.kind}. Use "
@@ -147,9 +157,6 @@ class Aggregator(ABC):
                 + option("kind")
                 + "."
             )
-        fit = self._answer_voted(votes.answered(), runtime).spread_over(votes.per_task > 0)
-        fit.honour_gold(votes)
-        return fit
 
     def _answer_voted(self, votes: Votes, runtime: Runtime) -> Fit:
         if self.splits and questions.needs_splitting(votes):

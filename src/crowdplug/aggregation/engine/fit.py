@@ -48,6 +48,8 @@ class Fit:
         For regions, columns with a row per region. "task" holds task codes.
     history
         The objective after each round.
+    of_people
+        Where models voted too, the fit of the people's votes alone.
     """
 
     labels: np.ndarray
@@ -62,6 +64,7 @@ class Fit:
     converged: bool = True
     n_iter: int = 0
     history: tuple[float, ...] = ()
+    of_people: "Fit | None" = None
 
     @classmethod
     def from_scores(cls, scores: Floats, **fields: Any) -> "Fit":

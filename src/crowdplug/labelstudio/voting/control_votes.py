@@ -14,6 +14,7 @@ from ...kinds import Kind, kind_named
 from ...votes import Votes, encode
 from .. import stamp
 from ..codecs import Codec, Unit, UnknownLabel, Unreadable
+from ..model.snapshot import Snapshot
 from ..model.tasks import Annotation, Item, Task, TaskData, TaskId
 from .decisions import KnownAnswer, Question
 from .gold import COLUMNS
@@ -37,6 +38,13 @@ class Answer(NamedTuple):
 
 def model_worker(version: str) -> str:
     return f"model {version}"
+
+
+def model_keys(reading: Reading, snapshot: Snapshot) -> frozenset[str]:
+    """The workers who are models: the versions whose predictions vote, and the accounts named as such."""
+    versions = frozenset(map(model_worker, reading.with_model))
+    named = (name for name in reading.models if name not in versions and name not in reading.with_model)
+    return versions | snapshot.find_workers(named)
 
 
 class ControlVotes:
@@ -226,7 +234,8 @@ class ControlVotes:
         remarks = (
             f"Mended: {plural(mended, 'mark')} with offsets that were shifted, or edges off the image.",
         )
-        return replace(votes, left_out=dict(+self.left_out), remarks=remarks if mended else ())
+        models = model_keys(self.reading, self.snapshot)
+        return replace(votes, left_out=dict(+self.left_out), remarks=remarks if mended else (), models=models)
 
     def unknown_labels(self) -> dict[TaskId, set[str]]:
         found = {

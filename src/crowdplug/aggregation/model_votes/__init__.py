@@ -1,0 +1,73 @@
+"""Models as a role, around any method.
+
+The method sees the people's votes alone. What the models' votes say about the answer is then learnt on the
+sample of tasks that people or gold answered too, for all the models together, so that what they share counts
+once.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from ...votes import Votes
+from ..engine.fit import Detail, Fit
+from .classes import join_classes
+from .numbers import join_numbers
+from .structures import join_structures
+
+
+def with_models(votes: Votes, answer: Callable[[Votes], Fit], probabilistic: bool) -> Fit:
+    """`answer` is the method, and `probabilistic` what it declares."""
+    own = _fit_people(votes, answer, probabilistic)
+    if votes.kind.numeric:
+        fit = join_numbers(votes, own)
+    elif votes.kind.categorical and votes.options is None:
+        fit = join_classes(votes, own)
+    else:
+        fit = join_structures(votes, own, answer)
+    fit.honour_gold(votes)
+    return replace(_over_all_workers(fit, votes), of_people=own)
+
+
+def _fit_people(votes: Votes, answer: Callable[[Votes], Fit], probabilistic: bool) -> Fit:
+    """The fit that there would be without the models, in the class codes of all the votes."""
+    people, is_class = votes.people, votes.kind.categorical
+    if not len(people):
+        scores = np.empty((0, votes.n_classes)) if is_class else None
+        nothing = Fit(votes.label[:0], np.empty(0), np.empty(0, bool), scores, probabilistic and is_class)
+        fit = nothing.spread_over(np.zeros(votes.n_tasks, bool))
+        fit.honour_gold(votes)
+        return fit
+    if not is_class or (asked := people.without_unused_classes()).n_classes == votes.n_classes:
+        return answer(people)
+    fit, codes = answer(asked), votes.classes.get_indexer(asked.classes).astype(np.int32)
+    assert fit.scores is not None
+    scores = np.zeros((votes.n_tasks, votes.n_classes))
+    scores[:, codes], scores[fit.labels < 0] = fit.scores, np.nan
+    return replace(fit, labels=np.where(fit.labels < 0, fit.labels, codes[fit.labels]), scores=scores)
+
+
+def _over_all_workers(fit: Fit, votes: Votes) -> Fit:
+    """The method's own figures are about people. The models get blanks in them."""
+
+    def padded(values: np.ndarray, axis: int = 0) -> np.ndarray:
+        blank = np.array({"b": False, "O": "", "U": ""}.get(values.dtype.kind, np.nan))
+        own = np.moveaxis(values, axis, 0)
+        whole = np.full((votes.n_workers, *own.shape[1:]), blank, np.result_type(values, blank))
+        whole[~votes.is_model] = own
+        return np.moveaxis(whole, 0, axis)
+
+    def widened(detail: Detail) -> Detail:
+        values, axes = detail.values, list[pd.Index](detail.axes)
+        for at, axis in enumerate(detail.axes):
+            if axis.identical(votes.people.workers):
+                values, axes[at] = padded(values.reshape([*map(len, axes)]), at), votes.workers
+        return Detail(values, tuple(axes))
+
+    return replace(
+        fit,
+        worker_columns={name: padded(values) for name, values in fit.worker_columns.items()},
+        details={name: widened(detail) for name, detail in fit.details.items()},
+    )

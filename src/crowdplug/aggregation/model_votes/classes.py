@@ -1,0 +1,81 @@
+"""Models beside people, where an answer is one class."""
+
+from dataclasses import replace
+
+import numpy as np
+import scipy
+
+from ..._core.arrays import Floats, Mask
+from ...votes import Votes
+from ..engine.fit import Fit
+from .people import People
+from .regression import Regression, validated
+from .sample import answered_by_models, answered_by_people, at_most, on_tasks, sample_of, unanimous
+
+MOST_TASKS, MOST_CELLS = 20_000, 1_000_000
+"""The regression learns from no more tasks, or tasks x classes, than these."""
+ONLY_JUST = 1.01
+
+
+def join_classes(votes: Votes, own: Fit) -> Fit:
+    """`own` is the fit of the people's votes."""
+    assert own.scores is not None
+    sample, models = sample_of(votes), replace(votes.select(votes.by_model), models=frozenset())
+    regression = Regression(models, np.zeros(models.n_workers, np.int64))
+    scores, labels, tied = own.scores.copy(), own.labels.copy(), own.tied.copy()
+    if sample.any():
+        regression, without, joint = _learn(votes, models, sample)
+        if own.probabilistic:
+            settled = unanimous(votes.people)[sample]
+            scores[sample] = _moved(scores[sample], without, joint)
+            scores[sample] = _defended(scores[sample], own.labels[sample], joint, settled)
+            best = Fit.from_scores(scores[sample])
+        else:
+            top = np.isclose(scores[sample], scores[sample].max(axis=1, keepdims=True), rtol=1e-12, atol=0)
+            best = Fit.from_scores(top * (1 + joint))  # shares of the votes stand, and models break ties
+        labels[sample], tied[sample] = best.labels, best.tied
+    alone = answered_by_models(votes) & ~sample
+    scores[alone] = np.exp(regression.logs(models)[alone])
+    best = Fit.from_scores(scores[alone])
+    labels[alone], tied[alone] = best.labels, best.tied
+    confidence = np.where(sample | alone, scores[np.arange(votes.n_tasks), labels], own.confidence)
+    return replace(own, labels=labels, confidence=confidence, tied=tied, scores=scores)
+
+
+def _learn(votes: Votes, models: Votes, sample: Mask) -> tuple[Regression, Floats, Floats]:
+    """The regression, and the chances of the classes on the sample without the models and with them."""
+    by_people = answered_by_people(votes)
+    people = People(votes.people.select_tasks(by_people))
+    people.learn_from_each_other()
+    lesson = at_most(sample, min(MOST_TASKS, MOST_CELLS // models.n_classes))
+    n_checked = np.bincount(models.worker[sample[models.task]], minlength=models.n_workers)
+    first = Regression(models, n_checked)
+    first.fit(on_tasks(models, lesson), people.evidence()[lesson[by_people]])
+    people.take_credit(first.logs(on_tasks(models, by_people)))
+
+    evidence = people.evidence()
+    regression = validated(models, n_checked, lesson, evidence[lesson[by_people]])
+    regression.fit(on_tasks(models, lesson), evidence[lesson[by_people]])
+    evidence, logs = evidence[sample[by_people]], regression.logs(on_tasks(models, sample))
+    usual = scipy.special.logsumexp(logs, axis=0)
+    without, joint = (scipy.special.softmax(evidence + prior, axis=1) for prior in (usual, logs))
+    return regression, without, joint
+
+
+def _moved(chances: Floats, before: Floats, after: Floats) -> Floats:
+    """The method's chances, moved as the models move ours from `before` to `after`.
+
+    A class that loses a share of its chance there loses the same share here, to the classes that gain. Where
+    the models change nothing for us, they thus change nothing for a method that is less sure than we are.
+    """
+    lost = chances * np.maximum(before - after, 0) / np.maximum(before, 1e-300)
+    gains = np.maximum(after - before, 0) + 1e-300
+    return chances - lost + lost.sum(axis=1, keepdims=True) * gains / gains.sum(axis=1, keepdims=True)
+
+
+def _defended(chances: Floats, label: np.ndarray, joint: Floats, settled: Mask) -> Floats:
+    """The people's label stays, if only just, where they are unanimous or our own chances still favour it."""
+    rows, winner = np.arange(len(chances)), chances.argmax(axis=1)
+    stays = (winner != label) & (settled | (joint[rows, label] > joint[rows, winner]))
+    chances[rows[stays], label[stays]] = ONLY_JUST * chances[rows[stays], winner[stays]]
+    return chances / chances.sum(axis=1, keepdims=True)

@@ -1,0 +1,168 @@
+"""Models beside people, for answers that can only be compared: the models become one worker, the panel."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+import scipy
+
+from ..._core.arrays import Floats, Mask
+from ...votes import Gold, Votes
+from ..engine.fit import Fit
+from .regression import UNCHECKED
+from .sample import (
+    FEWEST_CHECKS,
+    SAME,
+    answered_by_models,
+    at_most,
+    hold_out,
+    is_a_gain,
+    sample_of,
+    unanimous,
+)
+
+Answer = Callable[[Votes], Fit]
+
+MOST_CHECKS = 2_000
+
+
+def join_structures(votes: Votes, own: Fit, answer: Answer) -> Fit:
+    """`own` is the fit of the people's votes, and `answer` the method."""
+    people, sample = votes.people, sample_of(votes)
+    models = replace(votes.select(votes.by_model), models=frozenset(), gold=Gold(label=votes.label[:0]))
+    checks = at_most(sample, MOST_CHECKS)
+    panel = _panel(models, own.labels, checks, answer)
+    joint = answer(_together(people, panel))
+    alone = answered_by_models(votes) & ~sample
+    taken = people.per_task == 0
+    if _helps(people, panel, checks & (people.per_task > 1), answer):
+        taken |= sample & _may_move(people, own, joint)
+    base = own if len(people) else replace(joint, worker_columns={}, details={})
+    fit = _spliced(base, joint, taken)
+
+    alike = votes.kind.similarities(models.label, _answers(panel)[models.task])
+    concord = np.bincount(models.task, alike, votes.n_tasks) / np.maximum(models.per_task, 1)
+    nearness = votes.kind.similarities(_answers(panel)[checks], own.labels[checks])
+    sure = np.where(people.per_task > 1, own.confidence, 1)[checks]
+    likeness = _supported(nearness, np.ones(len(sure)), concord[checks], concord)
+    right = _supported(nearness > SAME, sure, concord[checks], concord) if fit.probabilistic else likeness
+    _limit_confidence(fit, votes, alone, right, likeness)
+    return fit
+
+
+def _panel(models: Votes, truth: np.ndarray, checks: Mask, answer: Answer) -> Votes:
+    """One vote a task: the models' consensus, or the answer of one model if that is nearer to the people."""
+    voted = np.flatnonzero(models.per_task)
+    task, source, label = models.task, models.worker + 1, models.label
+    if models.per_task.max() > 1:
+        task, source = np.concatenate([voted, task]), np.concatenate([np.zeros(len(voted), int), source])
+        label = np.concatenate([answer(models).labels[voted], label])
+    rows, size = checks[task], models.n_workers + 1
+    nearness = np.bincount(source[rows], models.kind.similarities(label[rows], truth[task[rows]]), size)
+    merit = nearness / (np.bincount(source[rows], minlength=size) + 1)
+    order = np.lexsort((source, -merit[source], task))
+    chosen = order[np.searchsorted(task[order], voted)]
+    return replace(
+        models,
+        workers=models.workers[:1],
+        starts=np.concatenate([[0], np.cumsum(models.per_task > 0)]),
+        worker=np.zeros(len(voted), np.int32),
+        label=label[chosen],
+    )
+
+
+def _answers(panel: Votes) -> np.ndarray:
+    """By task. What stands on a task without the panel's vote means nothing."""
+    return panel.label[np.maximum(panel.starts[1:] - 1, 0)]
+
+
+def _together(people: Votes, panel: Votes) -> Votes:
+    order = np.argsort(np.concatenate([people.task, panel.task]), kind="stable")
+    return replace(
+        people,
+        workers=people.workers.append(panel.workers),
+        starts=people.starts + panel.starts,
+        worker=np.concatenate([people.worker, panel.worker + np.int32(people.n_workers)])[order],
+        label=np.concatenate([people.label, panel.label])[order],
+        seconds=None,
+        times=None,
+    )
+
+
+def _helps(people: Votes, panel: Votes, tasks: Mask, answer: Answer) -> bool:
+    """Whether the panel brings the other people's consensus nearer to a person who is held out."""
+    if tasks.sum() < FEWEST_CHECKS:
+        return False
+    rest, rows = hold_out(people, tasks)
+    rest, panel = rest.select_tasks(tasks), panel.select_tasks(tasks)
+    own, joint = answer(rest), answer(_together(rest, panel))
+    moved = np.where(_may_move(rest, own, joint), joint.labels, own.labels)
+    after, before = (people.kind.similarities(labels, people.label[rows]) for labels in (moved, own.labels))
+    return is_a_gain(after - before)
+
+
+def _may_move(people: Votes, own: Fit, joint: Fit) -> Mask:
+    """The people's label gives way only to one that is surer, and never if they are unanimous."""
+    return (joint.labels == own.labels) | (~unanimous(people) & (joint.confidence > own.confidence))
+
+
+def _spliced(fit: Fit, other: Fit, taken: Mask) -> Fit:
+    """A copy of the fit, with these tasks from the other."""
+
+    def rows(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+        return np.where(taken.reshape(-1, *[1] * (ours.ndim - 1)), theirs, ours)
+
+    regions = fit.regions
+    if regions is not None and other.regions is not None:
+        kept, added = ~taken[regions["task"]], taken[other.regions["task"]]
+        both = {name: np.concatenate([regions[name][kept], other.regions[name][added]]) for name in regions}
+        order = np.argsort(both["task"], kind="stable")
+        regions = {name: column[order] for name, column in both.items()}
+    return replace(
+        fit,
+        labels=rows(fit.labels, other.labels),
+        confidence=rows(fit.confidence, other.confidence),
+        tied=rows(fit.tied, other.tied),
+        scores=None if fit.scores is None or other.scores is None else rows(fit.scores, other.scores),
+        task_columns={name: rows(x, other.task_columns.get(name, x)) for name, x in fit.task_columns.items()},
+        regions=regions,
+    )
+
+
+def _supported(matched: np.ndarray, sure: Floats, seen: Floats, concord: Floats) -> Floats:
+    """By task, the chance that the panel is right, as a logistic curve in the concord of the models.
+
+    On the sample, where the concord was `seen`, the panel can match only a label that is itself right, which
+    has the chance `sure`. Every curve of a grid counts by how well it explains the matches.
+    """
+    shift, slope = (
+        axis.reshape(-1, 1) for axis in np.meshgrid(np.linspace(-8, 6, 57), np.linspace(0, 16, 17))
+    )
+
+    def curves(at: Floats) -> Floats:
+        return scipy.special.expit(scipy.special.logit(UNCHECKED) + shift + slope * (at - 1))
+
+    chances = np.clip(curves(seen) * sure, 1e-12, None)
+    logs = np.log(chances) @ matched + np.log1p(-chances) @ (1.0 - matched)
+    weights = scipy.special.softmax(logs - ((shift / 1.5) ** 2 + ((slope - 3) / 4) ** 2).ravel() / 2)
+    steps = np.linspace(0, 1, 51)
+    return np.interp(concord, steps, weights @ curves(steps))
+
+
+def _limit_confidence(fit: Fit, votes: Votes, alone: Mask, right: Floats, likeness: Floats) -> None:
+    """Where the panel voted alone, the sample says how sure its answer and the parts of that are."""
+    fit.confidence[alone] = right[alone]
+    if fit.regions is not None:
+        task, confidence = fit.regions["task"], fit.regions["confidence"]
+        np.minimum(confidence, likeness[task], out=confidence, where=alone[task] & fit.regions["kept"])
+    if fit.scores is not None and votes.kind.categorical:
+        tasks, label = np.flatnonzero(alone), fit.labels[alone]
+        rest = fit.scores[tasks]
+        for row, offered in zip(rest, () if votes.options is None else votes.options[tasks], strict=False):
+            row[list(offered)] += 1e-9
+        rest[np.arange(len(tasks)), label] = 0
+        rest /= np.maximum(rest.sum(axis=1, keepdims=True), 1e-300)
+        least = rest.max(axis=1) / (1 + rest.max(axis=1))  # the label stays the likeliest class
+        fit.confidence[tasks] = np.where(least > 0, np.maximum(right[tasks], 1.01 * least), 1)
+        fit.scores[tasks] = rest * (1 - fit.confidence[tasks, None])
+        fit.scores[tasks, label] = fit.confidence[tasks]

@@ -1,0 +1,28 @@
+"""How near a vote lies to the other votes of its task."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from .._core.arrays import Counts, Floats, Mask
+from ..votes import Votes
+
+MOST_OTHERS = 12
+"""A vote is compared with no more of its task's other votes, so that the work follows the number of votes."""
+
+
+def nearness_to_others(
+    votes: Votes, asked: Mask, others: Mask, compare: Callable[[np.ndarray, np.ndarray], Floats]
+) -> tuple[Counts, Floats]:
+    """The `asked` votes whose task has another vote among `others`, and their mean comparison with those."""
+    pool = np.flatnonzero(others)
+    size = np.bincount(votes.task[pool], minlength=votes.n_tasks)
+    rows = np.flatnonzero(asked & (size[votes.task] > others))
+    first, size = (size.cumsum() - size)[votes.task[rows]], size[votes.task[rows]]
+    count = np.minimum(size - others[rows], MOST_OTHERS)
+    after, totals = np.searchsorted(pool, rows, side="right") - first, np.zeros(len(rows))
+    for step in range(count.max(initial=0)):
+        at = np.flatnonzero(count > step)
+        other = pool[first[at] + (after[at] + step) % size[at]]
+        totals[at] += compare(votes.label[rows[at]], votes.label[other])
+    return rows, totals / count
