@@ -10,7 +10,15 @@ from ...votes import Votes
 from ..engine.fit import Fit
 from .people import People
 from .regression import Regression, validated
-from .sample import answered_by_models, answered_by_people, at_most, on_tasks, sample_of, unanimous
+from .sample import (
+    FEWEST_CHECKS,
+    answered_by_models,
+    answered_by_people,
+    at_most,
+    on_tasks,
+    sample_of,
+    unanimous,
+)
 
 MOST_TASKS, MOST_CELLS = 20_000, 1_000_000
 """The regression learns from no more tasks, or tasks x classes, than these."""
@@ -24,15 +32,16 @@ def join_classes(votes: Votes, own: Fit) -> Fit:
     regression = Regression(models, np.zeros(models.n_workers, np.int64))
     scores, labels, tied = own.scores.copy(), own.labels.copy(), own.tied.copy()
     if sample.any():
+        unchecked = np.exp(regression.logs(on_tasks(models, sample)))
         regression, without, joint = _learn(votes, models, sample)
-        if own.probabilistic:
-            settled = unanimous(votes.people)[sample]
-            scores[sample] = _moved(scores[sample], without, joint)
-            scores[sample] = _defended(scores[sample], own.labels[sample], joint, settled)
+        is_enough = sample.sum() >= FEWEST_CHECKS
+        if own.probabilistic and is_enough:
+            moved = _moved(scores[sample], without, joint)
+            scores[sample] = _defended(moved, own.labels[sample], joint, unanimous(votes.people)[sample])
             best = Fit.from_scores(scores[sample])
-        else:
+        else:  # the people's scores stand, and the models break their ties
             top = np.isclose(scores[sample], scores[sample].max(axis=1, keepdims=True), rtol=1e-12, atol=0)
-            best = Fit.from_scores(top * (1 + joint))  # shares of the votes stand, and models break ties
+            best = Fit.from_scores(top * (1 + (joint if is_enough else unchecked)))
         labels[sample], tied[sample] = best.labels, best.tied
     alone = answered_by_models(votes) & ~sample
     scores[alone] = np.exp(regression.logs(models)[alone])
