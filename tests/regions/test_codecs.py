@@ -142,7 +142,7 @@ def test_an_answer_that_cannot_be_placed_holds_its_task_back(tmp_path, shown, go
     assert f"Held back: 1 task {reason} (1)." in results.summary()
 
 
-@pytest.mark.parametrize("tag", ["HyperText", "Audio", "Paragraphs", "Image"])
+@pytest.mark.parametrize("tag", ["Table", "Image"])
 def test_labels_on_other_objects_are_named_as_skipped(tag):
     config = LabelConfig.parse(f'<View><{tag} name="text" value="$text"/>{LABELS}{choices()}</View>')
     codecs, skipped = codecs_for(config)

@@ -105,7 +105,7 @@ def task_view(outcome: Outcome, decided: Decided, code: int) -> View:
     }
     if isinstance(kind, RegionKind):
         percent = outcome.data.in_percent(outcome.recipe.control, task)
-        return view | {"regions": _regions(outcome, kind, code), "percent": percent}
+        return view | {"regions": _regions(outcome, kind, code), "percent": percent} | kind.for_drawing()
     if kind.questions is Questions.PER_STEP:
         return view | {"answers": outcome.once(_given_answers)}
     return view if kind.questions is None else view | _classes(outcome, code)

@@ -2,6 +2,7 @@
 
 from .public import catalogue, load
 from .regions import simulate_boxes, simulate_spans
+from .segments import simulate_segments
 from .simulation import simulate, simulate_crowd, simulate_numbers
 
 __all__ = [
@@ -11,5 +12,6 @@ __all__ = [
     "simulate_boxes",
     "simulate_crowd",
     "simulate_numbers",
+    "simulate_segments",
     "simulate_spans",
 ]

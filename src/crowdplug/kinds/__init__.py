@@ -11,6 +11,7 @@ from .orders import Orders
 from .ordinal import Ordinal
 from .paths import Paths
 from .regions import Region, RegionKind, Regions
+from .segments import Segments
 from .sets import Sets
 from .spans import Spans
 from .structures import Simulated, Structure
@@ -24,6 +25,7 @@ KINDS: tuple[Kind, ...] = (
     Dates(),
     Orders(),
     Spans(),
+    Segments(),
     Boxes(),
     Keypoints(),
 )
@@ -44,6 +46,7 @@ __all__ = [
 
 
 def kind_named(name: str) -> Kind:
+    """A kind serves as its own name, and then keeps what it knows of its answers."""
     if name not in KINDS:
         raise unknown("kind", name, KINDS)
-    return KINDS[KINDS.index(name)]
+    return name if isinstance(name, Kind) else KINDS[KINDS.index(name)]

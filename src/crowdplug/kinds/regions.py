@@ -107,6 +107,10 @@ class RegionKind(Structure[Regions]):
         """What a training set's table shows of the content at this place, by the name of its field."""
         return {}
 
+    def for_drawing(self) -> dict[str, Json]:
+        """What the Review panel must know to draw these regions, beyond their places."""
+        return {}
+
     def parse(self, parts: Collection[object]) -> Regions:
         return tuple(sorted(set(map(self._read_region, parts)), key=lambda r: (r[:-1], str(r[-1]))))
 

@@ -7,6 +7,7 @@ import keypoints from "./keypoints.js";
 import numbers from "./numbers.js";
 import orders from "./orders.js";
 import paths from "./paths.js";
+import segments from "./segments.js";
 import sets from "./sets.js";
 import spans from "./spans.js";
 
@@ -19,6 +20,7 @@ export const DRAWINGS = {
   orders,
   ordinal: classes,
   paths,
+  segments,
   sets,
   spans,
 };

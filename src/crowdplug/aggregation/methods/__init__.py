@@ -26,6 +26,7 @@ from .one_coin import OneCoin
 from .orders import Borda, Orders
 from .pm import PM
 from .pm_n import PMN
+from .segments import Segments
 from .spans import Spans
 from .vi_bp import VIBP
 from .vi_mf import VIMF
@@ -61,6 +62,7 @@ __all__ = [
     "Multi",
     "OneCoin",
     "Orders",
+    "Segments",
     "Spans",
     "WeightedVote",
 ]

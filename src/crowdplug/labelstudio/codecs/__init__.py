@@ -8,11 +8,14 @@ from .base import Codec, Decoded, Unit, UnknownLabel, Unreadable, Unsupported
 from .boxes import Boxes
 from .choices import Choices, Taxonomy
 from .dates import DateTime
+from .hypertext import HyperTextSpans, LabelsOnHyperText
 from .keypoints import Keypoints
 from .nested import NestedChoices
 from .orders import Ranker
+from .paragraphs import LabelsOnParagraphs, ParagraphSpans
 from .regions import Detail, RegionCodec
 from .scales import Number, Pairwise, Rating
+from .segments import AudioSegments, FrameSegments, SeriesSegments
 from .spans import Spans
 
 CODECS: tuple[type[Codec], ...] = (
@@ -25,6 +28,13 @@ CODECS: tuple[type[Codec], ...] = (
     DateTime,
     Ranker,
     Spans,
+    ParagraphSpans,
+    LabelsOnParagraphs,
+    HyperTextSpans,
+    LabelsOnHyperText,
+    AudioSegments,
+    SeriesSegments,
+    FrameSegments,
     Boxes,
     Keypoints,
 )

@@ -1,8 +1,10 @@
-"""Finding the span that a mark quotes, when its offsets were counted in another way than by code points."""
+"""Offsets in a text that were counted in another way than by code points."""
 
 import re
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import accumulate, product
 
 _BYTES_PER_UNIT = {"utf-32-le": 4, "utf-16-le": 2, "utf-8": 1}
@@ -13,8 +15,7 @@ def locate(quoted: str, text: str, start: int, end: int) -> tuple[int, int] | No
     """The offsets at which `text` has the quoted words; None if that is not certain."""
 
     def fits(span: tuple[int, int]) -> bool:
-        found = text[span[0] : span[1]]
-        return span[1] <= len(text) and (found == quoted or _loosely(found) == _loosely(quoted))
+        return span[1] <= len(text) and is_quote_of(quoted, text[span[0] : span[1]])
 
     if fits((start, end)):
         return start, end
@@ -24,6 +25,10 @@ def locate(quoted: str, text: str, start: int, end: int) -> tuple[int, int] | No
             (at.start(), at.start() + len(quoted)) for at in re.finditer(f"(?={re.escape(quoted)})", text)
         }
     return spans.pop() if len(spans) == 1 else None
+
+
+def is_quote_of(quoted: str, found: str) -> bool:
+    return found == quoted or _loosely(found) == _loosely(quoted)
 
 
 def _loosely(text: str) -> str:
@@ -39,3 +44,21 @@ def _recounted(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
         offsets = list(accumulate(widths, initial=0))
         if start in offsets and end in offsets:
             yield offsets.index(start), offsets.index(end)
+
+
+def in_utf16(text: str, offset: int) -> int:
+    """An offset as a browser counts it, where an emoji is two units. Past the text, each counts as one."""
+    return offset + bisect_left(_wide(text), offset)
+
+
+def from_utf16(text: str, units: int) -> int | None:
+    """The offset in code points; None if it is past the text."""
+    wide = _wide(text)
+    offset = units - bisect_left(range(len(wide)), units, key=lambda number: wide[number] + number)
+    return offset if offset <= len(text) else None
+
+
+@lru_cache(maxsize=256)
+def _wide(text: str) -> list[int]:
+    """Where the text has a character that takes two units. Each of its spans asks."""
+    return [found.start() for found in re.finditer("[\U00010000-\U0010ffff]", text)]

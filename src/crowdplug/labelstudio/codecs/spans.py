@@ -1,36 +1,48 @@
 """Labels on a Text: named entities and other spans."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import wraps
+from typing import ClassVar, TypeVar
 
 from ...kinds import Region, spans
 from ...kinds.regions import Place
 from ...votes import VoteOptions
-from ..model.config import Control, LabelConfig
 from ..model.tasks import Item, Json
 from .base import Unit, Unreadable
 from .offsets import locate
 from .regions import RegionCodec
 
+Owner = TypeVar("Owner")
+Found = TypeVar("Found")
+
+
+def last_unit(method: Callable[[Owner, Unit], Found]) -> Callable[[Owner, Unit], Found]:
+    """Keep the answer for the latest unit. Every span asks, and unpacking a task's data is slow."""
+
+    @wraps(method)
+    def kept(self: Owner, unit: Unit) -> Found:
+        last, found = vars(self).get(method.__qualname__, (None, None))
+        if last is not unit:
+            found = method(self, unit)
+            vars(self)[method.__qualname__] = unit, found
+        return found
+
+    return kept
+
 
 class Spans(RegionCodec):
     tag = "labels"
     kind = spans.Spans()
-    objects = ("text",)
-    place_keys = telltale_keys = ("start", "end")
+    objects: ClassVar[tuple[str, ...]] = ("text",)
+    place_keys: ClassVar[tuple[str, ...]] = ("start", "end")
+    telltale_keys = place_keys
 
-    def __init__(self, control: Control, config: LabelConfig) -> None:
-        super().__init__(control, config)
-        self._last: tuple[Unit | None, str | None] = None, None
-
+    @last_unit
     def text(self, unit: Unit) -> str | None:
         """None where the task holds only the text's address."""
-        last, text = self._last
-        if last is not unit:  # every span asks, and unpacking a task's data is slow
-            content = self.target.decoded(self.content(unit))
-            is_address = self.target.attributes.get("valuetype", "").lower() == "url"
-            text = content if isinstance(content, str) and not is_address else None
-            self._last = unit, text
-        return text
+        content = self.target.decoded(self.content(unit))
+        is_address = self.target.attributes.get("valuetype", "").lower() == "url"
+        return content if isinstance(content, str) and not is_address else None
 
     def read_place(self, item: Item, unit: Unit) -> Place:
         start, end = float(item["value"]["start"]), float(item["value"]["end"])

@@ -1,0 +1,47 @@
+from dataclasses import replace
+
+import numpy as np
+
+from ....votes import Votes
+from ...engine import parameters as p
+from ...engine.fit import Fit
+from ...engine.runtime import Runtime
+from ...families.regions import Places, RegionMethod, Sites, find_sites
+from .breaks import with_same_breaks
+from .speakers import speaker_groups, with_same_speakers
+from .times import Times, intervals_of
+
+
+class Segments(RegionMethod):
+    """Stretches of time, by each worker's missed segments, false alarms, wrong classes and precision.
+
+    A vote is a list of (start, end, class), in seconds, frames or any one unit. An instant ends where it
+    starts. Speakers are matched by when they speak, since one person's Speaker 1 is another's Speaker 2.
+    """
+
+    name = "segments"
+    kinds = ("segments",)
+    error_column = "edge_error"
+
+    speakers: str = p.choice(
+        "auto", "Which classes are arbitrary names, to be matched between votes.", ("auto", "all", "none")
+    )
+
+    def mended(self, votes: Votes) -> Votes:
+        if self.speakers == "none":
+            return votes
+        groups = [votes.classes.tolist()] if self.speakers == "all" else speaker_groups(votes)
+        return with_same_speakers(votes, groups)
+
+    def estimate(self, votes: Votes, runtime: Runtime) -> Fit:
+        mended = self.mended(votes)
+        fit = super().estimate(mended, runtime)
+        if mended is votes:
+            return fit
+        renamed = np.bincount(votes.worker, mended.label != votes.label) / votes.per_worker
+        return replace(fit, worker_columns={**fit.worker_columns, "renamed_speakers": renamed})
+
+    def match(self, votes: Votes) -> tuple[Sites, Places]:
+        geometry = intervals_of(votes)
+        sites = find_sites(with_same_breaks(votes, geometry.kind.tolerance), geometry)
+        return sites, Times(sites, geometry, votes)

@@ -1,0 +1,104 @@
+"""The geometry of segments, and the model of when a segment starts and ends."""
+
+from typing import cast
+
+import numpy as np
+import scipy
+
+from ...._core.arrays import Counts, Floats
+from ....kinds import segments
+from ....votes import Votes
+from ...families.regions import Averages, Measured, Overlapping, Placed, Shapes, Sites
+from ...families.regions.choices import TYPICAL_SLIPS, WORKER_PRIOR
+
+LEAST_OVERLAP = 0.15
+LONG = 0.1
+"""The edges of a long segment are judged by this share of its length, rather than by the tolerance."""
+
+
+class Intervals(Overlapping, Measured):
+    """Stretches of time that were drawn by hand."""
+
+    kind: segments.Segments
+    typical_error = 0.3
+
+    def units(self, shapes: Shapes) -> Floats:
+        return np.tile(np.maximum(LONG * np.diff(shapes), self.kind.tolerance), 2)
+
+    def mended(self, shapes: Shapes) -> Shapes:
+        return np.sort(shapes)
+
+
+class GridIntervals(Intervals):
+    """Times that snap to frames or samples, where equal marks need not be copies."""
+
+    freehand = False
+
+
+def intervals_of(votes: Votes) -> Intervals:
+    """Times that a hand draws have many decimals."""
+    times = np.array([segment[1] for label in votes.label for segment in label])
+    is_drawn = 2 * np.count_nonzero(times != times.round(3)) > len(times)
+    return (Intervals if is_drawn else GridIntervals)(cast(segments.Segments, votes.kind), LEAST_OVERLAP)
+
+
+class Times(Averages):
+    """Averaged edges that keep the form of the marks: instants, whole frames, and neighbours that touch.
+
+    `given` are the votes before any of their segments were joined or split.
+    """
+
+    def __init__(self, sites: Sites, geometry: Intervals, given: Votes) -> None:
+        super().__init__(sites, geometry)
+        self.is_whole = all(t % 1 == 0 for label in given.label for segment in label for t in segment[:2])
+        changed = np.flatnonzero(sites.votes.label != given.label).tolist()
+        drawn = {vote: {segment[:2] for segment in given.label[vote]} for vote in changed}
+        marks = zip(sites.vote.tolist(), map(tuple, sites.shape.tolist()), strict=True)
+        self.reshaped = np.array([vote in drawn and place not in drawn[vote] for vote, place in marks], bool)
+
+    def decide(self, real: Floats) -> Placed:
+        placed, sites = super().decide(real), self.sites
+        shapes = placed.shapes.copy()
+        n_instants = np.bincount(sites.site, sites.shape[:, 0] == sites.shape[:, 1], len(sites))
+        instant = (2 * n_instants > sites.size) & ~sites.gold
+        shapes[instant] = shapes[instant].mean(axis=1, keepdims=True)
+        self._meet_neighbours(shapes, np.flatnonzero((real >= 0.5) & ~instant & ~sites.gold))
+        if self.is_whole:
+            shapes[~sites.gold] = np.floor(shapes[~sites.gold] + 0.5)
+        return placed._replace(shapes=shapes, chance=placed.chance * self._breaks_are_right())
+
+    def worker_errors(self) -> Floats:
+        return super().worker_errors() * np.median(self.geometry.units(self.centre))
+
+    def _breaks_are_right(self) -> Floats:
+        """A segment is in doubt if some of its marks had to be joined or split to fit it."""
+        sites = self.sites
+        rate = (self.reshaped.sum() + WORKER_PRIOR * TYPICAL_SLIPS) / (len(self.reshaped) + WORKER_PRIOR)
+        against = np.bincount(sites.site, self.reshaped, len(sites))
+        lead = np.maximum(sites.size - 2 * against, 0)
+        return np.where(against, scipy.special.expit(lead * np.log(1 / min(rate, 1 / 3) - 1)), 1)
+
+    def _meet_neighbours(self, shapes: Shapes, kept: Counts) -> None:
+        """Averaging must not part neighbours that people made touch, nor overlap those they kept apart."""
+        sites = self.sites
+        kept = kept[np.lexsort((shapes[kept, 0], sites.task[kept]))]
+        left, right = kept[:-1], kept[1:]
+        marked = sites.site * len(sites.votes) + sites.vote
+        follower = np.full(len(sites), -1)
+        follower[left] = right
+        # The marks of a site and of the next one that were made in one vote.
+        _, before, after = np.intersect1d(
+            follower[sites.site] * len(sites.votes) + sites.vote, marked, return_indices=True
+        )
+        gaps = sites.shape[after, 0] - sites.shape[before, 1]
+        step = float(self.is_whole and (gaps == 1).sum() > (gaps == 0).sum())  # frames end on their last
+        both, touching, apart = (
+            np.bincount(sites.site[before], which, len(sites))[left]
+            for which in (None, gaps == step, gaps >= step)
+        )
+        gap = shapes[right, 0] - shapes[left, 1] - step
+        middle = shapes[left, 1] + gap / 2
+        meet = (2 * touching > both) | ((2 * apart > both) & (gap < 0))
+        # Each gives up less than half of itself, so that none is turned inside out.
+        meet &= (middle > shapes[left].mean(axis=1)) & (middle + step < shapes[right].mean(axis=1))
+        shapes[left[meet], 1], shapes[right[meet], 0] = middle[meet], middle[meet] + step

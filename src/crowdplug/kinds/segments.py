@@ -1,0 +1,131 @@
+"""Stretches of time: (start, end, class), in any one unit. An instant ends where it starts."""
+
+import copy
+import math
+from collections import defaultdict
+from datetime import datetime, timedelta
+from itertools import combinations
+from typing import Self
+
+import numpy as np
+
+from .._core.arrays import Codes, Floats
+from .base import Json
+from .regions import Place, RegionKind, Regions
+
+EPOCH = datetime(1970, 1, 1)
+USUAL_GAPS = 3.0
+"""Two edges count as the same within this many times the usual gap between two workers' edges."""
+MOST_OF_TIME, MOST_OF_SPACING = 0.05, 0.25
+"""The widest tolerance, as shares of the latest time and of the usual step from a segment to the next."""
+MOST_VOTES, MOST_PAIRS = 6, 2000
+
+
+class Segments(RegionKind):
+    """Two segments are the same if they overlap by half, or if their edges are close.
+
+    Attributes
+    ----------
+    tolerance
+        How far both edges may differ between segments that are the same however little they overlap, as
+        instants do. It is learnt from the votes.
+    dated
+        Whether times are seconds since 1970, which people read as dates.
+    """
+
+    name = "segments"
+    summary = "stretches of time"
+    default_method = "segments"
+    baseline_method = "segments"
+    samples = ([(1.0, 5.5, "a")], [(20.0, 24.5, "b")])
+    example = '[[1.5, 4.25, "Speech"]]'
+    coordinates = ("start", "end")
+    same_overlap = 0.5
+    loose_overlap = 0.25
+
+    tolerance = 0.25
+    dated = False
+
+    def of_dates(self) -> Self:
+        dated = copy.copy(self)
+        dated.dated = True
+        return dated
+
+    def read_place(self, place: Place) -> Place:
+        start, end = map(float, place)
+        if not -math.inf < start <= end < math.inf:
+            raise ValueError("times must be finite numbers with start <= end")
+        return start, end
+
+    def overlaps(self, first: Floats, second: Floats) -> Floats:
+        """Intersection over union or, if it is more, a half where an edge is off by the tolerance."""
+        low, high = np.minimum(first, second), np.maximum(first, second)
+        inner, outer = np.maximum(low[:, 1] - high[:, 0], 0), high[:, 1] - low[:, 0]
+        shared = np.divide(inner, outer, out=np.zeros(len(inner)), where=outer > 0)
+        return np.maximum(shared, 1 - (high - low).max(axis=1) / (2 * self.tolerance))
+
+    def extents(self, shapes: Floats) -> Floats:
+        return shapes + self.tolerance * np.array([-1, 1])
+
+    def scaled_to(self, task: Codes, answers: np.ndarray) -> Self:
+        marked = defaultdict(list)
+        for code, answer in zip(task.tolist(), answers, strict=True):
+            if answer:
+                marked[code].append(answer)
+        latest = max((abs(t) for answer in answers for segment in answer for t in segment[:2]), default=0)
+        if not latest:
+            return self
+        samples = [_sample(own) for own in marked.values()]
+        pairs = [pair for own in samples for pair in combinations(own, 2)]
+        gaps = np.concatenate([[], *(_gaps(a, b) for a, b in pairs[:: 1 + len(pairs) // MOST_PAIRS])])
+        steps = np.concatenate([np.diff(times[:, 0]) for own in samples for times in own])
+        most = MOST_OF_TIME * latest
+        if steps.any():
+            most = min(most, MOST_OF_SPACING * float(np.median(steps[steps > 0])))
+        # On a grid, such as frames, most edges may agree exactly. One step of it is still no other segment.
+        usual = max(USUAL_GAPS * np.median(gaps), gaps[gaps > 0].min()) if gaps.any() else most / 1000
+        scaled = copy.copy(self)
+        scaled.tolerance = min(float(usual), most)
+        return scaled
+
+    def excerpt(self, place: Place, content: str | None) -> dict[str, Json]:
+        names = ("start_time", "end_time") if self.dated else ()
+        return {name: as_date(time).isoformat() for name, time in zip(names, place, strict=False)}
+
+    def for_drawing(self) -> dict[str, Json]:
+        return {"dated": self.dated}
+
+    def random_place(self, slot: int, rng: np.random.Generator) -> Place:
+        start = 20 * slot + rng.uniform(3, 6)
+        return start, start + rng.uniform(3, 10)
+
+    def random_mark(self, place: Place, accuracy: float, rng: np.random.Generator) -> Place:
+        return tuple(sorted(rng.normal(place, 1 - accuracy)))
+
+
+def as_date(seconds: float) -> datetime:
+    """To the millisecond, which is all that a browser keeps."""
+    return EPOCH + timedelta(milliseconds=round(1000 * seconds))
+
+
+def _sample(answers: list[Regions]) -> list[Floats]:
+    """The times of a few of a task's answers, chosen by what they are and not by who gave them."""
+    ordered = sorted([segment[:2] for segment in answer] for answer in answers)
+    return [np.array(times, np.float64) for times in ordered[:: 1 + (len(ordered) - 1) // MOST_VOTES]]
+
+
+def _gaps(first: Floats, second: Floats) -> Floats:
+    """The distances between the edges of segments, in two answers, that seem to mean the same."""
+    nearest, back = _nearest(first, second), _nearest(second, first)
+    mutual = back[nearest] == np.arange(len(first))
+    first, second = first[mutual], second[nearest[mutual]]
+    are_instants = (first[:, 0] == first[:, 1]) & (second[:, 0] == second[:, 1])
+    overlap = np.minimum(first, second)[:, 1] > np.maximum(first, second)[:, 0]
+    return np.abs(first - second)[are_instants | overlap].ravel()
+
+
+def _nearest(first: Floats, second: Floats) -> np.ndarray:
+    """For each segment of `first`, the position of the one in `second` whose middle is nearest."""
+    order = np.argsort(second.mean(axis=1), kind="stable")
+    middles = second[order].mean(axis=1)
+    return order[np.searchsorted((middles[1:] + middles[:-1]) / 2, first.mean(axis=1))]
