@@ -1,7 +1,7 @@
 """Plane geometry for the kinds that enclose an area. Angles are in degrees, clockwise on an image."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 SQUARE = np.array([[-1.0, -1], [1, -1], [1, 1], [-1, 1]])
 _TURNS = np.linspace(0, 2 * np.pi, 32, endpoint=False)
 CIRCLE = np.column_stack([np.cos(_TURNS), np.sin(_TURNS)])
+ROUNDING = 1e-3
+"""The share of its shorter half side by which a figure's points may be off."""
 
 
 def placed(figure: Floats, centre: Floats, half: Floats, angle: Floats) -> Floats:
@@ -26,6 +28,48 @@ def least_turn(half: Floats, angle: Floats, near: Floats | float = 0.0) -> tuple
     """The same figures by the angle that is nearest to `near`. A quarter turn swaps a figure's sides."""
     quarters = np.ceil((angle - near) / 90 - 0.5)
     return np.where(quarters[..., None] % 2, half[..., ::-1], half), angle - 90 * quarters
+
+
+class Figure(NamedTuple):
+    """A rectangle or an ellipse. Its second half side is negative if its points run anticlockwise."""
+
+    unit: Floats
+    centre: Floats
+    half: Floats
+    angle: float
+
+    @classmethod
+    def through(cls, points: Floats) -> Self | None:
+        """The one that has these points, as `points` gives them; None for any other outline."""
+        for unit in SQUARE, CIRCLE:
+            if len(unit) == len(points):
+                figure = cls._nearest(unit, points, None)
+                if np.abs(figure.points() - points).max() <= ROUNDING * np.abs(figure.half).min():
+                    return figure
+        return None
+
+    @classmethod
+    def _nearest(cls, unit: Floats, points: Floats, angle: float | None) -> Self:
+        centre = points.mean(axis=0)
+        across, down = unit.T @ (points - centre) @ (1, 1j) / (unit**2).sum(axis=0)
+        if angle is None:
+            # The longer side says more of the angle.
+            sideways = -1j * down * np.sign((down * across.conjugate()).imag)
+            angle = round(float(np.degrees(np.angle(across * abs(across) + sideways * abs(down)))), 6)
+        back = np.exp(-1j * np.radians(angle))
+        return cls(unit, centre, np.array([(across * back).real, (down * back).imag]), angle)
+
+    @property
+    def form(self) -> tuple[int, bool]:
+        """Its number of points, and whether it is upright."""
+        return len(self.unit), self.angle % 90 == 0
+
+    def fitted_to(self, points: Floats) -> Self:
+        """The figure of this form that comes nearest to these points."""
+        return self._nearest(self.unit, points, self.angle if self.angle % 90 == 0 else None)
+
+    def points(self) -> Floats:
+        return placed(self.unit, self.centre[None], self.half[None], np.array([self.angle]))[0]
 
 
 def convex_overlaps(first: Floats, second: Floats) -> Floats:

@@ -115,6 +115,12 @@ class Pixels(_Fields):
         """Columns x rows of a window that holds it."""
         return window.painted(self.edges, self.height)
 
+    def within(self, other: "Pixels") -> "Pixels":
+        return _combined([self, other], [1, 1], 2)
+
+    def without(self, other: "Pixels") -> "Pixels":
+        return _combined([self, other], [1, -1], 1)
+
     def outlines(self) -> tuple[list[Floats], int]:
         """The points around each of its parts, to within a pixel, and the number of their holes."""
         import shapely
@@ -133,6 +139,20 @@ class Pixels(_Fields):
         so_far = np.repeat(np.cumsum(self.edges[:, 1] - self.edges[:, 0]), 2)
         covered = np.interp(other.edges, self.edges.ravel(), np.append(0, so_far[:-1]))
         return round((covered[:, 1] - covered[:, 0]).sum())
+
+
+def united(masks: list[Pixels]) -> Pixels:
+    return masks[0] if len(masks) == 1 else _combined(masks, [1] * len(masks), 1)
+
+
+def _combined(masks: list[Pixels], worth: list[int], least: int) -> Pixels:
+    """The pixels at which the masks that have them are worth at least this much."""
+    edges, at = np.unique(np.concatenate([mask.edges.ravel() for mask in masks]), return_inverse=True)
+    steps = [np.tile([each, -each], len(mask.edges)) for mask, each in zip(masks, worth, strict=True)]
+    inside = np.bincount(at, np.concatenate(steps)).cumsum() >= least
+    return Pixels.of_runs(
+        masks[0].height, masks[0].width, edges[np.diff(inside, prepend=False)].reshape(-1, 2)
+    )
 
 
 def window_around(masks: list[Pixels]) -> Window:

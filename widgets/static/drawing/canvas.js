@@ -7,11 +7,12 @@ import { allRegions, regionLayers } from "./layers.js";
 /**
  * `points(region)` gives the [x, y] that bound a region. `shape(mark, locate, isConsensus)` gives its SVG, where
  * `locate([x, y])` is a point's place in percent of the picture. `noun`, `place` and a mark are as in layers.js.
+ * `size` is the image's, where the regions say it. `below(marks)` draws under each picture.
  */
-export function imageLayers(app, task, decide, { noun, place, points, shape }) {
+export function imageLayers(app, task, decide, { noun, place, points, shape, size: known, below }) {
   const content = task.content.find((each) => each.kind === "image");
   const image = content ? imageState(app, content) : {};
-  const size = image.source && app.ui[`size ${image.key}`];
+  const size = known ?? (image.source && app.ui[`size ${image.key}`]);
   const [left, top, width, height] = frameOf(allRegions(task).flatMap(points), task.percent, size);
   const wanted = size ? size[0] / size[1] : task.percent ? 4 / 3 : width / height;
   const ratio = Math.min(8, Math.max(1 / 8, wanted));
@@ -20,7 +21,7 @@ export function imageLayers(app, task, decide, { noun, place, points, shape }) {
   const locate = ([x, y]) => [(100 * (x - left)) / width, (100 * (y - top)) / height];
   const area = ({ region }) =>
     bounds(points(region)).reduce((product, [low, high]) => product * (high - low), 1);
-  const draw = (marks, isConsensus) =>
+  const canvas = (marks, isConsensus) =>
     h(
       "div.cp-canvas",
       { style: `--ratio: ${ratio}` },
@@ -32,6 +33,7 @@ export function imageLayers(app, task, decide, { noun, place, points, shape }) {
         marks.toSorted((a, b) => area(b) - area(a)).map((mark) => shape(mark, locate, isConsensus)),
       ),
     );
+  const draw = (marks, isConsensus) => [canvas(marks, isConsensus), below?.(marks)];
   return regionLayers(app, task, decide, { noun, place, draw, notice: image.notice, tiled: true });
 }
 

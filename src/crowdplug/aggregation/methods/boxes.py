@@ -3,20 +3,19 @@ import numpy as np
 from ..._core.arrays import Counts, Floats
 from ...kinds import boxes
 from ...votes import Votes
-from ..engine import parameters as p
 from ..families.regions import (
     Averages,
-    Overlapping,
     Places,
     RegionMethod,
     Shapes,
     Sites,
     Turnable,
     find_sites,
+    min_overlap,
 )
 
 
-class Rectangles(Overlapping, Turnable):
+class Rectangles(Turnable):
     typical_error = 0.1
 
     def units(self, shapes: Shapes) -> Floats:
@@ -39,9 +38,7 @@ class Rectangles(Overlapping, Turnable):
         """Each edge has weights of its own, so those of a sliver can cross."""
         near, far = shapes[:, :2], shapes[:, 2:4]
         shapes = np.hstack([np.minimum(near, far), np.maximum(near, far), shapes[:, 4:]])
-        if shapes.shape[1] == self.ANGLE:
-            return shapes
-        return boxes.Boxes.shapes([(*box, None) for box in map(self.kind.read_place, shapes.tolist())])
+        return super().mended(shapes)
 
 
 class Boxes(RegionMethod):
@@ -55,13 +52,7 @@ class Boxes(RegionMethod):
     kinds = ("boxes",)
     error_column = "edge_error"
 
-    min_overlap: float = p.number(
-        0.3,
-        "Intersection over union from which two boxes may be the same object.",
-        low=0,
-        high=1,
-        usual=(0.05, 0.9),
-    )
+    min_overlap: float = min_overlap(0.3)
 
     def match(self, votes: Votes) -> tuple[Sites, Places]:
         geometry = Rectangles(boxes.Boxes(), self.min_overlap)

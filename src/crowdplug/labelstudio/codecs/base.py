@@ -107,6 +107,10 @@ class Codec(ABC, Generic[Label]):
         """Its control, and those of its details."""
         return frozenset(codec.control.name for codec in (self, *self.details))
 
+    def own(self, items: list[Item], index: int | None) -> list[Item]:
+        """Those of an annotation's items that are its answer, on one item of a task or on all."""
+        return items_for(items, self.names, index)
+
     @property
     def per_item(self) -> bool:
         """Whether each item of a task is a unit of its own."""
@@ -194,6 +198,13 @@ class Codec(ABC, Generic[Label]):
 
     def item(self, value: Json) -> Item:
         return {"from_name": self.control.name, "to_name": self.target.name, "type": self.tag, "value": value}
+
+
+def items_for(items: list[Item], names: Collection[str], index: int | None) -> list[Item]:
+    """The answers to these controls, on one item of a task or on all."""
+    return [
+        i for i in items if i["from_name"] in names and (index is None or i.get("item_index", 0) == index)
+    ]
 
 
 def only(values: list[Value]) -> Value:

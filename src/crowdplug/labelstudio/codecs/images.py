@@ -32,7 +32,7 @@ class ImageCodec(RegionCodec):
         return True
 
     def size(self, unit: Unit) -> tuple[float, float] | None:
-        """The image's width and height in pixels, as most of this control's marks on it record them."""
+        """The image's width and height in pixels, as most of the marks on it record them."""
         # Finding it reads the whole task, so it is kept for the task's other regions.
         last = self._last
         if last is None or last[0].task is not unit.task or last[0].item != unit.item:
@@ -40,7 +40,8 @@ class ImageCodec(RegionCodec):
                 size
                 for each in unit.task.annotations
                 for item in each.items
-                if item["from_name"] in self.names and item.get("item_index", 0) == (unit.item or 0)
+                if item.get("to_name", self.target.name) == self.target.name
+                if item.get("item_index", 0) == (unit.item or 0)
                 if (size := image_size(item))
             )
             self._last = last = unit, max(sorted(sizes), key=sizes.__getitem__, default=None)

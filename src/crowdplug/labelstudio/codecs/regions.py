@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 from ...kinds import Region, RegionKind
@@ -38,6 +39,24 @@ class RegionCodec(Codec[Sequence[Region]]):
 
     @abstractmethod
     def write_place(self, place: Place, unit: Unit) -> Json: ...
+
+    @cached_property
+    def drawn_by(self) -> frozenset[str]:
+        """The controls that make its regions."""
+        return frozenset([self.control.name])
+
+    def own(self, items: list[Item], index: int | None) -> list[Item]:
+        """A detail may serve several controls of regions, so its item goes with the region that has its id."""
+        others = (item for item in items if item["from_name"] in self._others)
+        if foreign := {item.get("id") for item in others}:
+            foreign -= {item.get("id") for item in items if item["from_name"] in self.drawn_by}
+        return [item for item in super().own(items, index) if item.get("id") not in foreign]
+
+    @cached_property
+    def _others(self) -> set[str]:
+        return {
+            name for name, each in self.config.controls.items() if not each.flag("perregion")
+        } - self.names
 
     def mended(self, place: Place, item: Item, unit: Unit) -> Place:
         """The place that was meant, if this one can't be right. It is Unreadable if that is in doubt."""

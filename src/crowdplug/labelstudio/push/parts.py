@@ -88,7 +88,9 @@ def from_prediction(prediction: Json) -> Parts:
 
 def parts_from(result: Iterable[Item], controls: Json) -> Parts:
     parts = {name: Part([], float(each["score"]), "gold" in each) for name, each in controls.items()}
-    owners: dict[str, str] = {}
+    result = list(result)
+    # A region's items may come from a tool and its details too, and go with the control that has the score.
+    owners = {item["id"]: item["from_name"] for item in reversed(result) if item["from_name"] in controls}
     for item in result:
         name = owners.setdefault(item["id"], item["from_name"])
         parts.setdefault(name, Part([], 1.0)).items.append({k: v for k, v in item.items() if k != "meta"})

@@ -18,7 +18,7 @@ from ..model.snapshot import Snapshot
 from ..model.tasks import Annotation, Item, Task, TaskData, TaskId
 from .decisions import KnownAnswer, Question
 from .gold import COLUMNS
-from .roles import COPY, ECHO, REJECTED, Roles, items_for
+from .roles import COPY, ECHO, REJECTED, Roles
 
 _HIDDEN = "hidden by another answer"
 _HELD = "on a task that is held back"
@@ -106,7 +106,7 @@ class ControlVotes:
         return any(self._mentions(a.items) for task in self.snapshot.tasks.values() for a in task.annotations)
 
     def _mentions(self, items: list[Item]) -> bool:
-        return any(item["from_name"] == self.codec.control.name for item in items)
+        return bool(self.codec.own(items, None))
 
     @cached_property
     def _models(self) -> set[str]:
@@ -121,17 +121,17 @@ class ControlVotes:
         }
 
     def _read(self, unit: Unit) -> Iterator[Answer]:
-        task, config, names = unit.task, self.snapshot.config, self.codec.names
+        task, config, select = unit.task, self.snapshot.config, self.codec.own
         deciding = self.roles.deciding(task)
         models = {p.version: p for p in task.predictions if p.version in self._models}
         predicted = (Annotation(0, model_worker(version), p.packed) for version, p in models.items())
         for each in (*task.annotations, *predicted) if self._is_answered else ():
             items, is_gold = each.items, each in deciding
-            own, reason = items_for(items, names, unit.item), None
+            own, reason = select(items, unit.item), None
             if each.rejected:
                 reason = REJECTED
             elif not is_gold:
-                reason = self.roles.borrowed(task, each, own, names, unit.item)
+                reason = self.roles.borrowed(task, each, own, select, unit.item)
             own = self._renamed(own)
             if not reason and self.codec.control.conditions:
                 others = self._renamed(

@@ -1,11 +1,11 @@
 """Who said what: whose each annotation is, which ones decide a task, and which only repeat another answer."""
 
-from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 from .. import stamp
-from ..codecs import codecs_for
+from ..codecs import Codec, codecs_for
+from ..codecs.base import items_for
 from ..model.snapshot import Snapshot
 from ..model.tasks import Annotation, Item, Task, TaskId
 from .decisions import Decisions
@@ -13,6 +13,9 @@ from .decisions import Decisions
 ECHO = "accepted from our own prediction"
 COPY = "copied from another annotation"
 REJECTED = "rejected in review"
+
+Select = Callable[[list[Item], int | None], list[Item]]
+"""From an annotation's items and an item of the task to one answer, as `Codec.own`."""
 
 
 class Roles:
@@ -47,19 +50,14 @@ class Roles:
         )
 
     def borrowed(
-        self,
-        task: Task,
-        annotation: Annotation,
-        own: Sequence[Item],
-        names: Collection[str],
-        item: int | None,
+        self, task: Task, annotation: Annotation, own: Sequence[Item], select: Select, item: int | None
     ) -> str | None:
-        """Why `own`, the annotation's items for these controls and this item, is nobody's vote; or None."""
+        """Why `own`, what `select` finds in the annotation for this item, is nobody's vote; or None."""
         if stamp.is_echo(own) if own else self._began_as_ours(task, annotation):
             return ECHO
         for original in task.annotations if annotation.original else ():
             if original.id == annotation.original and original.worker != annotation.worker:
-                theirs = items_for(original.items, names, item)
+                theirs = select(original.items, item)
                 return COPY if stamp.answer_hash(own) == stamp.answer_hash(theirs) else None
         return None
 
@@ -75,11 +73,14 @@ class Roles:
     def _has_own_answer(self, task: Task, annotation: Annotation) -> bool:
         if annotation.original is None and not self._began_as_ours(task, annotation):
             return True
-        answers = defaultdict(list)
-        for item in annotation.items:
-            names = self._answered_with.get(item["from_name"], frozenset([item["from_name"]]))
-            answers[names, item.get("item_index")].append(item)
-        return any(not self.borrowed(task, annotation, own, *about) for about, own in answers.items())
+        items = annotation.items
+        unserved = {item["from_name"] for item in items}.difference(*(each.names for each in self._codecs))
+        selections = [*(each.own for each in self._codecs), *map(_alone, unserved)]
+        return any(
+            (own := select(items, index)) and not self.borrowed(task, annotation, own, select, index)
+            for select in selections
+            for index in {item.get("item_index") for item in select(items, None)}
+        )
 
     def _began_as_ours(self, task: Task, annotation: Annotation) -> bool:
         """Whether it was started from our answer, so that what it leaves empty is our doing."""
@@ -92,16 +93,12 @@ class Roles:
         )
 
     @cached_property
-    def _answered_with(self) -> dict[str, frozenset[str]]:
-        codecs, _ = codecs_for(self.snapshot.config)
-        return {name: codec.names for codec in codecs.values() for name in codec.names}
+    def _codecs(self) -> list[Codec]:
+        return list(codecs_for(self.snapshot.config)[0].values())
 
 
-def items_for(items: list[Item], names: Collection[str], index: int | None) -> list[Item]:
-    """The answers to these controls, on one item of a task or on all."""
-    return [
-        i for i in items if i["from_name"] in names and (index is None or i.get("item_index", 0) == index)
-    ]
+def _alone(name: str) -> Select:
+    return lambda items, index: items_for(items, [name], index)
 
 
 def corrections_in(snapshot: Snapshot) -> frozenset[tuple[TaskId, int]]:

@@ -4,7 +4,7 @@ from ....kinds.regions import Shapes
 from .averages import Averages, Measured, Turnable
 from .geometry import Geometry, Overlapping
 from .matching import find_sites
-from .model import RegionMethod
+from .model import RegionMethod, min_overlap
 from .places import Placed, Places
 from .sites import Sites
 
@@ -20,4 +20,5 @@ __all__ = [
     "Sites",
     "Turnable",
     "find_sites",
+    "min_overlap",
 ]

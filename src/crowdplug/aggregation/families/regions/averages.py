@@ -9,7 +9,7 @@ from ...._core.arrays import Counts, Floats, Mask
 from ...._core.regions import average_marks
 from ....kinds.regions import Shapes
 from .choices import WORKER_PRIOR
-from .geometry import Geometry
+from .geometry import Geometry, Overlapping
 from .places import Placed
 from .sites import Sites
 
@@ -49,7 +49,7 @@ class Measured(Geometry):
         return shapes
 
 
-class Turnable(Measured):
+class Turnable(Overlapping, Measured):
     """Four measurements and then, unless all are upright, an angle. A quarter turn swaps a shape's sides."""
 
     ANGLE: ClassVar[int] = 4
@@ -81,6 +81,11 @@ class Turnable(Measured):
         if before.shape[1] == self.ANGLE:
             return super().moved(before, after)
         return np.minimum(np.abs(after - before) / np.maximum(self.units(before), 1e-300), 0.25).sum(axis=1)
+
+    def mended(self, shapes: Shapes) -> Shapes:
+        if shapes.shape[1] == self.ANGLE:
+            return shapes
+        return self.kind.shapes([(*place, None) for place in map(self.kind.read_place, shapes.tolist())])
 
     def centres(self, shapes: Shapes, site: Counts) -> Shapes:
         return super().centres(self.aligned(shapes, site), site)

@@ -29,6 +29,12 @@ IN_DOUBT = 0.6
 """A kept region must be wholly right with this share of the threshold."""
 
 
+def min_overlap(default: float) -> float:
+    """The parameter of the methods whose regions enclose an area."""
+    meaning = "Intersection over union from which two marks may be the same object."
+    return p.number(default, meaning, low=0, high=1, usual=(0.05, 0.9))
+
+
 class RegionMethod(Iterative):
     """A subclass supplies a geometry, and a model of where its regions lie.
 
