@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from crowdplug import CrowdplugWarning, InputError
 from crowdplug.labelstudio import LabelConfig, Predictions, read_export, stamp
 from crowdplug.labelstudio.codecs import Unit, codecs_for
-from crowdplug.labelstudio.model.tasks import read_task
+from crowdplug.labelstudio.model.decoding import read_task
 from crowdplug.labelstudio.push.parts import (
     Part,
     answer_differs,

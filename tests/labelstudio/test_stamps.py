@@ -7,7 +7,7 @@ import pytest
 
 import crowdplug as cp
 from crowdplug.labelstudio import Predictions, read_export, stamp
-from crowdplug.labelstudio.model.tasks import read_task
+from crowdplug.labelstudio.model.decoding import read_task
 from crowdplug.labelstudio.push.parts import Part, to_result
 from crowdplug.labelstudio.sandbox import choice
 

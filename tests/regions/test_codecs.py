@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from crowdplug.labelstudio import read_export
 from crowdplug.labelstudio.codecs import Unit, codecs_for
 from crowdplug.labelstudio.model.config import LabelConfig
-from crowdplug.labelstudio.model.tasks import read_task
+from crowdplug.labelstudio.model.decoding import read_task
 from crowdplug.labelstudio.push.parts import to_result
 
 from ..labelstudio.helpers import EXPORTS, export_of, item

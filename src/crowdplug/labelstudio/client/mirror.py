@@ -4,11 +4,13 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from itertools import chain
 
 from ...errors import InputError
 from ..model.config import LabelConfig
+from ..model.decoding import read_prediction, tasks_from
 from ..model.snapshot import OverlapSettings, Snapshot
-from ..model.tasks import Json, ModelAnswer, Task, TaskId, read_prediction, read_task, stamps_of
+from ..model.tasks import Json, ModelAnswer, Task, TaskId, stamps_of
 from ..progress import Report, silent
 from .server import Server, ServerError
 
@@ -164,6 +166,9 @@ class Mirror:
     def rows(
         self, fields: str, filters: list[Json] | None = None, progress: Report = silent
     ) -> Iterator[Json]:
+        return chain.from_iterable(self._pages(fields, filters, progress))
+
+    def _pages(self, fields: str, filters: list[Json] | None, progress: Report) -> Iterator[list[Json]]:
         """Tasks by id. Each page starts after the last id seen, so a deletion can't make us miss one."""
         last, done = 0, 0
         while True:
@@ -173,7 +178,7 @@ class Mirror:
             )
             rows = page["tasks"]
             progress(f"Pulling project {self.id}", done + len(rows), done + page["total"])
-            yield from rows
+            yield rows
             if page["total"] <= len(rows):
                 return
             if not rows or rows[-1]["id"] <= last:
@@ -206,7 +211,9 @@ class Mirror:
         )
 
     def _read(self, filters: list[Json], progress: Report) -> dict[TaskId, Task]:
-        return {row["id"]: read_task(row, {}) for row in self.rows(FIELDS, filters, progress)}
+        return {
+            task.id: task for rows in self._pages(FIELDS, filters, progress) for task in tasks_from(rows, {})
+        }
 
     def _counts(self) -> list[int]:
         tasks = self.tasks.values()

@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from ...errors import InputError, option, plural, some
 from ...votes.codes import as_text
 from ..model.snapshot import Snapshot
@@ -64,8 +66,8 @@ def join(parts: Mapping[str, Snapshot], match_on: str | None, into: int | None =
     for key, lead in keyed[first_name].items():
         same = {name: keyed[name][key] for name in parts}
         annotations = [
-            a._replace(
-                worker=_worker(a.worker, name, apart), editor=a.editor and _worker(a.editor, name, apart)
+            replace(
+                a, worker=_worker(a.worker, name, apart), editor=a.editor and _worker(a.editor, name, apart)
             )
             for name, t in same.items()
             for a in t.annotations

@@ -2,24 +2,29 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
+
+import msgspec
+from msgspec.structs import astuple
 
 from ... import files
 from ...errors import InputError, option, some
 from ...files.reading.formats import ascii_start, is_json
 from ...jobs import Location
 from ..model.config import LabelConfig
+from ..model.decoding import Entry, Text, as_text, decoded, entries_in, read_tasks
 from ..model.snapshot import OverlapSettings, Snapshot
-from ..model.tasks import STAMP_KEY, Task, TaskId, read_task
+from ..model.tasks import Task, TaskId
 from ..progress import Report
 from . import tabular as flat
 from .forms import ANNOTATION_KEYS, as_task, merged
 from .guessing import infer_config, inferred_note
 from .joins import join
-from .streams import entries
+from .streams import pieces
 
 _NO_DECISIONS = (
     "This export names its predictions only by id, so any gold, reviewers and exclusions that a push "
@@ -70,7 +75,9 @@ def read_files(
         parts[str(path)] = _read(path, given or own, progress)
     if stored:
         first = next(iter(stored))
-        parts[str(first)] = _read_tasks(merged(stored.values()), given or _config_beside(first), first)
+        parts[str(first)] = _read_tasks(
+            [as_text([*merged(stored.values())])], given or _config_beside(first), first
+        )
     return join(_without_missing_controls(parts, vouched), match_on, into)
 
 
@@ -136,34 +143,60 @@ def _read_config(config: Location) -> LabelConfig:
 def _read(path: Path, config: LabelConfig | None, progress: Report) -> Snapshot:
     if not is_json(path):
         return flat.read_table(files.read_cells(path), config, path)
-    rows = entries(path, progress)
-    if (first := next(rows, None)) is None:
+    texts = pieces(path, progress)
+    start = next(texts)
+    if not (rows := _rows(start, path)):
         raise InputError(f"{path} holds no tasks. Export the project again once it has annotations.")
-    if isinstance(first, dict) and not any(isinstance(first.get(key), list) for key in ANNOTATION_KEYS):
-        return flat.read_rows(list(chain([first], rows)), config, path)
-    return _read_tasks(chain([first], rows), config, path)
+    if isinstance(rows[0], dict) and not any(isinstance(rows[0].get(key), list) for key in ANNOTATION_KEYS):
+        return flat.read_rows([*rows, *(row for text in texts for row in _rows(text, path))], config, path)
+    return _read_tasks(chain([start], texts), config, path)
 
 
-def _read_tasks(rows: Iterable[object], config: LabelConfig | None, path: Path) -> Snapshot:
+def _rows(text: Text, path: Path) -> list[object]:
+    try:
+        return decoded(msgspec.json.Decoder(list, float_hook=float).decode, text)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        cause = "it is not in UTF-8" if isinstance(error, UnicodeError) else str(error).partition(" (byte")[0]
+        raise InputError(f"{path} is cut short or is not valid JSON ({cause}). Export it again.") from None
+
+
+def _batches(
+    texts: Iterable[Text], emails: dict[str, str], path: Path
+) -> Iterator[tuple[list[Entry], list[Task]]]:
+    """A piece that is not as today's server writes it is read entry by entry."""
+    position = 0
+    for text in texts:
+        with suppress(ValueError, TypeError):
+            entries = entries_in(text)
+            if not any(entry.completions for entry in entries):
+                yield entries, read_tasks(entries, emails)
+                position += len(entries)
+                continue
+        for row in _rows(text, path):
+            position += 1
+            try:
+                entries = entries_in(as_text([as_task(row)]))
+                yield entries, read_tasks(entries, emails)
+            except (KeyError, TypeError, ValueError, AttributeError) as error:
+                raise InputError(
+                    f"Entry {position:,} of {path} is not an exported task ({error}). Export it again."
+                ) from None
+
+
+def _read_tasks(texts: Iterable[Text], config: LabelConfig | None, path: Path) -> Snapshot:
     tasks: dict[TaskId, Task] = {}
     emails: dict[str, str] = {}
     projects, in_review, settings, has_ids_only = set(), set(), None, False
-    for position, row in enumerate(rows, 1):
-        try:
-            raw = as_task(row)
-            task = read_task(raw, emails)
-            projects.add(raw.get("project"))
-            has_ids_only |= any(isinstance(each, int) for each in raw.get("predictions") or ())
-            pulled = raw.get(STAMP_KEY) or {}
-            settings = OverlapSettings.of(pulled["settings"]) if "settings" in pulled else settings
-            in_review |= {task.id} if pulled.get("in_review") else set()
-            is_repeat = tasks.setdefault(task.id, task) != task
-        except (KeyError, TypeError, ValueError, AttributeError) as error:
-            raise InputError(
-                f"Entry {position:,} of {path} is not an exported task ({error!r}). Export it again."
-            ) from None
-        if is_repeat:
-            raise InputError(f"{path} holds two different tasks with the id {task.id}. Export it again.")
+    for entries, read in _batches(texts, emails, path):
+        for entry, task in zip(entries, read, strict=True):
+            if (first := tasks.setdefault(task.id, task)) is not task and first != task:
+                raise InputError(f"{path} holds two different tasks with the id {task.id}. Export it again.")
+            projects.add(entry.project)
+            if entry.predictions:
+                has_ids_only |= any(isinstance(each, int) for each in entry.predictions)
+            if pulled := entry.crowdplug:
+                settings = OverlapSettings(*astuple(pulled.settings)) if pulled.settings else settings
+                in_review |= {task.id} if pulled.in_review else set()
     project = projects.pop() if len(projects) == 1 else None
     notes = (() if config else (inferred_note(path),)) + ((_NO_DECISIONS,) if has_ids_only else ())
     config = config or infer_config(tasks.values(), path)

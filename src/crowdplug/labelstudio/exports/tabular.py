@@ -11,8 +11,9 @@ import pandas as pd
 from ...errors import InputError, some
 from ..codecs import CODECS, RegionCodec
 from ..model.config import Control, LabelConfig
+from ..model.decoding import tasks_from
 from ..model.snapshot import Snapshot
-from ..model.tasks import Item, Json, Task, TaskId, as_id, read_task
+from ..model.tasks import Item, Json, as_id
 from .guessing import infer_config, inferred_note, needs_config
 
 _BOOKKEEPING = {"id", "annotator", "annotation_id", "created_at", "updated_at", "lead_time"}
@@ -59,7 +60,7 @@ def read_rows(entries: Sequence[object], config: LabelConfig | None, path: Path)
         t.data_field for t in (config.objects.values() if config else ()) if t.is_list
     }
     emails: dict[str, str] = {}
-    tasks: dict[TaskId, Task] = {}
+    whole = []
     try:
         by_task: dict[int, list[Json]] = {}
         for row in rows:
@@ -71,7 +72,8 @@ def read_rows(entries: Sequence[object], config: LabelConfig | None, path: Path)
                 if k not in _BOOKKEEPING and k not in controls
             }
             annotations = [_annotation(row, controls) for row in own if "annotation_id" in row]
-            tasks[task] = read_task({"id": task, "data": data, "annotations": annotations}, emails)
+            whole.append({"id": task, "data": data, "annotations": annotations})
+        tasks = {task.id: task for task in tasks_from(whole, emails)}
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(
             f"{path} has an id, a date or a time that is not as Label Studio wrote it ({error}). "

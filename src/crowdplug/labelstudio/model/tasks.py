@@ -1,12 +1,12 @@
 """Tasks, annotations and predictions as we hold them: only what counts, packed small."""
 
-import json
-import sys
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
+
+import msgspec
 
 Json = dict[str, Any]
 """An object as the server sent it, whose shape differs between its versions."""
@@ -18,23 +18,12 @@ STAMP_KEY = "crowdplug"
 RELATIONS = "<relations>"
 """A relation belongs to no control. We hold it as an item of this name, so that all items are alike."""
 
-_ITEM_KEYS = (
-    "from_name",
-    "to_name",
-    "type",
-    "value",
-    "item_index",
-    "original_width",
-    "original_height",
-    "image_rotation",
-    "original_length",
-)
-_SAME_SAVE = 0.05
-"""Seconds within which an annotation's two times come from one request."""
-_to_json = json.JSONEncoder(separators=(",", ":"), default=float).encode
+_SHORT = 512
+"""Bytes of JSON that are not worth compressing."""
+_from_json = msgspec.json.Decoder(float_hook=float).decode
 
 
-class Annotation(NamedTuple):
+class Annotation(msgspec.Struct, frozen=True, gc=False):
     """A submitted answer, not a skip or a draft. People are named by their user id, as text.
 
     Attributes
@@ -97,7 +86,7 @@ class TaskData(Mapping[str, object]):
         self._packed = packed
 
     def unpacked(self) -> Json:
-        return json.loads(zlib.decompress(self._packed))
+        return unpack(self._packed)
 
     def __getitem__(self, field: str) -> object:
         return self.unpacked()[field]
@@ -122,7 +111,7 @@ class Task(NamedTuple):
 
     @property
     def data(self) -> Json:
-        return TaskData(self.packed).unpacked()
+        return unpack(self.packed)
 
     @property
     def only_flagged(self) -> Annotation | None:
@@ -136,22 +125,6 @@ class Task(NamedTuple):
         return only if (only := self.only_flagged) and only.touched else None
 
 
-def read_task(raw: Json, emails: dict[str, str]) -> Task:
-    """A task in the server's JSON. E-mails that come with it are added to `emails`."""
-    rows, ours = raw.get("annotations") or [], raw.get(STAMP_KEY) or {}
-    emails |= ours.get("emails", {})
-    predictions = [*(raw.get("predictions") or []), *ours.get("predictions", [])]
-    return Task(
-        as_id(raw["id"]),
-        zlib.compress(_to_json(dict(raw.get("data") or {})).encode(), 1),
-        in_order([_read_annotation(row, emails) for row in rows if not row.get("was_cancelled")]),
-        tuple(sorted(_author(row, emails) for row in rows if row.get("was_cancelled"))),
-        tuple(sorted(read_prediction(row) for row in predictions if isinstance(row, dict))),
-        raw.get("overlap"),
-        raw.get("is_labeled", True),
-    )
-
-
 def as_id(value: object) -> TaskId:
     """An export that has been through pandas or a spreadsheet may hold 87 as 87.0 or "87.0"."""
     if isinstance(value, int):
@@ -162,17 +135,6 @@ def as_id(value: object) -> TaskId:
 
 def in_order(annotations: list[Annotation]) -> tuple[Annotation, ...]:
     return tuple(sorted(annotations, key=lambda each: (each.updated, each.id)))
-
-
-def read_prediction(raw: Json) -> ModelAnswer:
-    stamp = next(filter(None, stamps_of(raw)), None)
-    return ModelAnswer(
-        raw.get("id") or 0,
-        str(raw.get("model_version")),
-        _pack_result(raw.get("result")),
-        _pack(_to_json([stamp])) if stamp else b"",
-        timestamp(raw.get("updated_at")) or 0.0,
-    )
 
 
 def stamp_in(holder: object) -> Json | None:
@@ -195,80 +157,13 @@ def timestamp(text: str | None) -> float | None:
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
-def _read_annotation(raw: Json, emails: dict[str, str]) -> Annotation:
-    created, seconds, result = timestamp(raw.get("created_at")), raw.get("lead_time"), raw.get("result")
-    updated = timestamp(raw.get("updated_at")) or created or 0.0
-    author, saved_by = _author(raw, emails), _user(raw.get("updated_by"), emails)
-    # A script that submits in somebody's name is also recorded as the last to save.
-    is_edited = saved_by != author and created is not None and updated - created > _SAME_SAVE
-    return Annotation(
-        id=int(as_id(raw["id"])),
-        worker=author,
-        packed=_pack_result(result),
-        updated=updated,
-        created=created,
-        seconds=None if seconds is None else float(seconds),
-        flagged=bool(raw.get("ground_truth")),
-        touched=saved_by is not None,
-        prediction=raw.get("parent_prediction"),
-        original=raw.get("parent_annotation"),
-        editor=saved_by if is_edited else None,
-        rejected=_is_rejected(raw),
-    )
+def pack(text: bytes) -> bytes:
+    """A JSON list or object, as it is held. What zlib writes never starts with a bracket."""
+    return text if len(text) <= _SHORT else zlib.compress(text, 1)
 
 
-def _is_rejected(raw: Json) -> bool:
-    """Enterprise's review. A change after a rejection moves `last_action` on."""
-    if action := raw.get("last_action"):
-        return bool(action == "rejected")
-    reviews = [each for each in raw.get("reviews") or () if isinstance(each, dict)]
-    return bool(reviews) and max(reviews, key=lambda each: each.get("id") or 0).get("accepted") is False
+def unpack(packed: bytes) -> Any:
+    return _from_json(packed if packed[0] in b"[{" else zlib.decompress(packed))
 
 
-def _author(raw: Json, emails: dict[str, str]) -> str:
-    return _user(raw.get("completed_by"), emails) or f"deleted user (annotation {as_id(raw.get('id'))})"
-
-
-def _user(account: object, emails: dict[str, str]) -> str | None:
-    email = account.get("email") if isinstance(account, dict) else None
-    if (user := account.get("id", email) if isinstance(account, dict) else account) is None:
-        return None
-    key = sys.intern(str(as_id(user)))
-    if email:
-        emails[key] = str(email)
-    return key
-
-
-def _pack_result(result: object) -> bytes:
-    """Ids only tie items to their regions. Renumbering them makes equal answers equal, and so held once."""
-    ids: dict[str, int] = {}
-    items = []
-    for position, raw in enumerate(result if isinstance(result, list) else []):
-        if (
-            isinstance(raw, dict)
-            and isinstance(raw.get("from_name"), str)
-            and isinstance(raw.get("value"), dict)
-        ):
-            item = {key: raw[key] for key in _ITEM_KEYS if raw.get(key) is not None}
-            item["id"] = ids.setdefault(str(raw.get("id") or f"\0{position}"), len(ids))
-            if stamp := stamp_in(raw.get("meta")):
-                item["stamp"] = {key: stamp.get(key) for key in ("v", "hash")}
-                if "relations" in stamp:
-                    item["stamp"]["relations"] = stamp["relations"]
-            items.append(item)
-        elif isinstance(raw, dict) and "from_id" in raw:
-            ends = {end: ids.setdefault(str(raw.get(end)), len(ids)) for end in ("from_id", "to_id")}
-            value = ends | {"direction": raw.get("direction") or "right", "labels": raw.get("labels") or []}
-            own_id = ids.setdefault(f"\0{position}", len(ids))
-            items.append({"from_name": RELATIONS, "type": "relation", "value": value, "id": own_id})
-    return _pack(_to_json(items))
-
-
-@lru_cache(maxsize=4096)
-def _pack(text: str) -> bytes:
-    return zlib.compress(text.encode(), 1)
-
-
-@lru_cache(maxsize=4096)
-def _unpack(packed: bytes) -> list[Json]:
-    return json.loads(zlib.decompress(packed))
+_unpack: Callable[[bytes], list[Json]] = lru_cache(maxsize=4096)(unpack)

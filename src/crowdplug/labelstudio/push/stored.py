@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from ...errors import InputError, option
 from .. import stamp
 from ..client.mirror import Mirror
-from ..model.tasks import Json, TaskId, read_prediction, stamps_of
+from ..model.decoding import read_prediction
+from ..model.tasks import Json, TaskId, stamps_of
 from ..voting.decisions import Decisions, recorded_in
 
 
