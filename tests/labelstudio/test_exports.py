@@ -1,9 +1,9 @@
 """Reading export files, with every oddity of the samples."""
 
-import io
 import json
 import shutil
 from pathlib import Path
+from unittest.mock import patch
 
 import pandas as pd
 import pytest
@@ -262,14 +262,42 @@ def test_a_broken_config_is_refused(xml, message):
         LabelConfig.parse(xml)
 
 
-@given(st.lists(st.text('[]{}"\\a😀', max_size=150), min_size=1, max_size=4), st.integers(1, 9))
-def test_brackets_in_text_are_not_nesting(texts, chunk):
+@given(
+    st.lists(st.text('[]{}"\\a😀', max_size=150), min_size=1, max_size=4),
+    st.integers(4, 400),
+    st.sampled_from([None, 2]),
+)
+def test_brackets_in_text_are_not_nesting(tmp_path_factory, texts, length, indent):
     """However the stream is cut, and even in the middle of an escape."""
-    content = json.dumps([{"text": "[" * 150 + text} for text in texts]).encode()
-    watched = streams._Watched(io.BytesIO(content), Path("export.json"), len(content), silent)
-    while watched.read(chunk):
-        assert watched.depth <= 2
-    assert watched.depth == 0
+    entries, path = (
+        [{"text": "[" * 150 + text} for text in texts],
+        tmp_path_factory.getbasetemp() / "cut.json",
+    )
+    path.write_text(json.dumps(entries, indent=indent))
+    with patch.object(streams, "_PIECE", length):
+        assert [entry for piece in streams.pieces(path, silent) for entry in json.loads(piece)] == entries
+
+
+@pytest.mark.parametrize("between", ["", "] [", ", ,"])
+def test_a_fault_between_two_pieces_is_found(tmp_path, between):
+    task = json.dumps({"id": 1, "annotations": [{"id": 1, "completed_by": 1, "result": CAT}]})
+    (tmp_path / "export.json").write_text(f"[{task}{between}{task}]")
+    with patch.object(streams, "_PIECE", len(task) + 1), pytest.raises(InputError, match="not valid JSON"):
+        read_export(tmp_path / "export.json", config=CONFIG)
+
+
+def test_odd_values_are_read_as_the_server_s_own(tmp_path):
+    """Half an emoji, times without a zone, numbers as pandas writes them, and junk among the items."""
+    usual = {"id": 5, "completed_by": 7, "created_at": "2026-01-02T03:04:05.678901Z", "result": CAT}
+    odd = {"id": 5.0, "completed_by": "7.0", "created_at": "2026-01-02 03:04:05.678901", "result": [3, *CAT]}
+    read = []
+    for annotation, text, overlap in (usual, "\ufffd \\ud83d 😀", 3), (odd, "\ud83d \\ud83d 😀", 3.0):
+        task = {"id": 1, "data": {"text": text}, "overlap": overlap, "annotations": [annotation]}
+        (tmp_path / "export.json").write_text(json.dumps([task]))
+        read.append(read_export(tmp_path / "export.json", config=CONFIG).tasks[1])
+    assert read[0] == read[1]
+    assert read[0].data == {"text": "\ufffd \\ud83d 😀"}
+    assert read[0].annotations[0].updated == 1767323045.678901
 
 
 def test_the_bundled_example_finds_the_annotator_who_guesses():
