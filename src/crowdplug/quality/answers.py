@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from .._core.arrays import Counts, Floats, Mask
+from .._core.arrays import Codes, Counts, Floats, Mask
+from .._core.records import alike_votes
 from ..errors import InputError
 from ..votes import Votes
 
@@ -12,12 +13,17 @@ PARTNERS = 5
 """Answers with parts are slow to compare. With this many partners a vote, a task of 11 has all its pairs."""
 
 
-def answer_codes(votes: Votes) -> tuple[np.ndarray, int]:
+def answer_codes(votes: Votes) -> tuple[Codes, int]:
     """A code for each vote's whole answer, and how many codes there are."""
     if votes.kind.categorical:
         return votes.label, votes.n_classes
     codes, distinct = pd.factorize(votes.label)
-    return codes, len(distinct)
+    return codes.astype(np.int32), len(distinct)
+
+
+def count_alike(votes: Votes) -> Codes:
+    """By vote, how many others on its task gave the same whole answer."""
+    return alike_votes(votes.starts, *answer_codes(votes))
 
 
 def count_pairs(votes: Votes) -> int:
@@ -43,7 +49,9 @@ def _first_by_worker(votes: Votes) -> Mask:
 
 def checkable(votes: Votes) -> Mask:
     """The votes that gold or another worker can bear out: one per worker and task."""
-    first = np.flatnonzero(_first_by_worker(votes))
+    if (is_first := _first_by_worker(votes)).all():
+        return np.repeat(votes.informative, votes.per_task)
+    first = np.flatnonzero(is_first)
     checked = np.bincount(votes.task[first], minlength=votes.n_tasks) > 1
     checked[votes.gold.task] = True
     # Kept repeats are sorted by label, so taking the first of each would favour the first class.

@@ -8,10 +8,12 @@ import scipy
 
 from .._core import count_pass
 from .._core.arrays import Floats, Mask
+from .._core.records import right_votes, surprises
+from .._core.tally import column_sums
 from ..aggregation import Fit, Runtime
 from ..aggregation.passes import Passes
 from ..votes import Votes
-from .answers import answer_codes, mean_by, ratio, sum_by
+from .answers import count_alike, mean_by, ratio, sum_by
 
 ROUNDS = 30
 ROW_PRIOR = 4.0
@@ -45,45 +47,30 @@ class Evidence(NamedTuple):
 def weigh_classes(votes: Votes, probas: Floats | None) -> Evidence:
     """Accuracy goes by the fit's chances. Skill needs each task's belief without one vote, which a small
     model of our own gives; it also stands in for a method that has no chances."""
-    posterior, boost = _reference(votes, votes.soft_vote() if probas is None else probas)
-    right = (posterior if probas is None else probas)[votes.task, votes.label]
-    size, count = votes.n_workers, votes.per_worker
-    accuracy = sum_by(votes.worker, right) / count
+    rows, count = (votes.starts, votes.worker, votes.label), votes.per_worker
+    posterior, boost = _reference(votes, votes.soft_vote() if probas is None else np.array(probas, order="C"))
+    chances = posterior if probas is None else np.ascontiguousarray(probas)
+    right, variance = right_votes(*rows, chances, votes.n_workers)
+    accuracy = right.sum(axis=1) / count
     # Where the truth is in doubt, a vote is only part of a trial (Louis 1982).
     centre = (accuracy * count + 0.5) / (count + 1)
-    doubt = sum_by(votes.worker, right * (1 - right)) / (count * centre * (1 - centre))
+    doubt = variance / (count * centre * (1 - centre))
     trials: Floats = np.clip(1 - doubt, 0.1, 1) * count
 
-    surprise = _surprise(votes, posterior, boost)
-    likelihoods = [sum_by(votes.worker, np.log(np.maximum(1 + s * surprise, 0.05)), size) for s in SKILLS]
-    information = sum_by(votes.worker, surprise**2)
-    skill = ratio(sum_by(votes.worker, surprise), information)
-    return Evidence(accuracy, trials, skill, information, _against(likelihoods))
-
-
-def _surprise(votes: Votes, posterior: Floats, boost: Floats) -> Floats:
-    """By vote: how much likelier the other votes make its class than on the worker's average task.
-
-    A worker of skill s gives the vote 1 + s * surprise times as often as a guesser with the same habits.
-    """
-    right = posterior[votes.task, votes.label]
-    without = right / boost.ravel()[votes.cell]
-    scale = 1 / (without + 1 - right)
-    scaled = scipy.sparse.csc_array((scale, votes.worker, votes.starts), (votes.n_workers, votes.n_tasks))
-    usual = np.ravel(scaled @ posterior) + sum_by(votes.cell, (without - right) * scale, boost.size)
-    count = votes.per_worker[votes.worker]
-    return (without * scale * count - usual[votes.cell]) / votes.answer_counts.ravel()[votes.cell]
+    # A worker of skill s gives a vote 1 + s * surprise times as often as a guesser with the same habits.
+    surprise, information, likelihoods = surprises(*rows, posterior, boost, votes.answer_counts, SKILLS)
+    return Evidence(accuracy, trials, ratio(surprise, information), information, _against([*likelihoods.T]))
 
 
 def _reference(votes: Votes, start: Floats) -> tuple[Floats, Floats]:
     """Each worker has a hit rate and a false-alarm rate per class, which takes no classes x classes table.
 
-    Returns the posterior, and each worker's likelihood ratio for each answer.
+    Returns the posterior, which overwrites `start`, and each worker's likelihood ratio for each answer.
     """
-    passes = Passes(votes, Runtime(), np.array(start))
+    passes = Passes(votes, Runtime(), start)
     count, answers = votes.per_worker[:, None], votes.answer_counts
-    hits = sum_by(votes.cell, start[votes.task, votes.label], answers.size).reshape(answers.shape)
-    totals = start.sum(axis=0)
+    hits = right_votes(votes.starts, votes.worker, votes.label, start, votes.n_workers)[0]
+    totals = column_sums(start)
     for _ in range(ROUNDS):
         met = np.zeros(answers.shape)
         count_pass(votes.starts, votes.worker, passes.posterior, met)
@@ -157,11 +144,7 @@ def weigh_structures(votes: Votes, fit: Fit, judged: Mask) -> Evidence:
 
 def made_by_others(votes: Votes, fit: Fit) -> Mask:
     """Leave out votes on tied tasks, and those that are the only vote for their task's label."""
-    codes, size = answer_codes(votes)
-    _, group, support = np.unique(
-        votes.task * np.int64(size) + codes, return_inverse=True, return_counts=True
-    )
-    sole = (support[group] == 1) & (votes.label == fit.labels[votes.task])
+    sole = (count_alike(votes) == 0) & (votes.label == fit.labels[votes.task])
     return np.isin(votes.task, votes.gold.task) | ~(sole | fit.tied[votes.task])
 
 

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from .._core.arrays import Mask
+from .._core.arrays import Codes, Floats, Mask
+from .._core.records import colleagues_leads
 from ..votes import Votes
-from .answers import answer_codes, sum_by
+from .answers import answer_codes, count_alike, sum_by
 
 RARELY = 0.05
 STANDARD_ERRORS = 2.5
@@ -15,6 +16,8 @@ ENOUGH_GOLD = 10
 
 def usual_answer(votes: Votes) -> Mask:
     """By vote, whether it is its worker's commonest answer."""
+    if votes.kind.categorical:
+        return votes.label == votes.answer_counts.argmax(axis=1).astype(np.int32)[votes.worker]
     codes, size = answer_codes(votes)
     cells, counts = np.unique(votes.worker * np.int64(size) + codes, return_counts=True)
     top = pd.Series(counts).groupby(cells // size).idxmax().to_numpy()
@@ -35,27 +38,34 @@ def checked_for_their_answer(votes: Votes, checked: Mask) -> Mask:
     return enough & one_sided & (np.abs(among_checked - among_others) > 0.5)
 
 
-def could_do_better(votes: Votes) -> Mask:
-    """Nobody's answers follow the tasks where these are all of one class, or all too hard.
+def could_do_better(votes: Votes, suspects: Mask) -> Mask:
+    """Those of the suspects whose record counts against them. Nobody's answers follow the tasks where these
+    are all of one class, or all too hard.
 
     So a worker must agree less than their colleagues do, or have tasks on which the others agree beyond
     chance, or have met gold.
     """
-    codes, size = answer_codes(votes)
-    worker, task, n_others = votes.worker, votes.task, votes.per_task[votes.task] - 1
-    _, group, counts = np.unique(task * np.int64(size) + codes, return_inverse=True, return_counts=True)
-    alike = counts[group] - 1
+    if not suspects.any():
+        return suspects
+    alike = count_alike(votes)
+    found = _clearly_positive(*colleagues_leads(votes.starts, votes.worker, alike, votes.n_workers))
+    if (unsettled := suspects & ~found).any():
+        # Only their tasks are needed, which in a large crowd are few.
+        theirs = np.bincount(votes.task[unsettled[votes.worker]], minlength=votes.n_tasks) > 0
+        part = votes.select_tasks(theirs)
+        others = _others_agree(part, alike[np.repeat(theirs, votes.per_task)])
+        on_gold = sum_by(part.worker, np.isin(part.task, part.gold.task)) >= ENOUGH_GOLD
+        found[votes.workers.get_indexer(part.workers)] |= others | on_gold
+    return suspects & found
 
-    agreed = alike / np.maximum(n_others, 1)
-    usually = (sum_by(worker, agreed) / np.maximum(sum_by(worker, n_others > 0), 1))[worker]
-    lead = (sum_by(task, usually)[task] - usually) / np.maximum(n_others, 1) - agreed
 
+def _others_agree(votes: Votes, alike: Codes) -> Mask:
+    """By worker, whether the others on their tasks agree beyond chance."""
+    n_others = votes.per_task[votes.task] - 1
     paired = n_others > 1
-    among_others = (sum_by(task, alike)[task] - 2 * alike) / np.maximum(n_others * (n_others - 1), 1)
-    beyond_chance = paired * (among_others - _chance_agreement(votes, paired)[worker])
-
-    on_gold = sum_by(worker, np.isin(task, votes.gold.task))
-    return _clearly_positive(votes, lead) | _clearly_positive(votes, beyond_chance) | (on_gold >= ENOUGH_GOLD)
+    pairs = (sum_by(votes.task, alike)[votes.task] - 2 * alike) / np.maximum(n_others * (n_others - 1), 1)
+    beyond = paired * (pairs - _chance_agreement(votes, paired)[votes.worker])
+    return _clearly_positive(sum_by(votes.worker, beyond), sum_by(votes.worker, beyond**2))
 
 
 def _chance_agreement(votes: Votes, counted: Mask) -> np.ndarray:
@@ -70,5 +80,5 @@ def _chance_agreement(votes: Votes, counted: Mask) -> np.ndarray:
     return np.ravel((others * others).sum(axis=1)) / np.maximum(sum_by(votes.worker, counted), 1) ** 2
 
 
-def _clearly_positive(votes: Votes, per_vote: np.ndarray) -> Mask:
-    return sum_by(votes.worker, per_vote) > STANDARD_ERRORS * np.sqrt(sum_by(votes.worker, per_vote**2))
+def _clearly_positive(totals: Floats, squares: Floats) -> Mask:
+    return totals > STANDARD_ERRORS * np.sqrt(squares)

@@ -27,11 +27,11 @@ def flag_workers(votes: Votes, evidence: Evidence, consensus: np.ndarray, unfair
     doubtful = evidence.log_odds_of_guessing > np.log(GUESSING_ODDS)
     opposed = np.nan_to_num(evidence.skill) * np.sqrt(evidence.information) < -3.3
     if votes.kind.questions:
-        doubtful &= could_do_better(votes)
+        doubtful = could_do_better(votes, doubtful)
     wrong = 1 - votes.kind.similarities(votes.label, consensus)
     if not votes.kind.numeric:
         mostly_wrong = np.bincount(votes.worker, wrong) > votes.per_worker / 2
-        opposed = mostly_wrong & (opposed | _mixes_up(votes, consensus, doubtful))
+        opposed = mostly_wrong & (opposed | _mixes_up(votes, consensus, doubtful & mostly_wrong))
     flags = {
         TOO_FEW: (votes.per_worker < MIN_VOTES) | unfair,
         ONE_ANSWER: _one_answer(votes, wrong),
@@ -44,10 +44,11 @@ def flag_workers(votes: Votes, evidence: Evidence, consensus: np.ndarray, unfair
 def _one_answer(votes: Votes, wrong: Floats) -> Mask:
     """Nearly every vote is the same, though the consensus was often something else."""
     usual = usual_answer(votes)
-    exceptions = np.bincount(votes.worker, ~usual)
+    exceptions = votes.per_worker - np.bincount(votes.worker[usual], minlength=votes.n_workers)
+    if not (steady := exceptions <= RARELY * votes.per_worker).any():
+        return steady
     # Where one class is nearly always right, a careful worker also makes few exceptions, but misses few.
-    missed = np.bincount(votes.worker, usual * wrong)
-    return (exceptions <= RARELY * votes.per_worker) & (missed >= 4 + 5 * exceptions)
+    return steady & (np.bincount(votes.worker, usual * wrong) >= 4 + 5 * exceptions)
 
 
 def _mixes_up(votes: Votes, consensus: np.ndarray, suspects: Mask) -> Mask:
@@ -57,8 +58,11 @@ def _mixes_up(votes: Votes, consensus: np.ndarray, suspects: Mask) -> Mask:
     answer, truth = pd.factorize(votes.label[rows])[0], pd.factorize(consensus[rows])[0]
 
     def pairs(*keys: Counts) -> Floats:
-        alike = pd.Series(worker).groupby([worker, *keys]).transform("size").to_numpy() - 1
-        return np.bincount(worker, alike, size) / 2
+        """By worker, the pairs of their votes that have the same keys."""
+        cell = worker.astype(np.intp)
+        for key in keys:
+            cell = pd.factorize(cell * len(rows) + key)[0]
+        return np.bincount(worker, np.bincount(cell)[cell] - 1, size) / 2
 
     same_truth = pairs(truth)
     by_chance = ratio(pairs(answer), pairs())
