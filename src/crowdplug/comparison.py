@@ -11,6 +11,7 @@ import scipy
 
 from ._core.arrays import Floats
 from .aggregation import DEFAULT_METHOD, Aggregator, Fit, Listener, Method, create, registered
+from .aggregation.engine.limits import MAX_OPERATIONS, effort
 from .errors import InputError, joined, message_of, plural
 from .quality.workers import gold_scores
 from .votes import Gold, VoteOptions, Votes, encode
@@ -18,6 +19,8 @@ from .votes import Gold, VoteOptions, Votes, encode
 FEW_CHANGES = 0.01
 """Below this share of changed labels, a model can't gain much on the plain vote."""
 ENOUGH_GOLD = 100
+FAR_LONGER = 20
+"""Times as long as the median method."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,7 +31,7 @@ class Comparison:
     ----------
     table
         By method: seconds, differs_from_majority (from the mean for numbers, as a mean gap), gold_accuracy
-        (gold_error for numbers), converged, and a note where a method refused.
+        (gold_error for numbers), converged, and a note where a method refused or was left out.
     labels
         Tasks x methods.
     differences
@@ -72,7 +75,12 @@ def compare(
     rows: dict[str, dict[str, object]] = {}
     fits: dict[str, Fit] = {}
     refusals: list[str] = []
-    for name, method in _candidates(methods, votes):
+    candidates = dict(_candidates(methods, votes))
+    slow = _far_slower(candidates, votes) if methods is None else []
+    for name, method in candidates.items():
+        if name in slow:
+            rows[name] = {"note": "Left out, as it would take far longer than the others. Name it to run it."}
+            continue
         started = time.perf_counter()
         try:
             fits[name] = fit = method.solve(votes, progress)
@@ -97,6 +105,8 @@ def compare(
     verdict = _verdict(votes, fits, plain, held_out)
     if votes.gold.reviewed.any() and not len(held_out):
         verdict += " Gold from reviews scores nothing, since reviewed tasks are the hardest ones."
+    if slow:
+        verdict += f" Left out for taking far longer than the others: {', '.join(slow)}."
     best = min(errors, key=errors.__getitem__, default=None)
     return Comparison(table, labels, labels[split], verdict.strip(), best)
 
@@ -111,6 +121,16 @@ def _candidates(methods: Method | Iterable[Method] | None, votes: Votes) -> Iter
     for method in [create(each) for each in listed]:
         settings = ", ".join(f"{name}={value}" for name, value in method.changed_params().items())
         yield (f"{method.name}({settings})" if settings else method.name), method
+
+
+def _far_slower(methods: dict[str, Aggregator], votes: Votes) -> list[str]:
+    """By their arithmetic rather than by the clock, so that every run gives the same table."""
+    if not votes.kind.categorical or votes.options is not None:  # other answers become small questions
+        return []
+    efforts = {name: effort(each, votes) for name, each in methods.items() if not each.refusal(votes)}
+    usual = np.median([*efforts.values()]) if efforts else 0
+    most = max(MAX_OPERATIONS, FAR_LONGER * float(usual))
+    return [name for name, each in efforts.items() if each > most and name != DEFAULT_METHOD]
 
 
 def _errors(votes: Votes, fit: Fit, gold: Gold) -> Floats:

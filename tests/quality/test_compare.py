@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 import crowdplug as cp
-from crowdplug.aggregation import MACE
+from crowdplug.aggregation import EBCC, MACE
 
 from ..core.crowds import base
 
@@ -61,3 +61,13 @@ def test_numbers_are_scored_by_their_error():
 
 def test_one_estimator_needs_no_list():
     assert cp.compare(cp.datasets.simulate(20)[0], cp.aggregation.MACE()).table.index.tolist() == ["mace"]
+
+
+@pytest.mark.slow
+def test_a_method_that_would_take_far_longer_is_left_out_unless_it_is_named():
+    frame = cp.datasets.simulate(150, 4, classes=100, votes_per_task=3)[0]
+    found = cp.compare(frame)
+    assert found.verdict.endswith("far longer than the others: cbcc, ebcc, mmce.")
+    assert found.table.loc[["ebcc", "mmce"], "seconds"].isna().all()
+    assert found.table.loc[["auto", "dawid_skene", "mace"], "seconds"].notna().all()
+    assert cp.compare(frame, [EBCC(n_iter=1)]).table["seconds"].notna().all()

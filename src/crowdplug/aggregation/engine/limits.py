@@ -1,5 +1,6 @@
 """Jobs that a method declines for other reasons than memory."""
 
+from abc import abstractmethod
 from typing import ClassVar
 
 from ...errors import option, plural
@@ -7,7 +8,9 @@ from ...votes import Votes
 from .base import Aggregator
 
 MAX_OPERATIONS = 2e10
-"""Arithmetic per round: about ten seconds' worth."""
+"""About ten seconds' worth of arithmetic."""
+USUAL_ROUNDS = 100
+"""Few fits need more, whatever they are allowed."""
 
 
 class ForTwoClasses(Aggregator):
@@ -25,13 +28,27 @@ class ForTwoClasses(Aggregator):
         )
 
 
-def too_slow(method: Aggregator, votes: Votes, operations: float) -> str | None:
-    """The refusal for a round of this many operations, if they are too many."""
-    if operations <= MAX_OPERATIONS:
-        return None
-    return (
-        f"{method.name} would take too long on {plural(votes.n_classes, 'class')}, "
-        f"{plural(votes.n_workers, 'worker')} and {plural(len(votes), 'vote')}. Use "
-        + option("method", "auto")
-        + " or 'mace', which need less."
-    )
+class Costly(Aggregator):
+    """A method whose rounds take far more than a pass over the votes and the workers' tables."""
+
+    @abstractmethod
+    def operations(self, votes: Votes) -> float:
+        """The arithmetic of one round, in all restarts."""
+
+    def refusal(self, votes: Votes) -> str | None:
+        if (reason := super().refusal(votes)) or self.operations(votes) <= MAX_OPERATIONS:
+            return reason
+        return (
+            f"{self.name} would take too long on {plural(votes.n_classes, 'class')}, "
+            f"{plural(votes.n_workers, 'worker')} and {plural(len(votes), 'vote')}. Use "
+            + option("method", "auto")
+            + " or 'mace', which need less."
+        )
+
+
+def effort(method: Aggregator, votes: Votes) -> float:
+    """Roughly the arithmetic of a whole fit of classes."""
+    rounds = min(getattr(method, "n_iter", USUAL_ROUNDS), USUAL_ROUNDS)
+    if isinstance(method, Costly):
+        return rounds * method.operations(votes)
+    return rounds * (len(votes) * votes.n_classes + method.working_bytes(votes) / 8)

@@ -11,7 +11,7 @@ from ..._core.bayes import community_pass
 from ...votes import Votes
 from ..engine import parameters as p
 from ..engine.fit import Detail, Fit
-from ..engine.limits import too_slow
+from ..engine.limits import Costly
 from ..engine.loop import Iterative, Round
 from ..engine.runtime import Progress, Runtime
 from ..families.confusion_models import ConfusionModel, confusion_fit, normalise_answers, one_coin_matrix
@@ -22,7 +22,7 @@ PRIOR_ACCURACY = 0.7
 CENTRE_PRECISION = 1.0
 
 
-class CBCC(ConfusionModel):
+class CBCC(Costly, ConfusionModel):
     """Workers form communities, and each one's confusion matrix stays near their community's.
 
     Community-based Bayesian classifier combination (Venanzi et al. 2014), by variational EM with a Laplace
@@ -60,12 +60,9 @@ class CBCC(ConfusionModel):
         size, n_classes = max(self._sizes(votes)), votes.n_classes
         return super().working_bytes(votes) + 8 * size * n_classes**2 * (votes.n_workers + 3 * n_classes)
 
-    def refusal(self, votes: Votes) -> str | None:
+    def operations(self, votes: Votes) -> float:
         n_classes = votes.n_classes
-        operations = (
-            sum(self._sizes(votes)) * n_classes**2 * (votes.n_workers * (n_classes + 100) + n_classes**2)
-        )
-        return super().refusal(votes) or too_slow(self, votes, operations)
+        return sum(self._sizes(votes)) * n_classes**2 * (votes.n_workers * (n_classes + 100) + n_classes**2)
 
     def estimate(self, votes: Votes, runtime: Runtime) -> Fit:
         sizes = self._sizes(votes)

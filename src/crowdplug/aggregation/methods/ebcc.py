@@ -11,7 +11,7 @@ from ..._core.tally import matching_votes
 from ...votes import Votes
 from ..engine import parameters as p
 from ..engine.fit import Detail, Fit
-from ..engine.limits import too_slow
+from ..engine.limits import Costly
 from ..engine.loop import Iterative, Round
 from ..engine.runtime import Runtime
 from ..families.sweeps import Chunk, sweep
@@ -23,7 +23,7 @@ EXTINCT = 1e-12
 """A subtype with fewer tasks than this is dropped, which saves time and changes no answer."""
 
 
-class EBCC(Iterative):
+class EBCC(Costly, Iterative):
     """Each class has subtypes of tasks, on which workers err together.
 
     Enhanced Bayesian classifier combination (Li, Rubinstein and Cohn 2019), by mean-field inference.
@@ -47,12 +47,10 @@ class EBCC(Iterative):
     def working_bytes(self, votes: Votes) -> int:
         return 8 * votes.n_classes * (votes.n_tasks + 6 * votes.n_workers * votes.n_classes * self.n_subtypes)
 
-    def refusal(self, votes: Votes) -> str | None:
+    def operations(self, votes: Votes) -> float:
         # The special functions of a table entry cost as much as a hundred multiplications.
         per_subtype = 2 * len(votes) + 100 * self.n_restarts * votes.n_workers * votes.n_classes
-        return super().refusal(votes) or too_slow(
-            self, votes, per_subtype * votes.n_classes * self.n_subtypes
-        )
+        return per_subtype * votes.n_classes * self.n_subtypes
 
     def rounds(self, votes: Votes, rng: np.random.Generator, runtime: Runtime) -> Iterator[Round]:
         n_classes, posterior = votes.n_classes, votes.soft_vote()

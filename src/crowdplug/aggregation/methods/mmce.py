@@ -14,7 +14,7 @@ from ..._core.difficulty import (
 from ...votes import Votes
 from ..engine import parameters as p
 from ..engine.fit import Fit
-from ..engine.limits import too_slow
+from ..engine.limits import Costly
 from ..engine.loop import Iterative, Round
 from ..engine.runtime import Runtime
 from ..families.class_shares import class_shares, even_classes
@@ -22,7 +22,7 @@ from ..families.confusion_models import confusion_fit
 from ..families.sweeps import Chunk, sweep
 
 
-class MMCE(Iterative):
+class MMCE(Costly, Iterative):
     """Each worker and each task has a matrix of confusion scores, and a vote follows their sum.
 
     Minimax conditional entropy (Zhou et al. 2012, 2014). A worker's `ability` is their chance of being right
@@ -60,9 +60,8 @@ class MMCE(Iterative):
     def working_bytes(self, votes: Votes) -> int:
         return 8 * votes.n_classes**2 * (votes.n_tasks + 3 * votes.n_workers * votes.n_classes)
 
-    def refusal(self, votes: Votes) -> str | None:
-        operations = votes.n_classes**3 * (len(votes) + (votes.n_tasks + votes.n_workers) * votes.n_classes)
-        return super().refusal(votes) or too_slow(self, votes, operations)
+    def operations(self, votes: Votes) -> float:
+        return votes.n_classes**3 * (len(votes) + (votes.n_tasks + votes.n_workers) * votes.n_classes)
 
     def rounds(self, votes: Votes, rng: np.random.Generator, runtime: Runtime) -> Iterator[Round]:
         n_classes, posterior = votes.n_classes, votes.soft_vote()
