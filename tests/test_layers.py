@@ -19,7 +19,7 @@ LAYERS = [
     {"aggregation"},
     {"quality"},
     {"consensus"},
-    {"jobs"},
+    {"jobs", "auditing"},
     {"api", "comparison", "datasets"},
     {"files", "testing"},
     {"tables"},

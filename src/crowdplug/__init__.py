@@ -6,13 +6,14 @@ from .comparison import Comparison, compare
 from .consensus import Consensus
 from .errors import CrowdplugError, CrowdplugWarning, InputError
 from .files import read, read_gold, write
-from .quality import Agreement
+from .quality import Agreement, Audit
 from .tables import read_table
 from .training import Dataset, dataset
 
 __version__ = "0.1.0"
 __all__ = [
     "Agreement",
+    "Audit",
     "Comparison",
     "Consensus",
     "CrowdplugError",

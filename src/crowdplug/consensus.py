@@ -11,12 +11,15 @@ from .aggregation import Aggregator, Fit
 from .aggregation.engine.fit import labelled_labels, labelled_probas
 from .aggregation.engine.parameters import Parameter
 from .errors import InputError
-from .quality import Agreement, models, summary, tasks, workers
+from .quality import Agreement, Audit, models, sample, summary, tasks, workers
 from .quality.answers import ratio
-from .votes import Votes
+from .quality.audit import Sample, measure, require_right_answers
+from .quality.timeline import timeline
+from .votes import GoldInput, Votes
 from .votes.votes import find_workers
 
 TARGET_ACCURACY = 0.95
+AUDIT_SIZE = 200
 
 
 class Consensus:
@@ -79,10 +82,15 @@ class Consensus:
 
         Where models voted too, `n_votes` and `agreement` are of the people, and `n_models` is added.
         """
-        table = tasks.task_table(self._mended.people, self.fit, self.target_accuracy)
+        table = tasks.task_table(self._mended.people, self.fit, self.actions)
         if self.votes.has_models:
             table.insert(3, "n_models", self.votes.per_task - self.votes.people.per_task)
         return table
+
+    @cached_property
+    def actions(self) -> pd.Series:
+        """The column `action` of `tasks`. It rests on the audit, if there is one."""
+        return tasks.actions(self.votes.people, self.fit, self.target_accuracy, self.measured)
 
     @cached_property
     def review(self) -> pd.DataFrame:
@@ -102,6 +110,11 @@ class Consensus:
         return models.everybody_table(self._mended, own)
 
     @cached_property
+    def timeline(self) -> pd.DataFrame:
+        """By worker and period: n_votes, their accuracy, and the others' on the same tasks."""
+        return timeline(self._mended.people, self.fit.of_people or self.fit)
+
+    @cached_property
     def agreement(self) -> Agreement:
         return Agreement(self._mended)
 
@@ -109,6 +122,55 @@ class Consensus:
         """The n tasks where one more vote is worth most, best first. Tasks with gold need none."""
         Parameter("integer", 0, "", 0).check("n", n)
         return tasks.next_votes(self.votes.people, self.fit, n)
+
+    def audit_sample(self, size: int = AUDIT_SIZE, random_state: int = 0) -> pd.Index:
+        """A random sample of the finished tasks, for somebody trusted to answer without seeing the labels.
+
+        It depends only on the tasks' ids, and a larger sample starts with a smaller one.
+        """
+        _check_sample(size, random_state)
+        require_right_answers(self.votes)
+        return self.votes.tasks[sample.in_sample_order(self.votes, random_state)[:size]]
+
+    def audit(
+        self, answers: GoldInput | None = None, *, size: int | None = None, random_state: int | None = None
+    ) -> Audit:
+        """Measure the labels. From then on this result's actions and summary rest on the audit.
+
+        Parameters
+        ----------
+        answers
+            The trusted answers to `audit_sample`, as a dict or Series by task. Without them, the gold.
+        size
+            That of the sample. Without it, the sample ends with the last task that was answered.
+        random_state
+            That of the sample. The answers' tasks show it if it is under 1,000.
+        """
+        _check_sample(1 if size is None else size, random_state or 0)
+        require_right_answers(self.votes)
+        if answers is not None:
+            drawn = Sample.of_answers(self.votes, answers, size, random_state)
+        elif size is not None:
+            drawn = Sample.of_gold(self.votes, sample.in_sample_order(self.votes, random_state or 0)[:size])
+        elif self.measured:
+            return self.measured
+        else:
+            raise InputError(
+                "The gold is no audit. Give the answers to audit_sample(), or the sample's size."
+            )
+        self.measured = measure(self.votes, self.fit, self.method, self.target_accuracy, drawn)
+        for table in "actions", "tasks", "review":
+            vars(self).pop(table, None)
+        return self.measured
+
+    @cached_property
+    def measured(self) -> Audit | None:
+        """The audit that the actions rest on: the last one made, or one whose answers are in the gold."""
+        if (drawn := sample.audit_in_gold(self.votes)) is None:
+            return None
+        return measure(
+            self.votes, self.fit, self.method, self.target_accuracy, Sample.of_gold(self.votes, drawn)
+        )
 
     def confusion(self, worker: Hashable, *, counts: bool = False) -> pd.DataFrame:
         """True class x answer given: chances whose rows sum to 1, or expected counts.
@@ -128,7 +190,10 @@ class Consensus:
 
     def figures(self) -> dict[str, Any]:
         """The summary as plain data, for scripts."""
-        figures = summary.fit_figures(self.votes, self.fit, self.method.name, self.target_accuracy)
+        figures = summary.fit_figures(
+            self.votes, self.fit, self.method.name, self.target_accuracy, self.actions
+        )
+        figures["audit"] = self.measured and self.measured.figures()
         if summary.is_quick_to_diagnose(self.votes):
             figures |= summary.crowd_figures(self.workers, self.agreement)
         return figures
@@ -156,3 +221,8 @@ class Consensus:
     def _require_classes(self, what: str) -> None:
         if not self.votes.kind.categorical:
             raise InputError(f"{what} are for classes; these answers are {self.votes.kind}.")
+
+
+def _check_sample(size: int, seed: int) -> None:
+    Parameter("integer", 1, "", 1).check("size", size)
+    Parameter("integer", 0, "", 0, 2**63).check("random_state", seed)

@@ -318,12 +318,37 @@ class Pushing(_Options):
             Use.PUSH, "Close the tasks that no annotator will be given, with the votes they have.", Form.FLAG
         ),
     ] = False
+    max_votes: Annotated[
+        int | None,
+        Declared(
+            Use.PUSH, "Reopen doubtful tasks for one more person at a time, up to N votes.", Form.COUNT, "N"
+        ),
+    ] = None
+    budget: Annotated[
+        int | None,
+        Declared(
+            Use.PUSH,
+            "The most votes to ask for beyond the project's overlap, over all runs.",
+            Form.COUNT,
+            "N",
+        ),
+    ] = None
     view: Annotated[
         int | None, Declared(Use.PUSH, "Write only to this Data Manager tab's tasks.", Form.COUNT, "ID")
     ] = None
     min_votes: MinVotes = None
     replace: Replace = False
     model_version: ModelVersion = MODEL_VERSION
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.budget and not self.max_votes:
+            raise InputError(
+                option("budget")
+                + " limits what "
+                + option("max_votes", placeholder="N")
+                + " asks for. Add that."
+            )
 
     @property
     def keeps_tab(self) -> bool:

@@ -28,6 +28,10 @@ MEANINGS = {
     ),
     flags.ONE_ANSWER: "They give the same answer nearly every time, also where the others agree on another.",
     flags.REVERSED: "They are wrong more often than chance and steadily so, as if classes were swapped.",
+    flags.GETTING_WORSE: (
+        "They agree with the others far less than they did, and harder tasks don't explain it. Their later "
+        "votes are weighed by their later skill."
+    ),
     flags.TOO_FEW: "Too few of their votes can be fairly checked against others or gold.",
 }
 # Of the columns that a method for regions adds, each with the least value that is worth a sentence.

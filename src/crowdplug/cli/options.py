@@ -74,6 +74,7 @@ def read_fitting(
 
 HowToFit = Annotated[Fitting, BuiltBy(read_fitting)]
 WhereToPush = Annotated[Pushing, options_of(Pushing, Use.PUSH)]
+WhereToPushAFile = Annotated[Pushing, options_of(Pushing, Use.PUSH, but=["max_votes", "budget"])]
 
 # Server
 

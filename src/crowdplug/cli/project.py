@@ -43,6 +43,7 @@ Interval = Annotated[
 @command(
     "crowdplug sync --project 7 --dry-run",
     "crowdplug sync --project 7 --review-tab --reviewer you@example.com --watch",
+    "crowdplug sync --project 7 --max-votes 5 --budget 1000 --watch",
     "crowdplug sync --project 7 --project 8 --project 9 --match-on text --into 7",
 )
 def sync(
@@ -109,7 +110,7 @@ def push(
         Path, Argument(metavar="FILE", help="From `crowdplug aggregate --predictions`.", show_default=False)
     ],
     project: ProjectId,
-    pushing: o.WhereToPush,
+    pushing: o.WhereToPushAFile,
     url: o.Url = None,
     timeout: o.Timeout = None,
     as_json: o.Json = False,
@@ -124,12 +125,15 @@ def push(
     terminal.finish(report.summary(), report.figures(), as_json)
 
 
-@command("crowdplug overlap --project 7 3")
+@command("crowdplug overlap --project 7 3", "crowdplug overlap --project 7 --view 12 5")
 def overlap(
     wanted: Annotated[
         int, Argument(metavar="N", min=1, help="Annotations wanted per task.", show_default=False)
     ],
     project: ProjectId,
+    view: Annotated[
+        int | None, Option("--view", metavar="ID", min=1, help="Only for this Data Manager tab's tasks.")
+    ] = None,
     dry_run: DryRun = False,
     model_version: ModelVersion = MODEL_VERSION,
     url: o.Url = None,
@@ -139,7 +143,7 @@ def overlap(
     """Set how many people annotate each task. Our predictions first leave the tasks that this reopens."""
     with terminal.progress() as status:
         report = connect(project, url, timeout).set_overlap(
-            wanted, model_version=model_version, dry_run=dry_run, progress=status.step
+            wanted, view=view, model_version=model_version, dry_run=dry_run, progress=status.step
         )
     terminal.finish(report.summary(), {"overlap": wanted, **report.figures()}, as_json)
 

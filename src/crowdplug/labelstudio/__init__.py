@@ -2,6 +2,7 @@
 
 from ..jobs import MODEL_VERSION
 from .annotations import Annotations, read_export
+from .auditing import AuditReport
 from .client.server import ProjectInfo, Server, ServerError
 from .exports.reading import is_export
 from .model.config import LabelConfig
@@ -18,6 +19,7 @@ from .voting.states import State
 __all__ = [
     "MODEL_VERSION",
     "Annotations",
+    "AuditReport",
     "LabelConfig",
     "NeedsMinVotes",
     "Predictions",

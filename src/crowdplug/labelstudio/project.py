@@ -5,20 +5,24 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from ..aggregation import DEFAULT_METHOD, Method
+from ..consensus import AUDIT_SIZE
 from ..errors import CrowdplugError, InputError, joined, option, some
 from ..jobs import MODEL_VERSION, REVIEW_LIMIT, Job, Location, Pushing, Use, whole_number
 from .annotations import Annotations
+from .auditing import AuditReport, keep_audit
 from .client.downloads import write_export
 from .client.mirror import Mirror
 from .client.server import TIMEOUT, Server, ServerError
+from .doubts import worth_of_votes
 from .exports.joins import join
 from .model.tasks import TaskId
 from .progress import Report, silent
 from .push import tabs
-from .push.overlap import set_overlap
+from .push.overlap import set_overlap, set_overlap_in_view
 from .push.plan import Planner
 from .push.predictions import Predictions
 from .push.report import PushReport
+from .push.spending import Spender
 from .push.writer import write
 from .results import Results
 from .voting.decisions import Decisions
@@ -135,13 +139,20 @@ class Project:
         if pushing.show_scores:
             tabs.require_no_other_model(self._own, version)
         scope = None if (view := pushing.view) is None else self._own.tasks_in_view(view)
-        plan = Planner(mirrors, predictions, pushing).plan(scope, self._pushed)
+        plan = Planner(mirrors, predictions, pushing).plan(scope, self._pushed, tabs.in_audit(self._own))
+        spender = None
+        if pushing.max_votes:
+            if not isinstance(results, Results):
+                raise InputError(option("max_votes") + " needs the votes, which a file of predictions lacks.")
+            spender = Spender(self._own, plan, worth_of_votes(results, pushing.max_votes), pushing)
 
         report = PushReport(self.id, version, pushing.dry_run)
         report.outside_view = 0 if scope is None else len(predictions.proposals.keys() - scope)
         if not pushing.dry_run:
             self._pushed = Decisions.union([self._pushed, predictions.decisions])
         write(plan, self._own, report, progress)
+        if spender:
+            spender.ask(report, progress)
         if pushing.show_scores:
             tabs.show_scores(self._own, report)
         elif (selected := self._own.settings["model_version"]) and selected != version:
@@ -201,7 +212,7 @@ class Project:
                     outcome = self._aggregate_and_push(self._annotations(), job, progress)
                 elif job.pushing.keeps_tab and not job.pushing.dry_run:
                     # A browser that has the tab open saves its own, older list with each change of order.
-                    tabs.put_tab(self._own, job.pushing.model_version, self._in_tab)
+                    tabs.put_tab(self._own, tabs.review_tab(job.pushing.model_version), self._in_tab)
             except ServerError as error:
                 if error.status in (401, 403, 404):
                     raise
@@ -215,14 +226,41 @@ class Project:
         self,
         overlap: int,
         *,
+        view: int | None = None,
         model_version: str = MODEL_VERSION,
         dry_run: bool = False,
         progress: Report | None = None,
     ) -> PushReport:
-        """Set the annotations wanted per task. Our predictions first leave the tasks that this reopens."""
-        report = PushReport(self.id, model_version, dry_run)
-        set_overlap(self._own, whole_number("The overlap", overlap), report, progress or silent)
+        """Set the annotations wanted per task, or per task of the tab `view`.
+
+        Our predictions first leave the tasks that this reopens.
+        """
+        report, overlap = PushReport(self.id, model_version, dry_run), whole_number("The overlap", overlap)
+        if view is None:
+            set_overlap(self._own, overlap, report, progress or silent)
+        else:
+            set_overlap_in_view(
+                self._own, whole_number("A tab's id", view), overlap, report, progress or silent
+            )
         return report
+
+    def audit(
+        self,
+        results: Results,
+        size: int = AUDIT_SIZE,
+        *,
+        dry_run: bool = False,
+        progress: Report | None = None,
+    ) -> AuditReport:
+        """Keep a tab with the unanswered tasks of a random sample, and measure the labels by the answered.
+
+        The results must name a reviewer, whose annotations are the answers.
+        """
+        if results.annotations.project != self.id:
+            raise InputError(f"These results are not those of project {self.id}. Nothing was written.")
+        self._own.refresh(progress or silent)
+        report = PushReport(self.id, results.project_votes.reading.model_version, dry_run)
+        return keep_audit(self._own, results, whole_number("The size", size), report, progress or silent)
 
     def _aggregate_and_push(self, annotations: Annotations, job: Job, progress: Report) -> SyncReport:
         # Without any vote there is still work: predictions from when there were some must go.

@@ -1,5 +1,6 @@
-"""Agreement, worker diagnostics and review order: functions of Votes and Fit."""
+"""Agreement, worker diagnostics, review order and audits: functions of Votes and Fit."""
 
 from .agreement import Agreement
+from .audit import Audit
 
-__all__ = ["Agreement"]
+__all__ = ["Agreement", "Audit"]

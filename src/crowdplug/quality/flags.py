@@ -12,6 +12,7 @@ from .fairness import RARELY, could_do_better, usual_answer
 GUESSES = "guesses"
 ONE_ANSWER = "always one answer"
 REVERSED = "systematically reversed"
+GETTING_WORSE = "getting worse"
 TOO_FEW = "too few votes to judge"
 
 MIN_VOTES = 10

@@ -7,15 +7,17 @@ import numpy as np
 import pandas as pd
 
 from ..aggregation import Fit
+from ..aggregation.engine.drift import WORSE_SINCE
 from ..errors import joined, plural, some
 from ..votes import Votes
 from .agreement import Agreement, agreement_in_words
 from .answers import answer_codes, count_pairs
-from .flags import TOO_FEW
+from .flags import GETTING_WORSE, TOO_FEW
 from .models import model_figures, models_in_words
-from .tasks import ACCEPT, ASK, REVIEW, actions, expected_errors, is_gold
+from .tasks import ACCEPT, ASK, REVIEW, expected_errors, is_gold
 
 Figures = dict[str, Any]
+NAMED = 5
 
 
 def is_quick_to_diagnose(votes: Votes) -> bool:
@@ -23,7 +25,7 @@ def is_quick_to_diagnose(votes: Votes) -> bool:
     return count_pairs(votes) <= 1_000_000 if votes.kind.graded else len(votes) <= 10_000_000
 
 
-def fit_figures(votes: Votes, fit: Fit, method: str, target: float) -> Figures:
+def fit_figures(votes: Votes, fit: Fit, method: str, target: float, actions: pd.Series) -> Figures:
     unlabelled = votes.per_task == 0
     unlabelled[votes.gold.task] = False
     never_chosen = []
@@ -47,10 +49,7 @@ def fit_figures(votes: Votes, fit: Fit, method: str, target: float) -> Figures:
         "converged": fit.converged,
         "expected_errors": expected_errors(fit),
         "target_accuracy": target,
-        "actions": {
-            str(name): int(n)
-            for name, n in actions(votes.people, fit, target).value_counts(sort=False).items()
-        },
+        "actions": {str(name): int(n) for name, n in actions.value_counts(sort=False).items()},
         "remarks": list(votes.remarks),
         "notes": [*votes.notes, *votes.gold.notes],
     }
@@ -79,8 +78,10 @@ def _beside_the_majority(votes: Votes, fit: Fit) -> Figures:
 
 def crowd_figures(workers: pd.DataFrame, agreement: Agreement) -> Figures:
     flags = workers["flag"][workers["flag"] != ""]
+    since = workers.reindex(columns=[WORSE_SINCE])[WORSE_SINCE].dropna()
     return {
         "agreement": agreement.figures(),
+        WORSE_SINCE: {str(name): f"{time:%Y-%m-%d %H:%M} UTC" for name, time in since.items()},
         "flagged": {str(flag): list(map(str, group.index)) for flag, group in flags.groupby(flags)},
     }
 
@@ -107,14 +108,18 @@ def _input_lines(f: Figures) -> Iterator[str]:
 
 
 def _task_lines(f: Figures) -> Iterator[str]:
-    if f["expected_errors"] is not None:
+    counts = (
+        f"accept {f['actions'][ACCEPT]:,}, ask for another vote on {f['actions'][ASK]:,}, "
+        f"review {f['actions'][REVIEW]:,}."
+    )
+    if f["audit"]:
+        yield from f["audit"]["findings"]
+        yield f"For a measured {100 * f['target_accuracy']:g}% right: {counts}"
+    elif f["expected_errors"] is not None:
         wrong, labels = round(f["expected_errors"]), plural(f["tasks"] - f["unlabelled"], "label")
         count = f"about {wrong:,}" if wrong else "fewer than 1"
         yield f"Estimate from the votes: {count} of {labels} {'are' if wrong > 1 else 'is'} likely wrong."
-        yield (
-            f"At {100 * f['target_accuracy']:g}% confidence: accept {f['actions'][ACCEPT]:,}, "
-            f"ask for another vote on {f['actions'][ASK]:,}, review {f['actions'][REVIEW]:,}."
-        )
+        yield f"At {100 * f['target_accuracy']:g}% confidence: {counts}"
     if (against := f["against_majority"]) is not None:
         yield (
             f"{plural(against, 'label')} {'differs' if against == 1 else 'differ'} from the majority; "
@@ -134,7 +139,12 @@ def _crowd_lines(f: Figures) -> Iterator[str]:
         return
     yield agreement_in_words(f["agreement"], "Agreement among people" if f["models"] else "Agreement")
     for flag, names in f["flagged"].items():
-        if flag != TOO_FEW:
+        if flag == GETTING_WORSE:
+            for name in names[:NAMED]:
+                yield f"Flagged, {flag}: {name!r}, since {f[WORSE_SINCE][name]}."
+            if names[NAMED:]:
+                yield f"Flagged, {flag}, as well: {some(names[NAMED:])}."
+        elif flag != TOO_FEW:
             yield f"Flagged, {flag}: {some(names)}."
     if few := f["flagged"].get(TOO_FEW):
         yield f"Too few votes to judge: {plural(len(few), 'worker')}."

@@ -6,12 +6,13 @@ import scipy
 
 from .._core.arrays import Floats
 from ..aggregation import Fit
+from ..aggregation.engine.drift import WORSE_SINCE
 from ..kinds import Kind
 from ..votes import Votes
 from .answers import checkable, mean_by
 from .evidence import made_by_others, weigh_classes, weigh_numbers, weigh_structures
 from .fairness import checked_for_their_answer
-from .flags import TOO_FEW, flag_workers
+from .flags import GETTING_WORSE, TOO_FEW, flag_workers
 
 
 def worker_table(votes: Votes, fit: Fit) -> pd.DataFrame:
@@ -23,6 +24,8 @@ def worker_table(votes: Votes, fit: Fit) -> pd.DataFrame:
     seconds = np.full(len(votes), np.nan) if votes.seconds is None else votes.seconds
     table["median_seconds"] = pd.Series(seconds).groupby(votes.worker).median().to_numpy()
     table["flag"] = judged["flag"].fillna(TOO_FEW)
+    if WORSE_SINCE in fit.worker_columns:
+        table.loc[~np.isnat(fit.worker_columns[WORSE_SINCE]), "flag"] = GETTING_WORSE
     return table.assign(**fit.worker_columns).set_axis(votes.worker_names)
 
 

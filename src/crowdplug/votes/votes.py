@@ -75,6 +75,10 @@ class Votes:
         The workers who were left out on request.
     models
         The keys of the workers who are models rather than people. Some may have no vote here.
+    reviewers
+        The keys of the workers whose votes are also gold.
+    unfinished
+        The tasks that are known to be waiting for more votes.
     notes
         Sentences on what in the votes deserves a look.
     question
@@ -104,6 +108,8 @@ class Votes:
     question: str = "label"
     remarks: tuple[str, ...] = ()
     models: frozenset[Hashable] = frozenset()
+    reviewers: frozenset[Hashable] = frozenset()
+    unfinished: frozenset[Hashable] = frozenset()
 
     def __len__(self) -> int:
         return len(self.worker)

@@ -4,6 +4,7 @@ import dataclasses
 import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, ClassVar, Self, Unpack, dataclass_transform
 
 import numpy as np
@@ -14,6 +15,7 @@ from ...kinds import KINDS
 from ...votes import VoteOptions, Votes, encode
 from ..model_votes import with_models
 from . import crowd_kit, questions
+from .drift import answer_with_drift
 from .fit import Fit, labelled_labels, labelled_probas
 from .parameters import Parameter
 from .runtime import Listener, Runtime, start_runtime
@@ -136,13 +138,12 @@ class Aggregator(ABC):
         """The fit of all tasks. The estimator itself is left as it was."""
         self.__post_init__()  # a parameter may have been assigned since
         with start_runtime(getattr(self, "n_jobs", 1), getattr(self, "verbose", 0), progress) as runtime:
-            if votes.has_models:
-                self._check_kind(votes)
-                return with_models(votes, lambda part: self.answer(part, runtime), self.probabilistic)
-            return self.answer(votes, runtime)
+            self._check_kind(votes)
+            answer = partial(answer_with_drift, lambda part: self.answer(part, runtime))
+            return with_models(votes, answer, self.probabilistic) if votes.has_models else answer(votes)
 
     def answer(self, votes: Votes, runtime: Runtime) -> Fit:
-        """`solve`, within a fit that is already running. The votes are all taken for people's."""
+        """`solve`, within a fit that is already running. The votes are all taken for steady people's."""
         self._check_kind(votes)
         fit = self._answer_voted(votes.answered(), runtime).spread_over(votes.per_task > 0)
         fit.honour_gold(votes)

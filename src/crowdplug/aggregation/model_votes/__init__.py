@@ -53,7 +53,9 @@ def _over_all_workers(fit: Fit, votes: Votes) -> Fit:
     """The method's own figures are about people. The models get blanks in them."""
 
     def padded(values: np.ndarray, axis: int = 0) -> np.ndarray:
-        blank = np.array({"b": False, "O": "", "U": ""}.get(values.dtype.kind, np.nan))
+        blank = np.array(
+            {"b": False, "O": "", "U": "", "M": np.datetime64("NaT")}.get(values.dtype.kind, np.nan)
+        )
         own = np.moveaxis(values, axis, 0)
         whole = np.full((votes.n_workers, *own.shape[1:]), blank, np.result_type(values, blank))
         whole[~votes.is_model] = own

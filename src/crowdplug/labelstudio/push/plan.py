@@ -22,6 +22,7 @@ from .stored import our_predictions
 
 NO_ANSWER = Standing(State.FINISHED, "without a usable answer")
 CHANGED = Standing(State.OPEN, "changed or deleted since the annotations were read")
+IN_AUDIT = Standing(State.FINISHED, "in the audit tab, which the reviewer answers without seeing ours")
 
 
 class NeedsMinVotes(InputError):
@@ -53,6 +54,12 @@ class Plan:
     dropped: Decisions = field(default_factory=Decisions)
     doubts: dict[TaskId, float] = field(default_factory=dict)
 
+    def hold(self, tasks: Iterable[TaskId], standing: Standing) -> None:
+        """These tasks are to carry no answer of ours after all."""
+        for task in tasks:
+            self.wanted[task], self.held[task] = {}, standing
+            self.doubts.pop(task, None)
+
 
 class Planner:
     """Compares predictions with the projects as they are now. We write to the first of them."""
@@ -66,7 +73,7 @@ class Planner:
         listed = our_predictions(self.target.predictions, pushing.model_version)
         self.ours = {task: rows[0] for task, rows in listed.items() if task in self.target.tasks}
 
-    def plan(self, scope: Collection[TaskId] | None, own_gold: Decisions) -> Plan:
+    def plan(self, scope: Collection[TaskId] | None, own_gold: Decisions, in_audit: Iterable[TaskId]) -> Plan:
         """For the tasks in `scope`, or for all. `own_gold` is what this caller pushed, and may change."""
         proposals = {t: p for t, p in self.predictions.proposals.items() if scope is None or t in scope}
         current = {task for task, each in proposals.items() if all(map(self._is_current, each.origins))}
@@ -86,6 +93,10 @@ class Planner:
             else:
                 plan.held[task] = CHANGED
         self._check_the_rest(plan, current, scope)
+        answers = {task: parts for task in sorted(in_audit) if (parts := plan.wanted.get(task))}
+        plan.hold(
+            [task for task, parts in answers.items() if not any(p.gold for p in parts.values())], IN_AUDIT
+        )
         return plan
 
     def _propose(self, plan: Plan, task: TaskId, proposal: Proposal, standing: Standing) -> None:

@@ -11,7 +11,10 @@ from ..voting.states import Standing, in_words
 
 @dataclass
 class PushReport:
-    """What a push did, or would do in a dry run. `held_tasks` got nothing, and are by standing."""
+    """What a push did, or would do in a dry run. `held_tasks` got nothing, and are by standing.
+
+    `asked` are the tasks that were reopened for one more vote, and `spent` counts all such votes so far.
+    """
 
     project: int
     model_version: str
@@ -26,11 +29,15 @@ class PushReport:
     outside_view: int = 0
     review_tab: int | None = None
     to_review: int | None = None
+    asked: list[TaskId] = field(default_factory=list)
+    spent: int | None = None
     notes: list[str] = field(default_factory=list)
 
     @property
     def writes(self) -> int:
-        return self.created + self.updated + self.withdrawn + self.duplicates + self.released
+        return (
+            self.created + self.updated + self.withdrawn + self.duplicates + self.released + len(self.asked)
+        )
 
     @property
     def held(self) -> dict[str, int]:

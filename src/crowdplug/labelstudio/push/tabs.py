@@ -1,6 +1,7 @@
-"""What reviewers see in the Data Manager: a tab of the least sure tasks, and the score column."""
+"""What reviewers see in the Data Manager: tabs of the least sure tasks and of an audit, and the scores."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from ...errors import InputError, option, plural
 from ..client.mirror import Mirror, review_title, task_filter
@@ -11,9 +12,40 @@ from .report import PushReport
 LONGEST_TAB = 900
 """Each task is a condition of its own, and SQLite refuses a query that is 1,000 deep."""
 
-_TAB_COLUMNS = {"predictions_score": True} | dict.fromkeys(
-    ["completed_at", "cancelled_annotations", "total_predictions"], False
-)
+_CLUTTER = dict.fromkeys(["completed_at", "cancelled_annotations", "total_predictions"], False)
+_TELLTALE = dict.fromkeys(["predictions_score", "predictions_results", "annotations_results"], False)
+
+
+class Tab(NamedTuple):
+    """One of our tabs: its title, the column that sorts it, and the columns that it shows or hides."""
+
+    title: str
+    ordering: str
+    columns: Mapping[str, bool]
+
+
+def review_tab(version: str) -> Tab:
+    return Tab(review_title(version), "predictions_score", {"predictions_score": True} | _CLUTTER)
+
+
+def audit_tab(version: str) -> Tab:
+    return Tab(f"{version}: audit", "id", _CLUTTER | _TELLTALE)
+
+
+def in_audit(mirror: Mirror) -> set[TaskId]:
+    """The tasks that our audit tabs list."""
+    tabs = [tab["data"] or {} for tab in mirror.server.get("dm/views/", project=mirror.id)]
+    return {
+        item["value"]
+        for tab in tabs
+        if str(tab.get("title")).endswith(audit_tab("").title)
+        for item in (tab.get("filters") or {}).get("items", ())
+        if (item["filter"], item["operator"]) == ("filter:tasks:id", "equal")
+    }
+
+
+def address(mirror: Mirror, tab: int) -> str:
+    return f"{mirror.server.url}/projects/{mirror.id}/data?tab={tab}"
 
 
 def keep_review_tab(
@@ -27,15 +59,15 @@ def keep_review_tab(
     note = f"To review: {plural(len(tasks), 'task')}{more}, in the tab {review_title(report.model_version)!r}"
     report.to_review = len(tasks)
     if not report.dry_run:
-        report.review_tab = put_tab(mirror, report.model_version, tasks)
-        note += f": {mirror.server.url}/projects/{mirror.id}/data?tab={report.review_tab}"
+        report.review_tab = put_tab(mirror, review_tab(report.model_version), tasks)
+        note += f": {address(mirror, report.review_tab)}"
     report.notes.append(f"{note}." if report.dry_run else note)
     return tasks
 
 
-def put_tab(mirror: Mirror, version: str, tasks: list[TaskId]) -> int:
+def put_tab(mirror: Mirror, ours: Tab, tasks: list[TaskId]) -> int:
     """The tab names its tasks by id, since a filter on scores works only while they are shown."""
-    server, title = mirror.server, review_title(version)
+    server, title = mirror.server, ours.title
     conditions = [task_filter("id", "equal", "Number", task) for task in tasks]
     # A tab without a condition would show every task.
     filters: Json = {"conjunction": "or", "items": conditions or [task_filter("id", "less", "Number", 1)]}
@@ -54,8 +86,8 @@ def put_tab(mirror: Mirror, version: str, tasks: list[TaskId]) -> int:
             # The Data Manager shows a tab of all tasks only while none is stored. Ours must not replace it.
             data: Json = {"title": "Default", "hiddenColumns": _hidden(columns, {})}
             server.call("POST", "dm/views/", {"project": mirror.id, "data": data})
-        data = {"title": title, "filters": filters, "ordering": ["tasks:predictions_score"]}
-        data["hiddenColumns"] = _hidden(columns, _TAB_COLUMNS)
+        data = {"title": title, "filters": filters, "ordering": [f"tasks:{ours.ordering}"]}
+        data["hiddenColumns"] = _hidden(columns, ours.columns)
         server.call("POST", "dm/views/", {"project": mirror.id, "data": data})
         found = tabs()
     tab, *twins = found

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -66,7 +67,11 @@ class ProjectVotes(Mapping[str, Votes]):
                 f"Two people gave different gold to {plural(len(tasks), 'task')} ({some(tasks, 20)}), as "
                 "reviewers or by a ground-truth mark. Correct or delete one of the two in Label Studio."
             )
-        self._votes = {name: each.votes for name, each in self.controls.items() if each.votes is not None}
+        self._votes = {
+            name: replace(each.votes, reviewers=self.decisions.reviewers, unfinished=self._unfinished(each))
+            for name, each in self.controls.items()
+            if each.votes is not None
+        }
         silent = {name: "it has no usable answer" for name in codecs if name not in self._votes}
         self.skipped = silent if reading.controls else skipped | silent
         if self.with_relations:
@@ -208,6 +213,15 @@ class ProjectVotes(Mapping[str, Votes]):
         return {
             id: self.held.get(id) or states.of(snapshot.members(task)) for id, task in snapshot.tasks.items()
         }
+
+    def _unfinished(self, control: ControlVotes) -> frozenset[Hashable]:
+        """The units that are not closed, or lack `min_votes`. This is quicker than `standings`."""
+        least = self.reading.min_votes or 0
+        return frozenset(
+            key
+            for key, unit in control.units.items()
+            if not unit.task.is_labeled or len(unit.task.annotations) < least
+        )
 
     @property
     def knows_finished(self) -> bool:

@@ -112,13 +112,15 @@ class _Project:
 
     @cached_property
     def _team(self) -> set[str]:
-        """Those who take tasks from the queue."""
-        found: set[str] = set()
-        for task in self.snapshot.tasks.values():
-            found.update(
-                task.skipped_by, (each.worker for each in task.annotations if each is not task.marked)
-            )
-        return set(filter(str.isdigit, found)) - self.decisions.reviewers - self.decisions.excluded
+        return team(self.snapshot, self.decisions)
+
+
+def team(snapshot: Snapshot, decisions: Decisions) -> set[str]:
+    """Those who take tasks from the queue."""
+    found: set[str] = set()
+    for task in snapshot.tasks.values():
+        found.update(task.skipped_by, (each.worker for each in task.annotations if each is not task.marked))
+    return set(filter(str.isdigit, found)) - decisions.reviewers - decisions.excluded
 
 
 def people(task: Task) -> set[str]:

@@ -1,0 +1,57 @@
+"""Any method, for workers who got worse: their later votes are fitted as those of somebody else."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from ..._core.arrays import Counts
+from ...votes import Votes
+from ...votes.codes import index_of
+from .changes import Times, worse_since
+from .fit import Detail, Fit
+
+WORSE_SINCE = "worse_since"
+"""The fit's column for the time of each worker's change. It is there only if somebody changed."""
+
+
+def answer_with_drift(answer: Callable[[Votes], Fit], votes: Votes) -> Fit:
+    """`answer(votes)`, in which the model's own figures for a worker who changed are their later ones."""
+    since = worse_since(votes)
+    if np.isnat(since).all():
+        return answer(votes)
+    split, latest = _split(votes, since)
+    fit = _by_person(answer(split), split, votes, latest)
+    return replace(fit, worker_columns={**fit.worker_columns, WORSE_SINCE: since})
+
+
+def _split(votes: Votes, since: Times) -> tuple[Votes, Counts]:
+    """The votes with one more worker after each who changed, and the code of everybody's latest self."""
+    assert votes.times is not None
+    changed = ~np.isnat(since)
+    latest = np.arange(votes.n_workers) + changed.cumsum()
+    is_earlier = changed[votes.worker] & ~(votes.times >= since[votes.worker])
+    worker = (latest[votes.worker] - is_earlier).astype(np.int32)
+    keys = (
+        each
+        for key, has_two in zip(votes.workers, changed, strict=True)
+        for each in ([key, (key, "later")] if has_two else [key])
+    )
+    split = replace(votes, workers=index_of(keys).rename(votes.workers.name), worker=worker)
+    # Kept repeats on both sides of a change may now be out of order.
+    return split.select(np.lexsort((worker, votes.task))), latest
+
+
+def _by_person(fit: Fit, split: Votes, votes: Votes, latest: Counts) -> Fit:
+    def narrowed(detail: Detail) -> Detail:
+        values, axes = detail.values, list(detail.axes)
+        for position, axis in enumerate(detail.axes):
+            if axis.identical(split.workers):
+                values, axes[position] = values.take(latest, position), votes.workers
+        return Detail(values, tuple(axes))
+
+    return replace(
+        fit,
+        worker_columns={name: values[latest] for name, values in fit.worker_columns.items()},
+        details={name: narrowed(detail) for name, detail in fit.details.items()},
+    )

@@ -1,0 +1,36 @@
+"""The sheet on which somebody answers an audit. It is a gold file, and shows no vote and no consensus."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from ...consensus import Consensus
+from ...votes import Votes
+from ..cells import as_cell
+from ..reading import headers
+
+_TELLTALE = {key for usual in headers.GOLD.values() for names in usual for key in names.split()}
+"""A field with one of these names could give the answer away, or be read back in place of it."""
+
+
+def audit_sheet(results: Mapping[str, Consensus], samples: Mapping[str, pd.Index]) -> pd.DataFrame:
+    """A row per sampled task and control, with the gold that it has. Other gold follows, so none is lost."""
+    sheets = [_rows(name, each.votes, samples.get(name, pd.Index([]))) for name, each in results.items()]
+    whole = pd.concat(sheets).sort_index(kind="stable", ignore_index=True)
+    last = ["label", "reviewed"]
+    unneeded = ["control"] * (len(results) == 1) + ["reviewed"] * (not whole["reviewed"].any())
+    return whole[[*whole.columns.drop(last), *last]].drop(columns=unneeded)
+
+
+def _rows(control: str, votes: Votes, sample: pd.Index) -> pd.DataFrame:
+    sampled, gold = votes.tasks.get_indexer(sample), votes.gold
+    codes = np.concatenate([sampled, np.setdiff1d(gold.task, sampled)])
+    data = [{} if votes.task_data is None else dict(votes.task_data[code] or {}) for code in codes]
+    fields = pd.DataFrame(data, index=range(len(codes)), dtype=object)
+    fields = fields[[name for name in fields if headers.key(str(name)) not in _TELLTALE]]
+    labels = dict(zip(gold.task, votes.decode(gold.label), strict=True))
+    return pd.concat([pd.DataFrame({"task": votes.tasks[codes], "control": control}), fields], axis=1).assign(
+        label=pd.Series([as_cell(labels[code]) if code in labels else None for code in codes], dtype=object),
+        reviewed=np.isin(codes, gold.task[gold.reviewed]),
+    )

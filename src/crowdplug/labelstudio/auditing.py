@@ -1,0 +1,61 @@
+"""The audit of a live project: a tab of the sampled tasks, which carry no answer of ours meanwhile."""
+
+from dataclasses import dataclass
+
+from ..auditing import Audits
+from ..errors import InputError, joined, option, plural
+from .client.mirror import Mirror
+from .progress import Report
+from .push import tabs
+from .push.report import PushReport
+from .push.withdrawal import withdraw
+from .results import Results
+from .voting.decisions import Decisions
+
+
+@dataclass(repr=False)
+class AuditReport:
+    """`audits` are by control. `tab` is the reviewer's tab's id, and `push` counts what was withdrawn."""
+
+    results: Results
+    audits: Audits
+    tab: int | None
+    push: PushReport
+
+    def summary(self) -> str:
+        return joined("\n", [self.audits.summary(), *self.push.notes])
+
+    def figures(self) -> dict[str, object]:
+        return {**self.audits.figures(), "tab": self.tab, "withdrawn": self.push.withdrawn}
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+
+def keep_audit(
+    mirror: Mirror, results: Results, size: int, report: PushReport, progress: Report
+) -> AuditReport:
+    read = results.project_votes
+    if not (reviewers := read.decisions.reviewers):
+        raise InputError(
+            "Say who answers the sample, with "
+            + option("reviewer", placeholder="EMAIL")
+            + ". All their annotations are gold, so it must be a member of the organization who does not "
+            "also annotate."
+        )
+    audits = Audits(results, size)
+    tasks = [read.unit(control, key).task.id for control, keys in audits.waiting.items() for key in keys]
+    tasks = list(dict.fromkeys(tasks))
+    listed, ours = tasks[: tabs.LONGEST_TAB], tabs.audit_tab(report.model_version)
+    tab = None if report.dry_run else tabs.put_tab(mirror, ours, sorted(listed))
+    withdraw(mirror, listed, report, progress, Decisions(reviewers))
+    if listed:
+        first = f", the first of {len(tasks):,}" if len(tasks) > len(listed) else ""
+        where = "." if tab is None else f": {tabs.address(mirror, tab)}"
+        report.notes += [
+            f"For the reviewer: {plural(len(listed), 'task')}{first}, in the tab {ours.title!r}{where}",
+            "They carry no prediction of ours until they are answered. Run this again to see the result.",
+        ]
+    if report.dry_run:
+        report.notes.append("That was a dry run: nothing was written.")
+    return AuditReport(results, audits, tab, report)

@@ -1,0 +1,41 @@
+"""Which of a project's tasks are in doubt, and what one more vote on each is worth."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..errors import InputError, option
+from ..quality.tasks import ACCEPT, could_settle, worth_of_a_vote
+from .model.tasks import TaskId
+from .results import Results
+
+
+def worth_of_votes(results: Results, most: int) -> dict[TaskId, float]:
+    """By task under the target accuracy: what one more vote is worth, or 0 if `most` votes can't help."""
+    if results.annotations.joined:
+        raise InputError(option("max_votes") + " is for a single project, whose annotators share its tasks.")
+    if results and not any(consensus.fit.probabilistic for consensus in results.values()):
+        raise InputError(
+            option("max_votes")
+            + " needs each label's chance of being right, which numbers and plain voting don't give. "
+            "Nothing was written. For other answers, use " + option("method", "auto") + "."
+        )
+    found: dict[TaskId, float] = {}
+    for name in results:
+        for task, worth in _by_unit(results, name, most):
+            found[task] = found.get(task, 0.0) + worth
+    return found
+
+
+def _by_unit(results: Results, control: str, most: int) -> Iterator[tuple[TaskId, float]]:
+    consensus = results[control]
+    votes, fit, target = consensus.votes.people, consensus.fit, consensus.target_accuracy
+    if not fit.probabilistic:
+        return
+    worth = worth_of_a_vote(votes, fit) * could_settle(votes, fit, target, most)
+    doubtful = np.flatnonzero((fit.confidence < target) & (consensus.actions != ACCEPT).to_numpy())
+    may_be_hidden = results.covers is None and results.annotations.config.controls[control].conditions
+    for key, each in zip(votes.tasks[doubtful], worth[doubtful].tolist(), strict=True):
+        unit = results.project_votes.unit(control, key)
+        if not may_be_hidden or results.shows(control, unit):
+            yield unit.task.id, each

@@ -1,0 +1,204 @@
+"""How good the labels are, measured on a random sample that somebody trusted has answered."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from .._core.arrays import Counts, Mask
+from ..aggregation import Aggregator, Fit
+from ..errors import InputError, option, plural
+from ..votes import Gold, GoldInput, Votes, with_gold
+from . import bounds, sample
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Audit:
+    """What a sample shows.
+
+    Attributes
+    ----------
+    accuracy, low, high
+        The share of the labels that are right, with a 90% interval. Where answers can agree in part, it is
+        their mean similarity. An unanswered task counts as wrong, except in `high`.
+    accepted
+        As many tasks as are `target_accuracy` right together, with 90% confidence.
+    wrong, unanswered
+        The tasks of the sample whose label was not the trusted answer, and those without such an answer.
+    size, n_labels
+        The tasks in the sample, and those that it speaks for.
+    notes
+        Sentences on what deserves a look.
+    """
+
+    accuracy: float
+    low: float
+    high: float
+    accepted: pd.Index
+    wrong: pd.Index
+    unanswered: pd.Index
+    size: int
+    n_labels: int
+    target_accuracy: float
+    score_name: str
+    notes: tuple[str, ...] = ()
+
+    def figures(self) -> dict[str, object]:
+        """The summary as plain data, for scripts."""
+        plain = {name: len(each) if isinstance(each, pd.Index) else each for name, each in vars(self).items()}
+        return {**plain, "notes": list(self.notes), "findings": list(self._findings())}
+
+    def summary(self) -> str:
+        """A few lines for people."""
+        accepted = (
+            f"Accepted: {len(self.accepted):,} of {plural(self.n_labels, 'label')}, measured to be "
+            f"{100 * self.target_accuracy:g}% right with 90% confidence."
+        )
+        return "\n".join([*self._findings(), accepted])
+
+    def __repr__(self) -> str:
+        return self.summary()
+
+    def _findings(self) -> Iterator[str]:
+        yield (
+            f"The {self.score_name} of {plural(self.n_labels, 'label')}, measured on a random {self.size:,}, "
+            f"is {'at least ' * bool(len(self.unanswered))}{self.accuracy:.1%} "
+            f"(90% interval {self.low:.1%} to {self.high:.1%})."
+        )
+        if len(self.unanswered):
+            yield (
+                f"Without an answer: {plural(len(self.unanswered), 'task')} of the sample. Hard tasks are "
+                "the ones that get skipped, so these count as wrong until they have one."
+            )
+        yield from self.notes
+
+
+class Sample(NamedTuple):
+    """Task codes, and the trusted answers to some of them, as `votes` holds labels."""
+
+    tasks: Counts
+    answers: Gold
+    votes: Votes
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of_gold(cls, votes: Votes, tasks: Counts) -> "Sample":
+        return cls(tasks, votes.gold[np.isin(votes.gold.task, tasks)], votes)
+
+    @classmethod
+    def of_answers(cls, votes: Votes, answers: GoldInput, size: int | None, seed: int | None) -> "Sample":
+        """The sample that these answers belong to. Without `size`, it ends at the last that was answered."""
+        answered = with_gold(votes, answers)
+        given = answered.gold[np.isin(answered.gold.task, sample.candidates(votes))]
+        if not len(given):
+            raise InputError("No answer is for a finished task with votes. Answer those of audit_sample().")
+        notes = [note.replace("Gold", "The audit") for note in answered.gold.notes]
+        seed = sample.seed_of(votes, given.task) if seed is None else seed
+        order = sample.in_sample_order(votes, seed or 0)
+        reach = int(np.flatnonzero(np.isin(order, given.task))[-1]) + 1
+        # Answers to most tasks fit any seed, and what they lack may be the hard ones.
+        if seed is None and size is None and len(given) < min(reach, len(order) / 2):
+            notes.append("These tasks are not from audit_sample(). They are taken to be drawn at random.")
+            return cls(given.task.astype(np.int64), given, answered, tuple(notes))
+        tasks = order[: size or reach]
+        if outside := int((~np.isin(given.task, tasks)).sum()):
+            notes.append(f"Not used: {plural(outside, 'answer')} outside the sample.")
+        given = given[np.isin(given.task, tasks)]
+        # A task that had gold already is known to be right, and so was not skipped.
+        settled = np.setdiff1d(votes.gold.task, given.task)
+        return cls(tasks[~np.isin(tasks, settled)], given, answered, tuple(notes))
+
+
+def require_right_answers(votes: Votes) -> None:
+    if votes.kind.numeric:
+        raise InputError(
+            "An audit counts the labels that are right, and a measurement is only ever near. For points on a "
+            "scale, use " + option("kind", "ordinal") + ". Otherwise compare() gives the error on gold."
+        )
+
+
+def measure(votes: Votes, fit: Fit, method: Aggregator, target: float, drawn: Sample) -> Audit:
+    """Score the consensus as it was without the sample's answers. Other gold is known to be right."""
+    if not len(drawn.answers):
+        raise InputError("No task of the sample has an answer yet.")
+    blind_votes, blind = _without_answers(votes, fit, method, drawn.tasks)
+    everything = sample.candidates(votes)
+    known = np.isin(everything, blind_votes.gold.task)
+    # A task that only the auditor answered had no label to measure.
+    doubtful = everything[~known & ~np.isnan(blind.confidence[everything])]
+    n_known, n_labels = int(known.sum()), int(known.sum()) + len(doubtful)
+    sampled = np.flatnonzero(np.isin(doubtful, drawn.tasks))
+    if not len(sampled):
+        raise InputError("No task of the sample has a vote but the auditor's.")
+    tasks, confidence = doubtful[sampled], blind.confidence[doubtful]
+
+    answered = np.isin(tasks, drawn.answers.task)
+    truth = drawn.answers.label[np.searchsorted(drawn.answers.task, tasks[answered])]
+    scores = np.zeros(len(tasks))
+    scores[answered] = _scores(votes, blind.labels[tasks[answered]], drawn.votes, truth)
+    accuracy, low, _ = bounds.mean_score(scores, sampled, confidence)
+    *_, high = bounds.mean_score(np.where(answered, scores, 1), sampled, confidence)
+    accuracy, low, high = (
+        (share * len(doubtful) + n_known) / n_labels for share in (accuracy, low, max(high, accuracy))
+    )
+
+    surest = np.argsort(-confidence, kind="stable")
+    passing = bounds.surest_that_pass(scores, np.argsort(surest)[sampled], len(doubtful), target)
+    accepted = np.zeros(votes.n_tasks, bool)
+    accepted[doubtful[surest[:passing]]] = True
+    accepted[tasks] = scores >= 1
+    accepted &= _unmoved(votes, fit, blind, accepted)
+    accepted[everything[np.isin(everything, votes.gold.task)]] = True
+    return Audit(
+        accuracy,
+        low,
+        high,
+        votes.tasks[accepted],
+        votes.tasks[tasks[answered & (scores < 1)]],
+        votes.tasks[tasks[~answered]],
+        len(tasks),
+        n_labels,
+        target,
+        votes.kind.score_name,
+        (*drawn.notes, *_why_none_passed(passing, len(tasks), len(doubtful), target)),
+    )
+
+
+def _without_answers(votes: Votes, fit: Fit, method: Aggregator, tasks: Counts) -> tuple[Votes, Fit]:
+    """The votes and their fit without gold on these tasks, nor the reviewers' votes, which repeat it."""
+    is_answer = np.isin(votes.gold.task, tasks)
+    if not is_answer.any():
+        return votes, fit
+    repeats = votes.workers.isin(votes.reviewers)[votes.worker] & np.isin(votes.task, tasks)
+    if repeats.all():
+        raise InputError("No task of the sample has a vote but the auditor's.")
+    blind = replace(votes, gold=votes.gold[~is_answer]).select(~repeats)
+    return blind, method.solve(blind)
+
+
+def _scores(votes: Votes, labels: np.ndarray, answered: Votes, truth: np.ndarray) -> np.ndarray:
+    """An answer may name a class that no worker did, which renumbers the classes."""
+    if votes.kind.categorical:
+        labels = answered.classes.get_indexer(votes.classes)[labels]
+    return votes.kind.similarities(labels, truth)
+
+
+def _unmoved(votes: Votes, fit: Fit, blind: Fit, among: Mask) -> Mask:
+    """The answers inform the workers' skills, and a label that they changed is not one that was measured."""
+    same = np.ones(votes.n_tasks, bool)
+    if blind is not fit:
+        same[among] = votes.kind.similarities(fit.labels[among], blind.labels[among]) >= 1
+    return same
+
+
+def _why_none_passed(passing: int, size: int, total: int, target: float) -> Iterator[str]:
+    if passing or size == total:
+        return
+    fewest = bounds.fewest_answers(target)
+    remedy = f"That takes about {fewest:,} answers or more." if fewest and size < fewest else ""
+    yield (
+        f"No labels beyond those checked are shown to be {100 * target:g}% right. "
+        + (remedy or "A larger sample may show it, or a lower target.")
+    )

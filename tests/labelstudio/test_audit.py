@@ -1,0 +1,43 @@
+"""The audit of a live project."""
+
+import json
+
+from .helpers import email
+
+
+def test_the_reviewer_gets_a_tab_of_finished_tasks_without_our_answers(pets, cli):
+    trial = pets(*["ccd"] * 12, "c", "cc")
+    trial.server.users([email("eve")])
+    trial.sync()
+    audit = "audit", "--project", trial.id, "--size"
+    assert "--reviewer" in cli(*audit, 4, status=1)
+    before = trial.others_work()
+    cli(*audit, 4, "--reviewer", email("eve"), "--dry-run")
+    assert trial.others_work() == before
+
+    cli(*audit, 4, "--reviewer", email("eve"))
+    (tab,) = [each["id"] for each in trial.tabs() if each["data"]["title"] == "crowdplug: audit"]
+    sample = trial.in_tab(tab)
+    assert len(sample) == 4
+    assert trial.sync().created == 0
+    assert set(trial.predictions()) == set(trial.tasks[:12]) - set(sample)
+
+    for task, answer in zip(sample, ["cat", "cat", "rat"], strict=False):
+        trial.annotate(trial.tasks.index(task), "eve", answer)
+    assert "Without an answer: 1 task" in cli(*audit, 4)
+    assert trial.in_tab(tab) == sample[3:]
+    assert trial.sync().created == 3
+    cli(*audit, 100)
+    assert trial.in_tab(tab) == sorted(set(trial.tasks[:12]) - set(sample[:3]))
+
+
+def test_the_reviewers_answers_do_not_vote_for_the_labels_that_they_measure(pets, cli, tmp_path):
+    """The reviewer's vote would break every tie in favour of their own answer."""
+    trial = pets(*["cd"] * 4, overlap=2)
+    for position in range(4):
+        trial.annotate(position, "eve", "dog")
+    audit = "audit", "--size", 4, "-m", "majority_vote", "--json"
+    live = cli(*audit, "--project", trial.id, "--reviewer", email("eve"))
+    cli("pull", "--project", trial.id, "-o", tmp_path / "export.json")
+    for said in live, cli(*audit, tmp_path / "export.json", "--reviewer", email("eve")):
+        assert json.loads(said.splitlines()[0])["controls"]["pet"]["audit"]["accuracy"] == 0
