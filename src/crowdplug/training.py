@@ -116,6 +116,7 @@ def dataset(
         sure = [
             each.confidence for control in writer.controls for each in example.answers.get(control.name, ())
         ]
+        sure += [example.relations[1]] if sure and example.relations else []
         if not sure:
             left_out["without a label"] += 1
         elif min_confidence is not None and min(sure) < min_confidence:

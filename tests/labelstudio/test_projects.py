@@ -46,7 +46,7 @@ class TestSamples:
         report = trial.connect().sync(MV)
         assert (report.push.created, list(report.results.project_votes.skipped)) == (
             5,
-            ["summary", "relations"],
+            ["summary"],
         )
         both, quality = ["Price", "Delivery"], "Quality, build"
         assert column(trial, "topics") == [both, both, ["Price", quality], [quality], both]

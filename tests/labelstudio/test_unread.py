@@ -61,25 +61,17 @@ def test_a_box_off_the_image_holds_its_task_back(label_studio):
     )
 
 
-def test_relations_are_named_and_no_score_speaks_for_them(label_studio_env, cli, tmp_path):
+def test_a_relation_that_cannot_be_read_is_named_and_no_score_speaks_for_it(label_studio_env, cli, tmp_path):
     def related(name):
         relation = {"type": "relation", "from_id": "a", "to_id": "b", "direction": "right", "labels": [name]}
         return [span(0, 3), span(8, 11, "b"), relation]
 
-    names = "knows", "likes", "fears"
-    relations = "".join(f'<Relation value="{name}"/>' for name in names)
-    trial = project(
-        label_studio_env, f"<Relations>{relations}</Relations>{TEXT}{SPANS}", list(map(related, names))
-    )
-    said = cli("sync", "--project", trial.id)
-    assert "relations: not aggregated" in said
-    assert f"with relations, which are not aggregated ({trial.tasks[0]})" in said
+    config = f'<Relations><Relation value="knows"/></Relations>{TEXT}{SPANS}'
+    trial = project(label_studio_env, config, list(map(related, ["knows", "knows", "knew"])))
+    assert f"a label that the config does not have ({trial.tasks[0]})" in cli("sync", "--project", trial.id)
     assert trial.predictions() == {}
     assert trial.aggregated(cli, tmp_path).loc[0, ["action", "state"]].tolist() == ["review", "held"]
-    assert "--control span" in said
-    assert "Scores and actions speak only for 'span'" in cli(
-        "sync", "--project", trial.id, "--control", "span"
-    )
+    assert "relations: 1 kept" in cli("sync", "--project", trial.id, "--rename", "knew=knows")
     assert len(trial.predictions()) == 1
 
 
@@ -137,8 +129,9 @@ def test_paragraph_numbers_are_not_read_as_offsets(label_studio, tmp_path):
     lines = [{"author": "A", "text": "Hello"}, {"author": "B", "text": "Bye"}]
     trial = project(label_studio, f'<Paragraphs name="text" value="$text"/>{SPANS}', [[mark]] * 3, text=lines)
     (tmp_path / "bare.json").write_text(json.dumps(label_studio.call("GET", f"projects/{trial.id}/export")))
-    with pytest.raises(InputError, match="on <paragraphs>"):
-        read_export(tmp_path / "bare.json").aggregate()
+    [spans] = read_export(tmp_path / "bare.json").aggregate().values()
+    [(start, end, _)] = spans.labels.iloc[0]
+    assert spans.votes.texts[0][start:end] == "ello\nBy"
 
 
 @pytest.mark.parametrize(("label", "problem"), [(55, "outside the control's range"), (2.5, "steps of 1")])

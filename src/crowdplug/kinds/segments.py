@@ -14,8 +14,11 @@ from .base import Json
 from .regions import Place, RegionKind, Regions
 
 EPOCH = datetime(1970, 1, 1)
-USUAL_GAPS = 3.0
-"""Two edges count as the same within this many times the usual gap between two workers' edges."""
+CLOSE_GAPS = 6.0
+"""Two edges are the same within this many times the lower quartile of the gaps between workers' edges.
+
+That is about two standard deviations. The median would count the gaps of segments that some mark in pieces.
+"""
 MOST_OF_TIME, MOST_OF_SPACING = 0.05, 0.25
 """The widest tolerance, as shares of the latest time and of the usual step from a segment to the next."""
 MOST_VOTES, MOST_PAIRS = 6, 2000
@@ -83,7 +86,11 @@ class Segments(RegionKind):
         if steps.any():
             most = min(most, MOST_OF_SPACING * float(np.median(steps[steps > 0])))
         # On a grid, such as frames, most edges may agree exactly. One step of it is still no other segment.
-        usual = max(USUAL_GAPS * np.median(gaps), gaps[gaps > 0].min()) if gaps.any() else most / 1000
+        usual = most / 1000
+        if len(differing := gaps[gaps > 0]):
+            usual = max(
+                CLOSE_GAPS * np.quantile(differing, 0.25) * len(differing) / len(gaps), differing.min()
+            )
         scaled = copy.copy(self)
         scaled.tolerance = min(float(usual), most)
         return scaled

@@ -4,15 +4,18 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable
 from dataclasses import replace
 from statistics import mode
+from typing import cast
 
 from ..errors import option, plural
 from ..files.cells import as_data
 from ..files.writing.training.examples import Answer, Control, Example, Examples, answers_of, image_size
 from ..kinds import Json, Region, RegionKind
 from .codecs import Unit
-from .model.tasks import Item
-from .push.parts import Parts
+from .codecs.spans import Spans
+from .model.tasks import Item, TaskId
+from .push.parts import Parts, to_result
 from .results import Results
+from .voting.relations import End
 from .voting.states import State, people
 
 Details = dict[tuple[Hashable, int | None], dict[Region, dict[str, tuple[Json, float]]]]
@@ -35,7 +38,11 @@ def project_examples(results: Results) -> Examples:
             unit = results.project_votes.unit(name, key)
             if answer and name in parts.get(unit.task.id, ()) and results.shows(name, unit):
                 if isinstance(kind, RegionKind):
-                    content = codec.target.decoded(codec.content(unit))
+                    content = (
+                        codec.text(unit)
+                        if isinstance(codec, Spans)
+                        else codec.target.decoded(codec.content(unit))
+                    )
                     is_address = (
                         codec.target.attributes.get("valuetype", "").lower() == "url" and not on_image
                     )
@@ -48,7 +55,10 @@ def project_examples(results: Results) -> Examples:
                     )
                 answers[unit.task.id][name].append(replace(answer, item=unit.item))
     tasks = results.annotations.tasks
-    finished = [Example(task, tasks[task].data, answers[task], _result(own)) for task, own in parts.items()]
+    finished = [
+        Example(task, tasks[task].data, answers[task], _result(own), _relations(results, task))
+        for task, own in parts.items()
+    ]
     return Examples(controls, finished, left_out, _doubts(results))
 
 
@@ -91,14 +101,36 @@ def _size(unit: Unit, image: str) -> tuple[float, float] | None:
     return image_size(unit.data.get("width"), unit.data.get("height")) if unit.item is None else None
 
 
+def _relations(results: Results, task: TaskId) -> tuple[list[Json], float] | None:
+    """Each names its regions by their positions in the labels. With them comes their least confidence."""
+    if not (relations := results.relations):
+        return None
+
+    def end(region: End) -> Json:
+        item = {} if region.item is None else {"item": region.item}
+        return {"control": region.control, **item, "index": region.position}
+
+    found: list[Json] = [
+        {
+            "source": end(cast(End, arrow.source)),
+            "target": end(cast(End, arrow.target)),
+            "labels": list(arrow.labels),
+            "mutual": arrow.mutual,
+            "confidence": pair.confidence,
+        }
+        for arrow, pair in relations.arrows(task)
+    ]
+    return found, relations.scores.get(task, 1.0)
+
+
 def _result(parts: Parts) -> list[Item]:
     """The items as a person would have submitted them: with no stamp and no score."""
-    ids: dict[Hashable, str] = {}
-    result = []
-    for name, part in parts.items():
-        for position, item in enumerate(part.items):
-            # A region and its details share an id.
-            group = name, item.get("item_index"), item.get("id", ("alone", position))
-            result.append({**item, "id": ids.setdefault(group, f"r{len(ids)}")})
-            result[-1].pop("score", None)
-    return result
+    ids: defaultdict[str, str] = defaultdict(lambda: f"r{len(ids)}")
+    return [
+        {
+            key: ids[value] if key in ("id", "from_id", "to_id") else value
+            for key, value in item.items()
+            if key not in ("meta", "score")
+        }
+        for item in to_result(parts)
+    ]

@@ -12,15 +12,17 @@ from ..consensus import TARGET_ACCURACY, Consensus
 from ..errors import InputError, indented, joined, option, plural, some, unknown
 from ..files import as_cell
 from ..jobs import Fitting
+from ..kinds import RegionKind
 from ..votes import Votes
 from . import stamp
-from .codecs import Unit
-from .model.tasks import TaskId
-from .push.parts import Part, Parts, about, visible
+from .codecs import RegionCodec, Unit, codecs_for
+from .model.tasks import RELATIONS, TaskId
+from .push.parts import Part, Parts, about, region_ids, visible
 from .push.predictions import Origin, Predictions, Proposal
-from .voting import details
+from .voting import details, related
 from .voting.decisions import Decisions, KnownAnswer, last_change
 from .voting.project_votes import ProjectVotes
+from .voting.relations import Relations
 from .voting.states import State
 
 
@@ -100,6 +102,19 @@ class Results(Mapping[str, Consensus]):
             name: details.fit_details(self._controls[name], fit, self._fitting) for name, fit in self.items()
         }
 
+    @cached_property
+    def relations(self) -> Relations | None:
+        """The relations between the regions, if anybody drew one. Its `table()` has a row for each."""
+        fits = {name: fit for name, fit in self.items() if isinstance(fit.votes.kind, RegionKind)}
+        if not (fits and self.project_votes.related):
+            return None
+        written = {
+            task: {name: part.items for name, part in own.items()} for task, own in self._answers.items()
+        }
+        return Relations(
+            self.project_votes, fits, written, lambda votes: api.fit(votes, self._fitting, control=RELATIONS)
+        )
+
     def table(self) -> pd.DataFrame:
         """A row per task and control, and per item or region where the control is about those.
 
@@ -112,6 +127,10 @@ class Results(Mapping[str, Consensus]):
                 tables[name] = table.assign(
                     label=table["label"].map(as_cell), region=table["region"].map(as_cell)
                 )
+        if self.relations and len(found := self.relations.table()):
+            ends = pd.Series(zip(found["source"], found["target"], strict=True)).map(as_cell)
+            kept = found[["task", "mutual", "confidence", "n_votes", "tied"]]
+            tables[related.NAME] = kept.assign(region=ends, label=found["labels"].map(as_cell))
         if not tables:
             return pd.DataFrame(columns=["task", "control", "label", "confidence", "n_votes", "tied"])
         whole = pd.concat([table.assign(control=name) for name, table in tables.items()], ignore_index=True)
@@ -150,12 +169,14 @@ class Results(Mapping[str, Consensus]):
 
     def shows(self, control: str, unit: Unit) -> bool:
         """Whether the editor would show this control, given the consensus on the others."""
-        items = [item for part in self._parts.get(unit.task.id, {}).values() for item in part.items]
+        items = [item for part in self._answers.get(unit.task.id, {}).values() for item in part.items]
         return self.annotations.config.is_visible(control, about(items, unit.item))
 
     def workers(self) -> pd.DataFrame:
         """A row per control and worker."""
         tables = {name: consensus.workers for name, consensus in self.items()}
+        if self.relations and self.relations.links:
+            tables[related.NAME] = self.relations.links.workers().rename(index=self.annotations.names)
         return pd.concat(tables, names=["control", "worker"]).reset_index()
 
     # In figures and words
@@ -168,6 +189,7 @@ class Results(Mapping[str, Consensus]):
             **read.figures(),
             "controls": {name: consensus.figures() for name, consensus in self.items()},
             "per_region": {name: len(rows) for name, rows in self.per_region.items()},
+            **({related.NAME: self.relations.figures()} if self.relations else {}),
             "not_aggregated": dict(read.skipped),
             "unknown_labels": {str(task): sorted(labels) for task, labels in read.unknown_labels().items()},
             "held": {str(task): standing.reason for task, standing in read.held.items()},
@@ -194,6 +216,7 @@ class Results(Mapping[str, Consensus]):
         lines += [
             f"{name}: answered for {plural(len(rows), 'region')}." for name, rows in self.per_region.items()
         ]
+        lines += [f"{related.NAME}: {self.relations.summary()}"] if self.relations else []
         lines += [f"{name}: not aggregated, since " + why + "." for name, why in skipped.items()]
         if skipped and self:
             lines.append(f"Scores and actions speak only for {some([*self, *self.per_region], 10)}.")
@@ -227,6 +250,21 @@ class Results(Mapping[str, Consensus]):
 
     @cached_property
     def _parts(self) -> dict[TaskId, Parts]:
+        """Relations are left as they are unless every control whose regions they may join was fitted."""
+        by_task, relations, read = dict(self._answers), self.relations, self.project_votes
+        codecs = codecs_for(self.annotations.config)[0] if relations and self.covers is not None else {}
+        regions = (name for name, codec in codecs.items() if isinstance(codec, RegionCodec))
+        if relations and all(
+            name in self or (name in read.controls and name not in read) for name in regions
+        ):
+            for task, score in relations.scores.items():
+                items = relations.items(task, region_ids(by_task[task]))
+                is_gold = task in relations.gold
+                by_task[task] = by_task[task] | {RELATIONS: Part(items, 1.0 if is_gold else score, is_gold)}
+        return by_task
+
+    @cached_property
+    def _answers(self) -> dict[TaskId, Parts]:
         by_task: dict[TaskId, Parts] = {}
         for name, consensus in self.items():
             control, gold = self._controls[name], set(consensus.votes.tasks[consensus.votes.gold.task])

@@ -8,7 +8,7 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 
 from .codecs import codec_of
-from .model.tasks import STAMP_KEY, Item, Json, Task
+from .model.tasks import RELATIONS, STAMP_KEY, Item, Json, Task
 
 VERSION = 2
 
@@ -29,6 +29,21 @@ def answer_hash(items: Iterable[Item]) -> str:
         entry = digest([item["from_name"], _rounded(_canonical(item))])
         regions.setdefault(item.get("id", ("alone", position)), []).append(entry)
     return digest(sorted(map(sorted, regions.values())))
+
+
+def relations_hash(items: Sequence[Item]) -> str | None:
+    """A hash of a result's relations, each with the regions that it joins. None if it has none."""
+    if not (relations := [item["value"] for item in items if item["from_name"] == RELATIONS]):
+        return None
+    regions: dict[object, list[Item]] = {}
+    for item in items:
+        regions.setdefault(item.get("id"), []).append(item)
+    hashes = {id: answer_hash(own) for id, own in regions.items()}
+    entries = (
+        digest([hashes.get(each["from_id"]), hashes.get(each["to_id"]), each["direction"], each["labels"]])
+        for each in relations
+    )
+    return digest(sorted(entries))
 
 
 def is_echo(items: Sequence[Item]) -> bool:

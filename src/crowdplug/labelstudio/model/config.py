@@ -2,7 +2,7 @@
 
 import base64
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element
 from defusedxml import DefusedXmlException, ElementTree
 
 from ...errors import InputError
-from .tasks import Item, Json
+from .tasks import RELATIONS, Item, Json
 
 MAX_DEPTH = 100
 MAX_CHARACTERS = 20_000_000
@@ -101,12 +101,15 @@ class Control(Tag):
 
 @dataclass(frozen=True)
 class LabelConfig:
-    """`xml` is None for a config that was inferred from the answers, which may then ask for relations."""
+    """`xml` is None for a config that was inferred from the answers.
+
+    `relations` are the labels that a relation may have; None where the config lists none.
+    """
 
     controls: Mapping[str, Control]
     objects: Mapping[str, Tag]
     xml: str | None = field(default=None, compare=False)
-    asks_for_relations: bool = True
+    relations: tuple[str, ...] | None = None
 
     @classmethod
     def parse(cls, xml: str, source: str = "The label config") -> "LabelConfig":
@@ -128,7 +131,10 @@ class LabelConfig:
         tags = list(_named_tags(root, ()))
         controls = {tag.name: tag for tag in tags if isinstance(tag, Control)}
         objects = {tag.name: tag for tag in tags if not isinstance(tag, Control)}
-        return cls(controls, objects, xml, any(each.tag.lower() == "relations" for each in root.iter()))
+        labels = (
+            _attributes(each).get("value", "") for each in root.iter() if each.tag.lower() == "relation"
+        )
+        return cls(controls, objects, xml, tuple(labels) or None)
 
     def target(self, control: Control) -> Tag:
         """The first object that the control is about. Its `tag` is empty if the config lacks it."""
@@ -136,13 +142,17 @@ class LabelConfig:
 
     def renamed(self, item: Item, renames: Mapping[str, str]) -> Item:
         """The item with new names for the labels that its control no longer has."""
-        if (control := self.controls.get(item["from_name"])) is None:
+        if control := self.controls.get(item["from_name"]):
+            known: Collection[str] = control.stored
+        elif item["from_name"] == RELATIONS:
+            known = self.relations or ()
+        else:
             return item
 
         def rename(value: object) -> object:
             if isinstance(value, list):
                 return list(map(rename, value))
-            return value if str(value) in control.stored else renames.get(str(value), value)
+            return value if str(value) in known else renames.get(str(value), value)
 
         return {
             **item,

@@ -1,12 +1,14 @@
 """One prediction of ours: a part per control, and the stamped result items that the server stores."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from .. import stamp
+from ..codecs.relations import RegionId, as_held, as_stored, is_relation
 from ..model.config import LabelConfig
-from ..model.tasks import Item, Json, stamps_of
+from ..model.tasks import RELATIONS, Item, Json, stamps_of
 from ..voting.decisions import Decisions
 
 SCORE_TOLERANCE = 0.02
@@ -44,28 +46,49 @@ def visible(parts: Parts, config: LabelConfig) -> Parts:
         items = [i for i in part.items if config.is_visible(name, about(everything, i.get("item_index")))]
         if items or (not part.items and config.is_visible(name, everything)):
             kept[name] = part._replace(items=items)
+    if kept and RELATIONS in parts:
+        ids = set(region_ids(kept).values())
+        items = [i for i in parts[RELATIONS].items if {i["value"]["from_id"], i["value"]["to_id"]} <= ids]
+        kept[RELATIONS] = parts[RELATIONS]._replace(items=items)
     return kept
+
+
+def region_ids(parts: Parts) -> dict[RegionId, str]:
+    """The id that each region, and each other item, has on the server. It follows from what the item says."""
+    ids: dict[RegionId, str] = {}
+    seen: Counter[str] = Counter()
+    for _, _, region, item in _items(parts):
+        if region not in ids:
+            mark = stamp.answer_hash([item])
+            ids[region] = f"cp{mark}{seen[mark] or ''}"
+            seen[mark] += 1
+    return ids
+
+
+def _items(parts: Parts) -> Iterator[tuple[str, int | None, RegionId, Item]]:
+    """All but the relations, each with its control, its item of the task, and its region."""
+    for name, part in parts.items():
+        for position, item in enumerate(part.items if name != RELATIONS else ()):
+            index = item.get("item_index")
+            yield name, index, (name, index, item.get("id", ("alone", position))), item
 
 
 def to_result(parts: Parts, decisions: Decisions | None = None) -> list[Item]:
     """Stamped items. The first also records each control's score, and the decisions."""
-    ids: dict[object, str] = {}
-    seen: Counter[str] = Counter()
+    ids, answers = region_ids(parts), defaultdict(list)
+    for name, index, region, item in _items(parts):
+        answers[name, index].append({**item, "id": ids[region]})
+    relations = parts[RELATIONS].items if RELATIONS in parts else []
+    # The editor keeps no `meta` on a relation, so every region's stamp holds the hash of them all.
+    joined = relations and stamp.relations_hash([*chain(*answers.values()), *relations])
+    marks = {"relations": joined} if joined else {}
     result: list[Item] = []
-    for name, part in parts.items():
-        by_item = defaultdict(list)
-        for item in part.items:
-            by_item[item.get("item_index")].append(item)
-        for index, items in by_item.items():
-            whole = stamp.answer_hash(items)
-            for position, item in enumerate(items):
-                if (region := (name, index, item.get("id", ("alone", position)))) not in ids:
-                    mark = stamp.answer_hash([item])
-                    ids[region] = f"cp{mark}{seen[mark] or ''}"
-                    seen[mark] += 1
-                record = {} if result else _record(parts, decisions)
-                result.append({**item, "id": ids[region], "meta": stamp.holder(hash=whole, **record)})
-    return result
+    for items in answers.values():
+        whole = stamp.answer_hash(items)
+        for item in items:
+            record = {} if result else _record(parts, decisions)
+            result.append({**item, "meta": stamp.holder(hash=whole, **marks, **record)})
+    return result + [as_stored(item) | {"meta": stamp.holder(**marks)} for item in relations]
 
 
 def to_prediction(parts: Parts, decisions: Decisions) -> Json:
@@ -88,7 +111,9 @@ def from_prediction(prediction: Json) -> Parts:
 
 def parts_from(result: Iterable[Item], controls: Json) -> Parts:
     parts = {name: Part([], float(each["score"]), "gold" in each) for name, each in controls.items()}
-    result = list(result)
+    relations, result = _apart(result)
+    if relations:
+        parts.setdefault(RELATIONS, Part([], 1.0)).items.extend(map(as_held, relations))
     # A region's items may come from a tool and its details too, and go with the control that has the score.
     owners = {item["id"]: item["from_name"] for item in reversed(result) if item["from_name"] in controls}
     for item in result:
@@ -99,8 +124,10 @@ def parts_from(result: Iterable[Item], controls: Json) -> Parts:
 
 def answer_differs(stored: Json, wanted: Json) -> bool:
     """Whether the server's copy needs rewriting. Scores and places that moved a little are no reason."""
-    old, new = stored["result"] or [], wanted["result"]
+    (old_relations, old), (new_relations, new) = (_apart(each["result"] or ()) for each in (stored, wanted))
     if stored.get("score") is None or not stamp.alike(old, new):
+        return True
+    if _by_position(old_relations, old) != _by_position(new_relations, new):
         return True
     if any(
         abs(a.get("score", 0) - b.get("score", 0)) >= SCORE_TOLERANCE
@@ -117,6 +144,18 @@ def answer_differs(stored: Json, wanted: Json) -> bool:
         {name: part.gold for name, part in from_prediction(each).items()} for each in (stored, wanted)
     )
     return old_gold != new_gold
+
+
+def _apart(result: Iterable[Item]) -> tuple[list[Item], list[Item]]:
+    """A stored result's relations, and its other items."""
+    items = list(result)
+    return list(filter(is_relation, items)), [item for item in items if not is_relation(item)]
+
+
+def _by_position(relations: list[Item], regions: list[Item]) -> list[tuple[object, ...]]:
+    """A region that moves by a hair gets another id, and is still the same region."""
+    at = {item.get("id"): position for position, item in enumerate(regions)}
+    return [(at.get(i["from_id"]), at.get(i["to_id"]), i["direction"], i.get("labels")) for i in relations]
 
 
 def control_record(parts: Parts) -> Json:

@@ -10,7 +10,7 @@ from .. import stamp
 from ..client.mirror import Mirror
 from ..codecs import Unit, Unreadable, codecs_for
 from ..model.snapshot import Member
-from ..model.tasks import Item, Task, TaskId
+from ..model.tasks import RELATIONS, Item, Task, TaskId
 from ..voting.decisions import Decisions
 from ..voting.roles import Roles
 from ..voting.states import FINISHED, REVIEWED, Standing, State, States, people
@@ -179,6 +179,8 @@ class Planner:
 
     def _checked(self, name: str, part: Part, task: Task) -> Part:
         """The server takes any change to a prediction, and any single new one, so we check them ourselves."""
+        if name == RELATIONS:  # they are checked against their regions, in `visible`
+            return part
         by_item: dict[int | None, list[Item]] = {}
         for item in part.items:
             by_item.setdefault(item.get("item_index"), []).append(item)

@@ -13,7 +13,7 @@ from ...jobs import Reading
 from ...kinds import Kind, kind_named
 from ...votes import Votes, encode
 from .. import stamp
-from ..codecs import Codec, Unit, UnknownLabel, Unreadable
+from ..codecs import Codec, Unit, Unreadable
 from ..model.snapshot import Snapshot
 from ..model.tasks import Annotation, Item, Task, TaskData, TaskId
 from .decisions import KnownAnswer, Question
@@ -236,10 +236,3 @@ class ControlVotes:
         )
         models = model_keys(self.reading, self.snapshot)
         return replace(votes, left_out=dict(+self.left_out), remarks=remarks if mended else (), models=models)
-
-    def unknown_labels(self) -> dict[TaskId, set[str]]:
-        found = {
-            task: {f.label for f in faults if isinstance(f, UnknownLabel)}
-            for task, faults in self.unreadable.items()
-        }
-        return {task: labels for task, labels in found.items() if labels}

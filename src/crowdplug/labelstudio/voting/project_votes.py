@@ -14,13 +14,15 @@ from ...kinds import kind_named
 from ...votes import GoldInput, Votes, encode
 from ...votes.codes import index_of, look_up
 from .. import stamp
-from ..codecs import Codec, RegionCodec, Unit, UnknownLabel, codecs_for
+from ..codecs import Codec, RegionCodec, Unit, UnknownLabel, Unreadable, codecs_for
+from ..codecs.spans import Spans
 from ..model.snapshot import Snapshot
-from ..model.tasks import RELATIONS, Item, TaskId
+from ..model.tasks import Item, TaskId
 from . import notes
 from .control_votes import ControlVotes, model_worker
 from .decisions import Decisions, recorded
 from .gold import gold_by_control, gold_items
+from .related import NAME, Related
 from .roles import Roles, corrections_in
 from .states import Standing, State, States
 
@@ -40,6 +42,8 @@ class ProjectVotes(Mapping[str, Votes]):
         Those, with the reading's reviewers and exclusions.
     controls
         Each control that was asked for and can be read, also if it has no vote.
+    related
+        Whether anybody drew a relation, and which can't be read.
     skipped
         The controls that have no votes here, with the reason.
     covers
@@ -74,8 +78,8 @@ class ProjectVotes(Mapping[str, Votes]):
         }
         silent = {name: "it has no usable answer" for name in codecs if name not in self._votes}
         self.skipped = silent if reading.controls else skipped | silent
-        if self.with_relations:
-            self.skipped["relations"] = "there is no method for <relations>"
+        has_regions = any(isinstance(codec, RegionCodec) for codec in codecs.values())
+        self.related = Related(annotations, reading, has_regions)
 
     def __getitem__(self, control: str) -> Votes:
         return self._votes[control]
@@ -96,6 +100,8 @@ class ProjectVotes(Mapping[str, Votes]):
     def shown(self, control: str, key: Hashable) -> list[tuple[str, object]]:
         """What the annotator saw: "text", "image" or "other", and the text or the address."""
         unit, codec = self.unit(control, key), self.controls[control].codec
+        if isinstance(codec, Spans) and (text := codec.text(unit)) is not None:
+            return [("text", text)]
         found = []
         for tag in filter(None, map(self.annotations.config.objects.get, codec.control.to_names)):
             value = tag.value_in(unit.data) if unit.item is None else codec.content(unit)
@@ -127,7 +133,8 @@ class ProjectVotes(Mapping[str, Votes]):
         """The reading's gold by control. It may not contradict what was decided before."""
         if self.reading.gold is None:
             return {}
-        found = gold_by_control(self.reading.gold, [*self] or self.controls, self.annotations.config.controls)
+        known = [*self.annotations.config.controls, *([NAME] if self.related else [])]
+        found = gold_by_control(self.reading.gold, [*self] or self.controls, known)
         if not self.reading.controls and (unused := sorted(found.keys() - self.controls.keys())):
             warnings.warn(f"Gold for {some(unused)} is not used.", CrowdplugWarning, stacklevel=2)
         found = {name: table for name, table in found.items() if name in self.controls}
@@ -185,26 +192,10 @@ class ProjectVotes(Mapping[str, Votes]):
     @cached_property
     def held(self) -> dict[TaskId, Standing]:
         """The tasks with an answer that we can't read, of which a consensus would tell only a part."""
-        found = {}
-        has_regions = any(isinstance(each.codec, RegionCodec) for each in self.controls.values())
-        if has_regions and self.annotations.config.asks_for_relations and not self.reading.controls:
-            remedy = "To push the regions alone, give " + option("controls", list(self.controls)) + "."
-            standing = Standing(State.HELD, "with relations, which are not aggregated", remedy)
-            found = dict.fromkeys(self.with_relations, standing)
-        for each in self.controls.values():
-            for task, (fault, *_) in each.unreadable.items():
-                found[task] = Standing(
-                    State.HELD, str(fault), _RENAME if isinstance(fault, UnknownLabel) else _CORRECT
-                )
-        return found
-
-    @cached_property
-    def with_relations(self) -> list[TaskId]:
-        return [
-            id
-            for id, task in self.annotations.tasks.items()
-            if any(item["from_name"] == RELATIONS for each in task.annotations for item in each.items)
-        ]
+        return {
+            task: Standing(State.HELD, str(fault), _RENAME if isinstance(fault, UnknownLabel) else _CORRECT)
+            for task, (fault, *_) in self._faults()
+        }
 
     @cached_property
     def standings(self) -> dict[TaskId, Standing]:
@@ -231,10 +222,15 @@ class ProjectVotes(Mapping[str, Votes]):
     def unknown_labels(self) -> dict[TaskId, set[str]]:
         """By task, the labels that the config does not have."""
         found: dict[TaskId, set[str]] = {}
-        for each in self.controls.values():
-            for task, labels in each.unknown_labels().items():
+        for task, faults in self._faults():
+            if labels := {fault.label for fault in faults if isinstance(fault, UnknownLabel)}:
                 found.setdefault(task, set()).update(labels)
         return found
+
+    def _faults(self) -> Iterator[tuple[TaskId, list[Unreadable]]]:
+        yield from self.related.unreadable.items()
+        for each in self.controls.values():
+            yield from each.unreadable.items()
 
     # In figures and words
 

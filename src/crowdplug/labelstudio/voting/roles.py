@@ -7,7 +7,7 @@ from .. import stamp
 from ..codecs import Codec, codecs_for
 from ..codecs.base import items_for
 from ..model.snapshot import Snapshot
-from ..model.tasks import Annotation, Item, Task, TaskId
+from ..model.tasks import RELATIONS, Annotation, Item, Task, TaskId
 from .decisions import Decisions
 
 ECHO = "accepted from our own prediction"
@@ -61,6 +61,19 @@ class Roles:
                 return COPY if stamp.answer_hash(own) == stamp.answer_hash(theirs) else None
         return None
 
+    def borrowed_relations(self, task: Task, annotation: Annotation) -> bool:
+        """Whether its relations, or its lack of any, only repeat our answer or another annotation."""
+        own = stamp.relations_hash(annotation.items)
+        if self._began_as_ours(task, annotation):
+            ours = [item["stamp"].get("relations") for item in annotation.items if "stamp" in item]
+            if own in (ours or [None]):
+                return True
+        return any(
+            stamp.relations_hash(each.items) == own
+            for each in task.annotations
+            if each.id == annotation.original and each.worker != annotation.worker
+        )
+
     def voters(self, task: Task) -> set[str]:
         """The authors who gave this task an answer of their own."""
         deciding = self.deciding(task)
@@ -73,7 +86,9 @@ class Roles:
     def _has_own_answer(self, task: Task, annotation: Annotation) -> bool:
         if annotation.original is None and not self._began_as_ours(task, annotation):
             return True
-        items = annotation.items
+        if not self.borrowed_relations(task, annotation):
+            return True
+        items = [item for item in annotation.items if item["from_name"] != RELATIONS]
         unserved = {item["from_name"] for item in items}.difference(*(each.names for each in self._codecs))
         selections = [*(each.own for each in self._codecs), *map(_alone, unserved)]
         return any(

@@ -8,8 +8,11 @@ import numpy as np
 from ...._core.arrays import Counts, Floats
 from ....votes import Votes
 
-REACH = 1.5
-"""A segment bridges a break if it goes on for this many tolerances, or half a piece, on both sides."""
+REACHES = 1.5, 0.25
+"""A segment bridges a break if it goes on for this many tolerances, or half a piece, on both sides.
+
+A break that nearly all make needs only be in roughly one place. One that is in dispute must be so closely.
+"""
 
 
 class Breaks(NamedTuple):
@@ -35,20 +38,12 @@ def with_same_breaks(votes: Votes, tolerance: float) -> Votes:
     (vote, label), (start, end) = table[:, :2].T.astype(np.int64), table[:, 2:].T
     track = votes.task[vote].astype(np.int64) * votes.n_classes + label
 
-    breaks = _breaks(vote * votes.n_classes + label, start, end, tolerance)
-    on = track[breaks.left]
-    # Complex numbers sort by their real part first, which keeps the tracks apart.
-    starts, ends = np.sort(track + 1j * start), np.sort(track + 1j * end)
-    (started, starting), (ended, ending) = (
-        (
-            first := np.searchsorted(times, on + 1j * breaks.before, "right"),
-            np.searchsorted(times, on + 1j * breaks.after, "left") - first,
-        )
-        for times in (starts, ends)
-    )
-    bridging = started - ended - ending
-    lead = np.maximum(starting, ending) - bridging
-    stands = (lead > 0) | ((lead == 0) & (breaks.end - breaks.start > tolerance))
+    owner = vote * votes.n_classes + label
+    breaks, close = (_breaks(owner, start, end, tolerance, reach) for reach in REACHES)
+    breaking, bridging = _count(breaks, track, start, end)
+    lead = np.subtract(*_count(close, track, start, end))
+    is_long = breaks.end - breaks.start > tolerance
+    stands = (breaking > 2 * bridging) | (lead > 0) | ((lead == 0) & is_long)
 
     changed: dict[int, list[tuple[float, float]]] = {}
     contested = Breaks(*(column[stands & (bridging > 0)] for column in breaks))
@@ -71,13 +66,26 @@ def with_same_breaks(votes: Votes, tolerance: float) -> Votes:
     return replace(votes, label=labels)
 
 
-def _breaks(owner: Counts, start: Floats, end: Floats, tolerance: float) -> Breaks:
+def _breaks(owner: Counts, start: Floats, end: Floats, tolerance: float, how_far: float) -> Breaks:
     """Pieces may overlap by a slip of the hand. Those that overlap further are separate things."""
-    reach = np.minimum(REACH * tolerance, (end - start) / 2)
-    slip = np.minimum(tolerance, np.minimum(reach[:-1], reach[1:]))
+    half = (end - start) / 2
+    reach, slip = (
+        np.minimum(how_far * tolerance, half),
+        np.minimum(tolerance, np.minimum(half[:-1], half[1:])),
+    )
     left = np.flatnonzero((owner[:-1] == owner[1:]) & (start[1:] > end[:-1] - slip))
     low, high = np.minimum(end[left], start[left + 1]), np.maximum(end[left], start[left + 1])
-    return Breaks(left, low, high, end[left] - reach[left], start[left + 1] + reach[left + 1])
+    return Breaks(left, low, high, low - reach[left], high + reach[left + 1])
+
+
+def _count(breaks: Breaks, track: Counts, start: Floats, end: Floats) -> tuple[Counts, Counts]:
+    """For each break, how many segments of its track end or start there, and how many run through it."""
+    # Complex numbers sort by their real part first, which keeps the tracks apart.
+    before, after = (track[breaks.left] + 1j * time for time in (breaks.before, breaks.after))
+    starts, ends = np.sort(track + 1j * start), np.sort(track + 1j * end)
+    started, ended = np.searchsorted(starts, before, "right"), np.searchsorted(ends, before, "right")
+    starting, ending = np.searchsorted(starts, after) - started, np.searchsorted(ends, after) - ended
+    return np.maximum(starting, ending), np.maximum(started - ended - ending, 0)
 
 
 def _typical(breaks: Breaks, track: Counts) -> Breaks:

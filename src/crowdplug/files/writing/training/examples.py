@@ -55,12 +55,16 @@ class Answer:
 
 
 class Example(NamedTuple):
-    """A finished task. `result` is its consensus as a Label Studio annotation, where it came from there."""
+    """A finished task. `result` is its consensus as a Label Studio annotation, where it came from there.
+
+    In a project that has them, `relations` are those between its regions, with their least confidence.
+    """
 
     task: Hashable
     data: Mapping[str, object]
     answers: Mapping[str, Sequence[Answer]]
     result: Sequence[Mapping[str, object]] | None = None
+    relations: tuple[Sequence[Json], float] | None = None
 
 
 class Examples(NamedTuple):
@@ -158,6 +162,7 @@ class RegionFormat(Format):
     def marked(self, examples: Iterable[Example]) -> Iterator[Marked]:
         for example in examples:
             by_item = defaultdict(list)
+            self.lost["relation", "between regions"] += len(example.relations[0]) if example.relations else 0
             for control in self.controls:
                 for answer in example.answers.get(control.name, ()):
                     by_item[answer.item].append((control, answer))

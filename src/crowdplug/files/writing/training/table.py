@@ -28,6 +28,10 @@ class Table(Format):
             answers = [example.answers.get(control.name, ()) for example in examples]
             for name, cells in self._columns(control, answers).items():
                 ours[_free(name, ["task", *ours], "{}_label")] = cells
+        if any(example.relations and example.relations[0] for example in examples):
+            for at, name in enumerate(("relations", "relations_confidence")):
+                found = [example.relations[at] if example.relations else None for example in examples]
+                ours[_free(name, ["task", *ours], "region_{}")] = list(found)
         theirs: dict[str, list[object]] = {}
         for name in dict.fromkeys(name for example in examples for name in example.data):
             cells = [example.data.get(name) for example in examples]

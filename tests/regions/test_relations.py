@@ -1,0 +1,185 @@
+"""Relations, which are decided once their regions are matched."""
+
+import json
+
+import pandas as pd
+import pytest
+
+import crowdplug as cp
+from benchmarks import relations as benchmark
+from crowdplug.labelstudio import Predictions
+from crowdplug.labelstudio.push.parts import to_result
+
+from ..labelstudio.helpers import Trial, email, export_of, item
+
+TEXT = '<Text name="text" value="$text"/>'
+CONTROLS = """<Relations><Relation value="knows"/><Relation value="fears"/></Relations>
+<Labels name="names" toName="text"><Label value="A"/></Labels>
+<Labels name="more" toName="text"><Label value="B"/></Labels>"""
+DATA = {"text": "Mia and Ben and Cleo"}
+PLACES = {"mia": (0, 3), "ben": (8, 11), "cleo": (16, 20)}
+
+
+def relation(source, target, *labels, direction="right"):
+    return {
+        "type": "relation",
+        "from_id": source,
+        "to_id": target,
+        "direction": direction,
+        "labels": [*labels],
+    }
+
+
+def result(*relations, without=None):
+    """The three names, of which Cleo belongs to another control, and these relations."""
+    return [
+        *relations,
+        *(
+            item(control, "labels", {"start": start, "end": end, "labels": [label]}, id=name)
+            for name, (start, end) in PLACES.items()
+            for control, label in [("more", "B") if name == "cleo" else ("names", "A")]
+            if name != without
+        ),
+    ]
+
+
+def project(folder, *results):
+    return export_of(folder, CONTROLS, {"results": results, "data": DATA})
+
+
+def drawn(items):
+    """A result's relations, by the words that they join."""
+    words = {each["id"]: each["value"]["text"].lower() for each in items if "id" in each}
+    return [
+        relation(words[each["from_id"]], words[each["to_id"]], *each["labels"], direction=each["direction"])
+        for each in items
+        if each["type"] == "relation"
+    ]
+
+
+KNOWS, FEARS = relation("ben", "mia", "knows"), relation("ben", "mia", "fears")
+BOTH = relation("mia", "cleo", "knows", direction="bi")
+
+
+@pytest.mark.parametrize(
+    ("answers", "expected"),
+    [
+        ([result(KNOWS), result(relation("mia", "ben", "knows", direction="left")), result()], [KNOWS]),
+        ([result(KNOWS), result(), result()], []),
+        ([result(KNOWS), result(FEARS), result(FEARS)], [FEARS]),
+        ([result(KNOWS), *[result(relation("ben", "mia"))] * 2], [KNOWS]),
+        ([result(BOTH), result(relation("cleo", "mia", "knows", direction="bi")), result()], [BOTH]),
+        ([result(KNOWS), result(without="ben"), result(without="mia")], [KNOWS]),
+        ([result(KNOWS), result(without="ben"), result(without="ben")], []),
+        ([result(KNOWS, relation("mia", "ben", "fears"))] * 2, [relation("mia", "ben", "fears"), KNOWS]),
+    ],
+    ids=["left", "stray", "label", "no label", "mutual", "unable", "no region", "two ways"],
+)
+def test_those_who_marked_both_regions_decide(tmp_path, answers, expected):
+    assert drawn(to_result(project(tmp_path, *answers).aggregate().parts(1))) == expected
+
+
+def test_people_who_differ_on_the_label_keep_the_relation_and_lower_the_score(tmp_path):
+    results = project(tmp_path, result(KNOWS), result(FEARS)).aggregate()
+    assert results.relations.table()[["confidence", "tied"]].to_numpy().tolist() == [
+        [pytest.approx(0.45, abs=0.06), True]
+    ]
+    assert (
+        "relations: 1 kept, and 0 that somebody drew dropped. Agreement (pairwise F1): 0.00"
+        in results.summary()
+    )
+
+
+def test_reviewers_and_exclusions_count(tmp_path):
+    annotations = project(tmp_path, result(KNOWS), result(KNOWS), result(BOTH))
+    for options in {"reviewer": email("cleo")}, {"exclude": [email("ada"), email("ben")]}:
+        parts = annotations.aggregate(**options).parts(1)
+        assert drawn(to_result(parts)) == [BOTH]
+        assert all(part.gold for part in parts.values()) == ("reviewer" in options)
+    with pytest.raises(cp.InputError, match="different gold to the relations of task 1"):
+        annotations.aggregate(reviewer=[email("ada"), email("cleo")]).parts(1)
+
+
+@pytest.mark.parametrize(
+    ("bad", "reason"),
+    [
+        (relation("mia", "dev"), "a region that it does not have"),
+        (relation("mia", "ben", direction="up"), "malformed relation"),
+        (relation("mia", "ben", "knew"), "a label that the config does not have"),
+    ],
+)
+def test_a_bad_relation_holds_its_task_back(tmp_path, bad, reason):
+    annotations = project(tmp_path, result(KNOWS), result(bad))
+    assert reason in annotations.aggregate().predictions().proposals[1].held.reason
+    assert bool(annotations.encode(rename={"knew": "knows"}).held) == ("knew" not in bad["labels"])
+
+
+def test_tables_files_and_training_sets_hold_them(tmp_path):
+    results = project(tmp_path, result(KNOWS, BOTH), result(KNOWS, BOTH), result(FEARS)).aggregate()
+    rows = results.table().query("control == 'relations'")
+    assert [json.loads(cell) for cell in rows["region"]] == [
+        [[8, 11, "A"], [0, 3, "A"]],
+        [[0, 3, "A"], [16, 20, "B"]],
+    ]
+    workers = results.workers().query("control == 'relations'").set_index("worker")
+    assert workers.loc[[email("ada"), email("cleo")], "recall"].tolist() == [1, 0]
+
+    results.predictions().save(tmp_path / "predictions.json")
+    assert drawn(to_result(Predictions.load(tmp_path / "predictions.json").proposals[1].parts)) == [
+        KNOWS,
+        BOTH,
+    ]
+    cp.dataset(results, tmp_path / "tasks.json", format="label-studio")
+    assert drawn(json.loads((tmp_path / "tasks.json").read_text())[0]["annotations"][0]["result"]) == [
+        KNOWS,
+        BOTH,
+    ]
+    cp.dataset(results, tmp_path / "table.jsonl")
+    row = pd.read_json(tmp_path / "table.jsonl", lines=True).iloc[0]
+    ends = [[each[end] for end in ("source", "target")] for each in row["relations"]]
+    assert [[row[end["control"]][end["index"]]["text"] for end in pair] for pair in ends] == [
+        ["Ben", "Mia"],
+        ["Mia", "Cleo"],
+    ]
+    assert "2 relations between regions" in cp.dataset(results, tmp_path / "names.conll").summary()
+
+
+def test_boxes_on_the_server_keep_their_relations_through_every_sync(label_studio):
+    def boxes(shift, *relations):
+        value = {"y": 10, "width": 20, "height": 20, "rotation": 0, "rectanglelabels": ["A"]}
+        size = {"original_width": 100, "original_height": 100}
+        places = {"mia": 10 + shift, "ben": 60 - shift}
+        return [
+            *(item("box", "rectanglelabels", value | {"x": x}, id=id, **size) for id, x in places.items()),
+            *relations,
+        ]
+
+    config = """<View><Image name="text" value="$text"/>
+    <RectangleLabels name="box" toName="text"><Label value="A"/></RectangleLabels>
+    <Choices name="pet" toName="text"><Choice value="cat"/></Choices></View>"""
+    link, cat = relation("ben", "mia"), item("pet", "choices", {"choices": ["cat"]})
+    answers = {"ada": boxes(0, link), "ben": boxes(1, link), "cleo": boxes(2)}
+    annotations = [{"completed_by": email(name), "result": [*own, cat]} for name, own in answers.items()]
+    trial = Trial(label_studio, [{"data": {"text": "/a.png"}, "annotations": annotations}], config)
+
+    def stored():
+        items = trial.predictions()[trial.tasks[0]]["result"]
+        x = {each["id"]: round(each["value"].get("x", 0), -1) for each in items if "id" in each}
+        return items, [(x[each["from_id"]], x[each["to_id"]]) for each in items if each["type"] == "relation"]
+
+    trial.sync()
+    ours, joined = stored()
+    assert joined == [(60, 10)]
+    assert [trial.sync(**options).writes for options in ({}, {"controls": ["pet"]})] == [0, 0]
+    # Whoever deletes our relation and leaves the rest has voted on the relation alone.
+    for name in "dev", "eve":
+        trial.annotate(0, name, *(each for each in ours if each["type"] != "relation"))
+    report = trial.connect().sync()
+    assert (len(report.results["box"].votes), stored()[1]) == (3, [])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", benchmark.PROJECTS)
+def test_it_is_never_clearly_worse_than_the_majority(name):
+    found = benchmark.measure(name, seed=0)
+    assert found["crowdplug F1"] > found["majority F1"] + (0.02 if name.startswith("Unequal") else -0.02)

@@ -1,0 +1,136 @@
+"""Segments, and spans on Paragraphs and HyperText, from stored items to pushed ones."""
+
+import pytest
+
+from crowdplug.labelstudio.codecs.time_formats import TimeFormat
+
+from ..labelstudio.helpers import export_of, item
+
+
+def control(tag):
+    return f'<{tag} name="marks" toName="text"><Label value="A"/><Label value="B"/></{tag}>'
+
+
+def aggregate(folder, tag, shown, values, data=None, **beside):
+    """One task, with a mark of class A from each annotator."""
+    results = [[item("marks", tag.lower(), {tag.lower(): ["A"]} | value, **beside)] for value in values]
+    task = {"results": results, "data": {"text": data or "/file"}}
+    shown = shown.replace("/>", ' name="text" value="$text"/>')
+    return export_of(folder, control(tag), task, shown=shown).aggregate()
+
+
+def pushed(results):
+    return [
+        {key: part for key, part in each["value"].items() if not key.endswith("labels")}
+        for each in results.parts(1)["marks"].items
+    ]
+
+
+def times(start, end):
+    return {"start": start, "end": end}
+
+
+def test_audio_is_cut_to_the_recording(tmp_path):
+    results = aggregate(tmp_path, "Labels", "<Audio/>", [times(-0.01, 3.2)] * 2, original_length=3.0)
+    assert pushed(results) == [{"start": 0, "end": 3, "channel": 0}]
+    assert results.parts(1)["marks"].items[0]["original_length"] == 3
+
+
+def test_text_times_are_averaged_to_the_nearest_that_the_format_holds(tmp_path):
+    marks = [times(f"{day}/01/2020", "20/02/2020") for day in (10, 11, 11)]
+    results = aggregate(tmp_path, "TimeSeriesLabels", '<TimeSeries timeFormat="%d/%m/%Y"/>', marks)
+    assert pushed(results) == [times("11/01/2020", "20/02/2020") | {"instant": False}]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text", "seconds"),
+    [
+        ("%Y-%m-%d %H:%M:%S.%f", "2020-01-01 00:00:01.250000", 1_577_836_801.25),
+        ("%Y-%m-%dT%H:%M:%S.%LZ", "2020-01-01T00:00:01.050Z", 1_577_836_801.05),
+        ("%Y-%m-%d %H:%M%Z", "2020-01-01 00:01+0000", 1_577_836_860),
+        ("%-m/%-d/%y %-I:%M %p", "1/2/20 1:00 PM", 1_577_970_000),
+        ("%b %e, %Y", "Jan  2, 2020", 1_577_923_200),
+        ("%H:%M:%S", "00:01:00", -2_208_988_740),
+        ("%s", "1577836800", 1_577_836_800),
+        ("%Q", "1577836800250", 1_577_836_800.25),
+    ],
+)
+def test_times_are_spelt_as_the_editor_spells_them(pattern, text, seconds):
+    assert TimeFormat(pattern).read(text) == seconds
+    assert TimeFormat(pattern).write(seconds - 1e-4) == text
+
+
+def test_each_range_of_frames_is_a_segment(tmp_path):
+    ranges = [times(3, 9), times(20, 20)]
+    results = aggregate(tmp_path, "TimelineLabels", "<Video/>", [{"ranges": ranges}] * 2)
+    assert pushed(results) == [{"ranges": [each]} for each in ranges]
+
+
+TALK = [{"line": "😀 Hi Mia"}, {"line": "😀😀 Oslo it is"}]
+
+
+def in_talk(first, start, last, end, **more):
+    return {"start": str(first), "end": str(last), "startOffset": start, "endOffset": end, **more}
+
+
+@pytest.mark.parametrize("tag", ["ParagraphLabels", "Labels"])
+def test_paragraphs_count_utf16_units_and_words_are_completed(tmp_path, tag):
+    marks = [in_talk(0, 6, 1, 9), in_talk(0, 5, 1, 7), in_talk(0, 6, 1, 10)]
+    results = aggregate(tmp_path, tag, '<Paragraphs textKey="line"/>', marks, TALK)
+    assert pushed(results) == [in_talk(0, 6, 1, 9, text="Mia\n😀😀 Oslo")]
+    assert results.project_votes.shown("marks", 1) == [("text", "😀 Hi Mia\n😀😀 Oslo it is")]
+
+
+def test_paragraphs_at_an_address_keep_their_offsets(tmp_path):
+    marks = [in_talk(3, 6, 4, 9), in_talk(3, 6, 4, 9), in_talk(3, 6, 3, 80)]
+    assert pushed(aggregate(tmp_path, "ParagraphLabels", '<Paragraphs valueType="url"/>', marks)) == marks[:1]
+
+
+PAGE = "<h1>Acme</h1><p>Hires 😀 Mia</p>"
+
+
+def in_page(path, start, end, count=None, **more):
+    place = {"start": path, "end": path, "startOffset": start, "endOffset": end, **more}
+    return place if count is None else place | {"globalOffsets": times(count, count + end - start)}
+
+
+@pytest.mark.parametrize("tag", ["HyperTextLabels", "Labels"])
+def test_a_word_ends_with_its_block(tmp_path, tag):
+    marks = [in_page("/h1[1]/text()[1]", 0, end, 0) for end in (4, 3)]
+    assert pushed(aggregate(tmp_path, tag, "<HyperText/>", marks, PAGE)) == [marks[0] | {"text": "Acme"}]
+
+
+def test_a_program_may_give_only_the_path_or_only_the_global_offsets(tmp_path):
+    marks = [in_page("/p[1]", 9, 12), in_page("", 0, 3, 12, text="Mia")]
+    results = aggregate(tmp_path, "HyperTextLabels", "<HyperText/>", marks, PAGE)
+    assert pushed(results) == [in_page("/p[1]/text()[1]", 9, 12, 12, text="Mia")]
+    assert results["marks"].regions["n_votes"].tolist() == [2]
+
+
+@pytest.mark.parametrize("shown", ['<HyperText valueType="url"/>', "<HyperText/>"])
+def test_without_the_page_that_people_saw_their_own_places_are_kept(tmp_path, shown):
+    marks = [in_page("/div[2]/text()[1]", 1, 4, 2, text="Ben")] * 2
+    assert pushed(aggregate(tmp_path, "HyperTextLabels", shown, marks, PAGE)) == marks[:1]
+
+
+@pytest.mark.parametrize(
+    ("tag", "shown", "data", "value", "reason"),
+    [
+        ("Labels", "<Audio/>", None, times(2, 1), "malformed"),
+        ("Labels", "<Audio/>", None, times(1500, 2500), "outside the recording"),
+        ("Labels", "<Audio/>", None, times(1, 2) | {"channel": 1}, "single channel"),
+        ("TimeSeriesLabels", "<TimeSeries/>", None, times(None, 2), "malformed"),
+        ("TimeSeriesLabels", '<TimeSeries timeFormat="%Y"/>', None, times("soon", "2020"), "malformed"),
+        ("TimelineLabels", "<Video/>", None, {"ranges": []}, "malformed"),
+        ("TimelineLabels", "<Video/>", None, {"ranges": [times(1.5, 3)]}, "malformed"),
+        ("ParagraphLabels", '<Paragraphs textKey="line"/>', TALK, in_talk(2, 0, 2, 1), "after the text"),
+        ("ParagraphLabels", '<Paragraphs textKey="line"/>', TALK, in_talk(0, 6, 0, 10), "after the text"),
+        ("HyperTextLabels", "<HyperText/>", PAGE, in_page("/ul[1]", 0, 3), "can't be found"),
+        ("HyperTextLabels", "<HyperText/>", PAGE, in_page("/p[1]", 0, 3, 900), "after the text"),
+    ],
+)
+def test_a_bad_mark_holds_its_task_back(tmp_path, tag, shown, data, value, reason):
+    result = [item("marks", tag.lower(), {tag.lower(): ["A"]} | value, original_length=3.0)]
+    task = {"results": [result], "data": {"text": data or "/file"}}
+    shown = shown.replace("/>", ' name="text" value="$text"/>')
+    assert reason in export_of(tmp_path, control(tag), task, shown=shown).encode().held[1].reason
