@@ -1,7 +1,7 @@
 """Simulated annotators finish a project under --watch --max-votes: python -m benchmarks.live_spending
 
 Each has a login of their own on a real server, and takes tasks from the labelling stream. The watcher is
-killed and started again while it is reopening tasks.
+killed as soon as it is seen to reopen a task, and started again, several times.
 """
 
 import os
@@ -22,7 +22,8 @@ from crowdplug.labelstudio.sandbox import Sandbox, choice, sandbox
 
 from .timing import accuracy
 
-N_TASKS, LEAST, MOST, BUDGET = 300, 2, 6, 300
+N_TASKS, LEAST, MOST, BUDGET = 300, 2, 6, 225
+INTERVAL, KILLS = 10, 3
 ACCURACY = (0.93, 0.9, 0.87, 0.85, 0.8, 0.75, 0.7)
 CLASSES = ("cat", "dog", "rat")
 CONFIG = (
@@ -82,11 +83,9 @@ def fixed_overlap(answers: np.ndarray, truth: pd.Series, overlap: int, draws: in
 
 @contextmanager
 def watching(server: Sandbox, project: int) -> Iterator[None]:
-    options = (
-        f"--project {project} --watch --interval 5 --max-votes {MOST} --budget {BUDGET} --url {server.url}"
-    )
+    options = f"--project {project} --watch --interval {INTERVAL} --max-votes {MOST} --budget {BUDGET}"
     command = [sys.executable, "-m", "crowdplug", "sync", *options.split()]
-    environment = os.environ | {"LABEL_STUDIO_API_KEY": server.api_key}
+    environment = os.environ | {"LABEL_STUDIO_URL": server.url, "LABEL_STUDIO_API_KEY": server.api_key}
     with subprocess.Popen(
         command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     ) as run:
@@ -115,33 +114,32 @@ def main(server: Sandbox) -> None:
     def spent() -> int:
         return sum(task.overlap - LEAST for task in project.pull().tasks.values())
 
-    for votes in range(3):
+    def is_unfinished() -> bool:
+        time.sleep(INTERVAL)
+        would_ask = project.sync(max_votes=MOST, budget=BUDGET, dry_run=True).push.asked
+        return bool(would_ask) or any(not task.is_labeled for task in project.pull().tasks.values())
+
+    for _ in range(KILLS):
         with watching(server, id):
-            for _ in range(100 + votes):
+            for _ in range(N_TASKS // 2):
                 somebody_works()
-            before, deadline = spent(), time.monotonic() + 60
-            while spent() == before and time.monotonic() < deadline:
-                somebody_works()
+            before = spent()
+            while spent() == before and somebody_works():
+                pass
     with watching(server, id):
-        while (
-            somebody_works()
-            or project.sync(max_votes=MOST, budget=BUDGET, dry_run=True).push.asked
-            or _is_open(project)
-        ):
+        while somebody_works() or is_unfinished():
             pass
 
     result = project.pull().aggregate()["pet"]
     reached, used = accuracy(result.labels.reset_index(drop=True), truth), len(result.votes) / N_TASKS
     fixed = {overlap: fixed_overlap(answers, truth, overlap) for overlap in range(LEAST, len(ACCURACY) + 1)}
     same = float(np.interp(reached, np.maximum.accumulate([*fixed.values()]), [*fixed]))
-    print(f"{used:.2f} votes a task, {reached:.1f}% right. Spent {spent()} of {BUDGET}, through three kills.")
+    print(
+        f"{used:.2f} votes a task, {reached:.1f}% right. Spent {spent()} of {BUDGET}, through {KILLS} kills."
+    )
     print("Fixed overlaps:", ", ".join(f"{overlap}: {right:.1f}%" for overlap, right in fixed.items()))
     print(f"The same accuracy takes a fixed {same:.2f}, so this is {1 - used / same:.0%} fewer votes.")
     print(f"Answers of ours on the tasks that were served: {sum(each.answers_seen for each in team)}.")
-
-
-def _is_open(project: Project) -> bool:
-    return any(not task.is_labeled for task in project.pull().tasks.values())
 
 
 if __name__ == "__main__":

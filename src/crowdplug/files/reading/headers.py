@@ -31,6 +31,7 @@ VOTES: Names = {
     ),
     "label": _LABEL,
     "seconds": ("seconds", "leadtime worktimeinseconds"),
+    "time": ("time", "submittime submittedat assignmentsubmitted", "timestamp createdat"),
 }
 GOLD: Names = {
     "task": _TASK,
@@ -114,7 +115,7 @@ def _locate(row: Row, names: Names, chosen: Mapping[str, str]) -> dict[str, list
 
 def _only(grid: Grid, row: Row, located: Mapping[str, list[int]]) -> dict[str, int]:
     for role, positions in located.items():
-        if len(positions) > 1 and role != "seconds":
+        if len(positions) > 1 and role not in ("seconds", "time"):
             rivals = [row[position] for position in positions]
             remedy = (
                 ("Choose with " + option("columns", {role: rivals[0]}))

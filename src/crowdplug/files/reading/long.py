@@ -16,7 +16,7 @@ from .headers import Header
 from .layout import REQUIRED, Chosen, Layout, find_layout, unwanted_rows
 from .part import Part
 from .platforms import Platform, matching
-from .values import with_blanks
+from .values import as_times, with_blanks
 
 KEY_SEPARATOR = " / "
 """It stands between the parts of a task's key, where several columns make it."""
@@ -30,7 +30,9 @@ def read_long(
     names, roles, platform = layout.header.names, layout.roles, layout.platform
     unwanted = unwanted_rows(grid, layout)
     used = [at for positions in roles.values() for at in positions]
-    fields = _fields(layout, [*used, *unwanted]) if with_data else {}
+    # A column of times may be the tasks' own, as that of a post is, so it stays among their data.
+    no_data = [at for at in [*used, *unwanted] if at not in roles.get("time", ())]
+    fields = _fields(layout, no_data) if with_data else {}
     main = [at for role in REQUIRED for at in roles.get(role, ())]
     columns, data = read_columns(grid, layout.header, [*used, *unwanted], main, fields.values())
 
@@ -51,12 +53,20 @@ def read_long(
         as_text(pa.repeat(pa.scalar(worker, TEXT), len(task))) if by_file else columns[roles["worker"][0]],
         {names[at]: columns[at] for at in roles["label"]},
         columns[roles["seconds"][0]] if "seconds" in roles else None,
+        as_times(columns[roles["time"][0]]) if "time" in roles else None,
         data={name: data[at] for name, at in fields.items()},
         left_out=+left_out,
         by_file=by_file,
     )
     passed_over = _find_questions(part, platform, kind, "label" in chosen) if platform and len(task) else []
     _check_ids(part, layout, "task" in chosen)
+    if "time" in roles and part.times is None:
+        if "time" in chosen:
+            raise InputError(
+                f"The column {names[roles['time'][0]]!r} of {grid.name} has no dates. Write them like "
+                "2026-03-02 14:30, or as seconds since 1970."
+            )
+        used.remove(roles.pop("time")[0])
     part.remarks = [_columns_in_words(layout, [*used, *unwanted], passed_over)]
     return part
 

@@ -34,6 +34,7 @@ class Part:
     worker: pa.Array
     labels: dict[str, pa.Array]
     seconds: pa.Array | None = None
+    times: pa.Array | None = None
     kinds: dict[str, Kind] = field(default_factory=dict)
     data: dict[str, pa.ChunkedArray] = field(default_factory=dict)
     left_out: Counter[str] = field(default_factory=Counter)

@@ -194,3 +194,18 @@ def as_seconds(column: pa.Array) -> pd.Series:
         return column.cast(pa.float64(), safe=False).to_pandas()
     numbers = pd.to_numeric(pc.replace_substring(column.dictionary, ",", ".").to_pandas(), errors="coerce")
     return pa.array(numbers.to_numpy(np.float64, na_value=np.nan)).take(column.indices).to_pandas()
+
+
+def as_times(column: pa.Array) -> pa.Array | None:
+    """In UTC, or None if it holds no date. 01/02/2026 could be either of two days, so it is unknown."""
+    if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
+        return column.cast(pa.timestamp("us"), safe=False)
+    coded = column if is_text(column) else column.dictionary_encode()
+    distinct = coded.dictionary.to_pandas().astype(str)
+    numbers = pd.to_numeric(distinct, errors="coerce")
+    # A small number is a duration or a count.
+    stamps = pd.to_datetime(numbers.where(numbers.between(1e8, 2**33)), unit="s", utc=True)
+    dates = pd.to_datetime(distinct.where(numbers.isna()), format="ISO8601", utc=True, errors="coerce")
+    first, second = (each.dt.tz_localize(None).to_numpy("datetime64[us]") for each in (dates, stamps))
+    times = np.where(np.isnat(first), second, first)
+    return None if np.isnat(times).all() else pa.array(times, from_pandas=True).take(coded.indices)

@@ -80,8 +80,9 @@ def read(
     """Read votes from CSV, TSV, Excel, Parquet or JSON Lines, as a frame of task, worker and label.
 
     A column becomes numbers only if all its values can be written back as they were typed, so 007, NA, None
-    and 1.10 stay text. Only an empty cell is blank. A column of times becomes `seconds`. Results from
-    MTurk, Toloka, Figure Eight, Prodigy and Zooniverse need no options, and their rejected work is left out.
+    and 1.10 stay text. Only an empty cell is blank. A column of durations becomes `seconds`, and one of
+    dates `time`. Results from MTurk, Toloka, Figure Eight, Prodigy and Zooniverse need no options, and their
+    rejected work is left out.
 
     Parameters
     ----------
@@ -93,9 +94,9 @@ def read(
     header
         Whether a row names the columns. Without one they are called "1", "2" and so on.
     columns
-        The file's own names for task, worker, label or seconds, where they are not usual ones. Several for
-        task are together its key, and several for label are a question each. In a wide table, worker lists
-        the annotators' columns, and a task of "" says that there are no ids.
+        The file's own names for task, worker, label, seconds or time, where they are not usual ones. Several
+        for task are together its key, and several for label are a question each. In a wide table, worker
+        lists the annotators' columns, and a task of "" says that there are no ids.
     control
         The question to read, where a row answers several. `read_table` reads them all.
     case
@@ -199,6 +200,12 @@ def take_question(parts: list[Part], name: str, spelling: Spelling, last: bool =
         seconds = cells.join(
             [pa.nulls(len(part.task), pa.float64()) if part.seconds is None else part.seconds for part in own]
         )
+    times = None
+    if any(part.times is not None for part in own):
+        unknown_time = pa.scalar(None, pa.timestamp("us"))
+        times = pa.chunked_array(
+            [pa.repeat(unknown_time, len(part.task)) if part.times is None else part.times for part in own]
+        )
     del own
     if last:
         parts.clear()
@@ -220,6 +227,8 @@ def take_question(parts: list[Part], name: str, spelling: Spelling, last: bool =
     }
     if seconds is not None:
         columns["seconds"] = values.as_seconds(seconds)
+    if times is not None:
+        columns["time"] = times.to_pandas()
     frame = pd.DataFrame(columns, copy=False)
     Provenance(name, kind.name if kind and not spelling.kind else None, left_out, remarks).attach_to(frame)
     return Question(frame, task_data(with_data, values.as_series(task)) if with_data else None)
