@@ -1,6 +1,7 @@
 """What models add to people, and how honest their confidence is: python -m benchmarks.models [PART...]
 
-The parts are held_out, classes, numbers and structures. The first needs the judged_* sets in CROWDPLUG_DATA.
+The parts are published, held_out, classes, numbers and structures. The first two need the judged_* sets in
+CROWDPLUG_DATA.
 """
 
 import os
@@ -36,11 +37,35 @@ CROWDS = {
     "more people only after a dispute": {"sample": "second look"},
     "no task in common": {"sample": "apart"},
 }
+JUDGES = ["gemini_flash", "gemini_pro", "gpt-4o", "llama-31", "gpt-4o-mini", "mistral-v03"]
+PUBLISHED = {
+    # Calderon, Reichart and Dror (2025): the kind, the margin, then each judge's winning rate and advantage.
+    "judged_wax": ("classes", 0.1, [0.38, 0.5, 0.5, 0, 0, 0], [0.69, 0.74, 0.73, 0.57, 0.59, 0.5]),
+    "judged_mtbench": ("classes", 0.2, [0] * 6, [0.72, 0.76, 0.77, 0.69, 0.74, 0.68]),
+    "judged_cebab_stars": (
+        "ordinal",
+        0.1,
+        [0.6, 0.8, 0.9, 0.6, 0.9, 0.5],
+        [0.82, 0.87, 0.9, 0.85, 0.89, 0.83],
+    ),
+    "judged_summeval": ("ordinal", 0.2, [0] * 6, [0.46, 0.44, 0.48, 0.58, 0.54, 0.62]),
+}
 
 
 def judged_sets() -> dict[str, pd.DataFrame]:
     folders = sorted(Path(os.environ["CROWDPLUG_DATA"]).glob("judged_*"))
     return {folder.name: pd.read_csv(folder / "labels.csv") for folder in folders}
+
+
+def published() -> pd.DataFrame:
+    """The alternative annotator test, beside its authors' figures."""
+    frames, tables = judged_sets(), {}
+    for name, (kind, margin, rates, advantages) in PUBLISHED.items():
+        found = cp.judge(frames[name], models=JUDGES, kind=kind, margin=margin).loc[JUDGES]
+        tables[name] = found[["winning_rate", "advantage"]].assign(
+            their_rate=rates, their_advantage=advantages
+        )
+    return pd.concat(tables)
 
 
 def held_out_scores(frame: pd.DataFrame, seed: int) -> dict[str, float]:
@@ -115,6 +140,6 @@ def structures() -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    for part in held_out, classes, numbers, structures:
+    for part in published, held_out, classes, numbers, structures:
         if part.__name__ in (sys.argv[1:] or [part.__name__]):
-            print(part().round(2 if part is numbers else 1).to_string(), end="\n\n")
+            print(part().round(2 if part in (published, numbers) else 1).to_string(), end="\n\n")

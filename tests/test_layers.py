@@ -22,7 +22,7 @@ LAYERS = [
     {"jobs", "auditing"},
     {"api", "comparison", "datasets"},
     {"files", "testing"},
-    {"tables"},
+    {"tables", "evaluation"},
     {"labelstudio"},
     {"training"},
     {"widgets"},

@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from .explorer import Explorer
+    from .leaderboard import Leaderboard
     from .panel import Panel
 
-__all__ = ["Explorer", "Panel"]
+__all__ = ["Explorer", "Leaderboard", "Panel"]
 
 
 def __getattr__(name: str) -> object:

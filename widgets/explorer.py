@@ -86,7 +86,7 @@ class Explorer(Panel):
         super().__init__(Viewpoint(session, studio, TABS, "label_studio" if data is None else None))
 
     def panel(self, *names: str) -> Panel:
-        """Panels alone, on the same state: workers, review, agreement, method, priors or label_studio."""
+        """Panels on the same state: workers, review, agreement, ranking, method, priors or label_studio."""
         return Panel(Viewpoint(self._session, self._studio, names or TABS))
 
     def _outcome(self) -> Outcome:

@@ -1,11 +1,11 @@
-"""The agreement, worker and review views as one offline page."""
+"""The agreement, worker, review and ranking views as one offline page."""
 
 import base64
 import hashlib
 import html
 from collections.abc import Mapping
 
-from crowdplug import Consensus, __version__
+from crowdplug import Consensus, Ranking, __version__
 from crowdplug.jobs import Fitting
 from crowdplug.labelstudio import Results, Server
 
@@ -18,6 +18,7 @@ from .views import review
 from .views.agreement import agreement_view
 from .views.overview import overview
 from .views.plain import View
+from .views.ranking import has_ranking, ranking_view, standing_alone
 from .views.workers import by_concern, worker_names, worker_view, workers_view
 
 TASKS = 200
@@ -72,7 +73,16 @@ def report_page(
         "controls": list(map(_control, outcomes.values())),
         "images": _images(data, outcomes),
     }
-    code = assets.program("report.js")
+    return _page("report.js", views, title)
+
+
+def ranking_page(ranking: Ranking, title: str = "") -> str:
+    """The HTML of a page with a ranking alone."""
+    return _page("leaderboard_page.js", standing_alone(ranking, title), title)
+
+
+def _page(entry: str, views: Mapping[str, object], title: str) -> str:
+    code = assets.program(entry)
     digest = base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()
     return PAGE.format(
         policy=f"{POLICY}; script-src 'sha256-{digest}' blob:",
@@ -90,6 +100,7 @@ def _control(outcome: Outcome) -> View:
     return {
         "overview": overview(outcome),
         "agreement": agreement_view(outcome),
+        "ranking": ranking_view(outcome) if has_ranking(outcome) else None,
         "names": worker_names(outcome),
         "workers": workers_view(outcome),
         "records": [worker_view(outcome, name) for name in by_concern(outcome)[:records]],

@@ -5,6 +5,7 @@ from .api import aggregate, agreement, methods
 from .comparison import Comparison, compare
 from .consensus import Consensus
 from .errors import CrowdplugError, CrowdplugWarning, InputError
+from .evaluation import Ranking, judge, rank
 from .files import read, read_gold, write
 from .quality import Agreement, Audit
 from .tables import read_table
@@ -20,12 +21,15 @@ __all__ = [
     "CrowdplugWarning",
     "Dataset",
     "InputError",
+    "Ranking",
     "aggregate",
     "agreement",
     "compare",
     "dataset",
     "datasets",
+    "judge",
     "methods",
+    "rank",
     "read",
     "read_gold",
     "read_table",

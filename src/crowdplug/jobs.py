@@ -22,6 +22,7 @@ from .votes import Duplicates, GoldInput, VoteOptions
 
 MODEL_VERSION = "crowdplug"
 REVIEW_LIMIT = 100
+MARGIN = 0.15
 
 Location = str | os.PathLike[str]
 
@@ -35,6 +36,9 @@ class Use(Flag):
     ANNOTATIONS = auto()
     FIT = auto()
     PUSH = auto()
+    RANK = auto()
+    PREFERENCES = auto()
+    JUDGE = auto()
 
 
 class Form(Enum):
@@ -353,6 +357,55 @@ class Pushing(_Options):
     @property
     def keeps_tab(self) -> bool:
         return self.review_tab or self.review_limit is not None
+
+
+@dataclass(frozen=True, eq=False)
+class Pairing(_Options):
+    """Where votes on pairs keep their two sides, for a ranking or for preferences."""
+
+    contestants: Annotated[
+        tuple[str, ...],
+        Declared(
+            Use.RANK,
+            "The fields that name who is on each side. For orders, the one field of a list's items.",
+            Form.LIST,
+            "LEFT,RIGHT",
+        ),
+    ] = ()
+    answers: Annotated[
+        tuple[str, ...],
+        Declared(
+            Use.PREFERENCES,
+            "The fields that hold each side's answer. For orders, the one field of a list's items.",
+            Form.LIST,
+            "LEFT,RIGHT",
+        ),
+    ] = ()
+    sides: Annotated[
+        tuple[Hashable, ...],
+        Declared(
+            Use.RANK | Use.PREFERENCES,
+            "The labels for left, right and a tie, where they are not usual ones.",
+            Form.LIST,
+            "LEFT,RIGHT,TIE",
+        ),
+    ] = ()
+    prompt: Annotated[
+        str | None,
+        Declared(Use.RANK | Use.PREFERENCES, "The field of what both sides were asked.", Form.TEXT, "FIELD"),
+    ] = None
+
+
+@dataclass(frozen=True, eq=False)
+class Judging(_Options):
+    """How to test whether a model can stand in for a person."""
+
+    margin: Annotated[
+        float,
+        Declared(
+            Use.JUDGE, "The share of tasks that a model may lose by, for being cheaper.", Form.SHARE, "SHARE"
+        ),
+    ] = MARGIN
 
 
 class Job(NamedTuple):

@@ -76,6 +76,10 @@ class LabelData(ABC):
         """Whether this task's regions are in percent of its image."""
         return False
 
+    def with_contestants(self, control: str, votes: Votes) -> Votes:
+        """The votes, with their tasks' fields if those name two contestants."""
+        return votes
+
     def continues(self, other: "LabelData") -> bool:
         """Whether this is a newer state of the other's project."""
         return False

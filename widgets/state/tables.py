@@ -16,6 +16,7 @@ from crowdplug.kinds import is_blank
 from crowdplug.tables import TableResults, encode_files
 from crowdplug.votes import Votes
 from crowdplug.votes.codes import as_text, index_of
+from crowdplug.votes.sides import contestant_fields
 from crowdplug.votes.votes import find_workers
 
 from .data import LabelData, Recipe, Shown, digest
@@ -110,11 +111,16 @@ class TableData(LabelData):
 
     def results(self, fits: Mapping[str, Consensus]) -> Consensus | TableResults:
         def with_fields(control: str, fit: Consensus) -> Consensus:
-            fields = np.fromiter((self._fields(control, task) for task in fit.votes.tasks), dtype=object)
-            return Consensus(replace(fit.votes, task_data=fields), fit.fit, fit.method, fit.target_accuracy)
+            return Consensus(self._with_fields(control, fit.votes), fit.fit, fit.method, fit.target_accuracy)
 
         found = {control: with_fields(control, fit) for control, fit in fits.items()}
         return found[""] if "" in found else TableResults(found)
+
+    def with_contestants(self, control: str, votes: Votes) -> Votes:
+        return self._with_fields(control, votes) if contestant_fields(list(self._content)) else votes
+
+    def _with_fields(self, control: str, votes: Votes) -> Votes:
+        return replace(votes, task_data=np.fromiter((self._fields(control, t) for t in votes.tasks), object))
 
     def _fields(self, control: str, task: Hashable) -> dict[str, object]:
         votes, code, key = self.votes[control], self.find_task(control, task), as_text(task)
@@ -161,6 +167,8 @@ def _listed(votes: Votes) -> Opening:
         blanks = pd.DataFrame({"task": unanswered, "worker": frame["worker"].iloc[0], "label": None})
         frame = pd.concat([frame, blanks])
     options: dict[str, object] = {"kind": votes.kind.name}
+    if votes.has_models:
+        options["models"] = votes.worker_names[votes.is_model]
     if votes.declared:
         options["classes"] = votes.classes
     if frame.duplicated(["task", "worker"]).any():

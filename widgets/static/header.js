@@ -10,9 +10,10 @@ export function titleBar(app) {
   const facts = overview && [
     plural(overview.tasks, "task"),
     plural(overview.votes, "vote"),
-    plural(overview.workers, "worker"),
+    plural(overview.workers, "worker") + (overview.models ? ` (${plural(overview.models, "model")})` : ""),
     overview.kind,
   ];
+  const counts = frame.facts && Object.entries(frame.facts).map(([noun, n]) => plural(n, noun));
   const useMethod = (name) => app.send("method", { name }, { pending: { method: name } });
   return h(
     "header.cp-top",
@@ -22,7 +23,9 @@ export function titleBar(app) {
       h("h2", cut(frame.title || "crowdplug")),
       h(
         "p.cp-hint",
-        facts ? [...facts, ...(app.live ? [] : [`method ${overview.method}`])].join(" · ") : "No data yet",
+        facts
+          ? [...facts, ...(app.live ? [] : [`method ${overview.method}`])].join(" · ")
+          : (counts?.join(" · ") ?? "No data yet"),
       ),
     ),
     h(

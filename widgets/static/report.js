@@ -1,11 +1,17 @@
 // The report's host: it answers the panels' actions from data that is in the page.
 import { agreementPanel } from "./panels/agreement.js";
 import { mount } from "./app.js";
+import { rankingPanel } from "./panels/ranking.js";
 import { reviewPanel } from "./panels/review.js";
 import { workersPanel } from "./panels/workers.js";
 
 const PAGE_SIZE = 10;
-const REPORT_PANELS = { workers: workersPanel, review: reviewPanel, agreement: agreementPanel };
+const REPORT_PANELS = {
+  workers: workersPanel,
+  review: reviewPanel,
+  agreement: agreementPanel,
+  ranking: rankingPanel,
+};
 const report = JSON.parse(document.getElementById("data").textContent);
 const reader = { tab: "workers", control: report.controls[0], worker: null, task: 0 };
 
@@ -26,7 +32,7 @@ const READER_ACTIONS = {
 };
 
 function tabViews({ tab, control, worker, task }) {
-  if (tab === "agreement") return { body: control.agreement };
+  if (tab === "agreement" || tab === "ranking") return { body: control[tab] };
   if (tab === "workers") {
     const missing = `This report holds the records of ${control.records.length} workers: the costliest, the flagged, then the busiest.`;
     const record = worker === null ? control.records[0] : control.records.find(({ name }) => name === worker);
@@ -50,8 +56,10 @@ function tabViews({ tab, control, worker, task }) {
 function reportViews() {
   const { overview } = reader.control;
   const controls = report.controls.map((each) => [each.overview.control, each.overview.kind]);
+  const tabs = Object.keys(REPORT_PANELS).filter((tab) => tab !== "ranking" || reader.control.ranking);
+  if (!tabs.includes(reader.tab)) [reader.tab] = tabs;
   const frame = {
-    tabs: Object.keys(REPORT_PANELS),
+    tabs,
     tab: reader.tab,
     title: report.title,
     controls,

@@ -3,6 +3,7 @@ import { agreementPanel } from "./panels/agreement.js";
 import { mount } from "./app.js";
 import { methodPanel } from "./panels/method.js";
 import { priorsPanel } from "./panels/priors.js";
+import { rankingPanel } from "./panels/ranking.js";
 import { reviewPanel } from "./panels/review.js";
 import { studioPanel } from "./panels/studio.js";
 import { workersPanel } from "./panels/workers.js";
@@ -12,6 +13,7 @@ const PANELS = {
   workers: workersPanel,
   review: reviewPanel,
   agreement: agreementPanel,
+  ranking: rankingPanel,
   method: methodPanel,
   priors: priorsPanel,
   label_studio: studioPanel,

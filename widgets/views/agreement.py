@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from crowdplug import Agreement
+from crowdplug import Agreement, Consensus, judge
 from crowdplug.kinds.base import show_class
 from crowdplug.quality.agreement import TITLES
 
@@ -35,12 +35,28 @@ def agreement_view(outcome: Outcome) -> View:
         "by_class": [row(show_class(name), *rest) for name, *rest in alphas.itertuples()],
         "n_classes": result.votes.n_classes,
         "pairs": outcome.once(pairs_view),
+        "models": _models(result) if result.votes.has_models else [],
     }
 
 
+def _models(result: Consensus) -> list[View]:
+    """Each model's agreement with people and with other models, and whether it can stand in for a person."""
+    table = result.agreement.models
+    verdicts = judge(result)["verdict"] if len(result.votes.people) else pd.Series()
+    return [
+        {
+            "name": str(name),
+            "people": number(people),
+            "models": number(models),
+            "verdict": verdicts.get(name, ""),
+        }
+        for name, people, models in table.itertuples()
+    ]
+
+
 def pairs_view(outcome: Outcome) -> View:
-    """The busiest workers only: a larger matrix can't be read, and is mostly empty."""
-    votes = outcome.result.votes
+    """The busiest people only: a larger matrix can't be read, and is mostly empty."""
+    votes = outcome.result.votes.people
     busiest = np.argsort(-votes.per_worker, kind="stable")[:PAIR_WORKERS]
     few = votes.select(np.isin(votes.worker, busiest))
     pairs = Agreement(few).pairs

@@ -7,6 +7,7 @@ from crowdplug.kinds import RegionKind
 from crowdplug.kinds.base import show_class
 from crowdplug.quality.agreement import TITLES
 from crowdplug.quality.flags import TOO_FEW
+from crowdplug.quality.models import models_in_words
 from crowdplug.quality.summary import Figures
 
 from ..state.feedback import in_our_words
@@ -40,6 +41,7 @@ def overview(outcome: Outcome) -> View:
         "flagged": flagged
         if flagged is None
         else sum(len(flagged[flag]) for flag in flagged.keys() - {TOO_FEW}),
+        "models": int(votes.is_model.sum()),
         "excluded": outcome.everybody.n_workers - votes.n_workers,
         "notes": [clipped(in_our_words(note), 500) for note in notes],
     }
@@ -62,7 +64,7 @@ def stand_in(space: Workspace | None) -> str:
 
 
 def _notes(found: Figures) -> list[str]:
-    notes = list(found["notes"])
+    notes = [*found["notes"], *(models_in_words(found["models"]) if found["models"] else ())]
     if left_out := [f"{count:,} {reason}" for reason, count in found["left_out"].items()]:
         notes.append(f"Votes left out: {', '.join(left_out)}.")
     if found["unlabelled"]:

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from crowdplug.aggregation import BCC
+from crowdplug.aggregation import BCC, Fit
 from crowdplug.kinds.base import show_class
+from crowdplug.votes import Votes
 
 from ..state.workspace import Outcome
 from .method import changes_view
@@ -29,13 +30,18 @@ def priors_view(outcome: Outcome) -> View:
     view["split"] = not direct
     if "competence" in fit.worker_columns:
         view["competences"] = histogram(fit.worker_columns["competence"], 25)
-    if direct and isinstance(method, BCC) and "confusions" in fit.details:
+    if direct and isinstance(method, BCC) and "confusions" in fit.details and _has_every_class(fit, votes):
         corner = np.s_[:MATRIX_CLASSES, :MATRIX_CLASSES]
         view["fitted"] = numbers(
-            np.average(fit.details["confusions"].values[:, *corner], 0, votes.per_worker)
+            np.average(fit.details["confusions"].values[~votes.is_model, *corner], 0, votes.people.per_worker)
         )
         view["shares"] = numbers(fit.details["priors"].values[:MATRIX_CLASSES])
         if method.beta is not None:
             counts = method.prior_counts(votes).reshape(-1, votes.n_classes, votes.n_classes)
             view["given"] = numbers(counts.mean(axis=0).T[corner])
     return view
+
+
+def _has_every_class(fit: Fit, votes: Votes) -> bool:
+    """The people are fitted without a class that only a model gave."""
+    return len(fit.details["priors"].values) == votes.n_classes

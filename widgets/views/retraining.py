@@ -51,6 +51,7 @@ def costs(outcome: Outcome) -> pd.DataFrame:
     table, numeric = outcome.result.workers, outcome.result.votes.kind.numeric
     figures = table.reindex(columns=["accuracy", "accuracy_high", "bias", "noise"]).astype(float)
     error = figures["bias"] ** 2 + figures["noise"] ** 2 if numeric else 1 - figures["accuracy"]
+    error = error.mask(outcome.result.votes.is_model)  # models are not retrained, and are no yardstick
     votes = table["n_votes"].where(error.notna())
     total = error * votes
     others = (total.sum() - total) / (votes.sum() - votes)
@@ -80,7 +81,7 @@ def costliest(outcome: Outcome) -> pd.DataFrame:
 
 def retraining_view(outcome: Outcome) -> View:
     everybody, found = outcome.once(costs), costliest(outcome)
-    listed, votes = found.head(LISTED), outcome.result.workers["n_votes"]
+    listed, votes = found.head(LISTED), outcome.result.workers["n_votes"][~outcome.result.votes.is_model]
     if everybody["error"].isna().all():
         summary = "No worker can be judged yet: no task has two votes, or gold."
     elif listed.empty:

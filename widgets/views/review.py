@@ -8,6 +8,7 @@ import pandas as pd
 from crowdplug.errors import CrowdplugError
 from crowdplug.kinds import Questions, RegionKind
 from crowdplug.kinds.base import show_class, write_class
+from crowdplug.votes import Votes
 from crowdplug.votes.codes import as_text, look_up
 
 from ..state.data import LabelData, Shown, digest
@@ -96,7 +97,7 @@ def task_view(outcome: Outcome, decided: Decided, code: int) -> View:
         "n_votes": int(votes.per_task[code]),
         "votes": [
             {
-                "worker": str(votes.worker_names[worker]),
+                "worker": _voter(votes, worker),
                 "answer": written(votes.answer(given), kind),
                 "accuracy": number(accuracy[worker]),
             }
@@ -109,6 +110,11 @@ def task_view(outcome: Outcome, decided: Decided, code: int) -> View:
     if kind.questions is Questions.PER_STEP:
         return view | {"answers": outcome.once(_given_answers)}
     return view if kind.questions is None else view | _classes(outcome, code)
+
+
+def _voter(votes: Votes, worker: int) -> str:
+    name = str(votes.worker_names[worker])
+    return f"{name} (model)" if votes.is_model[worker] and "model" not in name.lower() else name
 
 
 def _given_answers(outcome: Outcome) -> list[object]:

@@ -20,10 +20,11 @@ from .method import fit_view, settings
 from .overview import overview
 from .plain import View, clipped
 from .priors import priors_view
+from .ranking import has_ranking, ranking_view
 from .studio import studio_view
 from .workers import by_concern, worker_names, worker_view, workers_view
 
-TABS = ("workers", "review", "agreement", "method", "priors", "label_studio")
+TABS = ("workers", "review", "agreement", "ranking", "method", "priors", "label_studio")
 CODE_LENGTH = 20_000
 CODE_ROWS = 500
 UNSTOPPABLE = ("fit", "dataset")
@@ -68,7 +69,8 @@ class Viewpoint:
     def views(self) -> View:
         session, tab = self.session, self.tab
         space, outcome = session.workspace, session.outcome
-        frame: View = {"tabs": self.tabs, "tab": tab}
+        can_rank = tab == "ranking" or (outcome is not None and outcome.once(has_ranking))
+        frame: View = {"tabs": [name for name in self.tabs if can_rank or name != "ranking"], "tab": tab}
         views: View = {"frame": frame, "overview": None, "body": None, "detail": None, "code": None}
         if space is not None:
             if self._place != (space, space.control):
@@ -107,6 +109,9 @@ class Viewpoint:
 
     def _agreement_views(self, outcome: Outcome) -> View:
         return {"body": outcome.once(agreement_view)}
+
+    def _ranking_views(self, outcome: Outcome) -> View:
+        return {"body": outcome.once(ranking_view)}
 
     def _workers_views(self, outcome: Outcome) -> View:
         first = outcome.once(by_concern)[0]

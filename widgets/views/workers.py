@@ -64,6 +64,7 @@ def workers_view(outcome: Outcome) -> View:
     flagging = {"flag": packed(codes), "flags": list(flags), "too_few": TOO_FEW, "meanings": MEANINGS}
     return {
         "columns": columns,
+        "models": np.flatnonzero(outcome.everybody.is_model).tolist(),
         **flagging,
         "pairs": outcome.once(pairs_view),
         "retrain": retraining_view(outcome),
@@ -71,9 +72,10 @@ def workers_view(outcome: Outcome) -> View:
 
 
 def by_concern(outcome: Outcome) -> list[str]:
-    """The workers' names: the costliest first, then the flagged, then the busiest."""
+    """The workers' names: the costliest first, then the flagged, then the busiest people."""
     table = outcome.result.workers
-    order = np.lexsort((-table["n_votes"].to_numpy(), table["flag"].isin(["", TOO_FEW]).to_numpy()))
+    unflagged = table["flag"].isin(["", TOO_FEW]).to_numpy()
+    order = np.lexsort((-table["n_votes"].to_numpy(), outcome.result.votes.is_model, unflagged))
     return list(map(str, dict.fromkeys([*costliest(outcome).index, *table.index[order]])))
 
 
@@ -83,6 +85,7 @@ def worker_view(outcome: Outcome, name: str) -> View | None:
     if anybody < 0:
         return None
     view: View = {"name": name, "n_votes": int(outcome.everybody.per_worker[anybody])}
+    view["model"] = bool(outcome.everybody.is_model[anybody])
     if code < 0:
         return view | {"flag": EXCLUDED, "figures": {}}
     row, differing = outcome.once(_table).iloc[anybody].to_dict(), result.disagreements(votes.workers[code])
@@ -130,7 +133,8 @@ def _confusion(outcome: Outcome, worker: int) -> View | None:
     rows = np.flatnonzero((votes.worker == worker) & outcome.once(_checkable))
     if not len(rows):
         return None
-    truth, given = outcome.result.fit.labels[votes.task[rows]], votes.label[rows]
+    fit = outcome.result.fit.of_people or outcome.result.fit
+    truth, given = fit.labels[votes.task[rows]], votes.label[rows]
     met, uses = np.unique([*truth, *given], return_counts=True)
     kept = np.sort(met[np.argsort(-uses, kind="stable")[:MATRIX_CLASSES]])
     return {

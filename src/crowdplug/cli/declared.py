@@ -7,11 +7,11 @@ from typing import Annotated, NamedTuple
 
 from typer import Option
 
-from ..jobs import Declared, Fitting, Form, Pushing, Reading, Use
+from ..jobs import Declared, Fitting, Form, Judging, Pairing, Pushing, Reading, Use
 from .spelling import flag
 from .values import listed, pairs
 
-Value = type[Reading] | type[Fitting] | type[Pushing]
+Value = type[Reading] | type[Fitting] | type[Pushing] | type[Pairing] | type[Judging]
 
 _TYPES: dict[Form, object] = {
     Form.TEXT: str | None,

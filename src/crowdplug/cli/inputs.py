@@ -127,12 +127,14 @@ class Input:
         results = self.results(fitting, status, with_data)
         return next(iter(results.values())) if len(results) == 1 and not self.is_export else results
 
-    def questions(self, status: Status) -> dict[str, Votes]:
+    def questions(
+        self, status: Status, with_data: bool = False, live: "Project | None" = None
+    ) -> dict[str, Votes]:
         """The votes by control, with their gold and without the excluded. A table's only control is ""."""
-        if not self.is_export:
-            table = self.table(status, create(DEFAULT_METHOD))
+        if not (self.is_export or live):
+            table = self.table(status, create(DEFAULT_METHOD), with_data)
             return {name if len(table) > 1 else "": votes for name, votes in table.items()}
-        votes = self.project_votes(status)
+        votes = self.project_votes(status, live)
         for note in votes.notes():
             warnings.warn(note, CrowdplugWarning, stacklevel=1)
         return votes.prepared()
@@ -192,6 +194,13 @@ class FilesOrProject(Input):
 
         live = connect(self.project, self.url, self.timeout)
         return Results.fit(self.project_votes(status, live), fitting, status.fitting), live
+
+    def votes(self, status: Status) -> dict[str, Votes]:
+        """`questions`, of the files or of the live project."""
+        if self.project is not None:
+            return self.questions(status, live=connect(self.project, self.url, self.timeout))
+        with self.opened() as opened:
+            return opened.questions(status)
 
 
 def _naming(message: Message, copy: Path) -> Message:

@@ -55,6 +55,8 @@ class Kind(str, Generic[Answer]):
         Whether two answers can agree in part. Agreement is then their mean similarity.
     prefilled
         Whether workers may start from an answer that is filled in for them, which `options` then gives.
+    ranks
+        Whether an answer puts items in order, which `rankings` then gives.
     questions
         How methods for classes take these answers; None if they can't.
     score_name
@@ -75,6 +77,7 @@ class Kind(str, Generic[Answer]):
     has_classes: ClassVar[bool]
     graded: ClassVar[bool]
     prefilled: ClassVar[bool] = False
+    ranks: ClassVar[bool] = False
     questions: ClassVar[Questions | None]
     score_name: ClassVar[str]
     coefficients: ClassVar[tuple[str, ...]]
@@ -139,6 +142,10 @@ class Kind(str, Generic[Answer]):
     def distances(self, first: np.ndarray, second: np.ndarray) -> Floats:
         """Row by row, and 0 for the same answer."""
         return 1 - self.similarities(first, second)
+
+    def rankings(self, answer: Answer) -> list[list[Hashable]]:
+        """The lists of items, each from best to worst, that the answer holds."""
+        return []
 
     def scaled_to(self, task: Codes, answers: np.ndarray) -> Self:
         """The kind that these votes carry. A comparison that depends on their unit learns it here."""

@@ -26,6 +26,7 @@ class Orders(Structure[Order]):
     has_classes = False
     graded = True
     prefilled = True
+    ranks = True
     questions = None
     score_name = "accuracy"
     coefficients = ("similarity",)
@@ -86,6 +87,10 @@ class Orders(Structure[Order]):
         if any(bucket is not None or other is not None for bucket, other, _ in shared):
             shares.append(sum(bucket == other for bucket, other, _ in shared) / len(shared))
         return sum(shares) / len(shares) if shares else 0.5
+
+    def rankings(self, answer: Order) -> list[list[Hashable]]:
+        """Buckets have no order among themselves."""
+        return [items for bucket, items in by_bucket(answer).items() if bucket != UNSORTED]
 
     def random_answer(self, rng: np.random.Generator) -> Order:
         return tuple("abcde"[at] for at in rng.permutation(5))

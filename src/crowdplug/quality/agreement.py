@@ -139,7 +139,7 @@ class Agreement:
         votes = self._everybody
         columns = {}
         for name, others in ("with_people", ~votes.by_model), ("with_models", votes.by_model):
-            rows, nearness = nearness_to_others(votes, votes.by_model, others, votes.kind.similarities)
+            rows, nearness = nearness_to_others(votes, votes.by_model, others, votes.label)
             columns[name] = mean_by(votes.worker[rows], nearness, votes.n_workers)
         return pd.DataFrame(columns, index=votes.worker_names)[votes.is_model]
 

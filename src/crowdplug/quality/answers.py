@@ -5,6 +5,7 @@ import pandas as pd
 
 from .._core.arrays import Codes, Counts, Floats, Mask
 from .._core.records import alike_votes
+from ..aggregation.model_votes.sample import sample_of
 from ..errors import InputError
 from ..votes import Votes
 
@@ -48,7 +49,11 @@ def _first_by_worker(votes: Votes) -> Mask:
 
 
 def checkable(votes: Votes) -> Mask:
-    """The votes that gold or another worker can bear out: one per worker and task."""
+    """The votes that gold or another person can bear out: one per person and task."""
+    if votes.has_models:
+        mask = votes.by_model & sample_of(votes)[votes.task]
+        mask[~votes.by_model] = checkable(votes.people)
+        return mask
     if (is_first := _first_by_worker(votes)).all():
         return np.repeat(votes.informative, votes.per_task)
     first = np.flatnonzero(is_first)

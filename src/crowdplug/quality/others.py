@@ -1,7 +1,5 @@
 """How near a vote lies to the other votes of its task."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from .._core.arrays import Counts, Floats, Mask
@@ -11,10 +9,11 @@ MOST_OTHERS = 12
 """A vote is compared with no more of its task's other votes, so that the work follows the number of votes."""
 
 
-def nearness_to_others(
-    votes: Votes, asked: Mask, others: Mask, compare: Callable[[np.ndarray, np.ndarray], Floats]
-) -> tuple[Counts, Floats]:
-    """The `asked` votes whose task has another vote among `others`, and their mean comparison with those."""
+def nearness_to_others(votes: Votes, asked: Mask, others: Mask, answers: np.ndarray) -> tuple[Counts, Floats]:
+    """The `asked` votes whose task has another vote among `others`, and their mean similarity to those.
+
+    `answers` has what to compare for each vote, which need not be its own label.
+    """
     pool = np.flatnonzero(others)
     size = np.bincount(votes.task[pool], minlength=votes.n_tasks)
     rows = np.flatnonzero(asked & (size[votes.task] > others))
@@ -24,5 +23,5 @@ def nearness_to_others(
     for step in range(count.max(initial=0)):
         at = np.flatnonzero(count > step)
         other = pool[first[at] + (after[at] + step) % size[at]]
-        totals[at] += compare(votes.label[rows[at]], votes.label[other])
+        totals[at] += votes.kind.similarities(answers[rows[at]], votes.label[other])
     return rows, totals / count

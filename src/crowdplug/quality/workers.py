@@ -98,9 +98,6 @@ def _commonest_confusion(votes: Votes, fit: Fit) -> list[str]:
 
 def confusion_counts(votes: Votes, fit: Fit, worker: int) -> Floats:
     """Expected counts, true class x answer, on the tasks where somebody else can check this worker."""
-    if votes.has_models:  # only people can check anybody
-        n_before = int(votes.is_model[:worker].sum())
-        votes, worker = votes.select(~votes.by_model | (votes.worker == worker)), worker - n_before
     rows = np.flatnonzero((votes.worker == worker) & checkable(votes))
     tasks, counts = votes.task[rows], np.zeros((votes.n_classes, votes.n_classes))
     if fit.probas is None:

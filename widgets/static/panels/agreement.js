@@ -2,12 +2,12 @@
 import { h } from "../parts/dom.js";
 import { heatMap, intervalRows } from "../parts/charts.js";
 import { capital, count, fixed, known, percent, plural, shortNames } from "../parts/format.js";
-import { card, cardWith, columns, empty, segments, stack } from "../parts/elements.js";
+import { card, cardWith, columns, empty, meter, segments, stack, table } from "../parts/elements.js";
 
 const FEW_TASKS = 3; // a pair with fewer in common gets no colour
 
 export function agreementPanel(app) {
-  const { overall, by_class, n_classes, pairs } = app.views.body;
+  const { overall, by_class, n_classes, pairs, models } = app.views.body;
   const notes = [...new Set(overall.map((row) => row.note).filter(Boolean))].map((note) => {
     const titles = overall.filter((row) => row.note === note).map((row) => row.title);
     return h("p.cp-note", `${capital(titles.join(", "))}: ${note}.`);
@@ -22,7 +22,7 @@ export function agreementPanel(app) {
     stack(
       card(
         "Overall agreement",
-        meaning,
+        models.length ? `Among people alone. ${meaning}` : meaning,
         intervalRows("Overall agreement", app.width.column, rows, "Value, with its 95% interval"),
         notes,
       ),
@@ -33,7 +33,19 @@ export function agreementPanel(app) {
           intervalRows("Agreement by class", app.width.column, by_class, "Alpha, with its 95% interval"),
         ),
     ),
-    pairsCard(app, pairs),
+    stack(pairsCard(app, pairs), models.length > 0 && modelsCard(app, models)),
+  );
+}
+
+function modelsCard(app, models) {
+  const heads = ["Model", ...["With people", "With other models"].map((text) => ({ text, number: true }))];
+  const cells = (model) => [model.name, meter(model.people), meter(model.models)];
+  const compared = !app.views.overview.traits.numeric;
+  return card(
+    "Models",
+    compared && "Models that agree more with each other than with people may share their mistakes.",
+    compared && table(heads, models.map(cells), { "data-table": "models" }),
+    models.map(({ name, verdict }) => verdict && h("p.cp-hint", h("strong", `${name}. `), verdict)),
   );
 }
 

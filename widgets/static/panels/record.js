@@ -60,7 +60,12 @@ export function recordCard(app) {
       );
     });
   return cardWith(
-    h("span.cp-pair.cp-loose", h("span.cp-wrap", workerName(name)), flagBadge(app, flag)),
+    h(
+      "span.cp-pair.cp-loose",
+      h("span.cp-wrap", workerName(name)),
+      detail.model && badge("model"),
+      flagBadge(app, flag),
+    ),
     [app.views.body.meanings[flag], habit && `Commonest mistake: ${habit}.`].filter(Boolean).join(" "),
     app.live && button(excluded ? "Include again" : "Exclude", toggle, { key: name }),
     feedback(app, "worker"),

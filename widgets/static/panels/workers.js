@@ -16,6 +16,7 @@ import {
   startAndEnd,
 } from "../parts/format.js";
 import {
+  badge,
   card,
   cardWith,
   columns,
@@ -44,7 +45,15 @@ export function workersPanel(app) {
     const flag = body.flags[flags[at]];
     const flagged = !["", "excluded", body.too_few].includes(flag);
     const figures = Object.fromEntries(values.map(([key, all]) => [key, all[at]]));
-    return { figures, name, short: short[at], flag, flagged, chosen: name === chosen };
+    return {
+      figures,
+      name,
+      short: short[at],
+      flag,
+      flagged,
+      chosen: name === chosen,
+      model: body.models.includes(at),
+    };
   });
   const fewest = Number(app.ui.fewestVotes ?? 0);
   const workers = everybody.filter(({ figures }) => figures.n_votes >= fewest);
@@ -130,6 +139,10 @@ function scatterCard(app, workers, choose) {
           d: `M${worker.x},${worker.y - r}l${r},${r}l${-r},${r}l${-r},${-r}z`,
           ...props,
         });
+      if (worker.model) {
+        const place = { x: worker.x - radius, y: worker.y - radius, width: 2 * radius, height: 2 * radius };
+        return h("rect.cp-dot.cp-model", { ...place, ...props });
+      }
       return h("circle.cp-dot", {
         class: flag && "cp-hollow",
         cx: worker.x,
@@ -166,9 +179,10 @@ function scatterCard(app, workers, choose) {
     "Whom to trust",
     `${hint} Click a worker.`,
     chart(frame, draw),
-    drawn.some((worker) => worker.flag) &&
+    drawn.some((worker) => worker.flag || worker.model) &&
       legend(
         ["dot", "not flagged"],
+        drawn.some((worker) => worker.model) && ["model", "model, measured against people"],
         drawn.some((worker) => worker.flagged) && ["diamond", "flagged"],
         drawn.some((worker) => worker.flag && !worker.flagged) && ["hollow", "too few votes to judge"],
       ),
@@ -245,7 +259,9 @@ function tableCard(app, workers, choose) {
   const row = (worker) => ({
     cells: [
       cutName(worker.short, { title: worker.name }),
-      flagBadge(app, worker.flag),
+      worker.model
+        ? h("span.cp-pair", badge("model"), flagBadge(app, worker.flag))
+        : flagBadge(app, worker.flag),
       ...keys.map((key) => cell(worker, key)),
     ],
     "data-worker": worker.name,
@@ -300,7 +316,7 @@ function workerOrder(key, sign) {
   const collator = new Intl.Collator(undefined, { numeric: true });
   const concern = ({ flag, flagged }) => (flag === "excluded" ? 0 : flagged ? 1 : flag ? 3 : 2);
   if (key === "name") return (a, b) => sign * collator.compare(a.name, b.name);
-  const cost = ({ figures }) => figures.wrong_votes ?? figures.n_votes;
+  const cost = ({ figures, model }) => (model ? -1 : (figures.wrong_votes ?? figures.n_votes));
   if (key === "flag") return (a, b) => sign * (concern(a) - concern(b)) || cost(b) - cost(a) || 0;
   return ({ figures: a }, { figures: b }) => known(b[key]) - known(a[key]) || sign * (a[key] - b[key]) || 0;
 }

@@ -1,0 +1,70 @@
+"""crowdplug judge"""
+
+from pathlib import Path
+from typing import Annotated
+
+import pandas as pd
+from typer import Option
+
+from .. import evaluation, files
+from ..errors import InputError, joined, option
+from ..jobs import Judging, Use
+from ..votes import Votes
+from ..votes.codes import as_numbers
+from . import options as o
+from . import terminal
+from .app import command
+from .declared import options_of
+from .inputs import FilesOrProject
+from .stopping import interruptibly
+
+_SHOWN = ["model", "winning_rate", "advantage", "passes", "n_people", "n_tasks", "lean"]
+
+Output = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write a row per model here.")]
+
+
+@command(
+    "crowdplug judge votes.csv --models judge-a,judge-b",
+    "crowdplug judge ratings.csv --models judge-a --kind ordinal --margin 0.2",
+    "crowdplug judge --project 7 --with-model judge-a",
+)
+def judge(
+    source: FilesOrProject,
+    judging: Annotated[Judging, options_of(Judging, Use.JUDGE)],
+    output: Output = None,
+    as_json: o.Json = False,
+) -> None:
+    """Test whether a model can stand in for a person.
+
+    Each person is left out in turn, and the model must agree with the others about as well as they do.
+    """
+    o.check_outputs(output, as_json=as_json)
+    if not (source.reading.models or source.reading.with_model):
+        raise InputError("Name the workers who are models, with " + option("models", ["NAME"]) + ".")
+    with files.whole(output, inputs=source.named_files) as (draft,), terminal.progress() as status:
+        questions = interruptibly(lambda: source.votes(status))
+        questions = {name: votes for name, votes in questions.items() if votes.has_models} or questions
+        status.step("Testing")
+        found = {name: evaluation.judge(votes, margin=judging.margin) for name, votes in questions.items()}
+        if draft:
+            files.write(found[""] if "" in found else pd.concat(found, names=["control"]), draft)
+
+    if as_json:
+        figures = {
+            name: {"margin": judging.margin, "models": each.to_dict("index")} for name, each in found.items()
+        }
+        terminal.finish("", figures.get("", {"controls": figures}), as_json)
+        return
+    show = terminal.say if str(output) == files.STANDARD else terminal.show
+    for name, table in found.items():
+        shown = terminal.tabulate(table.reset_index()[_SHOWN].dropna(axis="columns", how="all"))
+        show(f"{name}\n{shown}" if name else shown)
+        verdicts = [f"{model}: {verdict}" for model, verdict in table["verdict"].items()]
+        terminal.say(joined("\n", [*verdicts, *_on_scales(questions[name])]))
+
+
+def _on_scales(votes: Votes) -> list[str]:
+    is_unordered = votes.kind.categorical and not votes.kind.ordered and votes.n_classes > 2
+    if not is_unordered or pd.isna(as_numbers(votes.classes)).any():
+        return []
+    return ["The labels were taken for classes. If they are a scale, give " + option("kind", "ordinal") + "."]

@@ -1,0 +1,125 @@
+"""crowdplug rank"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from .. import files
+from ..errors import InputError, joined, option, some, unknown
+from ..evaluation.ranking import METHODS, READING, Ranking
+from ..evaluation.sources import can_be_ranked, pairs_from
+from ..jobs import Pairing, Reading, Use
+from ..kinds import kind_named
+from ..votes import Votes
+from . import options as o
+from . import terminal
+from .app import command
+from .declared import options_of
+from .inputs import FilesOrProject
+from .spelling import flag
+from .stopping import interruptibly
+
+_MOST_SHOWN = 100
+
+Method = Annotated[
+    str,
+    Option(
+        "--method",
+        "-m",
+        metavar="NAME",
+        help="auto weighs each worker, alike takes all alike, and plain also counts a tie as half a win.",
+    ),
+]
+Output = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write the scores here.")]
+Workers = Annotated[
+    Path | None,
+    Option("--workers", metavar="FILE", help="Write each worker's reliability and side bias here."),
+]
+Report = Annotated[
+    Path | None,
+    Option("--report", metavar="FILE", help="Draw the ranking and who beats whom, as one HTML page."),
+]
+
+
+@command(
+    "crowdplug rank pairs.csv --models judge-a -o scores.csv --report ranking.html",
+    "crowdplug rank --project 7 --contestants model_a,model_b",
+    "crowdplug rank orders.csv --kind orders",
+)
+def rank(
+    source: FilesOrProject,
+    pairing: Annotated[Pairing, options_of(Pairing, Use.RANK)],
+    method: Method = "auto",
+    output: Output = None,
+    workers: Workers = None,
+    report: Report = None,
+    as_json: o.Json = False,
+) -> None:
+    """Make a leaderboard from votes on pairs, or from orders.
+
+    A table has the columns left, right and label, and any of worker, task and prompt. A project has a
+    Pairwise or Choices control with two fields that name the contestants, or a Ranker.
+    """
+    o.check_outputs(output, workers, as_json=as_json, others=[report])
+    if method not in METHODS:
+        raise unknown("ranking method", method, METHODS)
+    if source.gold:
+        raise InputError("A ranking rests on the votes alone. Leave out --gold.")
+    targets = {"scores": output, "workers": workers, "the page": report}
+    with files.whole(*targets.values(), inputs=source.named_files) as drafts, terminal.progress() as status:
+        ranking = interruptibly(lambda: _ranking(source, pairing, method, status))
+        for table, draft in zip((ranking.scores, ranking.workers), drafts, strict=False):
+            if draft:
+                files.write(table, draft)
+        if drafts[2]:
+            from ..widgets.report import ranking_page  # type: ignore[import-not-found, unused-ignore]
+
+            drafts[2].write_text(ranking_page(ranking), encoding="utf-8")
+
+    lines = [ranking.summary()]
+    if written := [
+        f"{what} to {path}" for what, path in targets.items() if path and str(path) != files.STANDARD
+    ]:
+        lines.append(f"Wrote {', '.join(written)}.")
+    if not (as_json or files.STANDARD in map(str, targets.values())):
+        terminal.show(_table(ranking))
+    terminal.finish(joined("\n", lines), ranking.figures(), as_json)
+
+
+def _ranking(source: FilesOrProject, pairing: Pairing, method: str, status: terminal.Status) -> Ranking:
+    reading = source.reading
+    if source.project is not None:
+        questions = source.votes(status)
+    else:
+        with source.opened() as opened:
+            if not (opened.is_export or (reading.kind and kind_named(reading.kind).ranks)):
+                for name in reading.given().keys() - READING.split():
+                    raise InputError(f"{flag(name)} has no bearing on a table of pairs. Leave it out.")
+                status.step("Ranking")
+                return Ranking(pairs_from(opened.paths, reading, pairing), method)
+            questions = opened.questions(status, with_data=True)
+    status.step("Ranking")
+    return Ranking(pairs_from(_the_control(questions, pairing), Reading(), pairing), method)
+
+
+def _the_control(questions: dict[str, Votes], pairing: Pairing) -> Votes:
+    fitting = {name: votes for name, votes in questions.items() if can_be_ranked(votes, pairing)}
+    if len(fitting or questions) > 1:
+        names = list(fitting or questions)
+        raise InputError(
+            f"There are several controls: {some(names, 10)}. Choose the one to rank by with "
+            + option("controls", names[:1])
+            + "."
+        )
+    return next(iter((fitting or questions).values()))
+
+
+def _table(ranking: Ranking) -> str:
+    table = ranking.scores.reset_index()
+    table = table.drop(columns="group") if table["group"].max() == 1 else table
+    scores = [name for name in ("score", "low", "high", "by_models") if name in table]
+    table[scores] = table[scores].round().astype("Int64")
+    table["ahead_of_next"] = table["ahead_of_next"].map({True: "yes", False: "no"})
+    shown = terminal.tabulate(table[["rank", *table.columns.drop("rank")]].head(_MOST_SHOWN))
+    return shown if len(table) <= _MOST_SHOWN else f"{shown}\nAnd {len(table) - _MOST_SHOWN:,} more."

@@ -1,0 +1,182 @@
+"""Can a model stand in for a person? The alternative annotator test of Calderon, Reichart and Dror (2025)."""
+
+from dataclasses import replace
+from typing import NamedTuple, Unpack
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from .._core.arrays import Floats, Mask
+from ..consensus import Consensus
+from ..errors import InputError, option, plural
+from ..jobs import MARGIN, Judging
+from ..quality.answers import mean_by, ratio, sum_by
+from ..quality.others import nearness_to_others
+from ..votes import VoteOptions, Votes, encode
+from .leans import lean_of, scale_values
+
+FEWEST_TASKS = 30
+"""A person is tested only on this many tasks or more."""
+FALSE_DISCOVERIES = 0.05
+PASS_MARK = 0.5
+FEWEST_PEOPLE = 3
+GROWTH = 1.05 ** np.arange(1, 62)
+"""How many times as many tasks are tried, to see whether more would give a pass."""
+DRAW = 1e-9
+
+
+class Record(NamedTuple):
+    """By person: their tasks, the mean and deviation of their win less the model's, and the model's wins."""
+
+    n_tasks: Floats
+    lead: Floats
+    deviation: Floats
+    advantage: Floats
+
+    def beaten(self, margin: float, growth: float = 1) -> int:
+        """How many people's lead is shown to be under the margin, by Benjamini and Yekutieli's procedure."""
+        count = self.n_tasks * growth
+        errors = np.maximum(self.deviation / np.sqrt(count), 1e-12)
+        chances = np.sort(scipy.special.stdtr(count - 1, (self.lead - margin) / errors))
+        ranks = np.arange(1, len(count) + 1)
+        return int(
+            ranks[chances <= FALSE_DISCOVERIES * ranks / len(ranks) / (1 / ranks).sum()].max(initial=0)
+        )
+
+
+def judge(
+    data: pd.DataFrame | Votes | Consensus, *, margin: float = MARGIN, **options: Unpack[VoteOptions]
+) -> pd.DataFrame:
+    """Test whether each model can stand in for a person.
+
+    Each person is left out in turn. On each of their tasks, they and the model are compared with the other
+    people, and the nearer wins. The model beats the person if their lead is shown to be under the margin.
+
+    Parameters
+    ----------
+    data
+        A frame of task, worker and label, or an earlier result or its votes.
+    margin
+        The share of the tasks that a model may lose by, for being cheaper than a person.
+    **options
+        `models` names the models. The others are those of `aggregate`. For ratings give `kind="ordinal"`.
+
+    Returns
+    -------
+    A row per model. `winning_rate` is the share of the people whom it beats, and it `passes` at a half.
+    `advantage` is its mean share of wins and draws, by which to rank models. `more_tasks` is how many more
+    would settle the test, where that is what it lacks. `lean` is how far it strays from the people one way,
+    and `leans_to` which way, if that is clear. `verdict` says it all in words.
+    """
+    margin = Judging(margin).margin
+    votes = encode(data.votes if isinstance(data, Consensus) else data, **options)
+    if not votes.has_models:
+        raise InputError("Name the workers who are models, with " + option("models", ["NAME"]) + ".")
+    if not len(votes.people):
+        raise InputError(
+            "Every worker is a model. The test needs tasks that two people or more answered too."
+        )
+    votes = replace(votes.select(_one_each(votes)), kind=votes.people.kind)
+    rows = {
+        votes.worker_names[model]: _test(votes.select(~votes.by_model | (votes.worker == model)), margin)
+        for model in np.flatnonzero(votes.is_model).tolist()
+    }
+    table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="model", tupleize_cols=False))
+    return table.astype({"more_tasks": "Int64"})
+
+
+def _one_each(votes: Votes) -> Mask:
+    """One vote per worker and task. Repeats that were kept are sorted by label, so they take turns."""
+    first = np.flatnonzero(np.diff(votes.task * np.int64(votes.n_workers) + votes.worker, prepend=-1))
+    kept = np.zeros(len(votes), bool)
+    kept[first + votes.task[first] % np.diff(first, append=len(votes))] = True
+    return kept
+
+
+def _test(votes: Votes, margin: float) -> dict[str, object]:
+    """`votes` are the people's and one model's."""
+    judged = votes.per_task > votes.people.per_task
+    lean = lean_of(votes.select_tasks(judged & (votes.people.per_task > 0)))
+    shared = votes.select_tasks(judged & (votes.people.per_task > 1))
+    everybody = _record(shared)
+    record = Record(*(column[everybody.n_tasks >= FEWEST_TASKS] for column in everybody))
+    n_people = len(record.n_tasks)
+    beaten = record.beaten(margin) if n_people else 0
+    passes = bool(n_people) and beaten >= PASS_MARK * n_people
+    more = None if passes else _more_tasks(record, everybody, shared.n_tasks, margin)
+    verdict = _verdict(passes, beaten, n_people, more, margin)
+    return {
+        "winning_rate": beaten / n_people if n_people else np.nan,
+        "advantage": record.advantage.mean() if n_people else np.nan,
+        "passes": passes,
+        "n_people": n_people,
+        "n_tasks": shared.n_tasks,
+        "more_tasks": more,
+        "lean": lean.size,
+        "leans_to": lean.towards,
+        "verdict": f"{verdict} {lean.words}".strip(),
+    }
+
+
+def _record(votes: Votes) -> Record:
+    people = votes.people
+    if not len(people):
+        return Record(*[np.empty(0)] * 4)
+    theirs, models = _nearness(votes)
+    wins = models >= theirs - DRAW
+    lead = (theirs >= models - DRAW) * 1.0 - wins
+    count, mean = people.per_worker.astype(np.float64), mean_by(people.worker, lead, people.n_workers)
+    deviation = np.sqrt(ratio(sum_by(people.worker, (lead - mean[people.worker]) ** 2), count - 1))
+    return Record(count, mean, deviation, mean_by(people.worker, wins, people.n_workers))
+
+
+def _nearness(votes: Votes) -> tuple[Floats, Floats]:
+    """For each person's vote, how near it and the model's vote are to the other people's."""
+    people, kind = votes.people, votes.kind
+    task, own, model = people.task, people.label, votes.label[votes.by_model][people.task]
+    if kind.ordered or kind.numeric:
+        # The mean squared error is the least for whichever is nearest to the others' mean.
+        own, model = scale_values(votes, own), scale_values(votes, model)
+        others = (sum_by(task, own)[task] - own) / (people.per_task[task] - 1)
+        unit = own.std() or 1.0
+        return -np.abs(own - others) / unit, -np.abs(model - others) / unit
+    if kind.graded:
+        everybody = np.ones(len(people), bool)
+        theirs, models = (
+            nearness_to_others(people, everybody, everybody, answers)[1] for answers in (own, model)
+        )
+        return theirs, models
+    codes = pd.factorize(np.concatenate([own, model]))[0]
+    cells = pd.factorize(np.tile(task, 2) * np.int64(len(codes)) + codes)[0].reshape(2, -1)
+    counts = np.bincount(cells[0], minlength=cells.max() + 1) * 1.0
+    return counts[cells[0]] - 1, counts[cells[1]] - (cells[0] == cells[1])
+
+
+def _more_tasks(record: Record, everybody: Record, n_tasks: int, margin: float) -> int | None:
+    """How many more tasks, dealt out as these were, would allow the test or give a pass at the same rates."""
+    if not len(record.n_tasks):
+        busiest = np.sort(everybody.n_tasks)[-FEWEST_PEOPLE:]
+        return int(np.ceil(n_tasks * (FEWEST_TASKS / busiest[0] - 1))) if n_tasks else FEWEST_TASKS
+    enough = (growth for growth in GROWTH if record.beaten(margin, growth) >= PASS_MARK * len(record.n_tasks))
+    growth = next(enough, None)
+    return None if growth is None else int(np.ceil(n_tasks * (growth - 1) / 10) * 10)
+
+
+def _verdict(passes: bool, beaten: int, n_people: int, more: int | None, margin: float) -> str:
+    if not n_people:
+        return (
+            f"Too few tasks to tell: a person needs {FEWEST_TASKS} that the model and another person "
+            f"answered too. Have two or three people answer {more:,} more."
+        )
+    count = f"it is shown to be as good as {beaten} of {n_people} {'person' if n_people == 1 else 'people'}"
+    count += f", at a margin of {margin:g}."
+    if passes:
+        said = f"Can replace a person: {count}"
+    elif more:
+        said = f"Not shown yet: {count} At these rates, about {plural(more, 'more task')} would give a pass."
+    else:
+        said = f"Can't replace a person: {count}"
+    return (
+        said if n_people >= FEWEST_PEOPLE else f"{said} The test is weak with under {FEWEST_PEOPLE} people."
+    )

@@ -1,0 +1,83 @@
+"""Whether a model strays from the people one way: along a scale, to one side of a pair, or to one class."""
+
+from typing import NamedTuple
+
+import numpy as np
+import scipy
+
+from .._core.arrays import Floats
+from ..kinds import RegionKind
+from ..quality.answers import mean_by, sum_by
+from ..votes import Votes
+from ..votes.codes import as_numbers
+from ..votes.sides import LEFT, OUTCOMES, RIGHT, UNKNOWN, side_of
+
+FALSE_ALARMS = 0.05
+
+
+class Lean(NamedTuple):
+    """`towards` and `words` are empty unless the lean is beyond chance."""
+
+    size: float = np.nan
+    towards: str = ""
+    words: str = ""
+
+
+def scale_values(votes: Votes, labels: np.ndarray) -> Floats:
+    """Steps of a scale count by their values where they are numbers, and otherwise by their places."""
+    if votes.kind.numeric:
+        return labels
+    values = as_numbers(votes.classes)
+    return labels * 1.0 if np.isnan(values).any() else values[labels]
+
+
+def lean_of(votes: Votes) -> Lean:
+    """Each task of `votes` has one model's vote and some people's."""
+    kind = votes.kind
+    if votes.n_tasks < 2:
+        return Lean()
+    if kind.ordered or kind.numeric:
+        words = "It answers {size:.2g} {way} than people, on average."
+        return _along(votes, scale_values(votes, votes.label), ("higher", "lower"), words)
+    if isinstance(kind, RegionKind):
+        words = "It marks {size:.2g} {way} regions a task than people."
+        return _along(votes, np.array([*map(len, votes.label)], np.float64), ("more", "fewer"), words)
+    if not kind.categorical:
+        return Lean()
+    sides = np.array([side_of(name) for name in votes.classes])
+    if UNKNOWN in sides or not {LEFT, RIGHT} <= set(sides):
+        return _to_a_class(votes)
+    signs = (sides == LEFT) * 1.0 - (sides == RIGHT)
+    words = "It leans {way}: that side's lead in its votes is {points:.0f} points more than in people's."
+    return _along(votes, signs[votes.label], OUTCOMES[:2], words)
+
+
+def _along(votes: Votes, values: Floats, ways: tuple[str, str], words: str) -> Lean:
+    gaps = values[votes.by_model] - mean_by(votes.people.task, values[~votes.by_model], votes.n_tasks)
+    size = float(gaps.mean())
+    if not _is_clear(gaps, FALSE_ALARMS / 2):
+        return Lean(size)
+    way = ways[size < 0]
+    return Lean(size, way, words.format(size=abs(size), points=100 * abs(size), way=way))
+
+
+def _to_a_class(votes: Votes) -> Lean:
+    """The class whose share of the model's votes most exceeds its share of the people's."""
+    weights = np.where(votes.by_model, 1, -1 / votes.people.per_task[votes.task])
+    excess = sum_by(votes.label, weights, votes.n_classes) / votes.n_tasks
+    top = int(excess.argmax())
+    gaps = sum_by(votes.task, weights * (votes.label == top))
+    if not _is_clear(gaps, FALSE_ALARMS / votes.n_classes):
+        return Lean(excess[top])
+    name, share = votes.kind.show(votes.classes[top]), np.mean(votes.label[votes.by_model] == top)
+    return Lean(
+        excess[top],
+        name,
+        f"It says {name!r} on {share:.0%} of the tasks, and people on {share - excess[top]:.0%}.",
+    )
+
+
+def _is_clear(gaps: Floats, tail: float) -> bool:
+    """Whether their mean is not 0, by a t-test."""
+    reach = -scipy.special.stdtrit(len(gaps) - 1, tail) * gaps.std(ddof=1) / np.sqrt(len(gaps))
+    return bool(abs(gaps.mean()) > max(reach, 1e-12))

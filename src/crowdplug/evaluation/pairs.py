@@ -1,0 +1,183 @@
+"""Votes on pairs of items, checked and coded."""
+
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from .._core.arrays import Codes, Counts, Mask
+from ..errors import InputError, option, plural, some
+from ..jobs import Reading
+from ..votes import Provenance
+from ..votes.codes import code_column, drop_unused, look_up
+from ..votes.sides import LEFT, RIGHT, UNKNOWN, refuse_unknown_sides, side_of
+from ..votes.votes import find_workers
+
+MOST_ITEMS = 3_000
+"""The intervals need tables of items x items."""
+ANYBODY = "anybody"
+"""The one worker of a table that names none."""
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """Votes, sorted by worker and then by all else that they hold.
+
+    Attributes
+    ----------
+    items, workers
+        What the codes stand for.
+    outcome : (votes,)
+        LEFT, RIGHT or TIE.
+    prompt : (votes,)
+        What both items were asked, or else the task. Where neither is known, each vote has its own.
+    is_model : (workers,)
+    left_out
+        Counts of the rows that are not among the votes, by reason.
+    """
+
+    items: pd.Index
+    workers: pd.Index
+    worker: Codes
+    left: Codes
+    right: Codes
+    outcome: Codes
+    prompt: Codes
+    is_model: Mask
+    left_out: Mapping[str, int]
+    remarks: Sequence[str]
+
+    def __len__(self) -> int:
+        return len(self.worker)
+
+    @cached_property
+    def per_worker(self) -> Counts:
+        return np.bincount(self.worker, minlength=len(self.workers))
+
+    @cached_property
+    def per_item(self) -> Counts:
+        return np.bincount(np.concatenate([self.left, self.right]), minlength=len(self.items))
+
+    @cached_property
+    def starts(self) -> Counts:
+        return np.concatenate([[0], self.per_worker.cumsum()])
+
+    def select(self, kept: Mask) -> "Pairs":
+        """Only these votes, on the same items."""
+        worker, workers = drop_unused(self.worker[kept], self.workers)
+        columns = {name: getattr(self, name)[kept] for name in ("left", "right", "outcome", "prompt")}
+        is_model = self.is_model[self.workers.get_indexer(workers)]
+        return replace(self, workers=workers, worker=worker, is_model=is_model, **columns)
+
+    def on_compared_items(self) -> "Pairs":
+        codes, items = drop_unused(np.concatenate([self.left, self.right]), self.items)
+        return replace(self, items=items, left=codes[: len(self)], right=codes[len(self) :])
+
+
+def encode_pairs(frame: pd.DataFrame, reading: Reading, sides: Sequence[Hashable] = ()) -> Pairs:
+    """From the columns left, right and label, and any of worker, task and prompt."""
+    size, provenance = len(frame), Provenance.of(frame)
+    item, items = _codes(pd.concat([frame["left"], frame["right"]], ignore_index=True))
+    left, right = item[:size], item[size:]
+    label, labels = _codes(frame["label"])
+    worker, workers = _codes(frame["worker"]) if "worker" in frame else (0 * left, pd.Index([ANYBODY]))
+    if (nameless := (label >= 0) & (np.minimum(np.minimum(left, right), worker) < 0)).any():
+        raise InputError(
+            f"A contestant or the worker is missing in {plural(int(nameless.sum()), 'row')} with a label "
+            f"(index {some(frame.index[nameless])}). Fill them in or drop those rows."
+        )
+    unwanted = {
+        "blank": label < 0,
+        "excluded": np.isin(worker, find_workers(reading.exclude, workers)),
+        "of an item against itself": left == right,
+    }
+    usable = ~np.any([*unwanted.values()], axis=0)
+    outcome = np.full(size, UNKNOWN, np.int32)
+    outcome[usable] = _outcomes(label[usable], labels, left[usable], right[usable], items, sides)
+    unwanted["with a label for no side"] = outcome == UNKNOWN
+    task = _ids(frame, "task")
+    if "worker" in frame and "task" in frame and reading.duplicates != "keep":
+        keys = pd.DataFrame({"w": worker, "t": task, "l": left, "r": right})[outcome != UNKNOWN]
+        unwanted["repeated"] = np.isin(np.arange(size), keys.index[keys.duplicated(keep="last")])
+        _check_repeats(int(unwanted["repeated"].sum()), len(keys), reading.duplicates)
+
+    kept, left_out = np.ones(size, bool), Counter(provenance.left_out)
+    for reason, rows in unwanted.items():
+        left_out[reason] += int((rows & kept).sum())
+        kept &= ~rows
+    if not kept.any():
+        reasons = "".join(f", {count:,} {reason}" for reason, count in (+left_out).items())
+        raise InputError(f"There is no usable vote: {plural(size, 'row')} read{reasons}.")
+    prompt = _ids(frame, "prompt", task)
+    is_model = np.isin(np.arange(len(workers)), find_workers(reading.models, workers))
+    columns = worker, left, right, outcome, prompt
+    order = np.flatnonzero(kept)[np.lexsort([column[kept] for column in columns[::-1]])]
+    worker, left, right, outcome, prompt = (column[order].astype(np.int32) for column in columns)
+    names = items.rename("item"), workers.rename("worker")
+    pairs = Pairs(*names, worker, left, right, outcome, prompt, is_model, dict(+left_out), provenance.remarks)
+    pairs = pairs.select(np.ones(len(pairs), bool)).on_compared_items()
+    if len(pairs.items) > MOST_ITEMS:
+        raise InputError(
+            f"{len(pairs.items):,} items are more than the limit of {MOST_ITEMS:,}. If these are answers and "
+            "not their authors, name the authors' fields with "
+            + option("contestants", ["LEFT", "RIGHT"])
+            + "."
+        )
+    return pairs
+
+
+def _codes(column: pd.Series) -> tuple[Codes, pd.Index]:
+    try:
+        return code_column(column)
+    except TypeError:
+        raise InputError("Contestants, workers, tasks and labels must be plain values, not lists.") from None
+
+
+def _ids(frame: pd.DataFrame, name: str, otherwise: np.ndarray | None = None) -> np.ndarray:
+    """A code for each row. A row without a value shares its code only where `otherwise` says so."""
+    own = np.arange(len(frame)) if otherwise is None else otherwise
+    if name not in frame:
+        return own
+    codes, known = _codes(frame[name])
+    return np.where(codes < 0, len(known) + own, codes)
+
+
+def _outcomes(
+    label: Codes, labels: pd.Index, left: Codes, right: Codes, items: pd.Index, sides: Sequence[Hashable]
+) -> Codes:
+    """Labels name either the winner or its side. Names come first, should they fit every row."""
+    by_side = np.array([side_of(each, sides) for each in labels], np.int32)[label]
+    if sides:
+        if len(sides) < 2 or (len(label) and not np.isin(by_side, (LEFT, RIGHT)).any()):
+            raise InputError(
+                option("sides") + f" needs the labels for left and right; the labels are {some(labels, 8)}."
+            )
+        return by_side
+    winner = look_up(labels, items)[label]
+    by_name = np.select([winner == left, winner == right], [LEFT, RIGHT], UNKNOWN).astype(np.int32)
+    named, sided = by_name != UNKNOWN, np.isin(by_side, (LEFT, RIGHT))
+    if (sided & ~named).any():
+        if (named & ~sided).any() and (both := named & sided & (by_name != by_side)).any():
+            raise InputError(
+                f"{some(labels[np.unique(label[both])])} could be a contestant or a side. Write every label "
+                "as left, right or tie."
+            )
+        named &= ~sided
+    outcome = np.where(named, by_name, by_side)
+    refuse_unknown_sides(list(labels[np.unique(label[outcome == UNKNOWN])]))
+    return outcome
+
+
+def _check_repeats(repeated: int, usable: int, duplicates: str | None) -> None:
+    if repeated and (duplicates == "error" or (duplicates is None and repeated > usable / 2)):
+        raise InputError(
+            f"{repeated:,} of {plural(usable, 'vote')} repeat a worker's answer to a pair on a task. To "
+            "count them all, give "
+            + option("duplicates", "keep")
+            + ", or for the last, "
+            + option("duplicates", "last")
+            + "."
+        )

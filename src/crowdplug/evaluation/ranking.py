@@ -1,0 +1,276 @@
+"""A leaderboard: scores with their intervals, who beats whom, and how the workers voted."""
+
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from .._core.arrays import Floats
+from ..errors import InputError, joined, option, plural, some, unknown
+from ..jobs import Pairing, Reading, Use
+from ..quality.models import MODEL, PERSON
+from ..votes.codes import look_up
+from ..votes.sides import LEFT, OUTCOMES, RIGHT, TIE
+from .bradley_terry import Estimate, fit_alike, fit_plain, fit_with_workers
+from .intervals import centred, covariance, groups_of
+from .pairs import Pairs
+from .sources import PairSource, pairs_from
+
+METHODS = {"auto": fit_with_workers, "alike": fit_alike, "plain": fit_plain}
+ELO_MEAN, ELO_PER_LOGIT = 1000, 400 / np.log(10)
+Z = 1.6448536269514722
+"""Standard errors to either end of a 90% interval."""
+READING = "models exclude duplicates kind options task_data columns case missing sheet encoding"
+"""The options of `Reading` that bear on pairs."""
+
+UNRELIABLE, ONE_SIDED = 0.4, 0.5
+FLAGS = "mostly picks left", "mostly picks right", "mostly says tie", "guesses"
+
+
+class Ranking:
+    """What `rank` found.
+
+    Attributes
+    ----------
+    method
+        "auto", "alike" or "plain".
+    """
+
+    def __init__(self, pairs: Pairs, method: str = "auto") -> None:
+        if method not in METHODS:
+            raise unknown("ranking method", method, METHODS)
+        self.method, self._everybody = method, pairs
+        by_model = pairs.is_model[pairs.worker]
+        self._is_mixed = bool(by_model.any() and not by_model.all())
+        self._pairs = pairs.select(~by_model).on_compared_items() if self._is_mixed else pairs
+        self._fit, self._group = METHODS[method](self._pairs), groups_of(self._pairs)
+        self._scores = centred(self._fit.scores, self._group)
+        self._covariance = covariance(self._pairs, self._fit, self._group)
+        self._order = np.lexsort((-self._scores.round(7), self._group))
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """By item, best first: score on the Elo scale, its 90% interval, rank, group, n_votes and more.
+
+        Scores and ranks compare only within a group. `ahead_of_next` is whether the 90% interval of the lead
+        over the next item is above 0. `by_models` is the score that the models alone would give.
+        """
+        score, reach = ELO_MEAN + ELO_PER_LOGIT * self._scores, ELO_PER_LOGIT * Z * self._errors
+        table = pd.DataFrame({"score": score, "low": score - reach, "high": score + reach}, self._pairs.items)
+        table["rank"] = table["score"].round(2).groupby(self._group).rank("min", ascending=False).astype(int)
+        table = table.assign(group=self._group + 1, n_votes=self._pairs.per_item).iloc[self._order]
+        this, following = self._order[:-1], self._order[1:]
+        ahead = pd.array([*self._is_apart(this, following), None], "boolean")
+        ahead[np.flatnonzero(self._group[this] != self._group[following])] = None
+        table["ahead_of_next"] = ahead
+        return table.assign(by_models=self._by_models) if self._is_mixed else table
+
+    @cached_property
+    def chances(self) -> pd.DataFrame:
+        """Items x items: the chance that the row beats the column, in a careful vote that is no tie."""
+        scores, group, items = self._scores[self._order], self._group[self._order], self.scores.index
+        chances = np.where(group[:, None] == group, scipy.special.expit(scores[:, None] - scores), np.nan)
+        return pd.DataFrame(chances, items, items.rename("other"))
+
+    @cached_property
+    def pairs(self) -> pd.DataFrame:
+        """A row per two items that met, the higher first: its wins, losses and ties, and if it is `ahead`."""
+        pairs, place = self._pairs, np.argsort(self._order)
+        left, right = place[pairs.left], place[pairs.right]
+        outcome = np.where((left > right) & (pairs.outcome != TIE), RIGHT - pairs.outcome, pairs.outcome)
+        keys = np.minimum(left, right) * len(place) + np.maximum(left, right)
+        keys, pair = np.unique(keys, return_inverse=True)
+        counts = np.bincount(3 * pair + outcome, minlength=3 * len(keys)).reshape(-1, 3)
+        item, other = (self._order[at] for at in np.divmod(keys, len(place)))
+        return pd.DataFrame(
+            {
+                "item": pairs.items[item],
+                "other": pairs.items[other],
+                **dict(zip(("wins", "losses", "ties"), counts.T, strict=True)),
+                "ahead": self._is_apart(item, other),
+            }
+        )
+
+    @cached_property
+    def workers(self) -> pd.DataFrame:
+        """By worker: n_votes, reliability, side_bias, ties and a flag. Only "auto" tells workers apart.
+
+        Reliability is the share of their votes that follow the scores. Between equal items, `side_bias` is
+        how much likelier they are to pick left than right, and `ties` how likely to say tie.
+        """
+        table = _worker_table(self._pairs, self._fit)
+        if not self._everybody.is_model.any():
+            return table
+        if self._is_mixed:
+            table = pd.concat([table, self._model_rows()]).reindex(self._everybody.workers)
+            table = table.assign(n_votes=self._everybody.per_worker).fillna({"flag": ""})
+        table.insert(0, "role", np.where(self._everybody.is_model, MODEL, PERSON))
+        return table
+
+    def predict(self, pairs: pd.DataFrame) -> pd.DataFrame:
+        """The chances of left, right and tie for each row of left, right and, if it is known, worker."""
+        if not isinstance(pairs, pd.DataFrame) or not {"left", "right"} <= set(pairs):
+            raise InputError("To predict votes, give a DataFrame with the columns left and right.")
+        left, right = (look_up(pairs[side], self._pairs.items) for side in OUTCOMES[:2])
+        worker = (
+            look_up(pairs["worker"], self._pairs.workers) if "worker" in pairs else np.full(len(pairs), -1)
+        )
+        scores = np.append(self._scores, 0)  # an item that is new is taken for an average one
+        return pd.DataFrame(
+            self._fit.chances(scores[left] - scores[right], worker), pairs.index, list(OUTCOMES)
+        )
+
+    def figures(self) -> dict[str, object]:
+        """The summary and the scores as plain data, for scripts."""
+        everybody = self._everybody
+        return {
+            "method": self.method,
+            "items": len(self._pairs.items),
+            "votes": len(everybody),
+            "workers": len(everybody.workers),
+            "models": list(map(str, everybody.workers[everybody.is_model])),
+            "left_out": dict(everybody.left_out),
+            "groups": int(self._group.max()) + 1,
+            "scores": self.scores.reset_index().to_dict("records"),
+            "flagged": self._flagged(),
+            "notes": self.notes(),
+        }
+
+    def notes(self) -> list[str]:
+        """What a reader of the scores must know, in sentences."""
+        return [*self._on_groups(), *self._on_neighbours(), *self._on_sides(), *self._on_models()]
+
+    def summary(self) -> str:
+        """A few lines for people."""
+        everybody = self._everybody
+        lines = [
+            *everybody.remarks,
+            f"{plural(len(self._pairs.items), 'item')} ranked with {self.method}, from "
+            f"{plural(len(self._pairs), 'vote')} by {plural(len(self._pairs.workers), 'worker')}.",
+        ]
+        if everybody.left_out:
+            lines.append(f"Left out: {', '.join(f'{n:,} {why}' for why, n in everybody.left_out.items())}.")
+        flagged = [f"Flagged, {flag}: {some(names)}." for flag, names in self._flagged().items()]
+        return joined("\n", [*lines, *self.notes(), *flagged])
+
+    def __repr__(self) -> str:
+        return f"{self.scores.round().to_string(max_rows=40)}\n{self.summary()}"
+
+    @cached_property
+    def _errors(self) -> Floats:
+        return np.sqrt(np.maximum(self._covariance.diagonal(), 0))
+
+    def _is_apart(self, item: np.ndarray, other: np.ndarray) -> np.ndarray:
+        variance = self._errors[item] ** 2 + self._errors[other] ** 2 - 2 * self._covariance[item, other]
+        return self._scores[item] - self._scores[other] > Z * np.sqrt(np.maximum(variance, 0))
+
+    # Models
+
+    @cached_property
+    def _models(self) -> Pairs:
+        return self._everybody.select(self._everybody.is_model[self._everybody.worker])
+
+    @cached_property
+    def _by_models(self) -> pd.Series:
+        pairs = self._models.on_compared_items()
+        scores = centred(METHODS[self.method](pairs).scores, groups_of(pairs))
+        return pd.Series(ELO_MEAN + ELO_PER_LOGIT * scores, pairs.items)
+
+    def _model_rows(self) -> pd.DataFrame:
+        """Models are measured against the people's scores, on the pairs that those compare."""
+        models = self._models
+        code = self._pairs.items.get_indexer(models.items)
+        group = np.where(code < 0, -1 - np.arange(len(code)), self._group[code])
+        models = models.select(group[models.left] == group[models.right])
+        if not len(models) or self.method != "auto":
+            return _worker_table(self._pairs, self._fit)[:0]
+        return _worker_table(models, fit_with_workers(models, self._scores[code]))
+
+    # In words
+
+    def _flagged(self) -> dict[str, list[str]]:
+        flags = self.workers["flag"][self.workers["flag"] != ""]
+        return {str(flag): list(map(str, own.index)) for flag, own in flags.groupby(flags)}
+
+    def _on_groups(self) -> Iterator[str]:
+        if (count := int(self._group.max()) + 1) > 1:
+            items, group = self.scores.index, self.scores["group"]
+            named = "; ".join(f"{at} has {some(items[group == at])}" for at in range(1, min(count, 6) + 1))
+            yield (
+                f"{count:,} groups were never compared with each other, so each is ranked by itself: group "
+                f"{named}{'; and so on' if count > 6 else ''}."
+            )
+
+    def _on_neighbours(self) -> Iterator[str]:
+        items, ahead = self.scores.index, self.scores["ahead_of_next"]
+        close = [
+            f"{some(items[at : at + 1])} and {some(items[at + 1 : at + 2])}"
+            for at in np.flatnonzero(~ahead.fillna(True))
+        ]
+        if not close:
+            yield "Every item is clearly ahead of the next."
+            return
+        more = f"; and {len(close) - 4:,} more pairs" if len(close) > 4 else ""
+        yield f"Neighbours that can't be told apart: {'; '.join(close[:4])}{more}."
+
+    def _on_sides(self) -> Iterator[str]:
+        pairs = self._pairs
+        on_left = np.bincount(pairs.left, minlength=len(pairs.items))
+        if self.method != "plain" and ((on_left == 0) | (on_left == pairs.per_item)).all():
+            yield (
+                "No item ever changed sides, so a lean to one side can't be told from a lead, and the "
+                "intervals allow for one. Show each pair both ways round, or use "
+                + option("method", "plain")
+                + "."
+            )
+
+    def _on_models(self) -> Iterator[str]:
+        everybody = self._everybody
+        if everybody.is_model.all():
+            yield "Only models voted. The intervals don't allow for the errors that they share."
+        if not self._is_mixed:
+            return
+        yield (
+            f"The scores are the people's. The {plural(len(self._models), 'vote')} of "
+            f"{some(everybody.workers[everybody.is_model], 8)} give the column by_models."
+        )
+        if len(unseen := everybody.items.difference(self._pairs.items)):
+            yield f"Not ranked, since only models compared them: {some(unseen, 8)}."
+
+
+def _worker_table(pairs: Pairs, fit: Estimate) -> pd.DataFrame:
+    size = len(pairs.workers)
+    chances, reliability = fit.chances(np.zeros(size), np.arange(size)), fit.reliability[:size]
+    bias, ties = chances[:, LEFT] - chances[:, RIGHT], chances[:, TIE]
+    habit = np.select([bias > ONE_SIDED, bias < -ONE_SIDED, ties > 0.75], FLAGS[:3], FLAGS[3])
+    flag = np.where(reliability < UNRELIABLE, habit, "").astype(object)
+    columns = {"n_votes": pairs.per_worker, "reliability": reliability, "side_bias": bias, "ties": ties}
+    return pd.DataFrame({**columns, "flag": flag}, pairs.workers)
+
+
+def rank(pairs: PairSource, method: str = "auto", **options: object) -> Ranking:
+    """Rank items from votes on pairs, or from orders.
+
+    Parameters
+    ----------
+    pairs
+        A frame or a file with the columns left, right and label, and any of worker, task and prompt. A label
+        is "left", "right", "tie" or the winner's name. It may also be a frame of task, worker and a list from
+        best to worst, or the votes or result of a Pairwise, Choices or Ranker control.
+    method
+        "auto" is Bradley-Terry with ties and with each worker's reliability and side bias. "alike" is the
+        same without the workers, and "plain" is Bradley-Terry with a tie as half a win.
+    **options
+        `contestants`, `sides` and `prompt`, as in `crowdplug.jobs.Pairing`; `models`, `exclude` and
+        `duplicates`; and for a file `columns`, `case`, `missing`, `sheet` and `encoding`.
+    """
+    own = Pairing.declarations(Use.RANK)
+    for name in options.keys() - {*own, *READING.split()}:
+        raise unknown("option", name, sorted([*own, *READING.split()]))
+    if isinstance(columns := options.get("columns"), Mapping):
+        options["columns"] = [f"{role}={name}" for role, name in columns.items()]
+    reading = Reading.of({name: value for name, value in options.items() if name not in own})
+    pairing = Pairing.of({name: value for name, value in options.items() if name in own})
+    return Ranking(pairs_from(pairs, reading, pairing), method)
