@@ -24,9 +24,10 @@ def examples(page):
 
 @pytest.fixture(scope="module")
 def own_server():
-    """A server of their own, since the pages speak of project 1."""
+    """A server of their own, since the pages speak of projects 1 and 2."""
     with sandbox() as server:
-        assert runpy.run_path(ROOT / "examples" / "try_label_studio.py")["fill"](server) == 1
+        example = runpy.run_path(ROOT / "examples" / "try_label_studio.py")
+        assert (example["fill"](server), example["fill_eight_weeks"](server)) == (1, 2)
         yield server
 
 

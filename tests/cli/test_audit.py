@@ -83,5 +83,5 @@ def test_a_column_that_holds_no_clear_dates_gives_no_times(run, time):
     pd.DataFrame({"task": [1, 1], "worker": ["a", "b"], "label": "x", "time": time}).to_csv(
         "votes.csv", index=False
     )
-    assert "do not vote: 'time'" in run("aggregate votes.csv")
+    assert "so votes have no times" in run("aggregate votes.csv")
     assert "has no dates" in run("aggregate votes.csv --columns time=time", status=1)

@@ -4,12 +4,14 @@ import os
 import secrets
 import shutil
 import socket
+import sqlite3
 import subprocess
 import tempfile
 import time
 from collections.abc import Hashable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +54,7 @@ class Sandbox:
     email: str
     password: str = field(repr=False)
     api_key: str = field(repr=False)
+    folder: Path | None = None
 
     def call(self, method: str, path: str, body: object = None, **params: str | int) -> Any:
         """One request to /api/`path` as the administrator, never repeated."""
@@ -110,6 +113,15 @@ class Sandbox:
         body = {"completed_by": self.users([email])[email], "result": result, **fields}
         return self.call("POST", f"tasks/{task}/annotations/", body)["id"]
 
+    def backdate(self, times: Mapping[int, datetime]) -> None:
+        """Give these tasks' annotations a time in UTC. The API has no way to, so this edits the database."""
+        if self.folder is None:
+            raise CrowdplugError("Only a server that was started here can be backdated.")
+        rows = [{"task": task, "time": f"{time:%Y-%m-%d %H:%M:%S}"} for task, time in times.items()]
+        with closing(sqlite3.connect(self.folder / _DATABASE, _PATIENCE)) as database, database:
+            change = "UPDATE task_completion SET created_at = :time, updated_at = :time WHERE task_id = :task"
+            database.executemany(change, rows)
+
 
 def choice(control: str, *values: str, to_name: str = "text") -> Json:
     """The result item that the editor stores for a Choices control."""
@@ -153,9 +165,8 @@ def sandbox(
             (home / "login").write_text(f"{secrets.token_hex(6)} {secrets.token_hex(20)}")
         with socket.create_server(("127.0.0.1", port)) as probe:
             port = probe.getsockname()[1]
-        server = Sandbox(
-            f"http://127.0.0.1:{port}", "admin@example.com", *(home / "login").read_text().split()
-        )
+        password, api_key = (home / "login").read_text().split()
+        server = Sandbox(f"http://127.0.0.1:{port}", "admin@example.com", password, api_key, home)
         login = {"USERNAME": server.email, "PASSWORD": server.password, "USER_TOKEN": server.api_key}
         start = f"start --no-browser --internal-host 127.0.0.1 --port {port}"
         settings = {**login, "ENABLE_LEGACY_API_TOKEN": "true", **(database or {})}

@@ -61,13 +61,12 @@ def read_long(
     passed_over = _find_questions(part, platform, kind, "label" in chosen) if platform and len(task) else []
     _check_ids(part, layout, "task" in chosen)
     if "time" in roles and part.times is None:
+        (at,) = roles.pop("time")
+        used.remove(at)
+        part.remarks.append(f"{names[at]!r} has no dates like 2026-03-02 14:30, so votes have no times.")
         if "time" in chosen:
-            raise InputError(
-                f"The column {names[roles['time'][0]]!r} of {grid.name} has no dates. Write them like "
-                "2026-03-02 14:30, or as seconds since 1970."
-            )
-        used.remove(roles.pop("time")[0])
-    part.remarks = [_columns_in_words(layout, [*used, *unwanted], passed_over)]
+            raise InputError(f"In {grid.name}, {part.remarks[-1]} Write them so, or as seconds since 1970.")
+    part.remarks.insert(0, _columns_in_words(layout, [*used, *unwanted], passed_over))
     return part
 
 

@@ -69,7 +69,7 @@ class Spender:
             else:
                 self.chosen.append(task)
                 left -= self._cost(task)
-        plan.hold([task.id for task in self.chosen], ASKED)
+        plan.hold(sorted(task.id for task in self.chosen), ASKED)
 
     def ask(self, report: PushReport, progress: Report) -> None:
         if report.dry_run:
