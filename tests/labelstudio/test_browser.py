@@ -37,7 +37,8 @@ def test_each_controls_prediction_shows_and_is_our_echo_once_accepted(
         name: votes.left_out.get("accepted from our own prediction", 0)
         for name, votes in project_votes.items()
     }
-    assert echoes == dict.fromkeys(["topics", "late", "kind", "stars", "count", "entities"], 1) | {"shop": 0}
+    accepted = ["topics", "late", "kind", "stars", "count", "summary", "entities"]
+    assert echoes == dict.fromkeys(accepted, 1) | {"shop": 0}
     assert label_studio.email in project_votes["shop"].worker_names
 
 

@@ -156,13 +156,12 @@ def test_a_rename_touches_only_controls_that_lost_the_label(tmp_path):
 
 
 def test_controls_that_we_cannot_aggregate_are_named(tmp_path):
-    others = '<TextArea name="note" toName="text"/><DateTime name="when" toName="text"/>'
-    others += f'<Choices name="tree" toName="text" allowNested="true">{TREE}</Choices>'
+    others = '<Magicwand name="wand" toName="text"/><TextArea name="note" toName="text" perRegion="true"/>'
     annotations = export_of(tmp_path, choices("q") + choices("unused") + others, [[choice("q", "a")]])
     summary = annotations.aggregate().summary()
-    assert all(f"{name}: not aggregated, since" in summary for name in ("note", "when", "tree", "unused"))
-    with pytest.raises(InputError, match="free text"):
-        annotations.aggregate(controls=["note"])
+    assert all(f"{name}: not aggregated, since" in summary for name in ("wand", "note", "unused"))
+    with pytest.raises(InputError, match="no method for <magicwand>"):
+        annotations.aggregate(controls=["wand"])
 
 
 class TestSeveralControls:
@@ -192,8 +191,8 @@ class TestSeveralControls:
         assert not results["shop"].tasks["gold"].any()
         with pytest.raises(InputError, match="which control"):
             multi.aggregate(gold={1031: 1})
-        with pytest.warns(CrowdplugWarning, match="'summary' is not used"):
-            multi.aggregate(gold=gold.assign(control="summary"))
+        with pytest.warns(CrowdplugWarning, match="'tone' is not used"):
+            multi.aggregate(gold=gold.assign(control="tone"))
 
     def test_gold_names_its_item(self):
         gold = pd.DataFrame({"task": [1043], "control": "blurry", "item": [1], "label": "Yes"})

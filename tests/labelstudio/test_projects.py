@@ -44,10 +44,7 @@ class TestSamples:
     def test_multi(self, label_studio):
         trial = rebuild(label_studio, "multi")
         report = trial.connect().sync(MV)
-        assert (report.push.created, list(report.results.project_votes.skipped)) == (
-            5,
-            ["summary"],
-        )
+        assert (report.push.created, list(report.results.project_votes.skipped)) == (5, [])
         both, quality = ["Price", "Delivery"], "Quality, build"
         assert column(trial, "topics") == [both, both, ["Price", quality], [quality], both]
         assert column(trial, "late") == [["Yes"], ["Yes"], None, None, ["Yes"]]
@@ -56,7 +53,7 @@ class TestSamples:
         assert column(trial, "kind") == [kitchen, home, home, kitchen, kitchen]
         assert column(trial, "stars") == [5, 3, 1, 1, 2]
         assert column(trial, "count") == pytest.approx([1, 1.2, 1.2, 1, 1.2], abs=0.21)
-        assert column(trial, "summary") == [None] * 5
+        assert column(trial, "summary")[::4] == [["kettle review"], ["lamp review"]]
         assert trial.sync(MV).writes == 0
 
     def test_pairwise(self, label_studio):

@@ -9,7 +9,19 @@ from crowdplug.aggregation import built_in
 
 PAGE = (Path(__file__).parents[2] / "docs" / "methods.md").read_text(encoding="utf-8")
 SECTIONS = dict(re.findall(r"^### `(\w+)`\n(.*?)(?=^#|\Z)", PAGE, re.MULTILINE | re.DOTALL))
-ON_OTHER_PAGES = {"auto", "orders", "borda", "dates", "commonest", "spans", "segments", "boxes", "keypoints"}
+ON_OTHER_PAGES = {
+    "auto",
+    "text",
+    "rover",
+    "orders",
+    "borda",
+    "dates",
+    "commonest",
+    "spans",
+    "segments",
+    "boxes",
+    "keypoints",
+}
 
 
 @pytest.mark.parametrize("name", sorted(built_in().keys() - ON_OTHER_PAGES))

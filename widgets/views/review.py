@@ -50,7 +50,7 @@ def _least_sure_first(outcome: Outcome) -> np.ndarray:
 
 def first_text(outcome: Outcome, task: Hashable) -> str:
     texts = (
-        value for kind, value in outcome.data.shown(outcome.recipe.control, task) if kind in ("text", "field")
+        value for sort, value in outcome.data.shown(outcome.recipe.control, task) if sort in ("text", "field")
     )
     return clipped(str(next(texts, "")), 120)
 

@@ -15,6 +15,7 @@ from .segments import Segments
 from .sets import Sets
 from .spans import Spans
 from .structures import Simulated, Structure
+from .text import Text
 
 KINDS: tuple[Kind, ...] = (
     Classes(),
@@ -24,6 +25,7 @@ KINDS: tuple[Kind, ...] = (
     Numbers(),
     Dates(),
     Orders(),
+    Text(),
     Spans(),
     Segments(),
     Boxes(),

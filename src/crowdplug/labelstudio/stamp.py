@@ -51,7 +51,26 @@ def is_echo(items: Sequence[Item]) -> bool:
     stamps = [(item, item["stamp"]) for item in items if "stamp" in item]
     if any(stamp["v"] == 1 for _, stamp in stamps):
         return any(stamp["hash"] == _first_version_hash(item) for item, stamp in stamps)
-    return bool(stamps) and answer_hash(items) in [stamp["hash"] for _, stamp in stamps]
+    return bool(stamps) and (is_as_pushed(items) or is_as_pushed(without_additions(items)))
+
+
+def is_as_pushed(items: Sequence[Item]) -> bool:
+    return answer_hash(items) in [item["stamp"]["hash"] for item in items if "stamp" in item]
+
+
+def is_addition(item: Item) -> bool:
+    """Whether it is a text, a date or a nested choice, which earlier predictions never had.
+
+    Regions that we pushed without any such details stay our echo when somebody adds them.
+    """
+    ticks = item["value"].get("choices")
+    is_nested = isinstance(ticks, list) and any(isinstance(tick, list) for tick in ticks)
+    return is_nested or item.get("type") in ("textarea", "datetime")
+
+
+def without_additions(items: Sequence[Item]) -> Sequence[Item]:
+    """One control's items, less the additions to its regions."""
+    return [item for item in items if not is_addition(item)] or items
 
 
 def alike(first: Sequence[Item], second: Sequence[Item]) -> bool:

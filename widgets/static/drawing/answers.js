@@ -15,7 +15,7 @@ export const answersHeading = (app, title) =>
 /** What the annotators saw. */
 export function taskContent(app, { content }) {
   const shown = (each) =>
-    each.kind === "text" ? h("blockquote", { dir: "auto", tabindex: 0 }, each.text) : taskImage(app, each);
+    "text" in each ? h("blockquote", { dir: "auto", tabindex: 0 }, each.text) : taskImage(app, each);
   return content.length > 0 && h("div.cp-content", content.map(shown));
 }
 

@@ -10,6 +10,7 @@ import paths from "./paths.js";
 import segments from "./segments.js";
 import sets from "./sets.js";
 import spans from "./spans.js";
+import text from "./text.js";
 
 export const DRAWINGS = {
   boxes,
@@ -23,4 +24,5 @@ export const DRAWINGS = {
   segments,
   sets,
   spans,
+  text,
 };

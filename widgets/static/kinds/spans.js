@@ -3,7 +3,7 @@ import { allRegions, regionLayers } from "../drawing/layers.js";
 import { h } from "../parts/dom.js";
 
 export default function draw(app, task, decide) {
-  const text = task.content.find((each) => each.kind === "text")?.text;
+  const text = task.content.find((each) => "text" in each)?.text;
   const letters = [...(text ?? "")];
   const end = Math.max(1, ...allRegions(task).map((span) => span[1]));
   const spans = { noun: "span", place: ([from, to]) => `${from} to ${to}` };

@@ -28,6 +28,7 @@ from .pm import PM
 from .pm_n import PMN
 from .segments import Segments
 from .spans import Spans
+from .text import Rover, Text
 from .vi_bp import VIBP
 from .vi_mf import VIMF
 from .weighted_vote import WeightedVote
@@ -62,8 +63,10 @@ __all__ = [
     "Multi",
     "OneCoin",
     "Orders",
+    "Rover",
     "Segments",
     "Spans",
+    "Text",
     "WeightedVote",
 ]
 register(globals()[name] for name in __all__)

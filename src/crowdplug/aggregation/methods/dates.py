@@ -15,6 +15,8 @@ from ..engine.runtime import Runtime
 from ..families.ballots import Ballot, Voters
 
 USUAL_RIVALS = 5.0
+BETWEEN = 0.8
+"""The log odds in favour of a date that lies between two others, since slips go both ways."""
 
 
 class Commonest(Aggregator):
@@ -41,7 +43,7 @@ class Dates(Iterative):
 
     def rounds(self, votes: Votes, rng: np.random.Generator, runtime: Runtime) -> Iterator[Round]:
         ballot, dates = _ballot(votes)
-        accuracy = ballot.first_accuracy()
+        accuracy, bonus = ballot.first_accuracy(), BETWEEN * _lies_between(ballot)
 
         def fit(chances: Floats, accuracy: Floats) -> Fit:
             return replace(
@@ -49,7 +51,8 @@ class Dates(Iterative):
             )
 
         while True:
-            before, (chances, accuracy) = accuracy, ballot.improved(accuracy)
+            chances = ballot.chances(ballot.weights(accuracy)[ballot.worker] + bonus)
+            before, accuracy = accuracy, ballot.accuracy(chances)
             ballot.rivals = _rivals(ballot, chances)
             yield Round(np.abs(accuracy - before).max(), accuracy.mean(), partial(fit, chances, accuracy))
 
@@ -58,6 +61,12 @@ def _ballot(votes: Votes) -> tuple[Ballot, np.ndarray]:
     voters = Voters.of(votes)
     codes, dates = pd.factorize(voters.label, sort=True)
     return Ballot(voters, np.arange(len(codes)), voters.task, codes, USUAL_RIVALS), dates
+
+
+def _lies_between(ballot: Ballot) -> Floats:
+    """By claim. Those on a date that is neither its task's first nor its last add up to 1."""
+    steps = np.diff(ballot.question, prepend=-1, append=-1) == 0
+    return ((steps[:-1] & steps[1:]) / np.bincount(ballot.candidate))[ballot.candidate]
 
 
 def _rivals(ballot: Ballot, chances: Floats) -> float:

@@ -17,6 +17,7 @@ from .regions import Detail, RegionCodec
 from .scales import Number, Pairwise, Rating
 from .segments import AudioSegments, FrameSegments, SeriesSegments
 from .spans import Spans
+from .text import TextArea
 
 CODECS: tuple[type[Codec], ...] = (
     NestedChoices,
@@ -27,6 +28,7 @@ CODECS: tuple[type[Codec], ...] = (
     Pairwise,
     DateTime,
     Ranker,
+    TextArea,
     Spans,
     ParagraphSpans,
     LabelsOnParagraphs,
@@ -84,8 +86,6 @@ def _serving(control: Control, config: LabelConfig) -> type[Codec]:
     for codec in CODECS:
         if codec.serves(control, config):
             return codec
-    if control.tag == "textarea":
-        raise Unsupported("it is free text")
     is_known = any(codec.tag == control.tag for codec in CODECS)
     where = f" on <{config.target(control).tag}>" if is_known else ""
     raise Unsupported(f"there is no method for <{control.tag}>{where}")

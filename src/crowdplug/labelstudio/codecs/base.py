@@ -72,6 +72,8 @@ class Codec(ABC, Generic[Label]):
         The vote of a visible control that has no item, since the editor stores nothing then. None is blank.
     tolerance
         How far a number in a `canonical` value may move before a prediction is worth rewriting.
+    may_be_left_out
+        Whether it is an optional field, which has a consensus only where at least half fill it in.
     details
         The codecs of the perRegion controls whose items it reads and writes along with its own.
     """
@@ -82,6 +84,7 @@ class Codec(ABC, Generic[Label]):
     tolerance: ClassVar[float] = 0.0
     kind: Kind
     empty: Label | None = None
+    may_be_left_out = False
     details: tuple["Codec", ...] = ()
 
     def __init__(self, control: Control, config: LabelConfig) -> None:
@@ -141,6 +144,10 @@ class Codec(ABC, Generic[Label]):
             return self.read(items, unit) if items else self.empty
         except (KeyError, TypeError, ValueError, IndexError, OverflowError):
             raise Unreadable("with a malformed answer") from None
+
+    def is_remark(self, kind: Kind) -> bool:
+        """Whether these votes only explain the other answers, so that they put no task in doubt."""
+        return False
 
     def in_percent(self, unit: Unit) -> bool:
         """Whether the places in this unit's labels are in percent of its image."""

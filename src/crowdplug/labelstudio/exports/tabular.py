@@ -24,6 +24,8 @@ _TAG_BY_KEY = {
     "rating": "rating",
     "number": "number",
     "selected": "pairwise",
+    "datetime": "datetime",
+    "ranker": "ranker",
 }
 _MOST_CHOICES = 50
 _LOSS = "Only a JSON export says what is ground truth, or was accepted from a prediction. This one does not."
@@ -120,10 +122,18 @@ def _annotation(row: Json, controls: Mapping[str, Control]) -> Json:
 
 
 def _items(cell: object, control: Control) -> list[Item]:
-    """One choice is written as plain text, several as an object, and other answers as lists of objects."""
+    """One choice or text is written bare, several as an object, and other answers as lists of objects."""
     values = cell
     if isinstance(cell, str) and cell not in control.stored:
         values = cell.strip() if cell.strip() in control.stored else _parsed(cell.strip())
+    if (
+        control.tag == "textarea"
+        and isinstance(cell, str)
+        and not (isinstance(values, dict) and "text" in values)
+    ):
+        values = {"text": [cell]}
+    elif control.flag("allownested") and isinstance(values, list):
+        values = {"choices": [values]}
     return [
         {
             "from_name": control.name,

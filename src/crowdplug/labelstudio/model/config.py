@@ -142,6 +142,8 @@ class LabelConfig:
 
     def renamed(self, item: Item, renames: Mapping[str, str]) -> Item:
         """The item with new names for the labels that its control no longer has."""
+        if item.get("type") == "textarea":
+            return item
         if control := self.controls.get(item["from_name"]):
             known: Collection[str] = control.stored
         elif item["from_name"] == RELATIONS:

@@ -16,6 +16,7 @@ from .. import stamp
 from ..codecs import Codec, Unit, Unreadable
 from ..model.snapshot import Snapshot
 from ..model.tasks import Annotation, Item, Task, TaskData, TaskId
+from . import comments
 from .decisions import KnownAnswer, Question
 from .gold import COLUMNS
 from .roles import COPY, ECHO, REJECTED, Roles
@@ -34,6 +35,16 @@ class Answer(NamedTuple):
     reason: str
     is_gold: bool
     fault: Unreadable | None = None
+
+
+def _with_quorum(answers: list[Answer]) -> list[Answer]:
+    """What a few type into a field that most leave empty is no consensus, unless it is gold."""
+    shown = [each for each in answers if each.label is not None or each.reason == "blank"]
+    if comments.has_quorum((sum(each.label is not None for each in shown), len(shown))):
+        return answers
+    return [
+        a if a.label is None or a.is_gold else a._replace(label=None, reason=comments.FEW) for a in answers
+    ]
 
 
 def model_worker(version: str) -> str:
@@ -76,6 +87,8 @@ class ControlVotes:
         self.gold = pd.DataFrame(columns=COLUMNS)
         self.gold_items: dict[Hashable, list[Item]] = {}
         self.votes = self._encode()
+        if codec.is_remark(self.kind):
+            self.conflicts = []
 
     @property
     def kind(self) -> Kind:
@@ -198,6 +211,8 @@ class ControlVotes:
             if faults := [each.fault for each in answers if each.fault]:
                 self.unreadable.setdefault(unit.task.id, []).extend(faults)
                 answers = [a if a.label is None else a._replace(label=None, reason=_HELD) for a in answers]
+            if self.codec.may_be_left_out:
+                answers = _with_quorum(answers)
             self.left_out.update(each.reason for each in answers if each.label is None)
             label, reviewed = self._gold(unit, answers)
             if label is not None:

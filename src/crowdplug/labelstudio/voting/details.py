@@ -1,7 +1,8 @@
 """The consensus of perRegion controls, on each region, among those who marked that region."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 import pandas as pd
@@ -11,15 +12,20 @@ from ...consensus import Consensus
 from ...jobs import Fitting
 from ...kinds import Region
 from ...votes import encode
-from ..codecs import Codec, Decoded, Detail, RegionCodec, Unit
+from ..codecs import Codec, Decoded, Detail, RegionCodec, Unit, Unreadable
 from ..model.tasks import Item
+from . import comments
 from .control_votes import Answer, ControlVotes
+from .roles import COPY, ECHO
 
 COLUMNS = ["key", "region", "label", "confidence", "n_votes", "tied"]
 
 
 class _Mark(NamedTuple):
-    """One person's region, with its items, and the region of the consensus that it was paired with."""
+    """One person's region, with its items, and the region of the consensus that it was paired with.
+
+    Of a region that was accepted or copied, the items are only the details that this person added.
+    """
 
     unit: Unit
     answer: Answer
@@ -33,34 +39,65 @@ def fit_details(control: ControlVotes, consensus: Consensus, fitting: Fitting) -
     regions = control.codec
     if not isinstance(regions, RegionCodec) or not regions.details:
         return {}
-    marks = list(_marks(control, regions, consensus))
-    return {codec.control.name: _fit(regions, codec, marks, fitting) for codec in regions.details}
+    marks, models = list(_marks(control, regions, consensus)), set(consensus.votes.models)
+    return {codec.control.name: _fit(regions, codec, marks, models, fitting) for codec in regions.details}
 
 
 def _marks(control: ControlVotes, codec: RegionCodec, consensus: Consensus) -> Iterator[_Mark]:
-    labels, voters = consensus.labels.to_dict(), set(consensus.votes.workers)
+    labels = consensus.labels.to_dict()
+    excluded = {*control.roles.decisions.excluded, *consensus.votes.excluded} - set(consensus.votes.workers)
     for key, unit in control.units.items():
         if not (agreed := labels.get(key)) or unit.task.id in control.unreadable:
             continue
         for answer in {each.annotation: each for each in control.answers(unit)}.values():
-            if answer.label is not None and (answer.is_gold or answer.worker in voters):
+            if (answer.is_gold or answer.worker not in excluded) and (
+                own := _own_items(control, answer, unit)
+            ):
                 theirs = sorted(codec.regions(answer.items, unit), key=lambda each: each[0])
                 by_id = defaultdict(list)
-                for item in answer.items:
+                for item in own:
                     by_id[item.get("id")].append(item)
                 for i, j in consensus.votes.kind.pair_regions(agreed, [region for region, _ in theirs]):  # type: ignore[attr-defined]
                     yield _Mark(unit, answer, by_id[theirs[j][1]], theirs[j][0][-1], agreed[i])
 
 
-def _fit(regions: RegionCodec, codec: Codec, marks: list[_Mark], fitting: Fitting) -> pd.DataFrame:
+def _own_items(control: ControlVotes, answer: Answer, unit: Unit) -> list[Item]:
+    if answer.label is not None:
+        return answer.items
+    if answer.reason in (ECHO, COPY) and (
+        added := control.roles.additions(unit.task, answer.annotation, answer.items)
+    ):
+        with suppress(Unreadable):
+            control.codec.label_of(answer.items, unit)
+            return added
+    return []
+
+
+def _with_quorum(asked: list[tuple[_Mark, object]]) -> list[tuple[_Mark, object]]:
+    """Of an optional field, only the answers on regions where most gave one, and none of a comment box."""
+    shown = Counter((mark.unit.key, mark.region) for mark, _ in asked)
+    filled = Counter((mark.unit.key, mark.region) for mark, label in asked if label is not None)
+    if comments.is_comment_box((filled[question], count) for question, count in shown.items()):
+        return []
+    quorate = {
+        question for question, count in shown.items() if comments.has_quorum((filled[question], count))
+    }
+    return [(m, label) for m, label in asked if m.answer.is_gold or (m.unit.key, m.region) in quorate]
+
+
+def _fit(
+    regions: RegionCodec, codec: Codec, marks: list[_Mark], models: set[Hashable], fitting: Fitting
+) -> pd.DataFrame:
     control, asked = codec.control, []
     for mark in marks:
         if regions.may_show(control, mark.region[-1]) and regions.may_show(control, mark.their_class):
             items = [item for item in mark.items if item["from_name"] == control.name]
             may_be_hidden = not items and control.conditions
-            if not may_be_hidden and (label := codec.label_of(items[-1:], mark.unit)) is not None:
-                asked.append((mark, label))
-    if not asked:
+            if not may_be_hidden and (items or mark.answer.label is not None):
+                asked.append((mark, codec.label_of(items[-1:], mark.unit)))
+    if codec.may_be_left_out:
+        asked = _with_quorum(asked)
+    if not (asked := [(mark, label) for mark, label in asked if label is not None]):
         return pd.DataFrame(columns=COLUMNS)
     questions = sorted({(mark.unit.key, mark.region) for mark, _ in asked}, key=repr)
     number = {question: position for position, question in enumerate(questions)}
@@ -74,13 +111,14 @@ def _fit(regions: RegionCodec, codec: Codec, marks: list[_Mark], fitting: Fittin
         }
     )
     gold = frame[[mark.answer.is_gold for mark, _ in asked]].drop_duplicates("task", keep="last")
-    votes = encode(
-        frame, gold=gold, duplicates="keep", kind=options.get("kind"), classes=options.get("classes")
-    )
+    kind, classes, models = options.get("kind"), options.get("classes"), models & set(frame["worker"])
+    votes = encode(frame, gold=gold, duplicates="keep", kind=kind, classes=classes, models=[*models] or None)
     result = codec.settle(api.fit(votes, fitting, control=control.name))
     keys, places = zip(*questions, strict=True)
     columns = keys, places, result.labels.to_numpy(), result.fit.confidence, votes.per_task, result.fit.tied
-    return pd.DataFrame(dict(zip(COLUMNS, columns, strict=True)))
+    table = pd.DataFrame(dict(zip(COLUMNS, columns, strict=True)))
+    table.attrs["is_remark"] = codec.is_remark(votes.kind)
+    return table
 
 
 def decode(control: ControlVotes, consensus: Consensus, tables: dict[str, pd.DataFrame]) -> Iterator[Decoded]:
@@ -95,8 +133,11 @@ def decode(control: ControlVotes, consensus: Consensus, tables: dict[str, pd.Dat
         scores[key][region] = confidence
     details: dict[Hashable, dict[Region, list[Detail]]] = defaultdict(lambda: defaultdict(list))
     for each in codec.details:
-        for key, region, label, confidence, *_ in tables[each.control.name].itertuples(index=False):
-            details[key][tuple(region)].append(Detail(each, label, confidence))
+        table = tables[each.control.name]
+        for key, region, label, confidence, *_ in table.itertuples(index=False):
+            details[key][tuple(region)].append(
+                Detail(each, label, 1 if table.attrs["is_remark"] else confidence)
+            )
     for (key, label), score in zip(consensus.labels.items(), consensus.fit.confidence, strict=True):
         if label is not None:
             least = min([score, *(each.confidence for found in details[key].values() for each in found)])

@@ -19,6 +19,7 @@ from ..codecs.spans import Spans
 from ..model.snapshot import Snapshot
 from ..model.tasks import Item, TaskId
 from . import notes
+from .comments import comment_boxes
 from .control_votes import ControlVotes, model_worker
 from .decisions import Decisions, recorded
 from .gold import gold_by_control, gold_items
@@ -275,6 +276,7 @@ class ProjectVotes(Mapping[str, Votes]):
         config, wanted = self.annotations.config, self.reading.controls
         codecs, skipped = codecs_for(config)
         skipped |= self.annotations.unreadable
+        skipped |= {} if wanted else comment_boxes(codecs, self.annotations)
         for name in wanted:
             if name not in config.controls:
                 raise unknown("control", name, config.controls)

@@ -57,9 +57,17 @@ class Roles:
             return ECHO
         for original in task.annotations if annotation.original else ():
             if original.id == annotation.original and original.worker != annotation.worker:
-                theirs = select(original.items, item)
-                return COPY if stamp.answer_hash(own) == stamp.answer_hash(theirs) else None
+                one, other = map(stamp.without_additions, (own, select(original.items, item)))
+                return COPY if stamp.answer_hash(one) == stamp.answer_hash(other) else None
         return None
+
+    def additions(self, task: Task, annotation: Annotation, own: Sequence[Item]) -> list[Item]:
+        """The details that its author added to an answer that is otherwise borrowed."""
+        if not (found := list(filter(stamp.is_addition, own))) or stamp.is_as_pushed(own):
+            return []
+        originals = (each for each in task.annotations if each.id == annotation.original)
+        copied = {stamp.answer_hash([item]) for each in originals for item in each.items}
+        return [item for item in found if stamp.answer_hash([item]) not in copied]
 
     def borrowed_relations(self, task: Task, annotation: Annotation) -> bool:
         """Whether its relations, or its lack of any, only repeat our answer or another annotation."""
@@ -92,7 +100,11 @@ class Roles:
         unserved = {item["from_name"] for item in items}.difference(*(each.names for each in self._codecs))
         selections = [*(each.own for each in self._codecs), *map(_alone, unserved)]
         return any(
-            (own := select(items, index)) and not self.borrowed(task, annotation, own, select, index)
+            (own := select(items, index))
+            and (
+                not self.borrowed(task, annotation, own, select, index)
+                or self.additions(task, annotation, own)
+            )
             for select in selections
             for index in {item.get("item_index") for item in select(items, None)}
         )

@@ -1,0 +1,83 @@
+"""Text: transcripts are aligned and decided word by word, and of paraphrases one is chosen whole."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ....kinds import text
+from ....votes import Votes
+from ...engine import parameters as p
+from ...engine.base import Aggregator
+from ...engine.fit import Fit
+from ...engine.runtime import Progress, Runtime
+from ...families.ballots import Voters
+from .alignment import NOTHING, Slots, Texts
+from .choosing import choose_whole
+from .evidence import Evidence
+from .reliability import Reliability
+from .splicing import splice
+
+ROUNDS = 2
+
+
+class Rover(Aggregator):
+    """Words are aligned, and the commonest in each place wins. Confidence is the least share of any."""
+
+    name = "rover"
+    kinds = ("text",)
+    probabilistic = False
+    splits = False
+
+    def estimate(self, votes: Votes, runtime: Runtime) -> Fit:
+        texts = Texts(Voters.of(replace(votes, gold=votes.gold[:0])))
+        slots, copies = Slots(texts), texts.copies.astype(np.float64)
+        counts = slots.totals(copies)
+        best = slots.best(counts)
+        least = np.minimum.reduceat(counts[best], slots.task_starts[:-1])
+        return Fit(splice(texts, slots, best, copies), least / votes.per_task, slots.tied(counts, best))
+
+
+class Text(Aggregator):
+    """Transcripts word by word, by each worker's error rate; of paraphrases, the one nearest to the rest.
+
+    A vote is a string. `options` are the texts that the workers were given to correct, if any.
+    """
+
+    name = "text"
+    kinds = ("text",)
+    splits = False
+
+    splice: str = p.choice(
+        "auto",
+        "Whether to piece a label together from several answers. With auto, paraphrases are left whole.",
+        ("auto", "always", "never"),
+    )
+
+    def answer(self, votes: Votes, runtime: Runtime) -> Fit:
+        return replace(super().answer(votes, runtime), probabilistic=self._splices(votes))
+
+    def estimate(self, votes: Votes, runtime: Runtime) -> Fit:
+        voters = Voters.of(votes)
+        texts = Texts(voters)
+        if not self._splices(votes):
+            return choose_whole(voters, texts)
+        slots = Slots(texts)
+        workers = Reliability(voters, texts, slots, votes.options)
+        evidence, chances = Evidence(texts, slots, workers), workers.chances
+        for done in range(ROUNDS):
+            scores = evidence.scores(chances)
+            chances = slots.shares(scores)
+            runtime.report(Progress(self.name, 1, 1, done + 1, ROUNDS))
+        best = slots.best(scores)
+        right = evidence.chance_of_being_right(scores, best)
+        length = np.maximum(np.bincount(slots.task, slots.word[best] != NOTHING), 1)
+        return Fit(
+            splice(texts, slots, best, workers.weight),
+            np.multiply.reduceat(right, slots.task_starts[:-1]),
+            slots.tied(scores, best),
+            task_columns={"word_error": np.minimum(np.bincount(slots.task, 1 - right) / length, 1)},
+            worker_columns={"word_error": workers.error[:-1]},
+        )
+
+    def _splices(self, votes: Votes) -> bool:
+        return self.splice == "always" or (self.splice == "auto" and not text.is_paraphrased(votes.kind))

@@ -1,0 +1,78 @@
+"""TextArea: the entries that somebody typed, as the lines of one text."""
+
+import re
+from collections.abc import Collection, Hashable, Iterator, Mapping
+
+from ...consensus import Consensus
+from ...kinds import Kind, text
+from ...votes import VoteOptions
+from ..model.config import Control, LabelConfig
+from ..model.tasks import Item, Json
+from .base import Codec, Decoded, Unit
+
+_FOR_REMARKS = re.compile("comment|note|remark|feedback", re.IGNORECASE)
+
+
+class TextArea(Codec[str]):
+    """Its `value` is a draft, which the editor submits if nobody changes it."""
+
+    tag = "textarea"
+    kind = text.Text()
+
+    def __init__(self, control: Control, config: LabelConfig) -> None:
+        super().__init__(control, config)
+        self.may_be_left_out = not control.flag("required")
+
+    @classmethod
+    def canonical(cls, value: Json) -> object:
+        return _entries(value)
+
+    def read(self, items: list[Item], unit: Unit) -> str | None:
+        lines = (self.kind.read(entry) for item in items for entry in _entries(item["value"]))
+        return "\n".join(filter(None, lines)) or None
+
+    def write(self, label: str, unit: Unit) -> list[Item]:
+        """A field of one row takes an entry for each line. A taller one does if people used it that way."""
+        lines, most = label.split("\n"), int(self.control.number("maxsubmissions") or 0)
+        is_low = self.config.xml is not None and self.control.attributes.get("rows", "1") == "1"
+        is_split = len(lines) > 1 and (is_low or self._has_several(unit))
+        if not is_split or len(lines) > (most or len(lines)):
+            return [self.item({"text": [label]})]
+        return [self.item({"text": [line.strip() for line in lines if line.strip()]})]
+
+    def _has_several(self, unit: Unit) -> bool:
+        given = [
+            entry
+            for annotation in unit.task.annotations
+            for item in self.own(annotation.items, unit.item)
+            if isinstance(entry := item["value"].get("text"), list)
+        ]
+        return sum((len(each) > 1) - any("\n" in str(line).strip() for line in each) for each in given) > 0
+
+    def prepare(self, labels: list[str | None], units: Collection[Unit]) -> tuple[list[object], VoteOptions]:
+        options: VoteOptions = {"kind": self.kind}
+        if draft := self.control.attributes.get("value"):
+            drafts = (
+                self.control.value_in(unit.data) if self.control.data_field else draft for unit in units
+            )
+            options["options"] = {u.key: d for u, d in zip(units, drafts, strict=True) if isinstance(d, str)}
+        return [*labels], options
+
+    def is_remark(self, kind: Kind) -> bool:
+        others = [each.tag for each in self.config.controls.values() if each is not self.control]
+        if self.may_be_left_out and _FOR_REMARKS.search(self.control.name):
+            return bool(others)
+        return text.is_paraphrased(kind) and any(tag != self.tag for tag in others)
+
+    def decode(self, consensus: Consensus, units: Mapping[Hashable, Unit]) -> Iterator[Decoded]:
+        found = super().decode(consensus, units)
+        return (each._replace(score=1.0) for each in found) if self.is_remark(consensus.votes.kind) else found
+
+
+def _entries(value: Json) -> list[str]:
+    """The editor also shows a bare string, as imports often have it."""
+    entries = value.get("text") or []
+    entries = [entries] if isinstance(entries, str) else entries
+    if not isinstance(entries, list) or not all(isinstance(entry, str) for entry in entries):
+        raise TypeError("the entries are no texts")
+    return entries
