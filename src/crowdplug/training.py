@@ -15,6 +15,7 @@ from .errors import InputError, joined, option, plural, some, unknown
 from .files.sources import STANDARD, Location
 from .files.writing.training import FORMATS, Answer, Control, Example, Format, Table
 from .files.writing.training.examples import Examples, answers_of, image_size
+from .jobs import Pairing, Use
 from .tables import TableResults
 
 if TYPE_CHECKING:
@@ -47,8 +48,9 @@ class Dataset:
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        """A row per task: `task`, its data, and each control's label and confidence."""
-        return Table(self._format.controls, self._format.soft).frame(self._examples)
+        """A row per task: `task`, its data, and each control's label and confidence. Or the preferences."""
+        own = self._format
+        return (own if isinstance(own, Table) else Table(own.controls, own.soft)).frame(self._examples)
 
     def figures(self) -> dict[str, object]:
         """The summary as plain data, for scripts."""
@@ -84,6 +86,7 @@ def dataset(
     format: str | None = None,
     soft: bool = False,
     min_confidence: float | None = None,
+    **pairing: object,
 ) -> Dataset:
     """Make a training set of the finished tasks, and write it if a path is given.
 
@@ -92,12 +95,14 @@ def dataset(
     results
         From `aggregate`, or from the `aggregate` of a table, an export or a project.
     format
-        "table", "conll", "coco", "yolo" or "label-studio". Without it, a path that ends in .conll is CoNLL,
-        and any other is a table in the format of its extension.
+        "table", "conll", "coco", "yolo", "label-studio" or "preferences". Without it, a path that ends in
+        .conll is CoNLL, and any other is a table in the format of its extension.
     soft
         Add each class's probability to a table.
     min_confidence
         Leave out a task if any of its labels is less sure than this.
+    **pairing
+        For preferences, `prompt`, `answers` and `sides`, as described in `crowdplug.jobs.Pairing`.
     """
     chosen = choose_format(path, format, soft, min_confidence)
     controls, examples, reasons, notes = _examples_of(results)
@@ -111,6 +116,7 @@ def dataset(
             + "."
         )
     writer, kept, left_out = chosen(controls, soft), [], +Counter(reasons)
+    writer.prepare(examples, Pairing.of(pairing, Use.PREFERENCES))
     writer.notes += notes
     for example in examples:
         sure = [

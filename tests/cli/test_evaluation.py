@@ -164,3 +164,67 @@ def test_an_account_in_an_export_may_be_a_model(run, pairs):
     assert figures["controls"]["better"]["models"]["names"] == ["user 4"]
     assert json.loads(run("rank export.json --models 4 --json").out)["models"] == ["user 4"]
     assert list(json.loads(run("judge export.json --models 4 --json").out)["controls"]) == ["better", "tone"]
+
+
+def preferences(run, source, *options):
+    done = run(f"dataset {source} --format preferences -o out.jsonl {' '.join(options)}")
+    return pd.read_json("out.jsonl", lines=True), done.err
+
+
+def test_preferences_from_a_table(run):
+    rows = [
+        ("won on the left", "x", "y", "AAB"),
+        ("won on the right", "x", "y", "BBB"),
+        ("a tie", "x", "y", ["Tie"] * 3),
+        ("even", "x", "y", "AB"),
+        ("twins", "x", "x", "AAA"),
+    ]
+    frame = pd.DataFrame(rows, columns=["prompt", "response_a", "response_b", "label"]).rename_axis("task")
+    frame = frame.assign(label=frame["label"].map(list)).explode("label")
+    frame.assign(worker=frame.groupby("task").cumcount()).to_csv("table.csv")
+    table, said = preferences(run, "table.csv", "-m majority_vote")
+    assert list(table) == ["prompt", "chosen", "rejected", "task", "confidence"]
+    assert table.iloc[:, :3].to_numpy().tolist() == [
+        ["won on the left", "x", "y"],
+        ["won on the right", "y", "x"],
+    ]
+    assert "1 task judged a tie, 1 task on which the votes are even, 1 task without two different" in said
+    turned, _ = preferences(run, "table.csv", "-m majority_vote --sides B,A --answers response_a,response_b")
+    assert turned["chosen"].tolist() == ["y", "x"]
+
+
+def test_preferences_from_winners_names(run, pairs):
+    named = pairs.assign(label=pairs["left"].where(pairs["label"] == "left", pairs["right"]))
+    named.to_csv("named.csv", index=False)
+    (by_name, _), (by_side, said) = (
+        preferences(run, name, "-m majority_vote") for name in ("named.csv", "pairs.csv")
+    )
+    pd.testing.assert_frame_equal(by_name, by_side)
+    assert "There is no prompt" in said
+
+
+def test_preferences_from_exports(run, pairs):
+    write_pairwise(pairs)
+    table, _ = preferences(run, "export.json", "-m majority_vote")
+    winners = pairs["left"].where(pairs["label"] == "left", pairs["right"]).groupby(pairs["task"])
+    assert table["chosen"].tolist() == [f"{own.mode()[0]} says" for _, own in winners]
+    write_ranker()
+    table, _ = preferences(run, "export.json")
+    assert len(table) == 36
+    assert table.iloc[:3, :3].to_numpy().tolist() == [
+        ["q0", "big says", "mid says"],
+        ["q0", "big says", "small says"],
+        ["q0", "mid says", "small says"],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("votes.csv --format preferences", "--answers LEFT,RIGHT"),
+        ("pairs.csv --format preferences --prompt asked", "No task has the field 'asked'"),
+        ("pairs.csv --prompt task", "--prompt is for --format preferences"),
+    ],
+)
+def test_preferences_name_what_they_lack(run, pairs, options, message):
+    assert message in run(f"dataset {options} -o out.jsonl", status=1).err

@@ -9,9 +9,11 @@ from .. import training
 from ..errors import joined
 from ..files.writing.training import FORMATS
 from ..files.writing.whole import refuse_inputs
+from ..jobs import Pairing, Use
 from . import options as o
 from . import terminal
 from .app import command
+from .declared import options_of
 from .inputs import FilesOrProject
 from .stopping import interruptibly
 
@@ -34,11 +36,13 @@ MinConfidence = Annotated[
 @command(
     "crowdplug dataset --project 7 -o train.parquet --min-confidence 0.9",
     "crowdplug dataset export.json --format coco -o coco.json",
+    "crowdplug dataset pairs.csv --format preferences -o preferences.jsonl",
     "crowdplug dataset batch.csv -o train.jsonl --soft",
 )
 def dataset(
     source: FilesOrProject,
     fitting: o.HowToFit,
+    pairing: Annotated[Pairing, options_of(Pairing, Use.PREFERENCES)],
     output: Output,
     format: Format = None,
     soft: Soft = False,
@@ -52,7 +56,9 @@ def dataset(
     with terminal.progress() as status:
         results = interruptibly(lambda: source.fit(fitting, status)[0])
         status.step("Writing")
-        made = training.dataset(results, output, format=format, soft=soft, min_confidence=min_confidence)
+        made = training.dataset(
+            results, output, format=format, soft=soft, min_confidence=min_confidence, **pairing.given()
+        )
     terminal.finish(
         joined("\n", [results.summary(), made.summary()]),
         {**results.figures(), "dataset": made.figures()},

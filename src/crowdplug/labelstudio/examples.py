@@ -33,7 +33,9 @@ def project_examples(results: Results) -> Examples:
         codec, kind = results.project_votes.controls[name].codec, consensus.votes.kind
         on_image = isinstance(kind, RegionKind) and codec.target.tag == "image"
         classes = consensus.votes.classes.tolist()
-        controls.append(Control(name, kind, classes, codec.target.name, codec.per_item))
+        shown = filter(None, map(results.annotations.config.objects.get, codec.control.to_names))
+        fields = [tag.data_field for tag in shown if tag.data_field]
+        controls.append(Control(name, kind, classes, codec.target.name, codec.per_item, fields))
         for key, answer in answers_of(consensus):
             unit = results.project_votes.unit(name, key)
             if answer and name in parts.get(unit.task.id, ()) and results.shows(name, unit):

@@ -10,18 +10,20 @@ from typing import ClassVar, NamedTuple
 
 from ....consensus import Consensus
 from ....errors import InputError, option, some
+from ....jobs import Pairing
 from ....kinds import Json, Kind, Region, RegionKind
 from ..whole import check_targets
 
 
 class Control(NamedTuple):
-    """A question. `about` names what it is asked of."""
+    """A question. `about` names what it is asked of, and `fields` are the data that it is tied to."""
 
     name: str
     kind: Kind
     classes: Sequence[Hashable]
     about: str | None = None
     per_item: bool = False
+    fields: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ class Answer:
         Whether places are in percent of that size.
     details
         By region, its label and confidence for the controls that are asked of each region.
+    tied
+        Whether another label is just as likely.
     """
 
     label: Hashable
@@ -52,6 +56,7 @@ class Answer:
     in_percent: bool = False
     item: int | None = None
     details: Mapping[Region, Mapping[str, tuple[Json, float]]] = field(default_factory=dict)
+    tied: bool = False
 
 
 class Example(NamedTuple):
@@ -82,7 +87,12 @@ def answers_of(result: Consensus) -> Iterator[tuple[Hashable, Answer | None]]:
     for code, (task, held) in enumerate(zip(votes.tasks.tolist(), fit.labels, strict=True)):
         label = votes.answer(held)
         chances = None if fit.probas is None else fit.probas[code].tolist()
-        yield task, None if label is None else Answer(label, float(fit.confidence[code]), chances)
+        yield (
+            task,
+            None
+            if label is None
+            else Answer(label, float(fit.confidence[code]), chances, tied=bool(fit.tied[code])),
+        )
 
 
 def image_size(width: object, height: object) -> tuple[float, float] | None:
@@ -117,6 +127,11 @@ class Format(ABC):
     def check_target(cls, path: Path) -> None:
         """Refuse a place to which it could not write."""
         check_targets([path])
+
+    def prepare(self, examples: Sequence[Example], pairing: Pairing) -> None:
+        """Settle what depends on the tasks' data, before any of them is refused or written."""
+        for name in pairing.given():
+            raise InputError(option(name) + " is for " + option("format", "preferences") + ". Leave it out.")
 
     def refusal(self, example: Example) -> str | None:
         """Why this task can't be written, in words that follow a count of tasks; None if it can."""

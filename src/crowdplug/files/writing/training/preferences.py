@@ -1,0 +1,141 @@
+"""Prompt, chosen and rejected: a row for each pair in which one answer won."""
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from itertools import combinations, pairwise
+
+import pandas as pd
+
+from ....errors import InputError, option, some
+from ....jobs import Pairing
+from ....kinds import is_blank
+from ....votes.codes import as_text
+from ....votes.sides import (
+    ANSWERS,
+    LEFT,
+    PROMPTS,
+    RIGHT,
+    TIE,
+    contestant_fields,
+    entries_in,
+    one_field,
+    refuse_unknown_sides,
+    side_of,
+    two_fields,
+)
+from .examples import Control, Example
+from .table import Table
+
+ALL_PAIRS_UP_TO = 10
+"""A longer order gives only its neighbours, so that the rows don't grow with its square."""
+_BODIES = ("body", *ANSWERS, "html", "title")
+
+
+class Preferences(Table):
+    name = "preferences"
+
+    def prepare(self, examples: Sequence[Example], pairing: Pairing) -> None:
+        self.pairing = pairing
+        self.control = self._the_control(examples)
+        self.controls = [self.control]
+        fields = list(dict.fromkeys(name for example in examples for name in example.data))
+        self.prompt = pairing.prompt or one_field(fields, PROMPTS)
+        self.answers: Sequence[str] = pairing.answers
+        if not self.control.kind.ranks:
+            shown = self.control.fields if len(self.control.fields) == 2 else ()
+            self.answers = self.answers or shown or two_fields(fields, [*ANSWERS, ""]) or ()
+            if len(self.answers) != 2 or not set(self.answers) <= set(fields):
+                raise InputError(
+                    "Name the two fields that hold the left and the right answer, with "
+                    + option("answers", ["LEFT", "RIGHT"])
+                    + f". The tasks have {some(fields, 20) or 'no fields'}."
+                )
+            self.notes.append(f"The answers are from {some(self.answers)}.")
+        if self.prompt is None:
+            self.notes.append("There is no prompt. Name its field with " + option("prompt", "FIELD") + ".")
+        elif self.prompt not in fields:
+            raise InputError(
+                f"No task has the field {self.prompt!r}. They have {some(fields, 20) or 'none'}."
+            )
+        if not (self.control.kind.ranks or pairing.sides):
+            refuse_unknown_sides(
+                sorted({str(label) for label, side in self._sides(examples, self.control) if side < 0})
+            )
+
+    def refusal(self, example: Example) -> str | None:
+        if not self.control.kind.ranks:
+            ((_, side),) = self._sides([example], self.control)
+            if side not in (LEFT, RIGHT):
+                return "judged a tie" if side == TIE else "with a label for no side"
+        if example.answers[self.control.name][0].tied:
+            return "on which the votes are even"
+        return None if any(self._rows(example)) else "without two different answers"
+
+    def frame(self, examples: Sequence[Example]) -> pd.DataFrame:
+        rows = [row for example in examples for row in self._rows(example)]
+        table = pd.DataFrame(rows, None, ["prompt", "chosen", "rejected", "task", "confidence"], object)
+        return table.drop(columns=[] if self.prompt else "prompt").infer_objects()
+
+    def _the_control(self, examples: Sequence[Example]) -> Control:
+        def has_sides(control: Control) -> bool:
+            return any(side in (LEFT, RIGHT) for _, side in self._sides(examples, control))
+
+        whole = [
+            each for each in self.controls if not each.per_item and (each.kind.ranks or each.kind.categorical)
+        ]
+        fitting = [each for each in whole if each.kind.ranks or has_sides(each)] or whole
+        if not fitting:
+            held = ", ".join(f"{each.name!r} holds {each.kind}" for each in self.controls)
+            raise InputError(f"Preferences are choices between two, or orders, but {held}.")
+        if len(fitting) > 1:
+            names = [each.name for each in fitting]
+            raise InputError(
+                f"Any of {some(names)} could hold the preference. Choose with "
+                + option("controls", names[:1])
+                + "."
+            )
+        return fitting[0]
+
+    def _sides(self, examples: Sequence[Example], control: Control) -> Iterator[tuple[Hashable, int]]:
+        """Each label, and its side. It may be the name of one of the task's contestants."""
+        for example in examples:
+            for answer in example.answers.get(control.name, ()):
+                names = [
+                    as_text(example.data[field]).strip()
+                    for field in contestant_fields(list(example.data)) or ()
+                ]
+                side, text = side_of(answer.label, self.pairing.sides), as_text(answer.label)
+                yield answer.label, names.index(text) if text in names and not self.pairing.sides else side
+
+    def _rows(self, example: Example) -> Iterator[tuple[object, ...]]:
+        answer = example.answers[self.control.name][0]
+        if self.control.kind.ranks:
+            orders = [self._texts(order, example.data) for order in self.control.kind.rankings(answer.label)]
+        else:
+            ((_, side),) = self._sides([example], self.control)
+            orders = [[example.data.get(self.answers[at]) for at in (side, RIGHT - side)]]
+        for order in orders:
+            for chosen, rejected in (
+                combinations(order, 2) if len(order) <= ALL_PAIRS_UP_TO else pairwise(order)
+            ):
+                if chosen != rejected and not is_blank(chosen) and not is_blank(rejected):
+                    yield (
+                        example.data.get(self.prompt or ""),
+                        chosen,
+                        rejected,
+                        example.task,
+                        answer.confidence,
+                    )
+
+    def _texts(self, order: list[Hashable], data: Mapping[str, object]) -> list[object]:
+        """The answers behind a list's ids. Where the task has no list, the items are the answers."""
+        if not (entries := entries_in(data)):
+            return [*order]
+        fields = sorted({name for entry in entries.values() for name in entry})
+        field = self.answers[0] if self.answers else one_field(fields, _BODIES)
+        if field not in fields or len(self.answers) > 1:
+            raise InputError(
+                f"Name the one field of a list's items that holds the answer, of {some(fields, 20)}, with "
+                + option("answers", ["FIELD"])
+                + "."
+            )
+        return [entries.get(as_text(item), {}).get(field) for item in order]
