@@ -52,6 +52,11 @@ EDGES = """(root, [first, last]) => {
   const [x, y] = frame ? [box.x + frame.clientLeft, box.y + frame.clientTop] : [0, 0];
   return [found[first].left + x + 1, found[last].right + x - 1, found[first].top + y + 8];
 }"""
+# The editor allows 300 ms between the clicks, which the real mouse may miss on a busy machine.
+DOUBLE_CLICK = """(plot, at) => {
+  for (const type of ["mousedown", "mouseup", "mousedown", "mouseup"])
+    plot.dispatchEvent(new MouseEvent(type, { ...at, bubbles: true, view: window }));
+}"""
 
 
 class Editor:
@@ -86,7 +91,9 @@ class Editor:
     def mark_instant(self, label, share):
         self.page.locator(".lsf-label", has_text=label).click()
         box = self.plot.bounding_box()
-        self.page.mouse.dblclick(box["x"] + share * box["width"], box["y"] + 60)
+        self.plot.evaluate(
+            DOUBLE_CLICK, {"clientX": box["x"] + share * box["width"], "clientY": box["y"] + 60}
+        )
 
     def label_relation(self, label):
         self.page.get_by_text("Relations", exact=True).first.click()

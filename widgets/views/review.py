@@ -16,6 +16,7 @@ from ..state.decisions import GoldLabel
 from ..state.feedback import explain
 from ..state.workspace import Outcome
 from .plain import View, as_sent, brief, clipped, number, written
+from .relations import relations_view
 
 PAGE = 10
 LISTED_VOTES = 60
@@ -106,6 +107,7 @@ def task_view(outcome: Outcome, decided: Decided, code: int) -> View:
     }
     if isinstance(kind, RegionKind):
         percent = outcome.data.in_percent(outcome.recipe.control, task)
+        view |= {"relations": relations_view(outcome, code)}
         return view | {"regions": _regions(outcome, kind, code), "percent": percent} | kind.for_drawing()
     if kind.questions is Questions.PER_STEP:
         return view | {"answers": outcome.once(_given_answers)}

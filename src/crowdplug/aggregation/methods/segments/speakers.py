@@ -84,9 +84,10 @@ def _are_swapped(votes: Votes, table: pd.DataFrame, a: int, b: int) -> bool:
     workers = votes.worker[vote].astype(np.int64) * votes.n_workers + votes.worker[other]
     pair = np.unique(workers, return_inverse=True)[1]
     by_turns = np.minimum(np.bincount(pair, straight), np.bincount(pair, swapped))
+    # Workers who guess leave at least three pairs of votes muddled for each that they swap by chance.
     muddled = is_telling & ~straight & ~swapped
     n_tasks = len(np.unique(votes.task[vote[swapped]]))
-    return bool(min(by_turns.sum(), n_tasks) >= FEWEST_TASKS and 2 * by_turns.sum() > muddled.sum())
+    return bool(min(by_turns.sum(), n_tasks) >= FEWEST_TASKS and 3 * by_turns.sum() > muddled.sum())
 
 
 def with_same_speakers(votes: Votes, groups: Sequence[Group]) -> Votes:
