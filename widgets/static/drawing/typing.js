@@ -10,6 +10,6 @@ export function typedAnswer(app, task, decide, tag, name) {
     decide(event.target.elements.answer.value);
   };
   const props = { name: "answer", value: task.label, required: true, dir: "auto", "aria-label": name };
-  const field = h(tag, { ...props, type: tag === "input" && "text", "data-key": "t" });
+  const field = h(tag, { ...props, ...(tag === "input" ? { type: "text" } : { rows: 3 }), "data-key": "t" });
   return h("form.cp-row.cp-typed", { onsubmit }, keyCap("t"), field, h("button.cp-button", "Make it gold"));
 }

@@ -41,8 +41,10 @@ function difference(text, consensus) {
       const [start, end] = [own[i].start, own[nextI - 1].end];
       parts.push(text.slice(shown, start), h("mark.cp-differs", text.slice(start, end)));
       shown = end;
-    } else if (j < nextJ) {
-      const at = own[i]?.start ?? own[i - 1]?.end ?? 0;
+    }
+    // A word or two that were taken for others need no striking through.
+    if (nextJ - j > (i < nextI ? nextI - i + 2 : 0)) {
+      const at = i < nextI ? shown : (own[i]?.start ?? own[i - 1]?.end ?? 0);
       parts.push(text.slice(shown, at), h("del", consensus.slice(agreed[j].start, agreed[nextJ - 1].end)));
       shown = at;
     }

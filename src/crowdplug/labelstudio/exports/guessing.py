@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from ...errors import InputError, option
 from ..codecs import CODECS
 from ..codecs.images import ImageCodec
 from ..model.config import Control, LabelConfig, Option, Tag
-from ..model.tasks import RELATIONS, Item, Task
+from ..model.tasks import RELATIONS, Item, Json, Task
 
 _CONFIG_REMEDY = (
     "Save the project's label config (Settings, Labeling Interface, Code) and pass it with "
@@ -87,11 +88,22 @@ def _field_shown(control: Control, tasks: Collection[Task]) -> str:
         marks = [
             i["value"] for each in task.annotations for i in each.items if i["from_name"] == control.name
         ]
+        if control.tag == "ranker":
+            fitting.update(name for name, value in task.data.items() if _lists_ranked(value, marks))
         for name, text in texts.items():
             fitting[name] += sum(isinstance(mark.get("text"), str) and mark["text"] in text for mark in marks)
             fitting[name] += _ABOUT.get(control.tag) == "image" and bool(_IMAGE.search(text))
     best = [name for name, count in fitting.items() if count == max(fitting.values())]
     return best[0] if len(best) == 1 else target
+
+
+def _lists_ranked(value: object, marks: list[Json]) -> bool:
+    """Whether this field of a task's data holds the items that were ranked."""
+    ids = {str(each.get("id")) for each in value if isinstance(each, dict)} if isinstance(value, list) else ()
+    columns = [
+        ranked for mark in marks if isinstance(mark.get("ranker"), dict) for ranked in mark["ranker"].values()
+    ]
+    return bool(ids) and ids == {str(id) for ranked in columns if isinstance(ranked, list) for id in ranked}
 
 
 def _may_hide(switch: str, name: str, results: list[list[Item]]) -> bool:
@@ -115,6 +127,14 @@ def _control(name: str, items: list[Item]) -> Control:
         attributes["peritem"] = "true"
     if not tag.endswith("labels") and any(value.keys() & {"start", "x", "points"} for value in values):
         attributes["perregion"] = "true"
+    to_names = (str(items[0].get("to_name", name)),)
+    if tag == "choices" and any(isinstance(tick, list) for ticks in picked for tick in ticks):
+        return _nested_choices(Control(name, tag, attributes, to_names), picked)
+    if tag == "ranker":
+        columns = {key for value in values if isinstance(value.get(tag), dict) for key in value[tag]}
+        return Control(
+            name, tag, {}, to_names, buckets=tuple(Tag(key, "bucket") for key in sorted(columns - {name}))
+        )
     if tag == "choices" and any(len(names) > 1 for names in picked):
         attributes["choice"] = "multiple"
     if tag == "rating":
@@ -122,4 +142,25 @@ def _control(name: str, items: list[Item]) -> Control:
         attributes["maxrating"] = str(min(max([5, *stars]), 100))
     names = sorted({str(name) for names in picked for name in names}) if tag != "taxonomy" else []
     options = tuple(Option(name, name) for name in names)
-    return Control(name, tag, attributes, (str(items[0].get("to_name", name)),), options)
+    return Control(name, tag, attributes, to_names, options)
+
+
+def _nested_choices(control: Control, picked: list[list[object]]) -> Control:
+    """A single choice is one path, with the paths below it if it is a branch."""
+    ticked = [[tuple(map(str, tick if isinstance(tick, list) else [tick])) for tick in own] for own in picked]
+
+    def tree(paths: set[tuple[str, ...]]) -> tuple[Option, ...]:
+        firsts = sorted({path[0] for path in paths if path})
+        return tuple(
+            Option(name, name, tree({path[1:] for path in paths if path[:1] == (name,)})) for name in firsts
+        )
+
+    is_single = all(
+        path[: len(top)] == top for own in filter(None, ticked) for top in [min(own)] for path in own
+    )
+    attributes = {
+        **control.attributes,
+        "allownested": "true",
+        "choice": "single" if is_single else "multiple",
+    }
+    return replace(control, attributes=attributes, options=tree({path for own in ticked for path in own}))

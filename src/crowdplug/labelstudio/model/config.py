@@ -69,6 +69,8 @@ class Tag:
 
     def decoded(self, value: object) -> object:
         """A text as the editor shows it, which is what offsets count. None if it can't be decoded."""
+        if self.tag == "list" and isinstance(value, list):
+            return "\n".join(_in_a_line(each) for each in value if isinstance(each, dict))
         if not isinstance(value, str) or (encoding := self.attributes.get("encoding")) not in _ENCODINGS:
             return value
         try:
@@ -190,6 +192,13 @@ def _field(data: Json, name: str) -> object:
     for key in name.split("."):
         value = value.get(key) if isinstance(value, dict) else None
     return value
+
+
+def _in_a_line(entry: Json) -> str:
+    """An item of a List, by its id."""
+    return f"{entry.get('id')}: " + " ".join(
+        str(entry[key]) for key in ("title", "body", "html") if entry.get(key)
+    )
 
 
 def _filled_in(options: Iterable[Option], data: Json) -> tuple[Option, ...]:

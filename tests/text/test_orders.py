@@ -1,0 +1,81 @@
+"""Orders and dates, in frames."""
+
+import datetime
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import crowdplug as cp
+from benchmarks.orders import DATES, ORDERS, date_crowds, order_crowds, scores
+
+from .test_text import frame_of
+
+
+def order(*votes, **options):
+    return cp.aggregate(
+        frame_of([list(each) if isinstance(each, str) else each for each in votes]), kind="orders", **options
+    )
+
+
+def test_the_majority_on_each_pair_beats_one_vote_far_down():
+    assert order("abcde", "abcde", "bcdea").labels[0] == tuple("abcde")
+    assert order("abcde", "abcde", "bcdea", method="borda").labels[0] != tuple("abcde")
+
+
+def test_a_long_list_that_most_agree_on_is_kept():
+    items = list(np.random.default_rng(0).permutation(100))
+    assert order(items, items, items[::-1]).labels[0] == tuple(items)
+
+
+def test_opposite_orders_tie():
+    assert order("ab", "ba").tasks[["confidence", "tied"]].to_numpy().tolist() == [[pytest.approx(0.5), True]]
+
+
+def test_buckets_are_voted_on_and_the_unsorted_have_no_order():
+    result = order(
+        {"good": ["b", "a"], "_": ["d", "c"]}, {"_": ["c", "d"], "good": ["b", "a"]}, {"bad": [*"abcd"]}
+    )
+    assert result.labels[0] == (("good", "b"), ("good", "a"), ("_", "c"), ("_", "d"))
+    assert ORDERS.show(result.labels[0]) == "good: b > a; _: c, d"
+
+
+def test_gold_may_spell_numbers_as_text():
+    assert ORDERS.similarity((1, 2, 3), ("1", "2", "3")) == 1
+
+
+@pytest.mark.parametrize(
+    ("votes", "message"),
+    [
+        (["aba"], "there twice"),
+        ([{"a", "b"}], "no order"),
+        ([["a", ("good", "b")]], "all be items"),
+        (["ab", {"good": ["a", "b"]}], "Some orders have buckets"),
+    ],
+)
+def test_what_is_no_order_is_refused(votes, message):
+    with pytest.raises(cp.InputError, match=message):
+        order(*votes)
+
+
+def test_those_who_leave_lists_untouched_are_found():
+    frame, _, options = order_crowds(60)["half leave the list untouched"]
+    unread = cp.aggregate(frame, kind="orders", **options).workers["unread_share"]
+    assert unread[:3].min() > 0.8 > 0.1 > unread[3:].max()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("kind", "crowds"), [(ORDERS, order_crowds), (DATES, date_crowds)], ids=["orders", "dates"]
+)
+def test_the_default_is_never_clearly_worse_than_the_baseline_and_knows_how_sure_it_is(kind, crowds):
+    found = pd.DataFrame({name: scores(kind, *crowd) for name, crowd in crowds(250, seed=1).items()}).T
+    assert (found["auto"] > found["plain"] - 1.5).all(), found
+    assert found["auto"].mean() > found["plain"].mean() + 3
+    assert (found["confidence"] - found["right"]).abs().max() < 12, found
+
+
+def test_dates_may_be_objects_and_the_middle_one_breaks_a_tie():
+    same = [datetime.date(2024, 3, 9), pd.Timestamp("2024-03-09"), "2024-03-10"]
+    result = cp.aggregate(frame_of(same, ["14:31", "14:30", "16:00"]), kind="dates")
+    assert result.labels.tolist() == ["2024-03-09", "14:31"]
