@@ -1,5 +1,7 @@
 """The command line. Every module here is imported, and adds its commands with `app.command`."""
 
+import atexit
+import gc
 import importlib
 import pkgutil
 import sys
@@ -9,9 +11,16 @@ from .app import run
 
 __all__ = ["main"]
 
+_MANY_OBJECTS = 2_000_000
+
 
 def main(args: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
+    if args is None:
+        # The process is ours. A large project is a million objects that stay, and the collector would look
+        # at them again and again, and once more at the exit.
+        gc.set_threshold(_MANY_OBJECTS)
+        atexit.register(gc.freeze)
     for module in pkgutil.iter_modules(__path__):
         importlib.import_module(f"{__name__}.{module.name}")
     return run(sys.argv[1:] if args is None else args)

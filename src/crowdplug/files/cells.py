@@ -57,7 +57,8 @@ def as_cell(value: object) -> str:
 
 
 def needs_escape(text: pa.Array) -> pa.Array:
-    return pc.and_not(pc.match_substring_regex(text, _FORMULA), pc.match_substring_regex(text, _NUMBER))
+    risky = pc.match_substring_regex(text, _FORMULA)
+    return pc.and_not(risky, pc.match_substring_regex(text, _NUMBER)) if risky.true_count else risky
 
 
 def escape(text: pa.Array) -> pa.Array:

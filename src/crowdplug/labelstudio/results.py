@@ -1,9 +1,10 @@
 """The consensus on each control: as tables, in words, and as predictions."""
 
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from .. import api
@@ -144,8 +145,8 @@ class Results(Mapping[str, Consensus]):
             whole = whole.assign(
                 finished=[state is State.FINISHED for state in states], state=[*map(str, states)]
             )
-        rank = {task: position for position, task in enumerate(self.annotations.tasks)}
-        whole = whole.sort_values("task", key=lambda tasks: tasks.map(rank), kind="stable", ignore_index=True)
+        rank = pd.Index([*self.annotations.tasks]).get_indexer(pd.Index(whole["task"]))
+        whole = whole.take(np.argsort(rank, kind="stable")).reset_index(drop=True)
         first = [name for name in ("task", "control", "item", "region") if name in whole]
         return whole[[*first, *whole.columns.drop(first)]]
 
@@ -162,13 +163,19 @@ class Results(Mapping[str, Consensus]):
             table.loc[hidden, ["label", "confidence", "action"]] = None
         return pd.concat([self._places(name, votes.tasks), table], axis=1)
 
-    def _places(self, control: str, keys: Iterable[Hashable]) -> pd.DataFrame:
+    def _places(self, control: str, keys: pd.Index | pd.Series) -> pd.DataFrame:
+        if not self._controls[control].codec.per_item:
+            return (
+                pd.DataFrame({"task": np.asarray(keys)}).infer_objects().assign(item=pd.Series(dtype="Int64"))
+            )
         units = [self.project_votes.unit(control, key) for key in keys]
         items = pd.array([unit.item for unit in units], "Int64")
         return pd.DataFrame({"task": [unit.task.id for unit in units], "item": items})
 
     def shows(self, control: str, unit: Unit) -> bool:
         """Whether the editor would show this control, given the consensus on the others."""
+        if not self.annotations.config.controls[control].conditions:
+            return True
         items = [item for part in self._answers.get(unit.task.id, {}).values() for item in part.items]
         return self.annotations.config.is_visible(control, about(items, unit.item))
 
@@ -238,11 +245,12 @@ class Results(Mapping[str, Consensus]):
                 + option("into", placeholder="ID")
                 + "."
             )
-        proposals = {}
+        proposals, project, fingerprint = {}, annotations.project, stamp.fingerprint
         for id, task in annotations.tasks.items():
-            origins = tuple(
-                Origin(m.project, m.task.id, stamp.fingerprint(m.task)) for m in annotations.members(task)
-            )
+            if members := annotations.joined.get(id):
+                origins = tuple(Origin(m.project, m.task.id, fingerprint(m.task)) for m in members)
+            else:
+                origins = (Origin(project, id, fingerprint(task)),)
             proposals[id] = Proposal(origins, {} if id in held else self.parts(id), held.get(id))
         target = min((consensus.target_accuracy for consensus in self.values()), default=TARGET_ACCURACY)
         min_votes = min_votes or self.project_votes.reading.min_votes
@@ -272,7 +280,7 @@ class Results(Mapping[str, Consensus]):
                 unit = control.units[key]
                 if unit.item is not None:
                     items = [{**item, "item_index": unit.item} for item in items]
-                part = Part(items, min(max(score, 0.0), 1.0), key in gold and score >= 1)
+                part = Part(items, score if 0 <= score <= 1 else float(score > 1), score >= 1 and key in gold)
                 parts = by_task.setdefault(unit.task.id, {})
                 parts[name] = parts[name].plus(part) if name in parts else part
         return by_task

@@ -6,9 +6,11 @@ This is a stored format, described in docs/label-studio-formats.md. Later releas
 import hashlib
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 
 from .codecs import codec_of
-from .model.tasks import RELATIONS, STAMP_KEY, Item, Json, Task
+from .model.decoding import as_text
+from .model.tasks import RELATIONS, STAMP_KEY, Item, Json, Task, unpack
 
 VERSION = 2
 
@@ -88,12 +90,20 @@ def alike(first: Sequence[Item], second: Sequence[Item]) -> bool:
 def fingerprint(task: Task) -> str:
     """Changes when an annotation is added, edited, deleted or marked. Files of predictions store it."""
     changes = [(each.id, each.updated, each.flagged and each.touched) for each in task.annotations]
-    # A flat export has lost the stamps, and has counted our echoes as votes, so it must not match.
-    echoes = [
-        any("stamp" in item and (item["stamp"]["v"] != 1 or is_echo([item])) for item in each.items)
-        for each in task.annotations
-    ]
-    return digest([changes, echoes])
+    echoes = [_may_echo(each.packed) for each in task.annotations]
+    # For numbers and flags this is the text that `digest` would hash, several times sooner.
+    return hashlib.sha256(as_text([changes, echoes]).replace(b",", b", ")).hexdigest()[:12]
+
+
+@lru_cache(maxsize=4096)
+def is_stamped(packed: bytes) -> bool:
+    return any("stamp" in item for item in unpack(packed))
+
+
+@lru_cache(maxsize=4096)
+def _may_echo(packed: bytes) -> bool:
+    """A flat export has lost the stamps, and has counted our echoes as votes, so it must not match."""
+    return any("stamp" in item and (item["stamp"]["v"] != 1 or is_echo([item])) for item in unpack(packed))
 
 
 def _canonical(item: Item) -> object:

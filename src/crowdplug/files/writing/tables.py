@@ -93,7 +93,9 @@ def _write_delimited(table: pd.DataFrame, file: IO[bytes], delimiter: str = ",")
     def put(columns: list[pa.Array]) -> None:
         cells = [_delimited_cells(column).fill_null("") for column in columns]
         lines = pc.binary_join_element_wise(*cells, pa.scalar(delimiter, TEXT))
-        file.write("\n".join([*lines.to_pylist(), ""]).encode())
+        whole = pa.LargeListArray.from_arrays([0, len(lines)], lines)
+        file.write(pc.binary_join(whole, pa.scalar("\n", TEXT))[0].as_buffer())
+        file.write(b"\n")
 
     put([pa.array([as_cell(name)], TEXT) for name in table.columns])
     for batch in _batches(table):
@@ -108,10 +110,16 @@ def _delimited_cells(column: pa.Array) -> pa.Array:
         return text
     if pa.types.is_floating(column.type):
         whole_numbers = pc.ascii_is_decimal(pc.ascii_ltrim(text, "-"))
-        return pc.if_else(whole_numbers, _between("", text, ".0"), text)
-    text = escape(text)
+        return pc.if_else(whole_numbers, _between("", text, ".0"), text) if whole_numbers.true_count else text
+    coded = text.dictionary_encode()  # labels repeat, and looking into a text is slow
+    return _quoted(escape(coded.dictionary)).take(coded.indices)
+
+
+def _quoted(text: pa.Array) -> pa.Array:
     # Every delimiter is quoted, as a spreadsheet may be set to split on any of them.
     special = pc.match_substring_regex(text, '[",;|\t\r\n]|^ | $')
+    if not special.true_count:
+        return text
     return pc.if_else(special, _between('"', pc.replace_substring(text, '"', '""'), '"'), text)
 
 

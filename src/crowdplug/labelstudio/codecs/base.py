@@ -74,6 +74,8 @@ class Codec(ABC, Generic[Label]):
         How far a number in a `canonical` value may move before a prediction is worth rewriting.
     may_be_left_out
         Whether it is an optional field, which has a consensus only where at least half fill it in.
+    needs_no_task
+        Whether it reads and writes an answer alike on every task, unless the options come from the data.
     details
         The codecs of the perRegion controls whose items it reads and writes along with its own.
     """
@@ -82,6 +84,7 @@ class Codec(ABC, Generic[Label]):
     objects: ClassVar[tuple[str, ...]] = ()
     telltale_keys: ClassVar[tuple[str, ...]] = ()
     tolerance: ClassVar[float] = 0.0
+    needs_no_task: ClassVar[bool] = False
     kind: Kind
     empty: Label | None = None
     may_be_left_out = False
@@ -118,6 +121,11 @@ class Codec(ABC, Generic[Label]):
     def per_item(self) -> bool:
         """Whether each item of a task is a unit of its own."""
         return self.control.flag("peritem") and self.target.is_list
+
+    @property
+    def is_uniform(self) -> bool:
+        """Whether equal items are equal answers on all tasks, so that each needs reading only once."""
+        return self.needs_no_task and not (self.control.is_dynamic or self.per_item or self.may_be_left_out)
 
     @classmethod
     @abstractmethod
@@ -173,13 +181,17 @@ class Codec(ABC, Generic[Label]):
         return consensus
 
     def decode(self, consensus: Consensus, units: Mapping[Hashable, Unit]) -> Iterator[Decoded]:
-        """Items for every unit that has a label."""
-        labels = consensus.labels
-        for key, label, score, known in zip(
-            labels.index, labels, consensus.fit.confidence, labels.notna(), strict=True
-        ):
-            if known:
-                yield Decoded(key, self.write(label, units[key]), float(score))
+        """Items for every unit that has a label. Equal answers may share theirs, so they are read only."""
+        known = consensus.labels.notna().to_numpy()
+        labels = consensus.labels[known]
+        keys, answers = labels.index.tolist(), labels.tolist()
+        if self.is_uniform:
+            unit_of = dict(zip(answers, keys, strict=True))
+            written = {label: self.write(label, units[key]) for label, key in unit_of.items()}
+            items = map(written.__getitem__, answers)
+        else:
+            items = map(self.write, answers, map(units.__getitem__, keys))
+        return map(Decoded._make, zip(keys, items, consensus.fit.confidence[known].tolist(), strict=True))
 
     def offered(self, unit: Unit) -> Collection[str]:
         """The labels on offer, in order and as they are stored."""

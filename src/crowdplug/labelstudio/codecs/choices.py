@@ -20,6 +20,8 @@ Path = tuple[str, ...]
 
 
 class Selection(Codec[Label]):
+    needs_no_task = True
+
     @classmethod
     def canonical(cls, value: Json) -> object:
         """The editor stores what is ticked in the order of the clicks, which is no part of the answer."""

@@ -19,6 +19,7 @@ from .base import Codec, Decoded, Unit, UnknownLabel, Unreadable, only
 
 class Rating(Codec[int]):
     tag = "rating"
+    needs_no_task = True
     kind = Ordinal()
 
     def __init__(self, control: Control, config: LabelConfig) -> None:
@@ -47,6 +48,7 @@ class Number(Codec[float]):
     """The consensus is written in the control's steps, or else to as many decimals as people gave."""
 
     tag = "number"
+    needs_no_task = True
     kind = Numbers()
 
     def __init__(self, control: Control, config: LabelConfig) -> None:
@@ -89,6 +91,7 @@ class Number(Codec[float]):
 
 class Pairwise(Codec[str]):
     tag = "pairwise"
+    needs_no_task = True
     kind = Classes()
 
     @classmethod

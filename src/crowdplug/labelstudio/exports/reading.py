@@ -1,9 +1,10 @@
 """Label Studio's export files: JSON, JSON_MIN, CSV and TSV."""
 
+import gc
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -72,13 +73,26 @@ def read_files(
             continue
         own = None if given else _config_beside(path)
         vouched |= {str(path)} if own else set()
-        parts[str(path)] = _read(path, given or own, progress)
+        with _collector_paused():
+            parts[str(path)] = _read(path, given or own, progress)
     if stored:
         first = next(iter(stored))
         parts[str(first)] = _read_tasks(
             [as_text([*merged(stored.values())])], given or _config_beside(first), first
         )
     return join(_without_missing_controls(parts, vouched), match_on, into)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Decoding makes no cycles, and looking for them would take as long as it does."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def _config_beside(path: Path) -> LabelConfig | None:

@@ -118,7 +118,10 @@ class Entry(Struct, gc=False):
 # Lax, since a file that has been through pandas holds 3 as 3.0.
 _ENTRIES = msgspec.json.Decoder(list[Entry], strict=False)
 _PREDICTION = msgspec.json.Decoder(_Prediction, strict=False)
-_encode = msgspec.json.Encoder(enc_hook=float).encode
+# NumPy has numbers and strings of its own.
+_encode = msgspec.json.Encoder(
+    enc_hook=lambda value: str(value) if isinstance(value, str) else float(value)
+).encode
 _shared = lru_cache(maxsize=4096)(pack)
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ...errors import InputError, plural, some
 from ...jobs import MODEL_VERSION
+from .columns import Columns
 from .config import LabelConfig
 from .tasks import Json, Task, TaskId
 
@@ -72,21 +73,31 @@ class Snapshot:
         tasks = plural(len(self.tasks), "task")
         return f"<{type(self).__name__}: {count:,} on {tasks}, for {some(self.config.controls)}>"
 
+    @property
+    def usual_overlap(self) -> int:
+        """0 where it is not known."""
+        return self.settings.maximum_annotations if self.settings else 0
+
     def members(self, task: Task) -> tuple[Member, ...]:
         return self.joined.get(task.id) or (Member(self, task),)
 
     @cached_property
+    def columns(self) -> Columns:
+        return Columns(self.tasks.values())
+
+    @cached_property
     def own_versions(self) -> set[str]:
-        stamped = (each.version for task in self.tasks.values() for each in task.predictions if each.ours)
-        return {MODEL_VERSION, *stamped}
+        tasks = self.tasks.values()
+        return {MODEL_VERSION} | {
+            each.version for task in tasks for each in task.predictions if each.packed_stamp
+        }
 
     @cached_property
     def names(self) -> dict[str, str]:
         """How each annotator or editor is shown: by e-mail, or by id where that would not tell them apart."""
-        annotations = (each for task in self.tasks.values() for each in task.annotations)
-        people = [
-            *filter(None, dict.fromkeys(key for each in annotations for key in (each.worker, each.editor)))
-        ]
+        columns = self.columns
+        editors = (columns.annotations[at].editor or "" for at in columns.edited)
+        people = dict.fromkeys([*(each.worker for each in columns.workers.firsts), *editors])
         uses = Counter(self.emails.get(key) for key in people)
         return {key: self._name(key, uses[self.emails.get(key)] == 1) for key in people}
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from .. import stamp
 from ..codecs.relations import RegionId, as_held, as_stored, is_relation
 from ..model.config import LabelConfig
-from ..model.tasks import RELATIONS, Item, Json, stamps_of
+from ..model.tasks import RELATIONS, STAMP_KEY, Item, Json, stamps_of
 from ..voting.decisions import Decisions
 
 SCORE_TOLERANCE = 0.02
@@ -27,9 +27,12 @@ class Part(NamedTuple):
 
 Parts = dict[str, Part]
 
+_stamped: dict[tuple[object, ...], tuple[list[Item], list[Part]]] = {}
+"""By the controls and the identities of their items. Each entry holds its parts, so none is reused."""
+
 
 def score_of(parts: Parts) -> float:
-    return round(min(part.score for part in parts.values()), 4)
+    return round(min([part.score for part in parts.values()]), 4)
 
 
 def about(items: list[Item], index: int | None) -> list[Item]:
@@ -39,10 +42,15 @@ def about(items: list[Item], index: int | None) -> list[Item]:
 
 def visible(parts: Parts, config: LabelConfig) -> Parts:
     """Without the answers that the editor would hide, given the others, and in the order of the config."""
+    if len(parts) == 1 and (control := config.controls.get(*parts)) and not control.conditions:
+        return parts
     everything = [item for part in parts.values() for item in part.items]
     kept = {}
     for name in filter(parts.__contains__, config.controls):
         part = parts[name]
+        if not config.controls[name].conditions:
+            kept[name] = part
+            continue
         items = [i for i in part.items if config.is_visible(name, about(everything, i.get("item_index")))]
         if items or (not part.items and config.is_visible(name, everything)):
             kept[name] = part._replace(items=items)
@@ -74,7 +82,20 @@ def _items(parts: Parts) -> Iterator[tuple[str, int | None, RegionId, Item]]:
 
 
 def to_result(parts: Parts, decisions: Decisions | None = None) -> list[Item]:
-    """Stamped items. The first also records each control's score, and the decisions."""
+    """Stamped items, to be read only. The first also records each control's score, and the decisions."""
+    # Hashing is slow, and tasks with equal answers share their items.
+    key = (*parts, *[id(part.items) for part in parts.values()])
+    if (known := _stamped.get(key)) is None:
+        if len(_stamped) > 1000:
+            _stamped.clear()
+        known = _stamped[key] = _with_stamps(parts), [*parts.values()]
+    if not (result := [*known[0]]) or is_relation(first := result[0]):
+        return result
+    result[0] = {**first, "meta": {STAMP_KEY: first["meta"][STAMP_KEY] | _record(parts, decisions)}}
+    return result
+
+
+def _with_stamps(parts: Parts) -> list[Item]:
     ids, answers = region_ids(parts), defaultdict(list)
     for name, index, region, item in _items(parts):
         answers[name, index].append({**item, "id": ids[region]})
@@ -85,9 +106,7 @@ def to_result(parts: Parts, decisions: Decisions | None = None) -> list[Item]:
     result: list[Item] = []
     for items in answers.values():
         whole = stamp.answer_hash(items)
-        for item in items:
-            record = {} if result else _record(parts, decisions)
-            result.append({**item, "meta": stamp.holder(hash=whole, **marks, **record)})
+        result += [{**item, "meta": stamp.holder(hash=whole, **marks)} for item in items]
     return result + [as_stored(item) | {"meta": stamp.holder(**marks)} for item in relations]
 
 

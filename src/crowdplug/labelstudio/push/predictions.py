@@ -10,6 +10,7 @@ from ... import files
 from ...consensus import TARGET_ACCURACY
 from ...errors import InputError
 from ...jobs import Location
+from ..model.decoding import as_text
 from ..model.tasks import Json, TaskId
 from ..voting.decisions import Decisions, read_first_version
 from ..voting.states import Standing, State
@@ -50,13 +51,13 @@ class Predictions:
     decisions: Decisions = field(default_factory=Decisions)
 
     def save(self, path: Location) -> None:
-        with files.whole(path) as (draft,), draft.open("w", encoding="utf-8") as file:
+        with files.whole(path) as (draft,), draft.open("wb") as file:
             file.writelines(self._lines())
 
-    def _lines(self) -> Iterator[str]:
+    def _lines(self) -> Iterator[bytes]:
         head = {"format": FORMAT, "version": VERSION, "project": self.project, "covers": self.covers}
         head |= {"min_votes": self.min_votes, "target_accuracy": self.target_accuracy}
-        yield f'{json.dumps({**head, "decisions": self.decisions.to_json()})[:-1]}, "predictions": ['
+        yield as_text({**head, "decisions": self.decisions.to_json()})[:-1] + b',"predictions":['
         for position, (task, (origins, parts, held)) in enumerate(self.proposals.items()):
             row = {
                 "task": task,
@@ -64,10 +65,10 @@ class Predictions:
                 "result": to_result(parts),
                 "controls": control_record(parts),
                 "held": held and held.reason,
-                "sources": [origin._asdict() for origin in origins],
+                "sources": [{"project": p, "task": t, "fingerprint": mark} for p, t, mark in origins],
             }
-            yield ("," if position else "") + "\n" + json.dumps(row)
-        yield "\n]}\n"
+            yield (b",\n" if position else b"\n") + as_text(row)
+        yield b"\n]}\n"
 
     @classmethod
     def load(cls, path: Location) -> "Predictions":

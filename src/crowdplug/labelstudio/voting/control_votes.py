@@ -4,10 +4,14 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from functools import cached_property
+from itertools import repeat
+from operator import attrgetter
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
+from ..._core.arrays import Mask
 from ...errors import plural
 from ...jobs import Reading
 from ...kinds import Kind, kind_named
@@ -17,6 +21,7 @@ from ..codecs import Codec, Unit, Unreadable
 from ..model.snapshot import Snapshot
 from ..model.tasks import Annotation, Item, Task, TaskData, TaskId
 from . import comments
+from .ballots import Ballots
 from .decisions import KnownAnswer, Question
 from .gold import COLUMNS
 from .roles import COPY, ECHO, REJECTED, Roles
@@ -79,7 +84,7 @@ class ControlVotes:
 
     def __init__(self, codec: Codec, roles: Roles, reading: Reading) -> None:
         self.codec, self.roles, self.reading, self.snapshot = codec, roles, reading, roles.snapshot
-        self.units = {unit.key: unit for task in self.snapshot.tasks.values() for unit in self._units(task)}
+        self.units = self._all_units()
         self.left_out: Counter[str] = Counter()
         self.unreadable: dict[TaskId, list[Unreadable]] = {}
         self.conflicts: list[TaskId] = []
@@ -105,9 +110,15 @@ class ControlVotes:
             return found
         return [each if each.reason in (ECHO, COPY, REJECTED) else last[each.worker] for each in found]
 
-    def _units(self, task: Task) -> list[Unit]:
-        if not self.codec.per_item:
-            return [Unit(task)]
+    def _all_units(self) -> dict[Hashable, Unit]:
+        tasks = self.snapshot.tasks
+        if self.codec.per_item:
+            return {unit.key: unit for task in tasks.values() for unit in self._items_of(task)}
+        return dict(
+            zip(tasks, map(tuple.__new__, repeat(Unit), zip(tasks.values(), repeat(None))), strict=True)
+        )
+
+    def _items_of(self, task: Task) -> list[Unit]:
         if isinstance(shown := self.codec.target.value_in(task.data), list):
             return [Unit(task, index) for index in range(len(shown))]
         indexes = {item.get("item_index", 0) for each in task.annotations for item in each.items}
@@ -116,7 +127,7 @@ class ControlVotes:
     @cached_property
     def _is_answered(self) -> bool:
         """A control that nobody has touched is new, or from the wrong config: its silence is no vote."""
-        return any(self._mentions(a.items) for task in self.snapshot.tasks.values() for a in task.annotations)
+        return any(self._mentions(each.items) for each in self.snapshot.columns.results.firsts)
 
     def _mentions(self, items: list[Item]) -> bool:
         return bool(self.codec.own(items, None))
@@ -199,14 +210,34 @@ class ControlVotes:
         """Regions go in the order in which the votes hold them, so that equal answers compare equal."""
         return self.codec.write(self.codec.kind.read(label) if isinstance(label, list) else label, unit)
 
+    def _cast_alike(self, ballots: Ballots) -> Mask:
+        """Read each distinct result once, for all the plain tasks that have it. Returns the units so done."""
+        if not (self.codec.is_uniform and self._is_answered) or self._models:
+            return np.zeros(len(self.units), bool)
+        columns, decided = self.snapshot.columns, self.roles.decisions.by_task
+        codes, results = columns.results
+        done = self.roles.plain & ~columns.tasks_among(decided)
+        answers = {
+            code: next(self._read(Unit(Task(0, b"{}", (Annotation(0, "", results[code].packed),)))))
+            for code in np.flatnonzero(np.bincount(codes[done[columns.task]])).tolist()
+        }
+        done &= columns.per_task(np.isin(codes, [code for code, each in answers.items() if each.fault])) == 0
+        counts = np.bincount(codes[done[columns.task]], minlength=len(results))
+        labels = {}
+        for code in np.flatnonzero(counts).tolist():
+            if (answer := answers[code]).label is None:
+                self.left_out[answer.reason] += int(counts[code])
+            else:
+                labels[code] = answer.label
+        ballots.add_alike(columns, done, labels)
+        return done
+
     def _encode(self) -> Votes | None:
-        keys: list[Hashable] = []
-        voted: list[Annotation | None] = []
-        workers: list[str | None] = []
-        labels: list[object] = []
+        ballots, units = Ballots(), [*self.units.values()]
         gold: list[tuple[Hashable, object, bool]] = []
         mended = 0
-        for key, unit in self.units.items():
+        for position in np.flatnonzero(~self._cast_alike(ballots)).tolist():
+            unit = units[position]
             answers = self.answers(unit)
             if faults := [each.fault for each in answers if each.fault]:
                 self.unreadable.setdefault(unit.task.id, []).extend(faults)
@@ -216,35 +247,28 @@ class ControlVotes:
             self.left_out.update(each.reason for each in answers if each.label is None)
             label, reviewed = self._gold(unit, answers)
             if label is not None:
-                gold.append((key, label, reviewed))
-                self.gold_items[key] = self._written(label, unit)
+                gold.append((unit.key, label, reviewed))
+                self.gold_items[unit.key] = self._written(label, unit)
             given = [each for each in answers if each.label is not None]
             mended += sum(self.codec.count_mended(each.items, unit) for each in given)
-            keys += [key] * max(len(given), 1)  # a blank row keeps a task without votes in the result
-            voted += [each.annotation for each in given] or [None]
-            workers += [each.worker for each in given] or [None]
-            labels += [each.label for each in given] or [None]
-        if not any(voted):
+            ballots.add(position, [(each.annotation, each.worker, each.label) for each in given])
+        if not ballots:
             return None
 
-        labels, options = self.codec.prepare(labels + [label for _, label, _ in gold], self.units.values())
+        labels, options = self.codec.prepare([*ballots.labels, *(label for _, label, _ in gold)], units)
         if self.reading.kind and kind_named(options["kind"] or "").categorical:
             options["kind"] = self.reading.kind
         self.gold = pd.DataFrame(gold, columns=COLUMNS)
-        self.gold["label"] = pd.Series(labels[len(keys) :], dtype=object)
-        frame = pd.DataFrame({"task": keys, "label": pd.Series(labels[: len(keys)], dtype=object)})
-        frame["worker"] = pd.Series(workers, dtype=object)
-        frame["seconds"] = pd.Series([each and each.seconds for each in voted], dtype=float)
-        frame["time"] = pd.Series(
-            [each and (each.created or each.updated or None) for each in voted], dtype=float
-        )
+        self.gold["label"] = pd.Series(labels[len(ballots.labels) :], dtype=object)
         options |= {
             "duplicates": self.reading.duplicates,
             "gold": self.gold if gold else None,
-            "task_data": {key: TaskData(unit.task.packed) for key, unit in self.units.items()},
             "worker_names": self.snapshot.names,
         }
-        votes = encode(frame, **options)
+        keys = pd.Index([*self.units])
+        votes = encode(ballots.frame(keys, labels), **options)
+        data = np.fromiter(map(TaskData, map(attrgetter("task.packed"), units)), object, len(units))
+        votes = replace(votes, task_data=data[keys.get_indexer(votes.tasks)])
         self.left_out["repeated"] = votes.left_out.get("repeated", 0)
         remarks = (
             f"Mended: {plural(mended, 'mark')} with offsets that were shifted, or edges off the image.",

@@ -47,12 +47,9 @@ def on_people(roles: Roles, reviewers: Iterable[Hashable]) -> Iterator[str]:
     snapshot = roles.snapshot
     if idle := [name for name in reviewers if snapshot.find_worker(name) is None]:
         yield f"Nobody here is called {some(idle)}, so that reviewer is not used or recorded."
-    edits = [
-        (task.id, each.editor)
-        for task in snapshot.tasks.values()
-        for each in task.annotations
-        if each.editor and each not in roles.deciding(task)
-    ]
+    columns = snapshot.columns
+    changed = ((columns.tasks[columns.task[at]], columns.annotations[at]) for at in columns.edited.tolist())
+    edits = [(task.id, each.editor or "") for task, each in changed if each not in roles.deciding(task)]
     if edits:
         editors = sorted({snapshot.name_of(editor) for _, editor in edits})
         yield (
@@ -68,7 +65,6 @@ def on_the_unread(
     if unknown:
         yield f"The label config does not have {some(sorted(set().union(*unknown.values())), 10)}."
     yield from (in_words(standing, tasks) for standing, tasks in grouped(held).items())
-    results = {each.packed: each for task in snapshot.tasks.values() for each in task.annotations}
-    used = {item["from_name"] for each in results.values() for item in each.items}
+    used = {item["from_name"] for each in snapshot.columns.results.firsts for item in each.items}
     if strangers := sorted(used - snapshot.config.controls.keys() - {RELATIONS}):
         yield f"There are answers to {some(strangers)}, which the label config lacks. They are not used."

@@ -201,21 +201,17 @@ class ProjectVotes(Mapping[str, Votes]):
     @cached_property
     def standings(self) -> dict[TaskId, Standing]:
         """Every task's state, with the reason if it may carry no answer of ours."""
-        states, snapshot = States(self.decisions, self.reading.min_votes), self.annotations
-        return {
-            id: self.held.get(id) or states.of(snapshot.members(task)) for id, task in snapshot.tasks.items()
-        }
+        return States(self.decisions, self.reading.min_votes).of_all(self.annotations) | self.held
 
     def _unfinished(self, control: ControlVotes) -> frozenset[Hashable]:
         """The units that are not closed, or lack `min_votes`. This is quicker than `standings`."""
-        least = self.reading.min_votes or 0
-        return frozenset(
-            key
-            for key, unit in control.units.items()
-            if not unit.task.is_labeled or len(unit.task.annotations) < least
-        )
+        least, tasks = self.reading.min_votes or 0, self.annotations.tasks.values()
+        unfinished = {task.id for task in tasks if not task.is_labeled or len(task.annotations) < least}
+        if not control.codec.per_item:
+            return frozenset(unfinished)
+        return frozenset(key for key, unit in control.units.items() if unit.task.id in unfinished)
 
-    @property
+    @cached_property
     def knows_finished(self) -> bool:
         """False for an export without overlaps or `min_votes`. Every task then counts as finished."""
         return bool(self.reading.min_votes) or any(task.overlap for task in self.annotations.tasks.values())
@@ -236,13 +232,12 @@ class ProjectVotes(Mapping[str, Votes]):
     # In figures and words
 
     def figures(self) -> dict[str, int]:
-        tasks = self.annotations.tasks.values()
-        gold = list(filter(None, map(self.roles.deciding, tasks)))
-        flagged = sum(each.flagged for task in tasks for each in task.annotations)
+        columns, gold = self.annotations.columns, self.roles.gold_annotations()
+        flagged = int(columns.flagged.sum())
         return {
-            "tasks": len(tasks),
-            "annotations": sum(len(task.annotations) for task in tasks),
-            "skips": sum(len(task.skipped_by) for task in tasks),
+            "tasks": len(columns.tasks),
+            "annotations": len(columns.annotations),
+            "skips": sum([len(task.skipped_by) for task in columns.tasks]),
             "gold": len(gold),
             "flagged_but_not_gold": flagged - sum(each.flagged for deciding in gold for each in deciding),
         }

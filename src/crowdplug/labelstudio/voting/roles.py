@@ -3,6 +3,9 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
+import numpy as np
+
+from ..._core.arrays import Mask
 from .. import stamp
 from ..codecs import Codec, codecs_for
 from ..codecs.base import items_for
@@ -21,6 +24,34 @@ Select = Callable[[list[Item], int | None], list[Item]]
 class Roles:
     def __init__(self, snapshot: Snapshot, decisions: Decisions) -> None:
         self.snapshot, self.decisions = snapshot, decisions
+
+    @cached_property
+    def plain(self) -> Mask:
+        """By task, whether each annotation is just its author's one vote: no gold, no edit by somebody else,
+        nothing borrowed and nothing rejected. What follows here then has nothing to find."""
+        columns, snapshot = self.snapshot.columns, self.snapshot
+        workers, results = columns.workers, columns.results
+        odd = columns.column("rejected", bool) | columns.column("original", bool)
+        odd[columns.edited] = True
+        odd |= np.array([each.worker in self.decisions.reviewers for each in workers.firsts], bool)[
+            workers.codes
+        ]
+        odd |= np.array([stamp.is_stamped(each.packed) for each in results.firsts], bool)[results.codes]
+        if (started := np.flatnonzero(columns.column("prediction", bool))).size:
+            own = snapshot.own_versions
+            ours = {each.id for task in columns.tasks for each in task.predictions if each.version in own}
+            odd[started] |= [columns.annotations[at].prediction in ours for at in started.tolist()]
+        if (lone_flags := columns.flagged & (columns.per_task(columns.flagged) == 1)[columns.task]).any():
+            odd |= lone_flags & (self.decisions.imported_gold | columns.column("touched", bool))
+        plain = columns.per_task(odd) == 0
+        pairs = np.sort(columns.task * np.int64(len(workers.firsts)) + workers.codes)
+        plain[pairs[1:][pairs[1:] == pairs[:-1]] // max(len(workers.firsts), 1)] = False
+        return plain
+
+    def gold_annotations(self) -> list[list[Annotation]]:
+        """Those that decide, for each task that has any."""
+        tasks = self.snapshot.columns.tasks
+        return [found for at in np.flatnonzero(~self.plain).tolist() if (found := self.deciding(tasks[at]))]
 
     def speaker(self, task: Task, annotation: Annotation) -> str:
         """Its author, or the reviewer who has since overwritten it."""

@@ -6,6 +6,8 @@ from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from ...errors import option, plural, some
 from ..model.snapshot import Member, Snapshot
 from ..model.tasks import Task, TaskId
@@ -60,13 +62,29 @@ class States:
         self.decisions, self.min_votes = decisions, min_votes
         self._projects: dict[Snapshot, _Project] = {}
 
+    def of_all(self, snapshot: Snapshot) -> dict[TaskId, Standing]:
+        """Most tasks are closed, with a plain vote in each place, and need no closer look."""
+        columns, least = snapshot.columns, max(self.min_votes or 1, snapshot.usual_overlap)
+        is_full = columns.counts >= np.maximum([task.overlap or 0 for task in columns.tasks], least)
+        is_full &= np.array(
+            [task.is_labeled and task.id not in snapshot.joined for task in columns.tasks], bool
+        )
+        found = dict.fromkeys(snapshot.tasks, FINISHED)
+        for at in np.flatnonzero(~(is_full & self._project(snapshot).roles.plain)).tolist():
+            found[columns.tasks[at].id] = self.of(snapshot.members(columns.tasks[at]))
+        return found
+
+    def _project(self, snapshot: Snapshot) -> "_Project":
+        if snapshot not in self._projects:
+            self._projects[snapshot] = _Project(snapshot, self.decisions)
+        return self._projects[snapshot]
+
     def of(self, members: Iterable[Member]) -> Standing:
         standings, voters = [], 0
         for snapshot, task in members:
-            if snapshot not in self._projects:
-                self._projects[snapshot] = _Project(snapshot, self.decisions)
-            count = len(self._projects[snapshot].roles.voters(task))
-            standings.append(self._projects[snapshot].standing(task, count))
+            project = self._project(snapshot)
+            count = len(project.roles.voters(task))
+            standings.append(project.standing(task, count))
             voters += count
         standing = min(standings, key=lambda each: (_ORDER[each.state], not each.reason))
         return UNFINISHED if standing.state is State.FINISHED and voters < (self.min_votes or 1) else standing
@@ -84,7 +102,7 @@ class _Project:
         if not task.is_labeled:
             stranded = self._stranded(task, overlap)
             return UNFINISHED if not stranded else REVIEWED if self._is_decided(task) else stranded
-        usual = settings.maximum_annotations if settings else 0
+        usual = self.snapshot.usual_overlap
         if voters >= max(overlap, usual):
             return FINISHED
         if settings and settings.overlap_cohort_percentage < 100 and voters >= overlap:

@@ -1,0 +1,70 @@
+"""A project's annotations as columns. Most are alike, and a large project has too many to take one by one."""
+
+from collections.abc import Collection, Iterable
+from functools import cached_property
+from itertools import chain
+from operator import attrgetter
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import DTypeLike
+
+from ..._core.arrays import Counts, Mask
+from .tasks import Annotation, Task, TaskId
+
+
+class Distinct(NamedTuple):
+    """A code for each annotation's value of one field, and the first annotation with each value."""
+
+    codes: Counts
+    firsts: list[Annotation]
+
+
+class Columns:
+    """`annotations` are task by task. `task` holds the position of each one's task, and `counts` their
+    number on each task."""
+
+    def __init__(self, tasks: Iterable[Task]) -> None:
+        self.tasks = list(tasks)
+        by_task = [*map(attrgetter("annotations"), self.tasks)]
+        self.annotations: list[Annotation] = [*chain.from_iterable(by_task)]
+        self.counts = np.fromiter(map(len, by_task), np.int64, len(by_task))
+        self.task = np.repeat(np.arange(len(by_task), dtype=np.int32), self.counts)
+
+    def column(self, field: str, dtype: DTypeLike) -> np.ndarray:
+        """One field of every annotation. None is False, or NaN."""
+        return np.fromiter(map(attrgetter(field), self.annotations), dtype, len(self.annotations))
+
+    def per_task(self, marked: Mask) -> Counts:
+        return np.bincount(self.task[marked], minlength=len(self.tasks))
+
+    def tasks_among(self, ids: Collection[TaskId]) -> Mask:
+        return (
+            np.array([task.id in ids for task in self.tasks], bool)
+            if ids
+            else np.zeros(len(self.tasks), bool)
+        )
+
+    @cached_property
+    def workers(self) -> Distinct:
+        return self._distinct("worker")
+
+    @cached_property
+    def results(self) -> Distinct:
+        return self._distinct("packed")
+
+    @cached_property
+    def flagged(self) -> Mask:
+        return self.column("flagged", bool)
+
+    @cached_property
+    def edited(self) -> Counts:
+        """The positions of those that somebody other than the author has changed."""
+        return np.flatnonzero(self.column("editor", bool))
+
+    def _distinct(self, field: str) -> Distinct:
+        codes = pd.factorize(self.column(field, object))[0]
+        # Codes are given in the order of first appearance.
+        firsts = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
+        return Distinct(codes, [self.annotations[at] for at in firsts.tolist()])

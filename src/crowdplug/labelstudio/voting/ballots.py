@@ -1,0 +1,70 @@
+"""The rows from which a control's votes are encoded."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from ..._core.arrays import Mask
+from ..model.columns import Columns
+from ..model.tasks import Annotation
+
+_FIELDS = {"task": np.int32, "label": np.int32, "worker": np.int32, "seconds": float, "time": float}
+
+
+class Ballots:
+    """Units are named by their positions. One without a vote gets a blank row, which keeps it in the result.
+
+    `labels` holds what the rows say: once for each row that is added alone, and once for many that are alike.
+    """
+
+    def __init__(self) -> None:
+        self.labels: list[object] = []
+        self._workers: dict[str, int] = {}
+        self._alone: list[tuple[int, int, int, float | None, float | None]] = []
+        self._alike: list[Sequence[np.ndarray]] = []
+
+    def __bool__(self) -> bool:
+        return any(label is not None for label in self.labels)
+
+    def add(self, unit: int, votes: Sequence[tuple[Annotation, str, object]]) -> None:
+        """A unit's votes, each with its worker and its label."""
+        for each, worker, label in votes:
+            time = each.created or each.updated or None
+            self._alone.append((unit, len(self.labels), self._code(worker), each.seconds, time))
+            self.labels.append(label)
+        if not votes:
+            self._alone.append((unit, len(self.labels), -1, None, None))
+            self.labels.append(None)
+
+    def add_alike(self, columns: Columns, tasks: Mask, labels: Mapping[int, object]) -> None:
+        """Each annotation of these tasks is its author's vote, if its result has a label."""
+        place = np.full(len(columns.results.firsts), -1, np.int32)
+        place[[*labels]] = len(self.labels) + np.arange(len(labels))
+        self.labels += labels.values()
+        label = place[columns.results.codes]
+        workers = np.array([self._code(each.worker) for each in columns.workers.firsts], np.int32)
+        time = columns.column("created", float)
+        if not (known := time > 0).all():
+            updated = columns.column("updated", float)
+            time = np.where(known, time, np.where(updated == 0, np.nan, updated))
+        voting = tasks[columns.task] & (label >= 0)
+        rows = columns.task, label, workers[columns.workers.codes], columns.column("seconds", float), time
+        self._alike.append([each[voting] for each in rows])
+        for unit in np.flatnonzero(tasks & (columns.per_task(voting) == 0)).tolist():
+            self.add(unit, ())
+
+    def frame(self, keys: pd.Index, labels: Sequence[object]) -> pd.DataFrame:
+        """With these keys for the units, and with the codec's own form of each of `self.labels`."""
+        alone = np.array(self._alone, float).reshape(-1, len(_FIELDS)).T
+        task, label, worker, seconds, time = (
+            np.concatenate(parts).astype(dtype)
+            for dtype, *parts in zip(_FIELDS.values(), alone, *self._alike, strict=True)
+        )
+        answers = np.fromiter(labels, object, len(labels))[label]
+        names = np.array([*self._workers, None], object)[worker]
+        frame = pd.DataFrame({"task": keys[task], "seconds": seconds, "time": time}, copy=False)
+        return frame.assign(label=pd.Series(answers, dtype=object), worker=pd.Series(names, dtype=object))
+
+    def _code(self, worker: str) -> int:
+        return self._workers.setdefault(worker, len(self._workers))
