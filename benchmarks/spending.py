@@ -9,7 +9,7 @@ from .timing import accuracy
 
 SETS = ["d_possent", "bird", "web", "zc_all", "sp", "cf"]
 ORDERS = range(10)
-FIRST, MOST = 2, 9
+FIRST, MOST = 1, 9
 ROUND = 0.1
 """The votes a task that are dealt out between two fits."""
 STOPS = (2.6, 3.0, 3.5)

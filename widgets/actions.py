@@ -4,6 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from crowdplug.errors import InputError
+from crowdplug.jobs import whole_number
+from crowdplug.quality.audit import require_right_answers
 
 from .state.cursor import Cursor
 from .state.work import Work
@@ -91,9 +93,13 @@ class Actions:
         self._session.cursor.open(name, self._viewpoint.rank_of(name))
         self.on_tab("review")
 
-    def on_page(self, page: int, gold_list: bool) -> None:
-        if gold_list != self._viewpoint.gold_list:
-            self._viewpoint.gold_list, self._session.cursor = gold_list, Cursor()
+    def on_page(self, page: int, gold_list: bool, audit_size: int | None = None) -> None:
+        viewpoint = self._viewpoint
+        if audit_size is not None:
+            require_right_answers(self._session.current.votes)
+            audit_size = whole_number("The sample's size", audit_size)
+        if (gold_list, audit_size) != (viewpoint.gold_list, viewpoint.audit_size):
+            viewpoint.gold_list, viewpoint.audit_size, self._session.cursor = gold_list, audit_size, Cursor()
         queue, tasks = self._viewpoint.queue()
         if (rank := page * review.PAGE) < len(queue):
             self._session.cursor.open(str(tasks[queue[rank]]), rank)
@@ -105,7 +111,8 @@ class Actions:
         self._session.cursor.back()
 
     def on_decide(self, task: str, answer: object) -> None:
-        self._session.decide(task, answer)
+        is_sampled = bool(self._viewpoint.audit_size) and self._viewpoint.rank_of(task) is not None
+        self._session.decide(task, answer, reviewed=not is_sampled)
         if self._session.cursor.task != task:
             self._session.cursor.open(task)
         if not self._viewpoint.gold_list:

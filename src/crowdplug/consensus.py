@@ -1,6 +1,7 @@
 """The one result that users see. Its tables are built when first asked for."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -171,6 +172,11 @@ class Consensus:
         return measure(
             self.votes, self.fit, self.method, self.target_accuracy, Sample.of_gold(self.votes, drawn)
         )
+
+    def without_auditing(self, tasks: Iterable[Hashable]) -> "Consensus":
+        """The same result, whose audit leaves out these tasks, as it does those that are unfinished."""
+        votes = replace(self.votes, unfinished=self.votes.unfinished.union(tasks))
+        return Consensus(votes, self.fit, self.method, self.target_accuracy)
 
     def confusion(self, worker: Hashable, *, counts: bool = False) -> pd.DataFrame:
         """True class x answer given: chances whose rows sum to 1, or expected counts.

@@ -147,7 +147,8 @@ class Session:
             title = f"{'excluding' if excluded else 'including'} {name}"
             self._take(Step(title, exclusions=(Exclusion(name, excluded),)))
 
-    def decide(self, task: str, answer: object) -> None:
+    def decide(self, task: str, answer: object, reviewed: bool = True) -> None:
+        """A task that was not chosen for review, but drawn at random, is a fair test of the workers."""
         data, control = self.current.data, self.current.control
         code, (label,) = data.find_task(control, task), data.read_answers(control, [answer])
         data.check_answer(control, code, label)
@@ -155,7 +156,7 @@ class Session:
             raise InputError(
                 f"The editor hides {control} on task {task}, given its other answers. Decide those first."
             )
-        gold = GoldLabel(data.task_id(control, task), label, True)
+        gold = GoldLabel(data.task_id(control, task), label, reviewed)
         overruled = tuple(filter(None, [data.own_gold(control, task)]))
         self._take(Step(f"task {task}", (GoldChange.to(control, gold),), overruled=overruled))
 

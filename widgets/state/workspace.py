@@ -181,6 +181,7 @@ def fit(basis: Basis, previous: Outcome | None, result_of: Callable[[str], Conse
     if unused := len(basis.gold) - len(recipe.gold):
         notes.append(f"{plural(unused, 'gold label')} kept but not used: the data has no such task or class.")
     if hidden := data.hidden(basis.control, range(result.votes.n_tasks), result_of):
+        result = result.without_auditing(result.votes.tasks[hidden])
         notes.append(
             f"Not in the queue: {plural(len(hidden), 'task')} whose other answers hide this control."
         )

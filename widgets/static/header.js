@@ -1,6 +1,6 @@
 // What stands above every panel: the title, the selectors, the headline figures, the tabs and the status.
 import { h } from "./parts/dom.js";
-import { capital, count, figure, fixed, known, plural, words } from "./parts/format.js";
+import { capital, count, figure, fixed, known, percent, plural, words } from "./parts/format.js";
 import { cut, select, stat } from "./parts/elements.js";
 import { progressBar, stopButton } from "./parts/feedback.js";
 
@@ -79,19 +79,31 @@ function logo() {
 
 export function headline({ views: { overview } }) {
   const { agreement, expected_errors: wrong, actions, flagged, excluded, gold, traits, tasks } = overview;
+  const { audit } = overview;
+  const target = `${figure(100 * overview.target_accuracy)}%`;
   const unsure = actions.review + actions["ask for another vote"];
   return h(
     "div.cp-stats.cp-headline",
     stat("Agreement", fixed(agreement?.value), agreement && capital(agreement.title), "agreement"),
-    known(wrong) && [
+    audit && [
       stat(
-        "Likely wrong",
-        count(wrong),
-        `estimate, of ${plural(tasks - overview.unlabelled, "label")}`,
-        "wrong",
+        `Measured ${traits.score}`,
+        percent(audit.accuracy),
+        `${percent(audit.low)} to ${percent(audit.high)}, on ${plural(audit.size, "task")}`,
+        "measured",
       ),
-      stat("Unsure tasks", count(unsure), `under ${figure(100 * overview.target_accuracy)}% sure`, "unsure"),
+      stat("Accepted", count(actions.accept), `measured to be ${target} right`, "accepted"),
     ],
+    !audit &&
+      known(wrong) && [
+        stat(
+          "Likely wrong",
+          count(wrong),
+          `estimate, of ${plural(tasks - overview.unlabelled, "label")}`,
+          "wrong",
+        ),
+        stat("Unsure tasks", count(unsure), `under ${target} sure`, "unsure"),
+      ],
     traits.numeric && stat("Spread", figure(overview.spread), "of a typical task", "spread"),
     !traits.numeric &&
       !known(wrong) &&

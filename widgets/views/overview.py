@@ -26,7 +26,7 @@ def overview(outcome: Outcome) -> View:
     spread = outcome.result.fit.task_columns.get("spread")
     notes = [*_notes(found), *outcome.notes, *outcome.data.notes]
     return {
-        **{name: found[name] for name in (*HEADLINE_FIGURES, "expected_errors", "target_accuracy")},
+        **{name: found[name] for name in (*HEADLINE_FIGURES, "expected_errors", "target_accuracy", "audit")},
         "traits": {
             "numeric": kind.numeric,
             "graded": kind.graded,
@@ -65,6 +65,7 @@ def stand_in(space: Workspace | None) -> str:
 
 def _notes(found: Figures) -> list[str]:
     notes = [*found["notes"], *(models_in_words(found["models"]) if found["models"] else ())]
+    notes += found["audit"]["findings"] if found["audit"] else []
     if left_out := [f"{count:,} {reason}" for reason, count in found["left_out"].items()]:
         notes.append(f"Votes left out: {', '.join(left_out)}.")
     if found["unlabelled"]:

@@ -13,7 +13,7 @@ from ..state.session import Session
 from ..state.studio import Studio
 from ..state.work import Runner
 from ..state.workspace import Outcome, Workspace
-from . import review
+from . import audit, review
 from .agreement import agreement_view
 from .comparison import comparison_view
 from .method import fit_view, settings
@@ -42,6 +42,7 @@ class Viewpoint:
         self.session, self.studio, self.tabs, self.tab = session, studio, list(tabs), tab or tabs[0]
         self.worker: str | None = None
         self.gold_list = False
+        self.audit_size: int | None = None
         self._place: tuple[Workspace, str] | None = None
 
     def runners(self) -> list[Runner]:
@@ -75,6 +76,7 @@ class Viewpoint:
         if space is not None:
             if self._place != (space, space.control):
                 self._place, self.worker = (space, space.control), None
+                self.audit_size = None if space.votes.kind.numeric else self.audit_size
             frame |= {
                 "opened": [each.data.title or "Table" for each in session.workspaces],
                 "data": session.workspaces.index(space),
@@ -124,7 +126,12 @@ class Viewpoint:
         if (outcome := self.session.outcome) is None:
             return [], pd.Index([])
         decided = self.session.current.history.now.of(outcome.recipe.control)
-        return review.queue(outcome, decided, self.gold_list), outcome.result.votes.tasks
+        return self._listed(outcome, decided), outcome.result.votes.tasks
+
+    def _listed(self, outcome: Outcome, decided: review.Decided) -> list[int]:
+        if self.audit_size:
+            return audit.waiting(outcome, decided, self.audit_size)
+        return review.queue(outcome, decided, self.gold_list)
 
     def rank_of(self, task: str) -> int | None:
         queue, tasks = self.queue()
@@ -135,7 +142,7 @@ class Viewpoint:
         space, cursor, tasks = self.session.current, self.session.cursor, outcome.result.votes.tasks
         asked, now, steps = cursor.task, space.history.now, space.history.steps[-1:]
         decided = now.of(outcome.recipe.control)
-        queue = review.queue(outcome, decided, self.gold_list)
+        queue, size = self._listed(outcome, decided), self.audit_size
         (code,) = look_up([asked], tasks).tolist() if asked else [-1]
         if code < 0 and queue:
             code = queue[0]
@@ -146,7 +153,11 @@ class Viewpoint:
         page = queue.index(code) // review.PAGE if code in queue else 0
         listed = queue[page * review.PAGE : (page + 1) * review.PAGE]
         body = {
-            "rows": [review.queue_row(outcome, decided, each) for each in listed],
+            "rows": [
+                audit.blind_row(outcome, each) if size else review.queue_row(outcome, decided, each)
+                for each in listed
+            ],
+            "audit": audit.audit_view(outcome, decided, size) if size else None,
             "page": page,
             "page_size": review.PAGE,
             "total": len(queue),
@@ -160,4 +171,6 @@ class Viewpoint:
             "saved_as": space.saved and str(space.saved.path),
             "journal": space.journal and space.journal.folder.name,
         }
+        if size and code in queue:
+            return {"body": body, "detail": audit.blind_task(outcome, code)}
         return {"body": body, "detail": None if code < 0 else review.task_view(outcome, decided, code)}

@@ -15,6 +15,7 @@ from ..state.workspace import Outcome
 from .agreement import pairs_view
 from .plain import View, brief, clipped, number, packed
 from .retraining import MEANINGS, costliest, costs, retraining_view
+from .timeline import history, timeline_view
 
 EXCLUDED = "excluded"
 MATRIX_CLASSES = 12
@@ -68,6 +69,7 @@ def workers_view(outcome: Outcome) -> View:
         **flagging,
         "pairs": outcome.once(pairs_view),
         "retrain": retraining_view(outcome),
+        "timeline": timeline_view(outcome),
     }
 
 
@@ -98,6 +100,7 @@ def worker_view(outcome: Outcome, name: str) -> View | None:
             for key, value in row.items()
             if isinstance(value, float | int) and pd.notna(value)
         },
+        "history": history(outcome, name),
         "n_disagreements": len(differing),
         "disagreements": [
             [str(task), *_contrast(kind.read(given), kind.read(label), kind), number(confidence)]

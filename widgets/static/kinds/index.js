@@ -1,5 +1,6 @@
 // How each kind of answer is drawn for review. A new kind needs a file in this folder, and its two lines here.
 // A drawing is a function of (app, task, decide), where `decide(answer)` makes an answer gold.
+// In an audit, `task.label` is null, and the votes are nameless answers to choose from, or none.
 import boxes from "./boxes.js";
 import classes from "./classes.js";
 import dates from "./dates.js";

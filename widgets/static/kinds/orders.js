@@ -16,7 +16,7 @@ export default function draw(app, task, decide) {
     taskContent(app, task),
     answersHeading(app, "Orders, best first"),
     answerList(app, task, decide, drawn),
-    app.live && task.label && ownOrder(app, task, decide),
+    app.live && rows.length > 0 && ownOrder(app, { ...task, label: rows[0].answer }, decide),
   ];
 }
 

@@ -5,6 +5,7 @@ import { heatMap } from "../parts/charts.js";
 import { capital, count, figure, known, percent, plural, words, workerName } from "../parts/format.js";
 import { badge, button, card, cardWith, cut, empty, stat, table, taskLink } from "../parts/elements.js";
 import { feedback } from "../parts/feedback.js";
+import { overTime } from "./timeline.js";
 
 const FIGURE_TITLES = {
   n_votes: "Votes",
@@ -71,6 +72,7 @@ export function recordCard(app) {
     feedback(app, "worker"),
     h("div.cp-stats", { "data-record": name }, stats),
     excluded && empty("Their votes are left out of every fit."),
+    detail.history && overTime(app, detail.history),
     detail.confusion && confusionMatrix(app.width.column, detail.confusion),
     detail.points && answersChart(app.width.column, detail.points),
     detail.disagreements && disagreementList(app, detail),

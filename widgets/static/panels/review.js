@@ -15,12 +15,18 @@ import {
 } from "../parts/elements.js";
 import { feedback } from "../parts/feedback.js";
 import { classColour, count, percent, plural } from "../parts/format.js";
+import { auditCard } from "./audit.js";
 import { goldFileCard, trainingSetCard } from "./files.js";
 
 const TASK_CARD = ".cp-review > :nth-child(2)";
+const AUDIT_SIZE = 200;
+
+const showList = (app, page, gold_list, audit_size) =>
+  app.send("page", { page, gold_list, audit_size }, { pending: { leaving: true } });
 
 export function reviewPanel(app) {
   return stack(
+    app.views.body.audit && auditCard(app, (size) => showList(app, 0, false, size)),
     h("div.cp-review", queueCard(app), taskCard(app)),
     app.live && [goldFileCard(app), trainingSetCard(app)],
   );
@@ -31,10 +37,9 @@ const leave = (app, action, fields, pending) =>
   app.send(action, fields, { topic: "task", show: TASK_CARD, pending: { leaving: true, ...pending } });
 
 function queueCard(app) {
-  const { rows, page, page_size, total, gold_list, n_gold, waiting } = app.views.body;
+  const { rows, page, page_size, total, gold_list, n_gold, waiting, audit } = app.views.body;
   const open = app.pending.task ?? app.views.detail?.task;
-  const turn = (to, gold = gold_list) =>
-    app.send("page", { page: to, gold_list: gold }, { pending: { leaving: true } });
+  const turn = (to) => showList(app, to, gold_list, audit?.size);
   const item = ({ task, text, label, confidence }) =>
     h(
       "button.cp-item",
@@ -47,25 +52,32 @@ function queueCard(app) {
       h(
         "span.cp-row",
         h("strong", cutName(task)),
-        h(
-          "span.cp-grow.cp-pair",
-          cutName(label, { class: "cp-tag", style: classColour(app.views.overview.classes, label) }),
-        ),
-        gold_list ? badge("gold", "gold") : meter(confidence),
+        !audit &&
+          h(
+            "span.cp-grow.cp-pair",
+            cutName(label, { class: "cp-tag", style: classColour(app.views.overview.classes, label) }),
+          ),
+        gold_list ? badge("gold", "gold") : !audit && meter(confidence),
       ),
       text && h("span.cp-hint.cp-cut", text),
     );
   const lists = [
-    [false, "Queue"],
-    [true, n_gold ? `Gold (${count(n_gold)})` : "Gold"],
+    ["queue", "Queue"],
+    ["gold", n_gold ? `Gold (${count(n_gold)})` : "Gold"],
+    ...(app.views.overview.traits.numeric ? [] : [["audit", "Audit"]]),
   ];
+  const [list, title, ifEmpty] = audit
+    ? ["audit", "Sample", "The whole sample is answered."]
+    : gold_list
+      ? ["gold", "Newest", "No gold yet. Click a task's right answer to set it."]
+      : ["queue", "Least sure", "Every task has gold."];
+  const show = (name) =>
+    showList(app, 0, name === "gold", name === "audit" ? (audit?.size ?? AUDIT_SIZE) : null);
   return cardWith(
-    gold_list ? "Newest" : "Least sure",
+    title,
     waiting > total && `The first ${count(total)} of ${count(waiting)}.`,
-    app.live && segments("List", lists, gold_list, (gold) => turn(0, gold)),
-    rows.length
-      ? h("div.cp-queue", rows.map(item))
-      : empty(gold_list ? "No gold yet. Click a task's right answer to set it." : "Every task has gold."),
+    app.live && segments("List", lists, list, show),
+    rows.length ? h("div.cp-queue", rows.map(item)) : empty(ifEmpty),
     h("footer", pager(page, page_size, total, turn)),
   );
 }
@@ -92,11 +104,18 @@ function taskCard(app) {
       cut(`Task ${task.task}`),
       task.gold && badge(task.gold === "ours" ? "gold" : "gold in the project", "gold"),
     ),
-    facts.filter(Boolean).join(" · "),
+    task.blind
+      ? "Give the right answer. What the crowd made of it is hidden."
+      : facts.filter(Boolean).join(" · "),
     [moves(app), app.live && task.gold === "ours" && button("Remove gold", remove)],
     feedback(app, "task"),
-    h("div.cp-task", { key: task.task }, DRAWINGS[frame.kind](app, task, decide)),
-    task.votes.length < task.n_votes &&
+    h(
+      "div.cp-task",
+      { key: task.task, class: task.blind && "cp-blind" },
+      DRAWINGS[frame.kind](app, task, decide),
+    ),
+    !task.blind &&
+      task.votes.length < task.n_votes &&
       h("p.cp-hint", `The first ${task.votes.length} of ${count(task.n_votes)} votes are shown.`),
   );
 }

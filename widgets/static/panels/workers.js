@@ -31,6 +31,7 @@ import {
 } from "../parts/elements.js";
 import { describeFigure, flagBadge, recordCard } from "./record.js";
 import { retrainCard } from "./retrain.js";
+import { timelineCard } from "./timeline.js";
 
 const TABLE_ROWS = 20;
 const WITH_INTERVALS = 250; // with more workers the intervals would hide the points
@@ -59,19 +60,20 @@ export function workersPanel(app) {
   const workers = everybody.filter(({ figures }) => figures.n_votes >= fewest);
   const choose = ({ name }) =>
     app.send("worker", { name }, { pending: { worker: name }, show: ".cp-card:has([data-record])" });
-  const [retrain, scatter, record, all, pairs] = [
+  const [retrain, scatter, record, all, pairs, timeline] = [
     retrainCard(app, choose),
     // Thousands of points are not drawn again for each key typed into the search field.
     app.unlessSame([body, names, chosen, fewest, app.width.column], () => scatterCard(app, workers, choose)),
     recordCard(app),
     tableCard(app, workers, choose),
     pairsCard(app, body.pairs, choose),
+    timelineCard(app, choose),
   ];
   // The table has many columns, and gets the whole width unless half is plenty.
-  if (!app.width.two) return stack(retrain, scatter, record, all, pairs);
+  if (!app.width.two) return stack(retrain, scatter, record, timeline, all, pairs);
   if (app.width.column >= 170 + 65 * values.length)
-    return stack(retrain, columns(stack(scatter, all), stack(record, pairs)));
-  return stack(retrain, columns(stack(scatter, pairs), record), all);
+    return stack(retrain, columns(stack(scatter, all), stack(record, pairs)), timeline);
+  return stack(retrain, columns(stack(scatter, pairs), record), timeline, all);
 }
 
 function scatterCard(app, workers, choose) {
