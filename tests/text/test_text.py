@@ -5,13 +5,14 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from rapidfuzz.distance import Levenshtein
 
 import crowdplug as cp
 from benchmarks.text import awkward_crowds, error_rate, public, simulated, word_errors
 from crowdplug.aggregation.families.ballots import Voters
 from crowdplug.aggregation.methods.text.alignment import Slots, Texts
 from crowdplug.kinds import kind_named
-from crowdplug.kinds.text import pieces, words
+from crowdplug.kinds.words import closeness, pieces, words
 from crowdplug.votes import encode
 
 TEXT = kind_named("text")
@@ -115,6 +116,15 @@ def test_a_long_text_survives_those_who_skip_and_add_passages():
     assert TEXT.similarity(aggregate(votes).labels[0], " ".join(sentences)) > 0.995
 
 
+def test_long_texts_are_compared_in_stretches_with_the_same_result():
+    rng = np.random.default_rng(0)
+    text = rng.integers(500, size=9000)
+    changed = np.where(rng.random(9000) < 0.1, 999, text)[np.r_[:2000, 4500:9000]].tolist()
+    for other in changed, rng.integers(500, size=7000).tolist(), text[:7].tolist() * 1000:
+        exact = Levenshtein.normalized_similarity(text.tolist(), other)
+        assert closeness(text.tolist(), other) == pytest.approx(exact, abs=0.003)
+
+
 def test_more_voters_make_no_more_slots():
     few, many = (
         Slots(Texts(Voters.of(encode(simulated([0.8] * n, n, 1)[0], kind="text")))) for n in (20, 400)
@@ -123,11 +133,11 @@ def test_more_voters_make_no_more_slots():
 
 
 def test_confidence_follows_the_votes():
-    frame, truth = simulated([0.95] * 5, 3, 300)
+    frame, truth = simulated([0.93] * 5, 3, 300)
     tasks = cp.aggregate(frame, kind="text").tasks
     is_right = TEXT.similarities(tasks["label"].to_numpy(), truth.to_numpy()) == 1
     assert is_right[tasks["action"] == "accept"].mean() > 0.95
-    assert (tasks["action"] == "accept").mean() > 0.3
+    assert tasks["confidence"].mean() == pytest.approx(is_right.mean(), abs=0.1)
     assert tasks["confidence"][~is_right].mean() < 0.7
 
 

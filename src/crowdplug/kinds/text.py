@@ -1,14 +1,10 @@
 """Free text, such as a transcript or a caption. Texts are compared by their words, whatever their case."""
 
 import copy
-import re
 import unicodedata
-import zlib
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
-from functools import cache
-from itertools import combinations
-from typing import TYPE_CHECKING, Self
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -16,26 +12,10 @@ import pandas as pd
 from .._core.arrays import Codes, Floats
 from ..errors import InputError
 from .base import COLLECTIONS, Json, Kind, Rename, is_blank
+from .paraphrases import are_paraphrases
 from .structures import Simulated
+from .words import closeness, words
 
-if TYPE_CHECKING:
-    from regex import Pattern
-
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー]"
-_LETTERS = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}]+"
-_SINGLE = r"(?=[\p{L}\p{N}\p{S}%&#@])\X"
-_WORD = r"({0}(?:(?:['\u2019\u200c\u200d]|(?<=\d)[-.,:/](?=\d)){0})*|(?<!\w)-\d+(?:[.,]\d+)*|{1})"
-"""A word with its apostrophes, a number or a date with its marks, a symbol, or one character of a script
-without spaces."""
-_ASCII_WORD = re.compile(_WORD.format("[A-Za-z0-9]+", "[$+<=>^`|~%&#@]"))
-
-MOST_TASKS, MOST_VOTES, MOST_WORDS = 200, 4, 24
-"""How much of the votes is looked at to tell paraphrases from transcripts."""
-MOVED = 0.035
-"""Transcripts hardly ever move a word. Of the words that two paraphrases don't align, more than this share
-are in both."""
-ALIKE = 0.5
-"""Of all pairs of transcripts, at least a quarter have this share of their letters in common."""
 _SYLLABLES = [first + second for first in "bdklmnprst" for second in "aeiou"]
 
 
@@ -94,7 +74,7 @@ class Text(Simulated[str]):
 
     def scaled_to(self, task: Codes, answers: np.ndarray) -> Self:
         scaled = copy.copy(self)
-        scaled.paraphrased = _are_paraphrases(_sample(task, answers))
+        scaled.paraphrased = are_paraphrases(task, answers)
         return scaled
 
     def random_answer(self, rng: np.random.Generator) -> str:
@@ -114,78 +94,6 @@ class Text(Simulated[str]):
 
 def is_paraphrased(kind: Kind) -> bool:
     return isinstance(kind, Text) and kind.paraphrased
-
-
-@cache
-def _word_pattern() -> "Pattern[str]":
-    import regex
-
-    return regex.compile(_WORD.format(_LETTERS, _SINGLE), regex.VERSION1)
-
-
-def pieces(text: str) -> list[str]:
-    """The text, cut so that every second piece is a word. Punctuation that stands alone is one word."""
-    found = (_ASCII_WORD if text.isascii() else _word_pattern()).split(text)
-    return found if len(found) > 1 else ["", text, ""]
-
-
-def plain(word: str) -> str:
-    """The form in which words are compared."""
-    return unicodedata.normalize("NFKC", word).casefold().replace("\u2019", "'")
-
-
-def words(text: str) -> list[str]:
-    return list(map(plain, pieces(text)[1::2]))
-
-
-def closeness(first: Sequence[Hashable], second: Sequence[Hashable]) -> float:
-    from rapidfuzz.distance import Levenshtein
-
-    # The hint makes the work follow the number of edits, and not the square of the length.
-    return 1 - Levenshtein.distance(first, second, score_hint=32) / max(len(first), len(second))
-
-
-def _sample(task: Codes, answers: np.ndarray) -> list[list[list[str]]]:
-    """The start of a few answers to a few tasks, chosen by what they say, so that names settle nothing."""
-    marks = np.fromiter(
-        (zlib.crc32(text.encode(errors="replace")) for text in answers), np.int64, len(answers)
-    )
-    order, count = np.lexsort((marks, task)), np.bincount(task)
-    shared = np.flatnonzero(count > 1)
-    chosen = shared[np.argsort(np.bincount(task, marks)[shared] % 2**32, kind="stable")[:MOST_TASKS]]
-    firsts = (count.cumsum() - count)[chosen]
-    own = (
-        order[first : first + n : -(-n // MOST_VOTES)] for first, n in zip(firsts, count[chosen], strict=True)
-    )
-    return [[words(text[: 20 * MOST_WORDS])[:MOST_WORDS] for text in answers[rows]] for rows in own]
-
-
-def _are_paraphrases(tasks: list[list[list[str]]]) -> bool:
-    """They have their words in another order, or little in common. In doubt, answers are left whole."""
-    from rapidfuzz.distance import LCSseq, Levenshtein
-
-    alike, left_over = [], []
-    task = [number for number, own in enumerate(tasks) for _ in combinations(own, 2)]
-    for first, second in (pair for own in tasks for pair in combinations(own, 2)):
-        alike.append(Levenshtein.normalized_similarity(" ".join(first), " ".join(second)))
-        edits = LCSseq.editops(first, second)
-        left_over.append(
-            (
-                Counter(first[edit.src_pos] for edit in edits if edit.tag == "delete"),
-                Counter(second[edit.dest_pos] for edit in edits if edit.tag == "insert"),
-            )
-        )
-    if not alike:
-        return False
-    moved = sum((one & other).total() for one, other in left_over)
-    # Common words are left over on both sides by chance too, as often as in two tasks with as many to spare.
-    sizes = [min(one.total(), other.total()) for one, other in left_over]
-    by_size = np.argsort(sizes, kind="stable")
-    strangers = [(a, b) for a, b in zip(by_size, by_size[6:], strict=False) if task[a] != task[b]]
-    moved -= sum((left_over[a][0] & left_over[b][1]).total() for a, b in strangers)
-    unaligned = sum(sizes)
-    is_reordered = moved > MOVED * (unaligned + 10) + 0.5 and np.mean(alike) < 0.9
-    return bool(is_reordered or np.quantile(alike, 0.75) < ALIKE + 0.15 / len(tasks) ** 0.5)
 
 
 def _random_word(rng: np.random.Generator) -> str:

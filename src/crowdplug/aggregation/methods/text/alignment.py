@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ...._core.alignment import align
 from ...._core.arrays import Codes, Counts, Floats, Mask
-from ....kinds.text import pieces, plain
+from ....kinds.words import pieces, plain, stretches
 from ...families.ballots import Voters
 
 NOTHING = 0
@@ -178,9 +178,14 @@ def _places(texts: Texts) -> Codes:
         own = np.arange(texts.task_starts[task], texts.task_starts[task + 1])
         guide = texts.words_of(own[np.argmax(texts.length[own] >= np.median(texts.length[own]))])
         for text in own:
-            blocks = Levenshtein.opcodes(texts.words_of(text), guide, score_hint=32).as_matching_blocks()
+            words = texts.words_of(text)
             # A word that matches alone may do so by chance, so the places go by runs of several.
-            runs = [(a + at, b + at) for a, b, size in blocks if size > 2 for at in (0, size - 1)]
+            runs = [
+                (mine.start + a + at, theirs.start + b + at)
+                for mine, theirs in stretches(words, guide)
+                for a, b, size in Levenshtein.opcodes(words[mine], guide[theirs]).as_matching_blocks()
+                for at in ((0, size - 1) if size > 2 else ())
+            ]
             here, there = np.array([(-1, 0), *runs, (texts.length[text], len(guide))]).T
             places[texts.starts[text] : texts.starts[text + 1]] = np.interp(
                 np.arange(texts.length[text]), here, there

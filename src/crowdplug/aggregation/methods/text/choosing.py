@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ....kinds.text import closeness
+from ....kinds.words import closeness
 from ...engine.fit import Fit
 from ...families.ballots import GOLD_WEIGHT, Voters
 from .alignment import MOST_BUILDERS, Texts, spread

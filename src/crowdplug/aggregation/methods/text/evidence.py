@@ -95,10 +95,12 @@ class Evidence:
 
     def chance_of_being_right(self, scores: Floats, best: Counts) -> Floats:
         """By slot."""
-        among_given = self.slots.shares(SHARPNESS * scores)[best]
+        among_given = self.slots.shares((SHARPNESS + self._independence) * scores)[best]
         count = self._count[best]
         error = count / self.slots.totals(self.workers.precision_here)[best]
         unheard = UNHEARD * error / count ** (UNHEARD_POWER + self._independence)
+        is_alone = np.bincount(self.texts.task, self.texts.copies) == 1
+        unheard = np.where(is_alone[self.slots.task], error, unheard)
         return among_given / (1 + unheard * (self.slots.word[best] != NOTHING))
 
     def features(self, chances: Floats) -> dict[str, Floats]:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ...._core.arrays import Counts, Floats
-from ....kinds.text import pieces
+from ....kinds.words import pieces
 from .alignment import NOTHING, Slots, Texts, ranges
 
 ASIDE = 1e-6
