@@ -22,6 +22,7 @@ ON_OTHER_PAGES = {
     "boxes",
     "keypoints",
 }
+ON_OTHER_PAGES |= {"polygons", "ellipses", "masks", "tracks"}
 
 
 @pytest.mark.parametrize("name", sorted(built_in().keys() - ON_OTHER_PAGES))

@@ -5,17 +5,21 @@ from .base import Json, Kind, Questions, is_blank
 from .boxes import Boxes
 from .classes import Classes
 from .dates import Dates
+from .ellipses import Ellipses
 from .keypoints import Keypoints
+from .masks import Masks
 from .numbers import Numbers
 from .orders import Orders
 from .ordinal import Ordinal
 from .paths import Paths
+from .polygons import Polygons
 from .regions import Region, RegionKind, Regions
 from .segments import Segments
 from .sets import Sets
 from .spans import Spans
 from .structures import Simulated, Structure
 from .text import Text
+from .tracks import Tracks
 
 KINDS: tuple[Kind, ...] = (
     Classes(),
@@ -30,6 +34,10 @@ KINDS: tuple[Kind, ...] = (
     Segments(),
     Boxes(),
     Keypoints(),
+    Polygons(),
+    Ellipses(),
+    Masks(),
+    Tracks(),
 )
 
 __all__ = [

@@ -13,8 +13,13 @@ def touching(
 ) -> tuple[Counts, Counts]:
     """Positions in `first` and `second` of the pairs that are of one group and whose extents touch.
 
-    An extent is a low and a high, along one axis or two.
+    An extent is a low and a high, along one axis or more.
     """
+    if first.shape[1] > 4 and len(first):  # Only two are searched, so they should be those that part most.
+        axes = first.reshape(len(first), -1, 2)
+        taken = np.diff(axes).mean(axis=(0, 2)) / np.maximum(np.ptp(axes, axis=(0, 2)), 1e-300)
+        order = (2 * np.argsort(taken)[:, None] + (0, 1)).ravel()
+        first, second = first[:, order], second[:, order]
     sweep = _Sweep(first_group, first, second_group, second)
     if first.shape[1] == 2:
         return sweep.pairs()
@@ -23,7 +28,7 @@ def touching(
         i, j = _in_bands(group, np.vstack([first, second]), len(first))
     else:
         i, j = sweep.pairs()
-    near = (first[i, 2] <= second[j, 3]) & (second[j, 2] <= first[i, 3])
+    near = ((first[i, 2::2] <= second[j, 3::2]) & (second[j, 2::2] <= first[i, 3::2])).all(axis=1)
     return i[near], j[near]
 
 
@@ -72,7 +77,7 @@ class _Sweep:
 
 def _in_bands(group: Counts, extents: Floats, n_first: int) -> tuple[Counts, Counts]:
     """Cut the second axis into bands about two regions high, and sweep along each band on its own."""
-    low, high = extents[:, 2:].T
+    low, high = extents[:, 2:4].T
     height = 2 * np.bincount(group, high - low)[group] / np.bincount(group)[group]
     height = np.maximum(height, 1e-9 * np.abs(extents).max() + 1e-300)
     top, bottom = (np.floor(edge / height).astype(np.int64) for edge in (low, high))

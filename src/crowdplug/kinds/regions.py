@@ -62,7 +62,7 @@ class RegionKind(Structure[Regions]):
 
     @abstractmethod
     def extents(self, shapes: Shapes) -> Floats:
-        """Shapes x (low, high), along one axis or two. Shapes whose extents don't touch don't overlap."""
+        """Shapes x (low, high), along one axis or more. Shapes whose extents don't touch don't overlap."""
 
     @abstractmethod
     def overlaps(self, first: Shapes, second: Shapes) -> Floats:

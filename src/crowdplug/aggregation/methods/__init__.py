@@ -11,6 +11,7 @@ from .cbcc import CBCC
 from .dates import Commonest, Dates
 from .dawid_skene import DawidSkene
 from .ebcc import EBCC
+from .ellipses import Ellipses
 from .glad import GLAD
 from .keypoints import Keypoints
 from .kos import KOS
@@ -18,6 +19,7 @@ from .lfc import LFC
 from .lfc_n import LFCN
 from .mace import MACE
 from .majority_vote import MajorityVote
+from .masks import Masks
 from .mean import Mean
 from .median import Median
 from .mmce import MMCE
@@ -26,9 +28,11 @@ from .one_coin import OneCoin
 from .orders import Borda, Orders
 from .pm import PM
 from .pm_n import PMN
+from .polygons import Polygons
 from .segments import Segments
 from .spans import Spans
 from .text import Rover, Text
+from .tracks import Tracks
 from .vi_bp import VIBP
 from .vi_mf import VIMF
 from .weighted_vote import WeightedVote
@@ -56,17 +60,21 @@ __all__ = [
     "Commonest",
     "Dates",
     "DawidSkene",
+    "Ellipses",
     "Keypoints",
     "MajorityVote",
+    "Masks",
     "Mean",
     "Median",
     "Multi",
     "OneCoin",
     "Orders",
+    "Polygons",
     "Rover",
     "Segments",
     "Spans",
     "Text",
+    "Tracks",
     "WeightedVote",
 ]
 register(globals()[name] for name in __all__)

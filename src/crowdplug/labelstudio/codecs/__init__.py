@@ -8,16 +8,21 @@ from .base import Codec, Decoded, Unit, UnknownLabel, Unreadable, Unsupported
 from .boxes import Boxes
 from .choices import Choices, Taxonomy
 from .dates import DateTime
+from .ellipses import Ellipses
 from .hypertext import HyperTextSpans, LabelsOnHyperText
+from .image_tools import AreaTools, BrushTool, EllipseTool, KeypointTool, PolygonTool, RectangleTool
 from .keypoints import Keypoints
+from .masks import Masks
 from .nested import NestedChoices
 from .orders import Ranker
 from .paragraphs import LabelsOnParagraphs, ParagraphSpans
+from .polygons import Polygons
 from .regions import Detail, RegionCodec
 from .scales import Number, Pairwise, Rating
 from .segments import AudioSegments, FrameSegments, SeriesSegments
 from .spans import Spans
 from .text import TextArea
+from .tracks import Tracks
 
 CODECS: tuple[type[Codec], ...] = (
     NestedChoices,
@@ -29,6 +34,18 @@ CODECS: tuple[type[Codec], ...] = (
     DateTime,
     Ranker,
     TextArea,
+    Boxes,
+    Keypoints,
+    Polygons,
+    Ellipses,
+    Masks,
+    RectangleTool,
+    PolygonTool,
+    EllipseTool,
+    KeypointTool,
+    BrushTool,
+    AreaTools,
+    Tracks,
     Spans,
     ParagraphSpans,
     LabelsOnParagraphs,
@@ -37,8 +54,6 @@ CODECS: tuple[type[Codec], ...] = (
     AudioSegments,
     SeriesSegments,
     FrameSegments,
-    Boxes,
-    Keypoints,
 )
 """The first that serves a control gets it, so a special case goes before the general one."""
 

@@ -46,7 +46,7 @@ class RegionCodec(Codec[Sequence[Region]]):
         return frozenset([self.control.name])
 
     def own(self, items: list[Item], index: int | None) -> list[Item]:
-        """A detail may serve several controls of regions, so its item goes with the region that has its id."""
+        """A detail may serve several controls, so its item goes with the region that has its id."""
         others = (item for item in items if item["from_name"] in self._others)
         if foreign := {item.get("id") for item in others}:
             foreign -= {item.get("id") for item in items if item["from_name"] in self.drawn_by}
@@ -54,9 +54,8 @@ class RegionCodec(Codec[Sequence[Region]]):
 
     @cached_property
     def _others(self) -> set[str]:
-        return {
-            name for name, each in self.config.controls.items() if not each.flag("perregion")
-        } - self.names
+        controls = self.config.controls.values()
+        return {each.name for each in controls if not each.flag("perregion")} - self.names
 
     def mended(self, place: Place, item: Item, unit: Unit) -> Place:
         """The place that was meant, if this one can't be right. It is Unreadable if that is in doubt."""

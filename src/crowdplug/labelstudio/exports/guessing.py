@@ -10,6 +10,7 @@ from pathlib import Path
 from ...errors import InputError, option
 from ..codecs import CODECS
 from ..codecs.images import ImageCodec
+from ..codecs.tools import TELLTALE_KEYS
 from ..model.config import Control, LabelConfig, Option, Tag
 from ..model.tasks import RELATIONS, Item, Json, Task
 
@@ -24,8 +25,11 @@ _TOLD_BY = {
     "channel": "audio",
     "original_length": "audio",
     "original_width": "image",
+    "points": "image",
+    "x": "image",
 }
 _ABOUT = {codec.tag: "image" for codec in CODECS if issubclass(codec, ImageCodec)} | {"labels": "text"}
+_ABOUT |= dict.fromkeys(TELLTALE_KEYS, "image") | {"videorectangle": "video"}
 _IMAGE = re.compile(r"\.(jpe?g|png|gif|webp|bmp|tiff?)\b", re.IGNORECASE)
 
 
@@ -121,11 +125,13 @@ def _may_hide(switch: str, name: str, results: list[list[Item]]) -> bool:
 
 def _control(name: str, items: list[Item]) -> Control:
     tag, values = str(items[0].get("type", "")).lower(), [item["value"] for item in items]
-    picked = [value[tag] for value in values if isinstance(value.get(tag), list)]
+    key = "labels" if tag in TELLTALE_KEYS else tag  # A video's tool stores its labels itself.
+    picked = [value[key] for value in values if isinstance(value.get(key), list)]
     attributes = {}
     if any("item_index" in item for item in items):
         attributes["peritem"] = "true"
-    if not tag.endswith("labels") and any(value.keys() & {"start", "x", "points"} for value in values):
+    draws = tag.endswith("labels") or tag in TELLTALE_KEYS
+    if not draws and any(value.keys() & {"start", *TELLTALE_KEYS.values()} for value in values):
         attributes["perregion"] = "true"
     to_names = (str(items[0].get("to_name", name)),)
     if tag == "choices" and any(isinstance(tick, list) for ticks in picked for tick in ticks):

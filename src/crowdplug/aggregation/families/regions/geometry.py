@@ -26,7 +26,7 @@ class Geometry(ABC):
 
     @abstractmethod
     def extents(self, shapes: Shapes) -> Floats:
-        """Shapes x (low, high), along one axis or two. Only shapes whose extents touch are compared."""
+        """Shapes x (low, high), along one axis or more. Only shapes whose extents touch are compared."""
 
     @abstractmethod
     def similarity(self, first: Shapes, second: Shapes) -> Floats:

@@ -1,0 +1,144 @@
+"""Placing a region that has no fixed coordinates to average, such as an outline, a mask or a track."""
+
+from abc import abstractmethod
+from collections.abc import Iterable
+from functools import cached_property
+from typing import ClassVar, Generic, TypeVar
+
+import numpy as np
+
+from ...._core.arrays import Counts, Floats, Mask
+from ....kinds.neighbours import ring
+from ....kinds.regions import Shapes
+from .choices import WORKER_PRIOR
+from .geometry import Overlapping
+from .places import Placed
+from .sites import Sites, starts_of
+
+Shape = TypeVar("Shape")
+
+PARTNERS = 2
+"""Each mark is held against this many others of its site on either side, so five marks have all pairs."""
+WILD = 4.0
+"""A gap counts as at most this many times the square that was expected."""
+OWN_FIT = 0.5
+"""How far a mark's weight goes by its own gap to the others, and not by its worker's record."""
+
+
+class Blended(Overlapping, Generic[Shape]):
+    """A geometry whose shapes are objects, which are slow to compare and are blended once, at the end.
+
+    Attributes
+    ----------
+    typical_error
+        What a mark is expected to lack of a full overlap with the truth, before the votes are seen.
+    """
+
+    sampled_votes = 10
+    typical_error: ClassVar[float] = 0.15
+
+    @abstractmethod
+    def blend(self, shapes: list[Shape], weights: Floats) -> Shape:
+        """The consensus of shapes that differ, weightiest first. Weights go by precision and sum to 1."""
+
+    @cached_property
+    def _known(self) -> dict[tuple[Shape, Shape], float]:
+        return {}
+
+    def overlaps(self, first: Shapes, second: Shapes) -> Floats:
+        """Matching asks for the same pairs again and again, so each is worked out once."""
+        pairs = [(a, b) if a <= b else (b, a) for a, b in zip(first[:, 0], second[:, 0], strict=True)]
+        if new := [pair for pair in dict.fromkeys(pairs) if pair not in self._known]:
+            sides = map(column, zip(*new, strict=True))
+            self._known.update(zip(new, self.kind.overlaps(*sides).tolist(), strict=True))
+        return np.array([self._known[pair] for pair in pairs], np.float64)
+
+    def centres(self, shapes: Shapes, site: Counts) -> Shapes:
+        """The mark whose extents are nearest to the median of its site's."""
+        extents = self.extents(shapes)
+        gap = np.abs(extents - super().centres(extents, site)[site]).sum(axis=1)
+        return shapes[np.lexsort((gap, site))[starts_of(np.bincount(site))[:-1]]]
+
+
+class Blends(Generic[Shape]):
+    """A blend of a site's marks, weighted by each worker's precision.
+
+    The gap between two marks is what they lack of a full overlap, and its square is taken to be the sum of
+    their workers' variances. Nobody is judged by a blend that they helped to make, which would reward itself.
+    """
+
+    def __init__(self, sites: Sites, geometry: Blended[Shape]) -> None:
+        self.sites, self.geometry = sites, geometry
+        i, j = ring(sites.site_marks, PARTNERS)
+        free, on_gold = ~sites.gold[sites.site[i]], np.flatnonzero(sites.gold[sites.site])
+        i, j = i[free], j[free]
+        between = geometry.overlaps(sites.shape[i], sites.shape[j])
+        with_gold = geometry.overlaps(sites.shape[on_gold], sites.centre[sites.site[on_gold]])
+        self.mark, self.overlap = (
+            np.concatenate([i, j, on_gold]),
+            np.concatenate([between, between, with_gold]),
+        )
+        # Gold is one more worker, the last, whose variance is 0.
+        self.partner = np.concatenate([sites.worker[j], sites.worker[i], np.full(len(on_gold), -1)])
+        self.n_partners = np.bincount(self.mark, minlength=len(sites.site))
+        self.variance = np.full(sites.votes.n_workers, geometry.typical_error**2)
+
+    def _shares(self) -> Floats:
+        """By pair, the share of its gap that is put down to the mark."""
+        own = self.variance[self.sites.worker[self.mark]]
+        return own / (own + np.append(self.variance, 0)[self.partner])
+
+    def step(self, real: Floats, distrust: Floats) -> float:
+        sites, before = self.sites, self.variance
+        worker, share = sites.worker[self.mark], self._shares()
+        weight = share * (real[sites.site] / np.maximum(self.n_partners, 1))[self.mark]
+        square = np.minimum(share * (1 - self.overlap) ** 2, WILD * before[worker])
+        squares, count = (np.bincount(worker, x, len(before)) for x in (weight * square, weight))
+        crowd = (squares.sum() + self.geometry.typical_error**2) / (count.sum() + 1)
+        own = (squares + WORKER_PRIOR / 4 * crowd) / (count + WORKER_PRIOR / 4)
+        self.variance = (1 - distrust) * own + distrust * crowd
+        return float(np.abs(np.sqrt(self.variance) - np.sqrt(before)).mean())
+
+    def decide(self, real: Floats) -> Placed:
+        sites, shapes = self.sites, self.sites.centre.copy()
+        own = np.ones(len(sites.site))
+        np.minimum.at(own, self.mark, self._shares() * (1 - self.overlap) ** 2)
+        # Weights move in steps, so that a new vote elsewhere seldom changes a region.
+        variance = (1 - OWN_FIT) * self.variance[sites.worker] + OWN_FIT * own
+        weights = 2 ** -(np.round(4 * np.log2(variance)) / 4)
+        for site in np.flatnonzero((sites.size > 1) & ~sites.gold).tolist():
+            marks = np.arange(*sites.site_marks[site : site + 2])
+            marks = marks[np.argsort(-weights[marks], kind="stable")]
+            drawn = sites.shape[marks, 0].tolist()
+            if drawn.count(drawn[0]) < len(drawn):
+                shapes[site] = column([self.geometry.blend(drawn, weights[marks] / weights[marks].sum())])
+        return Placed.at(shapes, sites, real, self.agrees_with_others())
+
+    def worker_errors(self) -> Floats:
+        return np.sqrt(self.variance)
+
+    def agrees_with_others(self) -> Mask:
+        same = self.overlap >= self.geometry.kind.same_overlap
+        return 2 * np.bincount(self.mark, same, len(self.n_partners)) >= self.n_partners
+
+    def ruled_out(self, shapes: Shapes, kept: Mask, confidence: Floats) -> Floats:
+        return np.zeros(len(kept))
+
+
+def column(shapes: Iterable[object]) -> Shapes:
+    return np.fromiter(shapes, object)[:, None]
+
+
+def steady_mean(values: Floats, weights: Floats) -> Floats:
+    """The mean over marks of marks x points x coordinates, in which a point far off the others counts little.
+
+    `weights` are marks x points, and each point has one that is not 0.
+    """
+    mean = np.einsum("mp,mpc->pc", weights, values) / weights.sum(axis=0)[:, None]
+    for _ in range(4):
+        squares = weights * ((values - mean) ** 2).sum(axis=2)
+        steady = weights / (
+            1 + squares / (WILD * np.median(squares[weights > 0]) + 1e-12 * squares.max() + 1e-100)
+        )
+        mean += np.einsum("mp,mpc->pc", steady, values - mean) / steady.sum(axis=0)[:, None]
+    return mean

@@ -1,0 +1,47 @@
+import numpy as np
+
+from ..._core.arrays import Floats
+from ...kinds import ellipses
+from ...votes import Votes
+from ..families.regions import (
+    Averages,
+    Places,
+    RegionMethod,
+    Shapes,
+    Sites,
+    Turnable,
+    find_sites,
+    min_overlap,
+)
+
+
+class Ovals(Turnable):
+    sampled_votes = 10
+    typical_error = 0.1
+
+    def units(self, shapes: Shapes) -> Floats:
+        units = np.full(shapes.shape, self.ANGLE_UNIT)
+        units[:, :2] = units[:, 2:4] = 2 * shapes[:, 2:4]
+        return units
+
+    def turned_least(self, shapes: Shapes, near: Floats) -> Shapes:
+        return ellipses.turned_least(shapes, near)
+
+
+class Ellipses(RegionMethod):
+    """Ellipses, by each worker's missed objects, false alarms, wrong classes and precision.
+
+    A vote is a list of (x, y, radius_x, radius_y, class), in pixels.
+    A turned ellipse has its angle before the class.
+    """
+
+    name = "ellipses"
+    kinds = ("ellipses",)
+    error_column = "edge_error"
+
+    min_overlap: float = min_overlap(0.3)
+
+    def match(self, votes: Votes) -> tuple[Sites, Places]:
+        geometry = Ovals(ellipses.Ellipses(), self.min_overlap)
+        sites = find_sites(votes, geometry)
+        return sites, Averages(sites, geometry)

@@ -1,0 +1,44 @@
+from collections import defaultdict
+
+from ....errors import plural, some
+from ....kinds import masks
+from ....votes import Votes
+from ...families.regions import Places, RegionMethod, Sites, find_sites, min_overlap
+from ...families.regions.blends import Blends
+from .paint import Paint
+from .regrouping import regrouped
+
+
+class Masks(RegionMethod):
+    """Painted areas, by each worker's missed objects, false alarms, wrong classes and precision.
+
+    A vote is a list of (mask, class), or one array of class numbers. A mask is an array of height x width, or
+    COCO's run-length encoding. Workers need not divide their paint into regions alike.
+    """
+
+    name = "masks"
+    kinds = ("masks",)
+    error_column = "outline_error"
+
+    min_overlap: float = min_overlap(0.15)
+
+    def refusal(self, votes: Votes) -> str | None:
+        sizes: dict[int, set[tuple[int, int]]] = defaultdict(set)
+        for task, label in zip(
+            [*votes.task, *votes.gold.task], [*votes.label, *votes.gold.label], strict=True
+        ):
+            sizes[task].update((mask.height, mask.width) for mask, _ in label)
+        if unlike := sorted(task for task, found in sizes.items() if len(found) > 1):
+            return (
+                f"The masks differ in height or width in {plural(len(unlike), 'task')}: "
+                f"{some(votes.tasks[unlike])}. Give each mask the size of its whole image."
+            )
+        return None
+
+    def mended(self, votes: Votes) -> Votes:
+        return votes if self.refusal(votes) else regrouped(votes, Paint(masks.Masks(), self.min_overlap))
+
+    def match(self, votes: Votes) -> tuple[Sites, Places]:
+        geometry = Paint(masks.Masks(), self.min_overlap)
+        sites = find_sites(regrouped(votes, geometry), geometry)
+        return sites, Blends(sites, geometry)

@@ -1,0 +1,100 @@
+"""One worker paints three cars as one region, and another as three. Both are put as most workers have it."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+import scipy
+
+from ...._core.arrays import Counts, Floats
+from ....kinds.neighbours import touching
+from ....kinds.pixels import Pixels, united
+from ....votes import Votes
+from ...families.regions import Sites, find_sites
+from ...families.regions.matching import Marks
+from .paint import Paint
+
+WITHIN = 0.5
+"""Two masks of one class are the same paint if this share of the smaller lies in the larger."""
+
+
+def regrouped(votes: Votes, geometry: Paint) -> Votes:
+    """The votes, with the same pixels in each class, and their masks cut or joined to fit the objects."""
+    if max(map(len, [*votes.label, *votes.gold.label])) < 2:
+        return votes
+    sites = find_sites(votes, geometry)
+    centres = Marks(sites.task, sites.centre, sites.label)
+    objects = centres.take(_objects(sites, centres, geometry))
+    mark, near, overlap = _same_paint(
+        Marks(sites.task[sites.site], sites.shape, sites.mark_label), objects, geometry
+    )
+    # A mark goes with the object that it fits best, and an object with each vote's best-fitting mark.
+    linked = np.union1d(_best(mark, overlap), _best(sites.vote[mark] * len(objects.task) + near, overlap))
+    objects_of, pieces = defaultdict(list), defaultdict(list)
+    for one, other in zip(mark[linked].tolist(), near[linked].tolist(), strict=True):
+        objects_of[one].append(other)
+    labels: list[list[object]] = [[] for _ in range(len(votes))]
+    for one, (vote, mask, code) in enumerate(
+        zip(sites.vote.tolist(), sites.shape[:, 0], sites.mark_label, strict=True)
+    ):
+        if own := objects_of.get(one):
+            for other, piece in zip(own, _cut(mask, objects.shape[own, 0].tolist()), strict=True):
+                pieces[vote, other].append(piece)
+        else:
+            labels[vote].append((mask, votes.classes[code]))
+    for (vote, other), parts in pieces.items():
+        labels[vote].append((united(parts), votes.classes[objects.label[other]]))
+    return replace(votes, label=votes.kind.read_all(labels))
+
+
+def _same_paint(first: Marks, second: Marks, geometry: Paint) -> tuple[Counts, Counts, Floats]:
+    """Positions of such pairs, and their intersection over union."""
+    i, j = touching(first.task, geometry.extents(first.shape), second.task, geometry.extents(second.shape))
+    alike = first.label[i] == second.label[j]
+    i, j = i[alike], j[alike]
+    overlap = geometry.overlaps(first.shape[i], second.shape[j])
+    a, b = (np.array([mask.area for mask in side[:, 0]]) for side in (first.shape[i], second.shape[j]))
+    same = overlap * (a + b) / (1 + overlap) >= WITHIN * np.minimum(a, b)
+    return i[same], j[same], overlap[same]
+
+
+def _objects(sites: Sites, centres: Marks, geometry: Paint) -> Counts:
+    """The sites, without those that are only another way to divide the paint of a better-supported one."""
+    area = [mask.area for mask in centres.shape[:, 0]]
+    rank = np.argsort(np.lexsort((area, -sites.size, ~sites.gold)))
+    i, j, _ = _same_paint(centres, centres, geometry)
+    kept = np.ones(len(sites), bool)
+    for better, worse in sorted(zip(i.tolist(), j.tolist(), strict=True), key=lambda pair: rank[pair[1]]):
+        if kept[better] and rank[better] < rank[worse] and not sites.gold[worse]:
+            kept[worse] &= _both_painted(sites, better, worse)
+    return np.flatnonzero(kept)
+
+
+def _both_painted(sites: Sites, *pair: int) -> bool:
+    """Whether some vote has the same paint in both sites, as for two objects that overlap."""
+    a, b = (np.arange(sites.site_marks[site], sites.site_marks[site + 1]) for site in pair)
+    _, in_a, in_b = np.intersect1d(sites.vote[a], sites.vote[b], assume_unique=True, return_indices=True)
+    masks = zip(sites.shape[a[in_a], 0], sites.shape[b[in_b], 0], strict=True)
+    return any(2 * one.shared(other) >= WITHIN * min(one.area, other.area) for one, other in masks)
+
+
+def _best(group: Counts, overlap: Floats) -> Counts:
+    order = np.lexsort((-overlap, group))
+    return order[np.unique(group[order], return_index=True)[1]]
+
+
+def _cut(mask: Pixels, objects: list[Pixels]) -> list[Pixels]:
+    """For each object, the mask's pixels that lie in it, or outside them all and nearest to it."""
+    if len(objects) == 1:
+        return [mask]
+    ends = np.concatenate([each.edges - (0, 1) for each in objects]).ravel()
+    owner = np.repeat(np.arange(len(objects)), [each.edges.size for each in objects])
+    outside = mask.without(united(objects)).edges
+    spots, middles = (
+        np.column_stack(np.divmod(x, mask.height)) for x in (ends, (outside[:, 0] + outside[:, 1] - 1) // 2)
+    )
+    nearest = owner[scipy.spatial.cKDTree(spots).query(middles)[1]]
+    return [
+        united([mask.within(each), Pixels.of_runs(mask.height, mask.width, outside[nearest == at])])
+        for at, each in enumerate(objects)
+    ]

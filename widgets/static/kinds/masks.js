@@ -1,0 +1,68 @@
+// Painted areas of an image: [[height, width, counts], class], in COCO's compressed run-length encoding.
+import { imageLayers } from "../drawing/canvas.js";
+import { allRegions } from "../drawing/layers.js";
+import { areaLabel } from "../drawing/outlines.js";
+import { h } from "../parts/dom.js";
+import { plural } from "../parts/format.js";
+
+const drawn = new WeakMap();
+
+/** The lengths of the gaps and the runs, in turn. */
+function lengths(text) {
+  const found = [];
+  let [value, worth] = [0, 1];
+  for (const letter of text) {
+    const bits = letter.charCodeAt(0) - 48;
+    value += (bits & 31) * worth;
+    worth *= 32;
+    if (bits & 32) continue;
+    found.push(value - (bits & 16 ? worth : 0) + (found.length > 2 ? found.at(-2) : 0));
+    [value, worth] = [0, 1];
+  }
+  return found;
+}
+
+/** A mask's path, with a strip for each run down a column; its corners; and its number of pixels. */
+function painted(mask) {
+  if (drawn.has(mask)) return drawn.get(mask);
+  const [height, , counts] = mask;
+  let [path, at, area, left, right, top, bottom] = ["", 0, 0, Infinity, 0, Infinity, 0];
+  lengths(counts).forEach((length, turn) => {
+    const end = at + length;
+    while (turn % 2 && at < end) {
+      const [x, y] = [Math.floor(at / height), at % height];
+      const run = Math.min(end - at, height - y);
+      path += `M${x} ${y}h1v${run}h-1z`;
+      [left, right, top, bottom] = [Math.min(left, x), x + 1, Math.min(top, y), Math.max(bottom, y + run)];
+      area += run;
+      at += run;
+    }
+    at = end;
+  });
+  const corners = [
+    [left, top],
+    [right, bottom],
+  ];
+  return drawn.set(mask, { path, corners, area }).get(mask);
+}
+
+const points = ([mask]) => painted(mask).corners;
+const place = ([mask]) => plural(painted(mask).area, "pixel");
+
+function shape(mark, locate, isConsensus) {
+  const [mask] = mark.region;
+  return h(
+    "g",
+    h(
+      "svg",
+      { viewBox: `0 0 ${mask[1]} ${mask[0]}`, preserveAspectRatio: "none" },
+      h("path.cp-region.cp-painted", { d: painted(mask).path, tabindex: -1, ...mark.props }),
+    ),
+    areaLabel(mark, points(mark.region).map(locate), isConsensus),
+  );
+}
+
+export default function draw(app, task, decide) {
+  const size = allRegions(task)[0]?.[0].slice(0, 2).toReversed();
+  return imageLayers(app, task, decide, { noun: "mask", place, points, shape, size });
+}
