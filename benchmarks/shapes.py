@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import scipy
 import shapely
 
 import crowdplug as cp
@@ -248,11 +247,9 @@ def large_image(n_votes=20, size=(4000, 3000)):
     """Peak megabytes and CPU seconds of a fit and its summary, for masks that fill half the image."""
     rng = np.random.default_rng(0)
     small = Blob(np.array(SIZE) / 2, 0.45 * SIZE[1], np.zeros((2, len(WAVES))))
-    zoom = size[1] / SIZE[1], size[0] / SIZE[0]
+    columns, rows = (np.arange(large) * side // large for large, side in zip(size, SIZE, strict=True))
     tracemalloc.start()
-    arrays = [
-        scipy.ndimage.zoom(mask(small.seen(rng, 0.1))[0].to_array(), zoom, order=0) for _ in range(n_votes)
-    ]
+    arrays = [mask(small.seen(rng, 0.1))[0].to_array()[rows][:, columns] for _ in range(n_votes)]
     start = time.process_time()
     cp.aggregate(pd.DataFrame({"task": 1, "worker": range(n_votes), "label": arrays}), kind="masks").summary()
     peak = tracemalloc.get_traced_memory()[1]

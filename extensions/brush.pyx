@@ -19,7 +19,7 @@ cdef inline int64_t take(const uint8_t[::1] stream, int64_t* at, int n_bits) noe
 def opacity_runs(const uint8_t[::1] stream):
     """The pixel at which each run of one opacity ends, and that opacity. ValueError if it is no such stream.
 
-    The stream has the number of values, their size, four sizes of a count, and then records: whether one value
+    The stream has the number of values, their size, four sizes of a count, and records: whether one value
     repeats, which size its count has, the count, and the values. Every fourth value is an opacity.
     """
     cdef int64_t at = 0, done = 0, n_runs = 0, end, value, limit = 8 * stream.shape[0]

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import scipy
 from hypothesis import given
 from hypothesis.extra.numpy import arrays
 from pycocotools import mask as coco
@@ -38,6 +39,7 @@ def test_runs_do_what_arrays_do(a, b):
     assert (one.area, one.shared(other)) == (a.sum(), (a & b).sum())
     found = united([one, other]), one.within(other), one.without(other)
     assert found == tuple(map(Pixels.of_array, (a | b, a & b, a & ~b)))
+    assert not a.any() or len(set(one.part_of_runs())) <= scipy.ndimage.label(a, np.ones((3, 3)))[1]
     assert Pixels.of_runs(7, 5, transposed(one.edges, 5, 7)) == Pixels.of_array(a.T)
 
 

@@ -57,7 +57,7 @@ def test_a_shape_keeps_its_area(tmp_path, name):
     [found] = coco.anns.values()
     left, top, width, height = found["bbox"]
     assert (left, top, left + width, top + height) == pytest.approx(corners, abs=0.1)
-    assert (found["area"], coco.annToMask(found).sum()) == pytest.approx((area, area), rel=0.02)
+    assert (found["area"], int(coco.annToMask(found).sum())) == pytest.approx((area, area), rel=0.02)
 
     assert not cp.dataset(results, tmp_path / "yolo", format="yolo").not_held
     read = read_yolo(tmp_path / "yolo")
@@ -80,7 +80,10 @@ def test_yolo_says_what_it_loses_of_a_mask_and_coco_loses_nothing(tmp_path):
     results = results_of(tmp_path, labelled("Brush"), mark("Brush", {"rle": brush.mask2rle(array)}))
     lost = cp.dataset(results, tmp_path / "yolo", format="yolo").not_held
     assert lost == ["1 hole in a mask", "1 mask in several parts, each of which is an object here"]
-    assert sorted(read_yolo(tmp_path / "yolo").xyxy.tolist()) == [[10, 10, 50, 50], [100, 60, 150, 90]]
+    assert sorted(read_yolo(tmp_path / "yolo").xyxy.round().tolist()) == [
+        [10, 10, 50, 50],
+        [100, 60, 150, 90],
+    ]
     cp.dataset(results, tmp_path / "coco.json", format="coco")
     coco = COCO(tmp_path / "coco.json")
     assert (255 * coco.annToMask(coco.anns[1]) == array).all()

@@ -4,9 +4,11 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
 
 from .._core.arrays import Counts, Floats, Mask
+from .neighbours import ranges
 
 MOST_PIXELS = 2**30
 
@@ -120,6 +122,17 @@ class Pixels(_Fields):
 
     def without(self, other: "Pixels") -> "Pixels":
         return _combined([self, other], [1, -1], 1)
+
+    def part_of_runs(self) -> Counts:
+        """For each run, the number of the connected part that it belongs to."""
+        start, end = self.edges.T.astype(np.int64)
+        low = np.searchsorted(end, start + self.height)
+        count = np.searchsorted(start, end + self.height, "right") - low
+        run, beside = np.repeat(np.arange(len(start)), count), ranges(low, count)
+        if np.count_nonzero(beside == run + 1) == len(start) - 1:
+            return np.zeros(len(start), np.int64)
+        graph = scipy.sparse.coo_array((np.ones(len(run), bool), (run, beside)), (len(start),) * 2)
+        return scipy.sparse.csgraph.connected_components(graph, directed=False)[1].astype(np.int64)
 
     def outlines(self) -> tuple[list[Floats], int]:
         """The points around each of its parts, to within a pixel, and the number of their holes."""

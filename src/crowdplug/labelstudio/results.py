@@ -1,5 +1,6 @@
 """The consensus on each control: as tables, in words, and as predictions."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
@@ -91,10 +92,14 @@ class Results(Mapping[str, Consensus]):
     @cached_property
     def per_region(self) -> dict[str, pd.DataFrame]:
         """For each perRegion control, a row per region: task, item, region, label, confidence and so on."""
+        found = defaultdict(list)
+        for parent, tables in self._details.items():  # Several controls of regions may share one.
+            for name, table in tables.items():
+                places = self._places(parent, table["key"])
+                found[name].append(pd.concat([places, table.drop(columns="key")], axis=1))
         return {
-            name: pd.concat([self._places(parent, table["key"]), table.drop(columns="key")], axis=1)
-            for parent, tables in self._details.items()
-            for name, table in tables.items()
+            name: pd.concat([each for each in own if len(each)] or own[:1], ignore_index=True)
+            for name, own in found.items()
         }
 
     @cached_property

@@ -17,7 +17,7 @@ STRAY_DEGREES = 1.0
 class Courses(Blended[Track]):
     typical_error = 0.2
 
-    def blend(self, shapes: list[Track], weights: Floats) -> Track:
+    def blend(self, shapes: list[Track], weights: Floats) -> Track | None:
         """The mean box, on the frames where at least half of the weighted vote has one."""
         timed = shapes[:MOST_TIMED]
         frames = np.unique(
@@ -26,7 +26,7 @@ class Courses(Blended[Track]):
         shown, say = np.stack([each.shown(frames) for each in shapes]), np.sqrt(weights)
         kept = np.flatnonzero(say @ shown >= say.sum() / 2 - 1e-9)
         if not len(kept):
-            return shapes[0]
+            return None
         frames, weight = frames[kept], weights[:, None] * shown[:, kept]
         boxes = np.stack([each.boxes(frames) for each in shapes])
         angles = boxes[..., 4:] - 360 * np.round((boxes[..., 4:] - boxes[0, :, 4:]) / 360)

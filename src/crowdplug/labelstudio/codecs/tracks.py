@@ -85,7 +85,8 @@ class Tracks(Tool):
 
     def write_place(self, place: Place, unit: Unit) -> Json:
         (length, rate), sequence = self._video(unit), []
-        for (frame, *box), following in pairwise([*place[0], ()]):
+        keys: list[tracks.KeyFrame] = [*place[0], ()]
+        for (frame, *box), following in pairwise(keys):
             if box:
                 x1, y1, x2, y2, angle = (round(float(each), DECIMALS) for each in (*box, 0)[:5])
                 sides = x1, y1, round(x2 - x1, DECIMALS), round(y2 - y1, DECIMALS), angle

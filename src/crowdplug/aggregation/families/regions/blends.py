@@ -6,10 +6,12 @@ from functools import cached_property
 from typing import ClassVar, Generic, TypeVar
 
 import numpy as np
+import scipy
 
 from ...._core.arrays import Counts, Floats, Mask
 from ....kinds.neighbours import ring
 from ....kinds.regions import Shapes
+from .averages import TAIL
 from .choices import WORKER_PRIOR
 from .geometry import Overlapping
 from .places import Placed
@@ -38,8 +40,11 @@ class Blended(Overlapping, Generic[Shape]):
     typical_error: ClassVar[float] = 0.15
 
     @abstractmethod
-    def blend(self, shapes: list[Shape], weights: Floats) -> Shape:
-        """The consensus of shapes that differ, weightiest first. Weights go by precision and sum to 1."""
+    def blend(self, shapes: list[Shape], weights: Floats) -> Shape | None:
+        """The consensus of shapes that differ, or None if they have too little in common.
+
+        They come weightiest first. Weights go by precision and sum to 1.
+        """
 
     @cached_property
     def _known(self) -> dict[tuple[Shape, Shape], float]:
@@ -100,19 +105,25 @@ class Blends(Generic[Shape]):
         return float(np.abs(np.sqrt(self.variance) - np.sqrt(before)).mean())
 
     def decide(self, real: Floats) -> Placed:
-        sites, shapes = self.sites, self.sites.centre.copy()
-        own = np.ones(len(sites.site))
+        """A blend is right unless its own error, which the marks' precisions give, is too large a gap."""
+        sites, shapes, usual = self.sites, self.sites.centre.copy(), self.variance[self.sites.worker]
+        own = np.where(self.n_partners, 1, usual)
         np.minimum.at(own, self.mark, self._shares() * (1 - self.overlap) ** 2)
+        precision = 1 / (usual + OWN_FIT * (own - usual))
+        room = (1 - self.geometry.kind.same_overlap) * np.sqrt(np.bincount(sites.site, precision, len(sites)))
+        chance = 2 * np.asarray(scipy.special.stdtr(TAIL, room), np.float64) - 1
         # Weights move in steps, so that a new vote elsewhere seldom changes a region.
-        variance = (1 - OWN_FIT) * self.variance[sites.worker] + OWN_FIT * own
-        weights = 2 ** -(np.round(4 * np.log2(variance)) / 4)
+        weights = 2 ** (np.round(4 * np.log2(precision)) / 4)
         for site in np.flatnonzero((sites.size > 1) & ~sites.gold).tolist():
             marks = np.arange(*sites.site_marks[site : site + 2])
             marks = marks[np.argsort(-weights[marks], kind="stable")]
             drawn = sites.shape[marks, 0].tolist()
             if drawn.count(drawn[0]) < len(drawn):
-                shapes[site] = column([self.geometry.blend(drawn, weights[marks] / weights[marks].sum())])
-        return Placed.at(shapes, sites, real, self.agrees_with_others())
+                if blend := self.geometry.blend(drawn, weights[marks] / weights[marks].sum()):
+                    shapes[site] = column([blend])
+                else:
+                    chance[site] = 0
+        return Placed.at(shapes, sites, real, self.agrees_with_others())._replace(chance=chance)
 
     def worker_errors(self) -> Floats:
         return np.sqrt(self.variance)

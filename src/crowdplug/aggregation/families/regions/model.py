@@ -113,14 +113,14 @@ class RegionMethod(Iterative):
         order = order[np.concatenate([[True], ~same])]
         table = {"task": sites.task, **_kind(votes).columns(shapes)}
         table |= {"label": _names(votes)[code], "confidence": confidence, "n_votes": sites.size, "kept": kept}
-        table, kept = _rows(table, order), kept[order]
+        table = _rows(table, order)
 
         whole = presence.nothing_missed()
         np.multiply.at(whole, sites.task[order], confidence[order])
         right_marks = classes.choice.agrees_with_others() & places.agrees_with_others()
         wrong_class = classes.choice.slip_rate * (votes.n_classes > 1)
         return Fit(
-            _labels(_rows(table, kept), votes),
+            labels_in(table, votes),
             whole,
             np.bincount(sites.task, tied, votes.n_tasks) > 0,
             worker_columns=_scores(presence, right_marks, rival > 0)
@@ -137,7 +137,7 @@ class RegionMethod(Iterative):
         }
         # By the rule of succession, since nothing is known of how much these workers miss.
         confidence = 1 - 1 / (votes.per_task + 2)
-        labels, tied = _labels(table, votes), np.zeros(votes.n_tasks, bool)
+        labels, tied = labels_in(table, votes), np.zeros(votes.n_tasks, bool)
         return Fit(labels, confidence, tied, worker_columns=columns, regions=table)
 
 
@@ -159,7 +159,9 @@ def _certain(votes: Votes, tasks: Codes, labels: Sequence[Sequence[Region]]) -> 
     }
 
 
-def _labels(table: Table, votes: Votes) -> NDArray[np.object_]:
+def labels_in(table: Table, votes: Votes) -> NDArray[np.object_]:
+    """By task, the regions of this table that were kept."""
+    table = _rows(table, table["kept"].astype(bool))
     regions = _kind(votes).regions_in(table)
     starts = starts_of(np.bincount(table["task"].astype(np.int64), minlength=votes.n_tasks)).tolist()
     return np.fromiter((tuple(regions[a:b]) for a, b in pairwise(starts)), dtype=object)

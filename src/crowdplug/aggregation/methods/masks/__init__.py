@@ -1,11 +1,16 @@
 from collections import defaultdict
+from dataclasses import replace
 
 from ....errors import plural, some
 from ....kinds import masks
 from ....votes import Votes
+from ...engine.fit import Fit
+from ...engine.runtime import Runtime
 from ...families.regions import Places, RegionMethod, Sites, find_sites, min_overlap
 from ...families.regions.blends import Blends
+from ...families.regions.model import labels_in
 from .paint import Paint
+from .pieces import in_pieces, rejoined
 from .regrouping import regrouped
 
 
@@ -35,10 +40,20 @@ class Masks(RegionMethod):
             )
         return None
 
+    @property
+    def _geometry(self) -> Paint:
+        return Paint(masks.Masks(), self.min_overlap)
+
     def mended(self, votes: Votes) -> Votes:
-        return votes if self.refusal(votes) else regrouped(votes, Paint(masks.Masks(), self.min_overlap))
+        return votes if self.refusal(votes) else regrouped(votes, self._geometry)
 
     def match(self, votes: Votes) -> tuple[Sites, Places]:
-        geometry = Paint(masks.Masks(), self.min_overlap)
-        sites = find_sites(regrouped(votes, geometry), geometry)
+        geometry = self._geometry
+        sites = find_sites(regrouped(in_pieces(votes), geometry), geometry)
         return sites, Blends(sites, geometry)
+
+    def estimate(self, votes: Votes, runtime: Runtime) -> Fit:
+        fit = super().estimate(votes, runtime)
+        assert fit.regions is not None
+        table = rejoined(dict(fit.regions), votes, self._geometry)
+        return replace(fit, regions=table, labels=labels_in(table, votes))

@@ -7,8 +7,8 @@ import numpy as np
 import scipy
 
 from ...._core.arrays import Counts, Floats
-from ....kinds.neighbours import touching
-from ....kinds.pixels import Pixels, united
+from ....kinds.neighbours import ranges, touching
+from ....kinds.pixels import Pixels, joined, united
 from ....votes import Votes
 from ...families.regions import Sites, find_sites
 from ...families.regions.matching import Marks
@@ -16,6 +16,7 @@ from .paint import Paint
 
 WITHIN = 0.5
 """Two masks of one class are the same paint if this share of the smaller lies in the larger."""
+MOST_BITS = 50_000
 
 
 def regrouped(votes: Votes, geometry: Paint) -> Votes:
@@ -25,11 +26,13 @@ def regrouped(votes: Votes, geometry: Paint) -> Votes:
     sites = find_sites(votes, geometry)
     centres = Marks(sites.task, sites.centre, sites.label)
     objects = centres.take(_objects(sites, centres, geometry))
-    mark, near, overlap = _same_paint(
+    mark, near, overlap = same_paint(
         Marks(sites.task[sites.site], sites.shape, sites.mark_label), objects, geometry
     )
     # A mark goes with the object that it fits best, and an object with each vote's best-fitting mark.
-    linked = np.union1d(_best(mark, overlap), _best(sites.vote[mark] * len(objects.task) + near, overlap))
+    linked = np.union1d(
+        best_of_each(mark, overlap), best_of_each(sites.vote[mark] * len(objects.task) + near, overlap)
+    )
     objects_of, pieces = defaultdict(list), defaultdict(list)
     for one, other in zip(mark[linked].tolist(), near[linked].tolist(), strict=True):
         objects_of[one].append(other)
@@ -47,7 +50,7 @@ def regrouped(votes: Votes, geometry: Paint) -> Votes:
     return replace(votes, label=votes.kind.read_all(labels))
 
 
-def _same_paint(first: Marks, second: Marks, geometry: Paint) -> tuple[Counts, Counts, Floats]:
+def same_paint(first: Marks, second: Marks, geometry: Paint) -> tuple[Counts, Counts, Floats]:
     """Positions of such pairs, and their intersection over union."""
     i, j = touching(first.task, geometry.extents(first.shape), second.task, geometry.extents(second.shape))
     alike = first.label[i] == second.label[j]
@@ -62,7 +65,7 @@ def _objects(sites: Sites, centres: Marks, geometry: Paint) -> Counts:
     """The sites, without those that are only another way to divide the paint of a better-supported one."""
     area = [mask.area for mask in centres.shape[:, 0]]
     rank = np.argsort(np.lexsort((area, -sites.size, ~sites.gold)))
-    i, j, _ = _same_paint(centres, centres, geometry)
+    i, j, _ = same_paint(centres, centres, geometry)
     kept = np.ones(len(sites), bool)
     for better, worse in sorted(zip(i.tolist(), j.tolist(), strict=True), key=lambda pair: rank[pair[1]]):
         if kept[better] and rank[better] < rank[worse] and not sites.gold[worse]:
@@ -78,7 +81,7 @@ def _both_painted(sites: Sites, *pair: int) -> bool:
     return any(2 * one.shared(other) >= WITHIN * min(one.area, other.area) for one, other in masks)
 
 
-def _best(group: Counts, overlap: Floats) -> Counts:
+def best_of_each(group: Counts, overlap: Floats) -> Counts:
     order = np.lexsort((-overlap, group))
     return order[np.unique(group[order], return_index=True)[1]]
 
@@ -89,12 +92,18 @@ def _cut(mask: Pixels, objects: list[Pixels]) -> list[Pixels]:
         return [mask]
     ends = np.concatenate([each.edges - (0, 1) for each in objects]).ravel()
     owner = np.repeat(np.arange(len(objects)), [each.edges.size for each in objects])
-    outside = mask.without(united(objects)).edges
-    spots, middles = (
-        np.column_stack(np.divmod(x, mask.height)) for x in (ends, (outside[:, 0] + outside[:, 1] - 1) // 2)
-    )
-    nearest = owner[scipy.spatial.cKDTree(spots).query(middles)[1]]
+    outside = _chopped(mask.without(united(objects)))
+    spots, starts = (np.column_stack(np.divmod(each, mask.height)) for each in (ends, outside[:, 0]))
+    nearest = owner[scipy.spatial.cKDTree(spots).query(starts)[1]]
     return [
-        united([mask.within(each), Pixels.of_runs(mask.height, mask.width, outside[nearest == at])])
+        united([mask.within(each), Pixels.of_runs(*mask[:2], joined(outside[nearest == at].ravel()))])
         for at, each in enumerate(objects)
     ]
+
+
+def _chopped(mask: Pixels) -> Counts:
+    """Its runs, in bits of a pixel each unless that makes too many."""
+    (start, end), step = mask.edges.T.astype(np.int64), 1 + mask.area // MOST_BITS
+    count = -((start - end) // step)
+    starts = np.repeat(start, count) + step * ranges(0 * count, count)
+    return np.column_stack([starts, np.minimum(starts + step, np.repeat(end, count))])

@@ -1,0 +1,104 @@
+"""A mask may hold several objects, each of which a worker can miss or invent.
+
+So the model judges each connected piece, and those that it keeps are joined again as most workers had them.
+"""
+
+from collections import defaultdict
+from dataclasses import replace
+from itertools import chain
+
+import numpy as np
+import scipy
+
+from ...._core.arrays import Codes, Counts
+from ....kinds.pixels import Pixels, united
+from ....votes import Votes
+from ...families.regions.blends import column
+from ...families.regions.matching import Marks
+from ...families.regions.model import Table
+from ...families.regions.sites import starts_of
+from .paint import SPECK, Paint
+from .regrouping import best_of_each, same_paint
+
+SMALLEST = 0.02
+"""A part is a piece from this share of the mask's largest. The others go with the largest."""
+SPECKLED = 0.1
+"""A mask stays whole if more than this share of its paint is in no piece."""
+
+
+def in_pieces(votes: Votes) -> Votes:
+    """Masks part only where nobody painted their class. Those of a lone vote or a gold task stay whole."""
+    labels = votes.label.tolist()
+    for task in np.setdiff1d(np.flatnonzero(votes.per_task > 1), votes.gold.task).tolist():
+        own, by_class = slice(*votes.starts[task : task + 2]), defaultdict(list)
+        for mask, name in chain(*labels[own]):
+            by_class[name].append(mask)
+        painted = {name: united(masks) for name, masks in by_class.items()}
+        islands = {name: (each.edges[:, 1], each.part_of_runs()) for name, each in painted.items()}
+        labels[own] = [
+            [(piece, name) for mask, name in label for piece in _pieces(mask, *islands[name])]
+            for label in labels[own]
+        ]
+    return replace(votes, label=votes.kind.read_all(labels))
+
+
+def _pieces(mask: Pixels, ends: Codes, island: Counts) -> list[Pixels]:
+    """The mask's share of each island, given where the islands' runs end and which island each belongs to."""
+    part = np.unique(island[np.searchsorted(ends, mask.edges[:, 1])], return_inverse=True)[1]
+    area = np.bincount(part, mask.edges[:, 1] - mask.edges[:, 0])
+    small = area < max(SMALLEST * area.max(), SPECK)
+    if np.count_nonzero(~small) < 2 or area @ small > SPECKLED * mask.area:
+        return [mask]
+    part = np.where(small[part], area.argmax(), part)
+    order = np.argsort(part, kind="stable")
+    groups = np.split(mask.edges[order], np.flatnonzero(np.diff(part[order])) + 1)
+    return [Pixels.of_runs(mask.height, mask.width, runs) for runs in groups]
+
+
+def rejoined(table: Table, votes: Votes, geometry: Paint) -> Table:
+    """The table of regions, with one row for the kept pieces that most of their workers had in one mask."""
+    rows = np.flatnonzero(table["kept"].astype(bool) & ~np.isin(table["task"], votes.gold.task))
+    if not len(rows):
+        return table
+    regions = [region for label in votes.label for region in label]
+    code = {name: code for code, name in enumerate(votes.classes)}
+    vote = np.repeat(np.arange(len(votes)), [len(label) for label in votes.label])
+    marks = Marks(
+        votes.task[vote],
+        column(mask for mask, _ in regions),
+        np.array([code[name] for _, name in regions]),
+    )
+    pieces = Marks(
+        table["task"][rows].astype(np.int32),
+        column(table["mask"][rows]),
+        np.array([code[name] for name in table["label"][rows]]),
+    )
+    group = _groups(pieces, marks, vote, geometry)
+    table, stays = {name: values.copy() for name, values in table.items()}, np.ones(len(table["task"]), bool)
+    for own in np.split(rows[np.argsort(group, kind="stable")], np.cumsum(np.bincount(group))):
+        if len(own) > 1:
+            masks = table["mask"][own].tolist()
+            table["mask"][own[:1]] = column([united(masks)])[0]
+            table["confidence"][own[0]] = np.average(
+                table["confidence"][own].astype(float), weights=[each.area for each in masks]
+            )
+            table["n_votes"][own[0]] = table["n_votes"][own].max()
+            stays[own[1:]] = False
+    order = np.lexsort((table["label"].astype(str), table["mask"], table["task"]))
+    return {name: values[order[stays[order]]] for name, values in table.items()}
+
+
+def _groups(pieces: Marks, marks: Marks, vote: Counts, geometry: Paint) -> Counts:
+    """A number for each piece. It goes by the median of the marks that hold it, by how many they hold."""
+    piece, mark, overlap = same_paint(pieces, marks, geometry)
+    own = best_of_each(vote[mark] * len(pieces.task) + piece, overlap)
+    piece, mark, overlap = piece[own], mark[own], overlap[own]
+    n_pieces, n_held = len(pieces.task), np.bincount(mark)
+    order = np.lexsort((-overlap, n_held[mark], piece))
+    n_marks = np.bincount(piece)
+    usual = order[(starts_of(n_marks)[:-1] + (n_marks - 1) // 2)[n_marks > 0]]
+    usual = usual[n_held[mark[usual]] > 1]
+    tied = np.isin(piece, piece[usual]) & np.isin(mark, mark[usual])
+    links = np.ones(tied.sum(), bool), (piece[tied], n_pieces + mark[tied])
+    graph = scipy.sparse.coo_array(links, (n_pieces + len(n_held),) * 2)
+    return scipy.sparse.csgraph.connected_components(graph, directed=False)[1][:n_pieces].astype(np.int64)
