@@ -1,10 +1,14 @@
 """Segments, and spans on Paragraphs and HyperText, from stored items to pushed ones."""
 
+import json
+
 import pytest
 
+from crowdplug import InputError
+from crowdplug.labelstudio import read_export
 from crowdplug.labelstudio.codecs.time_formats import TimeFormat
 
-from ..labelstudio.helpers import export_of, item
+from ..labelstudio.helpers import export_of, item, write_export
 
 
 def control(tag):
@@ -134,3 +138,54 @@ def test_a_bad_mark_holds_its_task_back(tmp_path, tag, shown, data, value, reaso
     task = {"results": [result], "data": {"text": data or "/file"}}
     shown = shown.replace("/>", ' name="text" value="$text"/>')
     assert reason in export_of(tmp_path, control(tag), task, shown=shown).encode().held[1].reason
+
+
+def without_config(folder, tag, value, data):
+    task = {"results": [[item("marks", tag, {tag: ["A"]} | value)]] * 2, "data": data}
+    return read_export(write_export(folder / "export.json", task))
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["2020-01-01 00:00:01.250000", "2020-01-01T00:00:01.050Z", "2020/01/02", "00:01:02", "2020-01-01 10:30"],
+)
+def test_an_export_without_its_config_shows_the_format_of_its_times(tmp_path, text):
+    annotations = without_config(tmp_path, "timeserieslabels", times(text, text), {"csv": "/file"})
+    assert pushed(annotations.aggregate()) == [times(text, text) | {"instant": True}]
+
+
+def test_a_day_and_a_month_are_not_guessed(tmp_path):
+    annotations = without_config(
+        tmp_path, "timeserieslabels", times("01/02/2020", "03/02/2020"), {"csv": "/file"}
+    )
+    with pytest.raises(InputError, match="only its label config says how to read its times"):
+        annotations.aggregate()
+
+
+@pytest.mark.parametrize("key", ["text", "line"])
+def test_paragraphs_without_their_config(tmp_path, key):
+    data = {"id": "a", "talk": [{key: "😀 Hi Mia"}]}
+    [found] = pushed(without_config(tmp_path, "paragraphlabels", in_talk(0, 6, 0, 9), data).aggregate())
+    assert found == in_talk(0, 6, 0, 9) | ({"text": "Mia"} if key == "text" else {})
+
+
+def flat(folder, **cells):
+    rows = [
+        {"id": 1, "annotation_id": number, "annotator": number, "text": "/file"} | cells for number in (1, 2)
+    ]
+    (folder / "flat.json").write_text(json.dumps(rows))
+    return folder / "flat.json"
+
+
+def test_a_flat_export_shows_what_its_labels_are_on(tmp_path):
+    results = read_export(flat(tmp_path, marks=[times(1.5, 2) | {"channel": 0, "labels": ["A"]}])).aggregate()
+    assert (results["marks"].votes.kind, results["marks"].labels[1]) == ("segments", [(1.5, 2, "A")])
+
+
+def test_what_a_flat_export_has_lost_is_named(tmp_path):
+    config = f"""<View><Text name="text" value="$text"/>{control("Labels")}
+    <Relations><Relation value="knows"/></Relations>
+    <Choices name="best" toName="text" value="$best"/></View>"""
+    path = flat(tmp_path, marks=[times(1, 2) | {"labels": ["A"]}], best="first")
+    results = read_export(path, config=config).aggregate()
+    assert (results.covers, sorted(results.project_votes.skipped)) == (("marks",), ["best", "relations"])

@@ -28,6 +28,8 @@ class ParagraphSpans(Spans):
         rows, key = self.content(unit), self.target.attributes.get("textkey", "text")
         if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
             return [], []
+        if not any(key in row for row in rows):  # an export without its config does not give the key
+            return [], []
         texts = ["" if row.get(key) is None else str(row[key]) for row in rows]
         return texts, list(accumulate((len(text) + 1 for text in texts[:-1]), initial=0))
 

@@ -9,7 +9,7 @@ from ..model.config import Control, LabelConfig
 from ..model.tasks import Item, Json
 from .base import Unit, Unreadable, Unsupported
 from .regions import RegionCodec
-from .time_formats import TimeFormat
+from .time_formats import UNKNOWN, TimeFormat
 
 MARGIN = 0.5
 """A segment that juts out of its recording by no more than these seconds is cut to it."""
@@ -58,6 +58,8 @@ class SeriesSegments(RegionCodec):
         self.format = None
         if pattern := self.target.attributes.get("timeformat"):
             self.format, self.kind = TimeFormat(pattern), segments.Segments().of_dates()
+            if pattern == UNKNOWN:
+                raise Unsupported("only its label config says how to read its times")
             if not self.format.is_readable():
                 raise Unsupported(f"its timeFormat {pattern!r} can't be read")
 

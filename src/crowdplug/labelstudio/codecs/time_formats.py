@@ -11,6 +11,18 @@ _IN_PYTHON = {"L": "%f", "Z": "%z"}
 _PER_SECOND = {"%s": 1, "%Q": 1000}
 _ROUNDINGS = 0, 0.5, 30, 1800, 43200
 """Half of each step in which a format may count: a millisecond, a second, a minute, an hour or a day."""
+_YEAR_FIRST = re.compile(r"(\d{4}([-/])\d\d\2\d\d([T ]?))?(\d\d:\d\d(:\d\d(\.\d{3}(\d{3})?)?)?)?(Z?)")
+UNKNOWN = "?"
+"""The format of text times that could be read in several ways."""
+
+
+def guess_format(text: str) -> str:
+    """The format of a time of day, or of a date that starts with its year. In others, the day is in doubt."""
+    if not (found := _YEAR_FIRST.fullmatch(text)):
+        return UNKNOWN
+    date, dash, gap, clock, seconds, fraction, micro, zone = found.groups("")
+    parts = date and f"%Y{dash}%m{dash}%d{gap}", clock and "%H:%M", seconds and ":%S"
+    return "".join([*parts, fraction and (".%f" if micro else ".%L"), zone])
 
 
 class TimeFormat:

@@ -10,6 +10,7 @@ from pathlib import Path
 from ...errors import InputError, option
 from ..codecs import CODECS
 from ..codecs.images import ImageCodec
+from ..codecs.time_formats import guess_format
 from ..codecs.tools import TELLTALE_KEYS
 from ..model.config import Control, LabelConfig, Option, Tag
 from ..model.tasks import RELATIONS, Item, Json, Task
@@ -31,6 +32,7 @@ _TOLD_BY = {
 _ABOUT = {codec.tag: "image" for codec in CODECS if issubclass(codec, ImageCodec)} | {"labels": "text"}
 _ABOUT |= dict.fromkeys(TELLTALE_KEYS, "image") | {"videorectangle": "video"}
 _IMAGE = re.compile(r"\.(jpe?g|png|gif|webp|bmp|tiff?)\b", re.IGNORECASE)
+_NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 
 def needs_config(path: Path, why: str) -> InputError:
@@ -70,7 +72,18 @@ def infer_config(tasks: Collection[Task], path: Path) -> LabelConfig:
         )
         source = {"valuelist" if is_list else "value": f"${_field_shown(control, tasks)}"}
         objects[target] = Tag(target, _object_shown(control, by_control[name]), source)
+    for name, control in controls.items():
+        if control.tag == "timeserieslabels" and (pattern := _time_format(by_control[name])):
+            series = objects[control.to_names[0]]
+            objects[series.name] = replace(series, attributes={**series.attributes, "timeformat": pattern})
     return LabelConfig(controls, objects)
+
+
+def _time_format(items: list[Item]) -> str | None:
+    """The editor stores a time as text only if the series has a format."""
+    texts = (time for item in items if isinstance(time := item["value"].get("start"), str))
+    formats = Counter(guess_format(text) for text in texts if not _NUMBER.fullmatch(text))
+    return formats.most_common(1)[0][0] if formats else None
 
 
 def _object_shown(control: Control, items: list[Item]) -> str:
@@ -94,6 +107,8 @@ def _field_shown(control: Control, tasks: Collection[Task]) -> str:
         ]
         if control.tag == "ranker":
             fitting.update(name for name, value in task.data.items() if _lists_ranked(value, marks))
+        if any("startOffset" in mark and "globalOffsets" not in mark for mark in marks):
+            fitting.update(name for name, value in task.data.items() if isinstance(value, list))
         for name, text in texts.items():
             fitting[name] += sum(isinstance(mark.get("text"), str) and mark["text"] in text for mark in marks)
             fitting[name] += _ABOUT.get(control.tag) == "image" and bool(_IMAGE.search(text))

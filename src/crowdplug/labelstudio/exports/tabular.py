@@ -102,7 +102,9 @@ def _unreadable(config: LabelConfig) -> dict[str, str]:
             found[name] = "only a JSON export says which region each answer is about"
         elif on_list and (control.flag("peritem") or control.tag.endswith("labels")):
             found[name] = "only a JSON export says which item each answer is about"
-    return found
+        elif control.data_field == name and control.tag.endswith(("choices", "taxonomy", "labels")):
+            found[name] = "its options share a column with its answers, and only a JSON export keeps both"
+    return found | ({"relations": "only a JSON export holds them"} if config.relations else {})
 
 
 def _annotation(row: Json, controls: Mapping[str, Control]) -> Json:
@@ -209,5 +211,5 @@ def _value_tag(value: object) -> str | None:
         return _TAG_BY_KEY.get(next(iter(value)))
     regions = (codec for codec in CODECS if issubclass(codec, RegionCodec))
     fitting = (codec.tag for codec in regions if value.keys() >= {codec.tag, *codec.telltale_keys})
-    is_unclear = "startOffset" in value or ("labels" in value and "text" not in value)
-    return None if is_unclear else next(fitting, None)
+    # A bare start and end could be characters or seconds.
+    return None if value.keys() == {"start", "end", "labels"} else next(fitting, None)

@@ -1,0 +1,55 @@
+"""Segments and relations as the Review panel draws them, in a real browser."""
+
+import pytest
+from crowdplug.widgets.report import report_page
+from playwright.sync_api import expect
+
+from tests.labelstudio.helpers import export_of, item
+from tests.regions.test_relations import FEARS, KNOWS, project, result
+
+from .lab import Watched
+
+
+@pytest.fixture
+def review(browser, tmp_path):
+    watched = Watched(browser)
+
+    def review(annotations):
+        (tmp_path / "report.html").write_text(report_page(annotations.aggregate()), encoding="utf-8")
+        watched.page.goto((tmp_path / "report.html").as_uri())
+        watched.page.get_by_role("tab", name="Review").click()
+        return watched.page
+
+    yield review
+    watched.page.context.close()
+    assert (watched.errors, watched.outside) == ([], [])
+
+
+def test_every_vote_is_drawn_on_one_axis_of_dates(review, tmp_path):
+    def days(first, last, name):
+        value = {"start": f"2020-01-{first}", "end": f"2020-01-{last}", "timeserieslabels": [name]}
+        return item("marks", "timeserieslabels", value)
+
+    shown = '<TimeSeries name="text" value="$text" timeFormat="%Y-%m-%d"/>'
+    labels = '<Label value="Walk"/><Label value="&lt;b&gt;Fall"/>'
+    usual = [days(10, 20, "Walk"), days(30, 30, "<b>Fall")]
+    control = f'<TimeSeriesLabels name="marks" toName="text">{labels}</TimeSeriesLabels>'
+    page = review(export_of(tmp_path, control, [usual, usual, [days(15, 20, "Walk")], []], shown=shown))
+    bars = page.locator("[data-layer] rect.cp-region")
+    expect(bars).to_have_count(4)
+    ada, _, cleo = (bar.bounding_box() for bar in bars.all()[1:])
+    assert (cleo["x"] - ada["x"]) / ada["width"] == pytest.approx(0.5, abs=0.01)
+    expect(bars.last).to_have_attribute("aria-label", "Walk\n2020-01-15 00:00:00 to 2020-01-20 00:00:00")
+    instant = page.locator("[data-layer] circle").last.bounding_box()
+    assert (instant["x"] + instant["width"] / 2 - ada["x"]) / ada["width"] == pytest.approx(2, abs=0.02)
+    expect(page.locator(".cp-legend")).to_contain_text("<b>Fall")
+    expect(page.locator(".cp-time").first).to_contain_text("2020-01-")
+
+
+def test_a_relation_shows_who_drew_what_and_lights_its_regions(review, tmp_path):
+    page = review(project(tmp_path, result(KNOWS), result(KNOWS), result(FEARS), result()))
+    row = page.locator("[data-relation]")
+    expect(row.locator(".cp-relation")).to_contain_text("Mia← knowsBen")
+    expect(row.locator(".cp-voter small")).to_have_text(["← knows", "← knows", "← fears", "not related"])
+    row.hover()
+    expect(page.locator(".cp-lit")).to_have_count(2)
