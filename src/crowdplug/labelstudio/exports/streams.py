@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from ..._core.brackets import last_entry_end
+from ..._core.exports import last_entry_end
 from ...errors import InputError
 from ..model.config import MAX_DEPTH
 from ..progress import Report

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from functools import cached_property
 from itertools import chain
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -54,17 +54,32 @@ class Columns:
     def results(self) -> Distinct:
         return self._distinct("packed")
 
-    @cached_property
-    def flagged(self) -> Mask:
-        return self.column("flagged", bool)
+    def have(self, field: Literal["flagged", "editor", "rejected", "original", "prediction"]) -> Mask:
+        """By annotation, whether it has one of these fields, which most lack."""
+        found = np.zeros(len(self.annotations), bool)
+        found[self._unusual] = np.fromiter(map(attrgetter(field), self._at(self._unusual)), bool)
+        return found
 
     @cached_property
-    def edited(self) -> Counts:
-        """The positions of those that somebody other than the author has changed."""
-        return np.flatnonzero(self.column("editor", bool))
+    def edited(self) -> list[tuple[Task, Annotation]]:
+        """Those that somebody other than the author has changed."""
+        places = np.flatnonzero(self.have("editor"))
+        return [*zip(map(self.tasks.__getitem__, self.task[places]), self._at(places), strict=True)]
+
+    @cached_property
+    def _unusual(self) -> Counts:
+        places = [
+            at
+            for at, each in enumerate(self.annotations)
+            if each.flagged or each.editor or each.rejected or each.original or each.prediction
+        ]
+        return np.array(places, np.int64)
+
+    def _at(self, places: Counts) -> list[Annotation]:
+        return [*map(self.annotations.__getitem__, places.tolist())]
 
     def _distinct(self, field: str) -> Distinct:
         codes = pd.factorize(self.column(field, object))[0]
         # Codes are given in the order of first appearance.
         firsts = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
-        return Distinct(codes, [self.annotations[at] for at in firsts.tolist()])
+        return Distinct(codes, self._at(firsts))

@@ -19,6 +19,7 @@ from msgspec import UNSET, Raw, Struct, UnsetType
 from msgspec.structs import astuple
 
 from ..._core.arrays import Floats
+from ..._core.exports import without_ids
 from .tasks import RELATIONS, Annotation, Json, ModelAnswer, Task, as_id, pack, stamp_in, timestamp
 
 Decoded = TypeVar("Decoded")
@@ -65,7 +66,7 @@ class _Account(Struct, gc=False, frozen=True):
 class _Annotation(Struct, gc=False):
     id: Scalar = None
     completed_by: _Account | Scalar = None
-    result: _Result = None
+    result: Raw = _NOTHING
     was_cancelled: object = None
     ground_truth: object = None
     created_at: str | None = None
@@ -117,6 +118,7 @@ class Entry(Struct, gc=False):
 
 # Lax, since a file that has been through pandas holds 3 as 3.0.
 _ENTRIES = msgspec.json.Decoder(list[Entry], strict=False)
+_RESULT = msgspec.json.Decoder(_Result, float_hook=float)
 _PREDICTION = msgspec.json.Decoder(_Prediction, strict=False)
 # NumPy has numbers and strings of its own.
 _encode = msgspec.json.Encoder(
@@ -222,7 +224,7 @@ def _annotations(rows: list[_Annotation], task: np.ndarray, users: _Users) -> tu
             Annotation,
             numbers,
             authors,
-            map(_pack_result, results),
+            map(_packed, map(without_ids, results)),
             updated.tolist(),
             created.tolist() if all(made) else np.where(np.isnan(created), None, created).tolist(),  # type: ignore[call-overload]
             [None if each is None else float(each) for each in lead],
@@ -255,9 +257,11 @@ def _is_rejected(action: object, reviews: list[object] | None) -> bool:
 
 
 def _data(text: bytes) -> bytes:
-    if text[0] != ord("{") and json.loads(text):
+    if text[:1] == b"{":
+        return pack(text)
+    if json.loads(text):
         raise TypeError("its data is no object")
-    return pack(text) if text[0] == ord("{") else b"{}"
+    return b"{}"
 
 
 def _predictions(entry: Entry) -> tuple[ModelAnswer, ...]:
@@ -281,6 +285,11 @@ def _stamp(item: _Item) -> Json | None:
     return found if isinstance(found, dict) else None
 
 
+@lru_cache(maxsize=1024)
+def _packed(result: bytes) -> bytes:
+    return _pack_result(_RESULT.decode(result))
+
+
 def _pack_result(result: _Result) -> bytes:
     """Ids only tie items to their regions. Renumbering them makes equal answers equal, and so held once."""
     ids: dict[object, int] = {}
@@ -288,7 +297,7 @@ def _pack_result(result: _Result) -> bytes:
     for item in result if type(result) is list else ():
         if type(item) is not _Item:
             continue
-        if type(item.from_name) is str and bytes(item.value)[0] == 123:  # an object's opening brace
+        if type(item.from_name) is str and bytes(item.value)[:1] == b"{":
             item.id = ids.setdefault(str(item.id) if item.id else len(items), len(ids))
             if item.meta or item.stamp:
                 item.meta, item.stamp = None, _mark(_stamp(item))

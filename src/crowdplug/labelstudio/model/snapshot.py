@@ -96,7 +96,7 @@ class Snapshot:
     def names(self) -> dict[str, str]:
         """How each annotator or editor is shown: by e-mail, or by id where that would not tell them apart."""
         columns = self.columns
-        editors = (columns.annotations[at].editor or "" for at in columns.edited)
+        editors = (each.editor or "" for _, each in columns.edited)
         people = dict.fromkeys([*(each.worker for each in columns.workers.firsts), *editors])
         uses = Counter(self.emails.get(key) for key in people)
         return {key: self._name(key, uses[self.emails.get(key)] == 1) for key in people}

@@ -47,8 +47,7 @@ def on_people(roles: Roles, reviewers: Iterable[Hashable]) -> Iterator[str]:
     snapshot = roles.snapshot
     if idle := [name for name in reviewers if snapshot.find_worker(name) is None]:
         yield f"Nobody here is called {some(idle)}, so that reviewer is not used or recorded."
-    columns = snapshot.columns
-    changed = ((columns.tasks[columns.task[at]], columns.annotations[at]) for at in columns.edited.tolist())
+    changed = snapshot.columns.edited
     edits = [(task.id, each.editor or "") for task, each in changed if each not in roles.deciding(task)]
     if edits:
         editors = sorted({snapshot.name_of(editor) for _, editor in edits})

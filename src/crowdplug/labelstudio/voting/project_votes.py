@@ -233,7 +233,7 @@ class ProjectVotes(Mapping[str, Votes]):
 
     def figures(self) -> dict[str, int]:
         columns, gold = self.annotations.columns, self.roles.gold_annotations()
-        flagged = int(columns.flagged.sum())
+        flagged = int(columns.have("flagged").sum())
         return {
             "tasks": len(columns.tasks),
             "annotations": len(columns.annotations),

@@ -31,17 +31,17 @@ class Roles:
         nothing borrowed and nothing rejected. What follows here then has nothing to find."""
         columns, snapshot = self.snapshot.columns, self.snapshot
         workers, results = columns.workers, columns.results
-        odd = columns.column("rejected", bool) | columns.column("original", bool)
-        odd[columns.edited] = True
+        odd = columns.have("rejected") | columns.have("original") | columns.have("editor")
         odd |= np.array([each.worker in self.decisions.reviewers for each in workers.firsts], bool)[
             workers.codes
         ]
         odd |= np.array([stamp.is_stamped(each.packed) for each in results.firsts], bool)[results.codes]
-        if (started := np.flatnonzero(columns.column("prediction", bool))).size:
+        if (started := np.flatnonzero(columns.have("prediction"))).size:
             own = snapshot.own_versions
             ours = {each.id for task in columns.tasks for each in task.predictions if each.version in own}
             odd[started] |= [columns.annotations[at].prediction in ours for at in started.tolist()]
-        if (lone_flags := columns.flagged & (columns.per_task(columns.flagged) == 1)[columns.task]).any():
+        flagged = columns.have("flagged")
+        if (lone_flags := flagged & (columns.per_task(flagged) == 1)[columns.task]).any():
             odd |= lone_flags & (self.decisions.imported_gold | columns.column("touched", bool))
         plain = columns.per_task(odd) == 0
         pairs = np.sort(columns.task * np.int64(len(workers.firsts)) + workers.codes)

@@ -229,7 +229,7 @@ class Members:
             return share
         support = normalised(votes.shares() * votes.per_task[:, None] + 0.5)
         odds = support / (1 - support)
-        part = self.start / np.polynomial.polynomial.polyval(odds, np.ones(subtypes))
+        part = self.start / sum(odds**subtype for subtype in range(subtypes))
         for subtype in range(subtypes):
             share[:, subtype:n_states:subtypes], part = part, part * odds
         return share
