@@ -106,8 +106,8 @@ def dataset(
     """
     chosen = choose_format(path, format, soft, min_confidence)
     controls, examples, reasons, notes = _examples_of(results)
-    answers = [each for example in examples for own in example.answers.values() for each in own]
-    if soft and answers and not any(each.chances for each in answers):
+    answers = [each for one in examples for own in one.answers.values() for each in own] if soft else []
+    if answers and not any(each.chances for each in answers):
         raise InputError(
             "These labels have no probabilities by class. Classes and sets have them, with a method such as "
             + option("method", "auto")

@@ -3,8 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 from dataclasses import replace
+from functools import partial
 from statistics import mode
 from typing import cast
+
+import numpy as np
 
 from ..errors import option, plural
 from ..files.cells import as_data
@@ -13,9 +16,9 @@ from ..kinds import Json, Region, RegionKind
 from .codecs import Unit
 from .codecs.spans import Spans
 from .model.tasks import Item, TaskId
-from .push.parts import Parts, to_result
+from .push.parts import to_result
 from .results import Results
-from .voting.relations import End
+from .voting.relations import End, Relations
 from .voting.states import State, people
 
 Details = dict[tuple[Hashable, int | None], dict[Region, dict[str, tuple[Json, float]]]]
@@ -24,10 +27,10 @@ Details = dict[tuple[Hashable, int | None], dict[Region, dict[str, tuple[Json, f
 
 def project_examples(results: Results) -> Examples:
     standings = results.project_votes.standings
-    parts = {task: results.parts(task) for task, each in standings.items() if each.state is State.FINISHED}
-    left_out = Counter(each.reason for task, each in standings.items() if task not in parts)
+    finished = [task for task, each in standings.items() if each.state is State.FINISHED]
+    left_out = Counter(each.reason for each in standings.values() if each.state is not State.FINISHED)
     details = _details(results)
-    answers: dict[Hashable, dict[str, list[Answer]]] = {task: defaultdict(list) for task in parts}
+    answers: dict[TaskId, dict[str, list[Answer]]] = {task: {} for task in finished}
     controls = []
     for name, consensus in results.items():
         codec, kind = results.project_votes.controls[name].codec, consensus.votes.kind
@@ -36,9 +39,13 @@ def project_examples(results: Results) -> Examples:
         shown = filter(None, map(results.annotations.config.objects.get, codec.control.to_names))
         fields = [tag.data_field for tag in shown if tag.data_field]
         controls.append(Control(name, kind, classes, codec.target.name, codec.per_item, fields))
+        units = results.project_votes.controls[name].units
+        is_always_there = codec.is_uniform and not codec.control.conditions
         for key, answer in answers_of(consensus):
-            unit = results.project_votes.unit(name, key)
-            if answer and name in parts.get(unit.task.id, ()) and results.shows(name, unit):
+            unit = units[key]
+            if answer is None or (own := answers.get(unit.task.id)) is None:
+                continue
+            if is_always_there or (name in results.parts(unit.task.id) and results.shows(name, unit)):
                 if isinstance(kind, RegionKind):
                     content = (
                         codec.text(unit)
@@ -55,22 +62,32 @@ def project_examples(results: Results) -> Examples:
                         in_percent=on_image and codec.in_percent(unit),
                         details=details.get((unit.task.id, unit.item), {}),
                     )
-                answers[unit.task.id][name].append(replace(answer, item=unit.item))
-    tasks = results.annotations.tasks
-    finished = [
-        Example(task, tasks[task].data, answers[task], _result(own), _relations(results, task))
-        for task, own in parts.items()
+                answer.item = unit.item
+                own.setdefault(name, []).append(answer)
+    tasks, relations = results.annotations.tasks, results.relations
+    examples = [
+        Example(
+            task,
+            tasks[task].data,
+            own,
+            partial(_result, results, task),
+            _relations(relations, task) if relations else None,
+        )
+        for task, own in answers.items()
     ]
-    return Examples(controls, finished, left_out, _doubts(results))
+    return Examples(controls, examples, left_out, _doubts(results))
 
 
 def _doubts(results: Results) -> list[str]:
     """Label Studio's own exports don't say which tasks are finished."""
     if results.project_votes.knows_finished:
         return []
-    counts = [len(people(task)) for task in results.annotations.tasks.values() if task.annotations]
-    usual = mode(counts)
-    if not (few := sum(count < usual for count in counts)):
+    columns = results.annotations.columns
+    counts = columns.counts.copy()
+    for at in np.flatnonzero(~results.project_votes.roles.plain):
+        counts[at] = len(people(columns.tasks[at]))
+    usual = mode(counts[counts > 0].tolist())
+    if not (few := int(((counts > 0) & (counts < usual)).sum())):
         return []
     return [
         f"This export doesn't say which tasks are finished, and {plural(few, 'task')} in it had fewer than "
@@ -103,10 +120,8 @@ def _size(unit: Unit, image: str) -> tuple[float, float] | None:
     return image_size(unit.data.get("width"), unit.data.get("height")) if unit.item is None else None
 
 
-def _relations(results: Results, task: TaskId) -> tuple[list[Json], float] | None:
+def _relations(relations: Relations, task: TaskId) -> tuple[list[Json], float]:
     """Each names its regions by their positions in the labels. With them comes their least confidence."""
-    if not (relations := results.relations):
-        return None
 
     def end(region: End) -> Json:
         item = {} if region.item is None else {"item": region.item}
@@ -125,7 +140,7 @@ def _relations(results: Results, task: TaskId) -> tuple[list[Json], float] | Non
     return found, relations.scores.get(task, 1.0)
 
 
-def _result(parts: Parts) -> list[Item]:
+def _result(results: Results, task: TaskId) -> list[Item]:
     """The items as a person would have submitted them: with no stamp and no score."""
     ids: defaultdict[str, str] = defaultdict(lambda: f"r{len(ids)}")
     return [
@@ -134,5 +149,5 @@ def _result(parts: Parts) -> list[Item]:
             for key, value in item.items()
             if key not in ("meta", "score")
         }
-        for item in to_result(parts)
+        for item in to_result(results.parts(task))
     ]

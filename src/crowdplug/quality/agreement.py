@@ -1,22 +1,20 @@
 """How much the workers agree: overall, by class, by task and by pair."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, TypedDict
+from itertools import chain
+from typing import TypedDict
 
 import numpy as np
 import pandas as pd
 import scipy
 
-from .._core.arrays import Counts, Floats
+from .._core.arrays import Codes, Counts, Floats
 from ..kinds.neighbours import ring
 from ..votes import Votes
 from ..votes.codes import as_numbers
 from . import coefficients as c
-from .answers import PARTNERS, answer_codes, mean_by, ratio, vote_pairs
+from .answers import PARTNERS, answer_codes, count_alike, mean_by, ratio, vote_pairs
 from .others import nearness_to_others
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 NOMINAL = {
     "raw": c.raw_agreement,
@@ -62,7 +60,7 @@ class Agreement:
 
     @cached_property
     def _class_sums(self) -> c.ClassSums:
-        return c.class_sums(_tally(self._shared), self._shared.per_task)
+        return c.class_sums(self._shared.starts, *answer_codes(self._shared), self._shared.per_task)
 
     @cached_property
     def overall(self) -> pd.DataFrame:
@@ -98,7 +96,9 @@ class Agreement:
         table = pd.DataFrame(np.nan, index, columns)
         if len(classes):
             sums = (
-                self._class_sums if votes.kind.categorical else c.class_sums(_members(votes), votes.per_task)
+                self._class_sums
+                if votes.kind.categorical
+                else c.class_sums(*_members(votes), votes.n_classes, votes.per_task)
             )
             found = np.array([c.jackknife(each, c.one_against_rest(sums)) for each in NOMINAL.values()])
             table[columns] = found.transpose(2, 0, 1).reshape(-1, 3)
@@ -166,30 +166,16 @@ def task_agreement(votes: Votes) -> Floats:
         return mean_by(
             votes.task[first], votes.kind.similarities(votes.label[first], votes.label[second]), votes.n_tasks
         )
-    tally = _tally(votes)
-    tally.data *= tally.data - 1
-    return ratio(np.asarray(tally.sum(axis=1)).ravel(), votes.per_task * (votes.per_task - 1))
+    alike = np.diff(np.cumulative_sum(count_alike(votes), dtype=np.int64, include_initial=True)[votes.starts])
+    return ratio(alike, votes.per_task * (votes.per_task - 1))
 
 
-def _tally(votes: Votes) -> "csr_array":
-    """Sparse counts, tasks x whole answers."""
-    codes, size = answer_codes(votes)
-    ones: np.ndarray = np.ones(len(votes), np.int32 if votes.per_task.max(initial=0) < 2**15 else np.int64)
-    tally = scipy.sparse.csr_array((ones, codes.copy(), votes.starts.copy()), (votes.n_tasks, size))
-    tally.sum_duplicates()
-    return tally
-
-
-def _members(votes: Votes) -> "csr_array":
-    """Sparse counts, tasks x classes, of the sets or paths that hold each class."""
+def _members(votes: Votes) -> tuple[Counts, Codes]:
+    """The classes that the sets or paths hold, and where each task's start."""
     code = {name: position for position, name in enumerate(votes.classes)}
-    held = [
-        (task, code[name])
-        for task, label in zip(votes.task, votes.label, strict=True)
-        for name in set(votes.kind.classes_of(label))
-    ]
-    tasks, classes = np.array(held, np.int64).reshape(-1, 2).T
-    return scipy.sparse.csr_array((np.ones(len(held)), (tasks, classes)), (votes.n_tasks, votes.n_classes))
+    held = [{code[name] for name in votes.kind.classes_of(label)} for label in votes.label]
+    ends = np.cumsum([0, *map(len, held)])
+    return ends[votes.starts], np.fromiter(chain.from_iterable(held), np.int32)
 
 
 def _midranks(votes: Votes) -> Floats:

@@ -4,16 +4,14 @@ Only tasks with two votes or more count. Sums are kept per group of tasks, on th
 """
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import scipy
 
 from .._core.arrays import Codes, Counts, Floats
+from .._core.records import alike_votes, answer_sums
 from .answers import ratio, sum_by
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 GROUPS = 100
 LEVEL = 0.95
@@ -38,22 +36,19 @@ class ClassSums(NamedTuple):
 
 def group_sums(values: Floats) -> Floats:
     """Per-task values, summed by group."""
-    return sum_by(np.arange(len(values)) % GROUPS, values)
+    if len(values) <= GROUPS:
+        return values
+    return np.pad(values, (0, -len(values) % GROUPS)).reshape(-1, GROUPS).sum(axis=0)
 
 
-def class_sums(tally: "csr_array", per_task: Counts) -> ClassSums:
-    """From a sparse tasks x classes matrix of counts."""
-    tally.sum_duplicates()
-    cells = tally.tocoo()
-    c, n, width = cells.data, per_task[cells.row], tally.shape[1]
+def class_sums(starts: Counts, codes: Codes, size: int, per_task: Counts) -> ClassSums:
+    """From the codes of the answers, or of their classes. Those of task j are starts[j]:starts[j + 1]."""
     groups = min(GROUPS, len(per_task))
-    place = (cells.row % GROUPS).astype(np.int64) * width + cells.col
-    split = c * (n - c) / (n - 1)
-    by_class = (sum_by(place, x, groups * width).reshape(groups, width) for x in (c / n, c, split / n, split))
+    by_class = answer_sums(starts, codes, alike_votes(starts, codes, size), per_task, groups, size)
     return ClassSums(
         group_sums(np.ones(len(per_task)))[:, None],
         group_sums(per_task.astype(np.float64))[:, None],
-        *by_class,
+        *np.moveaxis(by_class, 2, 0),
     )
 
 

@@ -11,7 +11,7 @@ from ..aggregation.engine.drift import WORSE_SINCE
 from ..errors import joined, plural, some
 from ..votes import Votes
 from .agreement import Agreement, agreement_in_words
-from .answers import answer_codes, count_pairs
+from .answers import count_alike, count_pairs
 from .flags import GETTING_WORSE, TOO_FEW
 from .models import model_figures, models_in_words
 from .tasks import ACCEPT, ASK, REVIEW, expected_errors, is_gold
@@ -62,17 +62,17 @@ def _beside_the_majority(votes: Votes, fit: Fit) -> Figures:
     """
     if votes.kind.numeric or votes.kind.graded:
         return {"against_majority": None, "unanimous_overturned": None}
-    for_label = np.bincount(votes.task, votes.label == fit.labels[votes.task], votes.n_tasks)
-    doubtful = (2 * for_label < votes.per_task) & ~is_gold(votes)
-    rows = doubtful[votes.task]
-    codes, size = answer_codes(votes)
-    cells, counts = np.unique(votes.task[rows] * np.int64(size) + codes[rows], return_counts=True)
-    most = np.zeros(votes.n_tasks, np.int64)
-    np.maximum.at(most, cells // size, counts)
-    against = most > np.maximum(for_label, 0 if votes.kind.categorical else votes.per_task / 2)
+    voted = votes.per_task > 0
+    firsts, n_votes = votes.starts[:-1][voted], votes.per_task[voted]
+    is_for = votes.label == np.repeat(fit.labels, votes.per_task)
+    for_label = np.add.reduceat(is_for, firsts, dtype=np.int32)
+    most = np.maximum.reduceat(count_alike(votes), firsts) + 1
+    against = (most > np.maximum(for_label, 0 if votes.kind.categorical else n_votes / 2)) & ~is_gold(votes)[
+        voted
+    ]
     return {
         "against_majority": int(against.sum()),
-        "unanimous_overturned": int((against & (most == votes.per_task)).sum()),
+        "unanimous_overturned": int((against & (most == n_votes)).sum()),
     }
 
 

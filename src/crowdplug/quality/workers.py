@@ -1,5 +1,7 @@
 """Whom to trust: the table of workers, and one worker's record."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import scipy
@@ -21,8 +23,9 @@ def worker_table(votes: Votes, fit: Fit) -> pd.DataFrame:
     table = table.join(judged.drop(columns="flag")).assign(**on_gold(votes))
     if votes.kind.questions:
         table["confusion"] = _commonest_confusion(votes, fit)
-    seconds = np.full(len(votes), np.nan) if votes.seconds is None else votes.seconds
-    table["median_seconds"] = pd.Series(seconds).groupby(votes.worker).median().to_numpy()
+    table["median_seconds"] = np.nan
+    if votes.seconds is not None:
+        table["median_seconds"] = pd.Series(votes.seconds).groupby(votes.worker).median().to_numpy()
     table["flag"] = judged["flag"].fillna(TOO_FEW)
     if WORSE_SINCE in fit.worker_columns:
         table.loc[~np.isnat(fit.worker_columns[WORSE_SINCE]), "flag"] = GETTING_WORSE
@@ -33,15 +36,16 @@ def _judge(everybody: Votes, whole: Fit) -> pd.DataFrame:
     """Accuracy, its interval and the flag, for the workers whose votes somebody else can check."""
     columns = ["flag"] if everybody.kind.numeric else ["accuracy", "accuracy_low", "accuracy_high", "flag"]
     can_check = checkable(everybody)
-    checked = everybody.select(can_check)
+    checked = everybody if can_check.all() else everybody.select(can_check)
     if not len(checked):
         return pd.DataFrame(columns=columns, dtype=float).astype({"flag": object})
     votes, kept = checked.answered(), checked.per_task > 0
-    fit = Fit(whole.labels[kept], whole.confidence[kept], whole.tied[kept])
+    rows = slice(None) if kept.all() else kept  # a copy of a large fit is worth sparing
+    fit = Fit(whole.labels[rows], whole.confidence[rows], whole.tied[rows])
     if votes.kind.numeric:
         evidence = weigh_numbers(votes)
     elif votes.kind.categorical and votes.n_classes > 1 and votes.options is None:
-        evidence = weigh_classes(votes, None if whole.probas is None else whole.probas[kept])
+        evidence = weigh_classes(votes, None if whole.probas is None else whole.probas[rows])
     else:
         evidence = weigh_structures(votes, fit, made_by_others(votes, fit))
     right, wrong = evidence.trials * evidence.accuracy + 0.5, evidence.trials * (1 - evidence.accuracy) + 0.5
@@ -51,7 +55,7 @@ def _judge(everybody: Votes, whole: Fit) -> pd.DataFrame:
         "accuracy": evidence.accuracy,
         "accuracy_low": np.minimum(low, evidence.accuracy),
         "accuracy_high": np.maximum(high, evidence.accuracy),
-        "flag": flag_workers(votes, evidence, fit.labels[votes.task], unfair),
+        "flag": flag_workers(votes, evidence, np.repeat(fit.labels, votes.per_task), unfair),
     }
     return pd.DataFrame(judged, index=votes.workers)[columns]
 
@@ -66,7 +70,7 @@ def gold_scores(kind: Kind, answers: np.ndarray, truths: np.ndarray) -> tuple[st
 def on_gold(votes: Votes) -> dict[str, np.ndarray]:
     """Gold that came from reviewing hard tasks is no fair sample, so it is left out."""
     gold = votes.gold[~votes.gold.reviewed]
-    rows = np.flatnonzero(np.isin(votes.task, gold.task))
+    rows = np.flatnonzero(np.repeat(np.bincount(gold.task, minlength=votes.n_tasks) > 0, votes.per_task))
     worker, given = votes.worker[rows], votes.label[rows]
     truth = gold.label[np.searchsorted(gold.task, votes.task[rows])]
     name, scores = gold_scores(votes.kind, given, truth)
@@ -77,22 +81,22 @@ def on_gold(votes: Votes) -> dict[str, np.ndarray]:
 
 
 def _commonest_confusion(votes: Votes, fit: Fit) -> list[str]:
-    rows = np.flatnonzero((votes.label != fit.labels[votes.task]) & ~fit.tied[votes.task])
-    truth, answer = fit.labels[votes.task[rows]], votes.label[rows]
-    mistakes = pd.DataFrame({"worker": votes.worker[rows], "truth": truth, "answer": answer, "row": rows})
-    counted = mistakes.groupby(["worker", "truth", "answer"], sort=False)["row"].agg(["size", "first"])
-    best = (
-        counted.sort_values("size", ascending=False, kind="stable")
-        .groupby("worker")
-        .head(1)["first"]
-        .to_numpy()
-    )
-    texts = [""] * votes.n_workers
-    for row in best:
-        given, right = (
-            votes.kind.show(votes.answer(x)) for x in (votes.label[row], fit.labels[votes.task[row]])
+    """Of equally common mistakes, the one that was made first."""
+    truths = np.repeat(fit.labels, votes.per_task)
+    rows = np.flatnonzero((votes.label != truths) & np.repeat(~fit.tied, votes.per_task))
+    mistake = votes.worker[rows].astype(np.int64)
+    for labels in truths[rows], votes.label[rows]:
+        codes, distinct = (
+            (labels + 1, range(votes.n_classes + 1)) if labels.dtype.kind == "i" else pd.factorize(labels)
         )
-        texts[votes.worker[row]] = f"says {given} for {right}"
+        mistake = mistake * (len(distinct) + 1) + codes
+    mistake = pd.factorize(mistake)[0]  # in the order of first appearance
+    firsts = rows[np.flatnonzero(np.diff(np.maximum.accumulate(mistake), prepend=-1))]
+    firsts = firsts[np.argsort(-np.bincount(mistake), kind="stable")]
+    workers, commonest = np.unique(votes.worker[firsts], return_index=True)
+    texts, show = [""] * votes.n_workers, cache(lambda label: votes.kind.show(votes.answer(label)))
+    for worker, row in zip(workers.tolist(), firsts[commonest].tolist(), strict=True):
+        texts[worker] = f"says {show(votes.label[row])} for {show(truths[row])}"
     return texts
 
 

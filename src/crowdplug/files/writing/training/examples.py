@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar, NamedTuple
@@ -26,7 +26,7 @@ class Control(NamedTuple):
     fields: Sequence[str] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Answer:
     """The consensus on one control, for a task or for one item of it.
 
@@ -60,7 +60,7 @@ class Answer:
 
 
 class Example(NamedTuple):
-    """A finished task. `result` is its consensus as a Label Studio annotation, where it came from there.
+    """A finished task. `result` gives its consensus as a Label Studio annotation, where it came from there.
 
     In a project that has them, `relations` are those between its regions, with their least confidence.
     """
@@ -68,7 +68,7 @@ class Example(NamedTuple):
     task: Hashable
     data: Mapping[str, object]
     answers: Mapping[str, Sequence[Answer]]
-    result: Sequence[Mapping[str, object]] | None = None
+    result: Callable[[], Sequence[Mapping[str, object]]] | None = None
     relations: tuple[Sequence[Json], float] | None = None
 
 
@@ -84,15 +84,14 @@ class Examples(NamedTuple):
 def answers_of(result: Consensus) -> Iterator[tuple[Hashable, Answer | None]]:
     """Each task of the votes, with its consensus if it has one."""
     votes, fit = result.votes, result.fit
-    for code, (task, held) in enumerate(zip(votes.tasks.tolist(), fit.labels, strict=True)):
-        label = votes.answer(held)
-        chances = None if fit.probas is None else fit.probas[code].tolist()
-        yield (
-            task,
-            None
-            if label is None
-            else Answer(label, float(fit.confidence[code]), chances, tied=bool(fit.tied[code])),
-        )
+    if votes.kind.categorical:
+        labels = [*map([*votes.classes.tolist(), None].__getitem__, fit.labels.tolist())]
+    else:
+        labels = [*map(votes.answer, fit.labels)]
+    chances = [None] * votes.n_tasks if fit.probas is None else fit.probas.tolist()
+    rows = zip(votes.tasks.tolist(), labels, fit.confidence.tolist(), chances, fit.tied.tolist(), strict=True)
+    for task, label, confidence, own, tied in rows:
+        yield task, None if label is None else Answer(label, confidence, own, tied=tied)
 
 
 def image_size(width: object, height: object) -> tuple[float, float] | None:

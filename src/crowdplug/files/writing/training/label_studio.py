@@ -22,7 +22,7 @@ class LabelStudio(Format):
         with whole(path) as (draft,), draft.open("w", encoding="utf-8") as file:
             for position, example in enumerate(examples):
                 # An import takes an annotation for ground truth unless it says otherwise.
-                annotation = {"result": example.result, "ground_truth": False}
+                annotation = {"result": example.result and example.result(), "ground_truth": False}
                 task = {
                     "id": position + 1,
                     "data": example.data,

@@ -1,6 +1,7 @@
 """A row per task: its data, and each control's label and confidence."""
 
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
@@ -44,6 +45,10 @@ class Table(Format):
     def _columns(self, control: Control, answers: list[Sequence[Answer]]) -> dict[str, list[object]]:
         has_chances = self.soft and any(each.chances is not None for own in answers for each in own)
         names = [control.name, f"{control.name}_confidence"]
+        if not (has_chances or control.per_item or isinstance(control.kind, RegionKind)):
+            written = cache(control.kind.write) if control.kind.categorical else control.kind.write
+            labels: list[object] = [written(own[0].label) if own else None for own in answers]
+            return {names[0]: labels, names[1]: [own[0].confidence if own else None for own in answers]}
         names += [f"{control.name}_prob_{show_class(name)}" for name in control.classes if has_chances]
 
         def values(answer: Answer | None) -> list[object]:
@@ -68,12 +73,18 @@ class Table(Format):
     def write(self, examples: Sequence[Example], path: Path) -> None:
         frame = self.frame(examples)
         write(frame, path, lists=True)
-        texts = pa.array([cell for cell in frame.to_numpy().flat if isinstance(cell, str)], TEXT)
-        if is_delimited(path) and (count := needs_escape(texts).true_count):
+        if is_delimited(path) and (count := sum(_n_escaped(column) for _, column in frame.items())):
             self.notes.append(
                 f"An apostrophe keeps a spreadsheet from running {plural(count, 'cell')}, such as text "
                 "that starts with @. For the exact text, write .parquet or .jsonl."
             )
+
+
+def _n_escaped(column: pd.Series) -> int:
+    if column.dtype.kind != "O":
+        return 0
+    texts = [cell for cell in column if isinstance(cell, str)] if column.dtype == object else column
+    return needs_escape(pa.array(texts, TEXT, from_pandas=True)).true_count
 
 
 def _free(name: str, taken: list[str], pattern: str) -> str:
