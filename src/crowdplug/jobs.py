@@ -164,7 +164,7 @@ class Reading(_Options):
     ] = None
     options: Annotated[
         Mapping[Hashable, Sequence[Hashable]] | pd.Series | None,
-        Declared(Use.FRAMES, "The classes that each task offers, where they differ from task to task."),
+        Declared(Use.FRAMES, "By task: the classes on offer, or the text or order that workers start from."),
     ] = None
     task_data: Annotated[
         Mapping[Hashable, Mapping[str, object]] | pd.DataFrame | None,
