@@ -84,6 +84,7 @@ def test_paraphrases_are_left_whole():
     result = aggregate(*TRANSLATIONS)
     assert all(label in own for label, own in zip(result.labels, TRANSLATIONS, strict=True))
     assert not result.fit.probabilistic
+    assert "are paraphrases" in result.summary()
     assert aggregate(*TRANSLATIONS, method="text", splice="always").fit.probabilistic
     captions = [
         "A dog runs on the beach.",
@@ -145,6 +146,25 @@ def test_a_file_keeps_texts_that_look_like_something_else(tmp_path):
     texts = ["007", "NA", "[inaudible] then", "=1+1", "Yes", "yes", "two\nlines", '["a", "b"]', "1,5"]
     cp.write(frame_of(*([text] * 2 for text in texts)), tmp_path / "votes.csv")
     assert cp.aggregate(cp.read(tmp_path / "votes.csv", kind="text")).labels.tolist() == texts
+
+
+def test_text_that_is_given_without_its_kind_is_pointed_out(tmp_path):
+    frame, _ = simulated([0.8] * 3, 3, 20)
+    with pytest.warns(cp.CrowdplugWarning, match="look like free text"):
+        cp.aggregate(frame)
+    cp.write(frame_of(["Put the kettle on", "put the kettle on"]), tmp_path / "votes.csv")
+    with pytest.raises(cp.InputError, match="If they are free text"):
+        cp.read(tmp_path / "votes.csv")
+
+
+def test_a_platforms_transcripts_are_read_and_its_comments_are_not(tmp_path):
+    frame, _ = simulated([0.8] * 3, 3, 20)
+    names = {"task": "HITId", "worker": "WorkerId", "label": "Answer.heard"}
+    more = {"AssignmentId": frame.index, "AssignmentStatus": "Approved", "Answer.comments": "Thanks"}
+    frame.rename(columns=names).assign(**more).to_csv(tmp_path / "batch.csv", index=False)
+    with pytest.raises(cp.InputError, match="For free text, give"):
+        cp.read(tmp_path / "batch.csv")
+    assert cp.read(tmp_path / "batch.csv", kind="text")["label"].tolist() == frame["label"].tolist()
 
 
 def test_a_list_is_no_text():

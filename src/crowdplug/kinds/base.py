@@ -151,6 +151,10 @@ class Kind(str, Generic[Answer]):
         """The kind that these votes carry. A comparison that depends on their unit learns it here."""
         return self
 
+    def findings(self) -> list[str]:
+        """Sentences for the summary, on what `scaled_to` has learnt."""
+        return []
+
 
 def is_blank(value: object) -> bool:
     if isinstance(value, str):

@@ -77,6 +77,9 @@ class Text(Simulated[str]):
         scaled.paraphrased = are_paraphrases(task, answers)
         return scaled
 
+    def findings(self) -> list[str]:
+        return ["The answers are paraphrases, and not attempts at one wording."] if self.paraphrased else []
+
     def random_answer(self, rng: np.random.Generator) -> str:
         return " ".join(_random_word(rng) for _ in range(rng.integers(6, 15))).capitalize() + "."
 

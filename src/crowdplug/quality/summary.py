@@ -50,7 +50,7 @@ def fit_figures(votes: Votes, fit: Fit, method: str, target: float, actions: pd.
         "expected_errors": expected_errors(fit),
         "target_accuracy": target,
         "actions": {str(name): int(n) for name, n in actions.value_counts(sort=False).items()},
-        "remarks": list(votes.remarks),
+        "remarks": [*votes.remarks, *votes.kind.findings()],
         "notes": [*votes.notes, *votes.gold.notes],
     }
 

@@ -15,7 +15,15 @@ from ..errors import CrowdplugWarning, InputError, option, plural, some, unknown
 from ..kinds import Kind, Questions, is_blank, kind_named
 from .codes import code_column, drop_unused, index_of, look_up, lookalikes
 from .gold import GoldInput, with_gold
-from .labels import class_codes, infer_kind, is_list_of_names, read_labels, refuse_fractions, refuse_scores
+from .labels import (
+    class_codes,
+    infer_kind,
+    is_list_of_names,
+    prose_notes,
+    read_labels,
+    refuse_fractions,
+    refuse_scores,
+)
 from .provenance import Provenance
 from .votes import Votes, find_workers
 
@@ -139,6 +147,7 @@ def _from_frame(frame: pd.DataFrame, options: VoteOptions) -> Votes:
         notes += () if options.get("duplicates") else _one_account_notes(task[worker >= 0], starts, tasks)
     if is_guess:
         refuse_scores(labels.classes, task[rows[:100_000]], labels.values[rows[:100_000]])
+        notes += prose_notes(labels.classes, len(tasks))
     voter, workers = drop_unused(voter, workers)
     votes = Votes(
         kind,

@@ -117,6 +117,19 @@ def refuse_scores(classes: pd.Index, task: Codes, label: Codes) -> None:
         )
 
 
+def prose_notes(classes: pd.Index, n_tasks: int) -> tuple[str, ...]:
+    """Sentences that hardly recur are free text, of which a vote on whole answers makes little."""
+    if len(classes) <= max(n_tasks, 20) or np.median([len(str(name).split()) for name in classes[:200]]) < 4:
+        return ()
+    return (
+        f"The labels look like free text, but were taken as {len(classes):,} classes. Give "
+        + option("kind", "text")
+        + " to compare them word by word, or "
+        + option("kind", "classes")
+        + " if they are names.",
+    )
+
+
 def is_list_of_names(names: object) -> bool:
     if isinstance(names, str | set | frozenset) or not isinstance(names, Collection):
         return False

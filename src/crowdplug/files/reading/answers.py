@@ -86,7 +86,7 @@ def _choices(text: str, separator: str) -> list[object] | None:
     return [tidy(name) for name in text.split(separator) if tidy(name)] if separator else [text]
 
 
-def why_no_question(name: str, column: pa.Array) -> str | None:
+def why_no_question(name: str, column: pa.Array, kind: Kind | None) -> str | None:
     """Why a column of answers is not worth a vote, if it is not."""
     if column.null_count == len(column):
         return "empty"
@@ -102,5 +102,6 @@ def why_no_question(name: str, column: pa.Array) -> str | None:
     if share(r"^\[?\{"):
         return "nested"
     unlike = len(values) > max(10, (len(column) - column.null_count) / 2)
+    unlike &= kind is None or kind.has_classes or kind.numeric  # other kinds of answer seldom recur
     is_prose = unlike and share(_NUMBER) < 0.5 and share(r"^\[|\||\n") < 0.5
     return "free text" if is_prose or _REMARKS.search(name) else None

@@ -148,7 +148,7 @@ def _find_questions(part: Part, platform: Platform, kind: Kind | None, asked_for
     part.labels, passed_over = {}, []
     for name, column in questions.items():
         column = with_blanks(column, [platform.blank]) if platform.blank and is_text(column) else column
-        why = None if asked_for or name in platform.kinds else answers.why_no_question(name, column)
+        why = None if asked_for or name in platform.kinds else answers.why_no_question(name, column, kind)
         if why:
             passed_over.append(f"{name!r} ({why})")
         elif name in platform.kinds:
@@ -160,7 +160,11 @@ def _find_questions(part: Part, platform: Platform, kind: Kind | None, asked_for
     if not part.labels:
         raise InputError(
             f"{part.name} is {platform.name}, but has no answers to vote on: {', '.join(passed_over)}. "
-            "To use a column all the same, give " + option("columns", {"label": "NAME"}) + "."
+            "For free text, give "
+            + option("kind", "text")
+            + ". To use another column all the same, give "
+            + option("columns", {"label": "NAME"})
+            + "."
         )
     return passed_over
 

@@ -102,12 +102,14 @@ def with_one_case(column: pa.Array, what: str, case: str | None) -> pa.Array:
         return column
     if case is None:
         shown = "; ".join(" and ".join(map(repr, group[:3])) for group in groups[:3])
+        is_prose = what == "labels" and any(len(group[0].split()) > 3 for group in groups)
         raise InputError(
             f"Some {what} differ only in letter case or spacing: {shown}. Give "
             + option("case", "merge")
             + " if they are the same, or "
             + option("case", "keep")
             + " if they are not."
+            + (" If they are free text, give " + option("kind", "text") + "." if is_prose else "")
         )
     texts = column.dictionary.to_pylist()
     uses = dict(
