@@ -74,6 +74,21 @@ def judged_classes(
     return Judged(pd.concat(frames, ignore_index=True), pd.Series(truth), names)
 
 
+def judged_ratings(seed: int, n_tasks: int = 1500, harshness: float = 0.7) -> Judged:
+    """Stars from 1 to 5 for a quality between the steps. Four models are harsh, and err together."""
+    rng = np.random.default_rng(seed)
+    quality, names = rng.normal(3.4, 1.1, n_tasks), [f"model {number}" for number in range(4)]
+    common = quality - harshness + rng.normal(0, 0.4, n_tasks)
+    seen = {name: common + rng.normal(0, 0.3, n_tasks) for name in names}
+    seen |= {name: (quality + rng.normal(0, 0.5, n_tasks))[: n_tasks // 5] for name in "abc"}
+
+    def stars(values: np.ndarray) -> np.ndarray:
+        return np.clip(values.round(), 1, 5).astype(int)
+
+    rows = [(task, name, label) for name, own in seen.items() for task, label in enumerate(stars(own))]
+    return Judged(pd.DataFrame(rows, columns=["task", "worker", "label"]), pd.Series(stars(quality)), names)
+
+
 def judged_numbers(seed: int, noise: float = 0.5, shared: float = 0.7, n_tasks: int = 1000) -> Judged:
     """People have a noise of 1. Four models share an offset, a flattened scale and an error of `shared`."""
     rng = np.random.default_rng(seed)

@@ -14,7 +14,7 @@ import pandas as pd
 import crowdplug as cp
 from crowdplug.kinds import KINDS, Structure
 
-from .judged_crowds import Judged, judged_classes, judged_numbers, judged_structures
+from .judged_crowds import Judged, judged_classes, judged_numbers, judged_ratings, judged_structures
 
 SEEDS = range(5)
 CROWDS = {
@@ -116,7 +116,8 @@ def _means(runs: dict[str, list[dict[str, float]]]) -> pd.DataFrame:
 
 
 def classes() -> pd.DataFrame:
-    return _means({name: [scores(judged_classes(s, **how)) for s in SEEDS] for name, how in CROWDS.items()})
+    runs = {name: [scores(judged_classes(s, **how)) for s in SEEDS] for name, how in CROWDS.items()}
+    return _means(runs | {"stars, by harsh models": [scores(judged_ratings(s), "ordinal") for s in SEEDS]})
 
 
 def numbers() -> pd.DataFrame:

@@ -131,6 +131,11 @@ def test_neighbours_that_cannot_be_told_apart_are_named():
     assert "can't be told apart: 'b' and 'c'." in ranking.summary()
 
 
+def test_a_name_that_is_spelt_two_ways_is_pointed_out():
+    frame = pd.DataFrame({"left": ["Big-1", "big 1.", "big 1.5"], "right": "small", "label": "left"})
+    assert "spelt two ways: 'Big-1', 'big 1.'." in cp.rank(frame).summary()
+
+
 def test_sides_that_never_change_widen_the_intervals():
     fixed, turned = (cp.rank(pairs(*["a>b", second, "a<b"] * 300)) for second in ("a>b", "b<a"))
     assert "No item ever changed sides" in fixed.summary()

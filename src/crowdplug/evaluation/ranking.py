@@ -140,7 +140,13 @@ class Ranking:
 
     def notes(self) -> list[str]:
         """What a reader of the scores must know, in sentences."""
-        return [*self._on_groups(), *self._on_neighbours(), *self._on_sides(), *self._on_models()]
+        return [
+            *self._on_names(),
+            *self._on_groups(),
+            *self._on_neighbours(),
+            *self._on_sides(),
+            *self._on_models(),
+        ]
 
     def summary(self) -> str:
         """A few lines for people."""
@@ -193,6 +199,15 @@ class Ranking:
     def _flagged(self) -> dict[str, list[str]]:
         flags = self.workers["flag"][self.workers["flag"] != ""]
         return {str(flag): list(map(str, own.index)) for flag, own in flags.groupby(flags)}
+
+    def _on_names(self) -> Iterator[str]:
+        items = self._everybody.items
+        plain = (
+            items.astype(str).str.normalize("NFKC").str.casefold().str.replace(r"[\s_-]+|\.$", "", regex=True)
+        )
+        if (alike := plain.duplicated(keep=False)).any():
+            names = items[alike][plain[alike].argsort()]
+            yield f"These are ranked apart, but look like one name spelt two ways: {some(names, 6)}."
 
     def _on_groups(self) -> Iterator[str]:
         if (count := int(self._group.max()) + 1) > 1:

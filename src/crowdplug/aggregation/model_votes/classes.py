@@ -1,6 +1,7 @@
 """Models beside people, where an answer is one class."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import scipy
@@ -10,19 +11,20 @@ from ...votes import Votes
 from ..engine.fit import Fit
 from .people import People
 from .regression import Regression, validated
-from .sample import (
-    FEWEST_CHECKS,
-    answered_by_models,
-    answered_by_people,
-    at_most,
-    on_tasks,
-    sample_of,
-    unanimous,
-)
+from .sample import FEWEST_CHECKS, answered_by_models, answered_by_people, at_most, on_tasks, sample_of, unanimous
 
 MOST_TASKS, MOST_CELLS = 20_000, 1_000_000
 """The regression learns from no more tasks, or tasks x classes, than these."""
 ONLY_JUST = 1.01
+
+
+class Chances(NamedTuple):
+    """Our own, by task of the sample and class: of the truth `without` the models and with them, and of the
+    `next_vote` by a person."""
+
+    without: Floats
+    joint: Floats
+    next_vote: Floats
 
 
 def join_classes(votes: Votes, own: Fit) -> Fit:
@@ -33,26 +35,26 @@ def join_classes(votes: Votes, own: Fit) -> Fit:
     scores, labels, tied = own.scores.copy(), own.labels.copy(), own.tied.copy()
     if sample.any():
         unchecked = np.exp(regression.logs(on_tasks(models, sample)))
-        regression, without, joint = _learn(votes, models, sample)
+        regression, ours = _learn(votes, models, sample, own.scores)
         is_enough = sample.sum() >= FEWEST_CHECKS
         if own.probabilistic and is_enough:
-            moved = _moved(scores[sample], without, joint)
-            scores[sample] = _defended(moved, own.labels[sample], joint, unanimous(votes.people)[sample])
+            moved = _moved(scores[sample], ours.without, ours.joint)
+            scores[sample] = _defended(moved, own.labels[sample], ours, unanimous(votes.people)[sample])
             best = Fit.from_scores(scores[sample])
         else:  # the people's scores stand, and the models break their ties
             top = np.isclose(scores[sample], scores[sample].max(axis=1, keepdims=True), rtol=1e-12, atol=0)
-            best = Fit.from_scores(top * (1 + (joint if is_enough else unchecked)))
+            best = Fit.from_scores(top * (1 + (ours.joint if is_enough else unchecked)))
         labels[sample], tied[sample] = best.labels, best.tied
     alone = answered_by_models(votes) & ~sample
-    scores[alone] = np.exp(regression.logs(models)[alone])
+    scores[alone] = np.exp(regression.logs(on_tasks(models, alone)))
     best = Fit.from_scores(scores[alone])
     labels[alone], tied[alone] = best.labels, best.tied
     confidence = np.where(sample | alone, scores[np.arange(votes.n_tasks), labels], own.confidence)
     return replace(own, labels=labels, confidence=confidence, tied=tied, scores=scores)
 
 
-def _learn(votes: Votes, models: Votes, sample: Mask) -> tuple[Regression, Floats, Floats]:
-    """The regression, and the chances of the classes on the sample without the models and with them."""
+def _learn(votes: Votes, models: Votes, sample: Mask, scores: Floats) -> tuple[Regression, Chances]:
+    """First how far to trust the people, then what the models' votes say. `scores` are the method's."""
     by_people = answered_by_people(votes)
     people = People(votes.people.select_tasks(by_people))
     people.learn_from_each_other()
@@ -62,13 +64,13 @@ def _learn(votes: Votes, models: Votes, sample: Mask) -> tuple[Regression, Float
     first.fit(on_tasks(models, lesson), people.evidence()[lesson[by_people]])
     people.take_credit(first.logs(on_tasks(models, by_people)))
 
-    evidence = people.evidence()
+    evidence = people.best_evidence(scores[by_people])
     regression = validated(models, n_checked, lesson, evidence[lesson[by_people]])
     regression.fit(on_tasks(models, lesson), evidence[lesson[by_people]])
     evidence, logs = evidence[sample[by_people]], regression.logs(on_tasks(models, sample))
     usual = scipy.special.logsumexp(logs, axis=0)
     without, joint = (scipy.special.softmax(evidence + prior, axis=1) for prior in (usual, logs))
-    return regression, without, joint
+    return regression, Chances(without, joint, people.next_vote(joint))
 
 
 def _moved(chances: Floats, before: Floats, after: Floats) -> Floats:
@@ -82,9 +84,11 @@ def _moved(chances: Floats, before: Floats, after: Floats) -> Floats:
     return chances - lost + lost.sum(axis=1, keepdims=True) * gains / gains.sum(axis=1, keepdims=True)
 
 
-def _defended(chances: Floats, label: np.ndarray, joint: Floats, settled: Mask) -> Floats:
-    """The people's label stays, if only just, where they are unanimous or our own chances still favour it."""
+def _defended(chances: Floats, label: np.ndarray, ours: Chances, stays: Mask) -> Floats:
+    """The label also `stays`, if only just, where we find it truer, or likelier from one more person."""
     rows, winner = np.arange(len(chances)), chances.argmax(axis=1)
-    stays = (winner != label) & (settled | (joint[rows, label] > joint[rows, winner]))
-    chances[rows[stays], label[stays]] = ONLY_JUST * chances[rows[stays], winner[stays]]
+    for witness in ours.joint, ours.next_vote:
+        stays = stays | (witness[rows, label] > witness[rows, winner])
+    rows = rows[stays & (winner != label)]
+    chances[rows, label[rows]] = ONLY_JUST * chances[rows, winner[rows]]
     return chances / chances.sum(axis=1, keepdims=True)
