@@ -6,7 +6,7 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from ..._core.arrays import Counts, Floats
+from ..._core.arrays import Counts, Floats, Mask
 from ...votes import Votes
 
 Times = NDArray[np.datetime64]
@@ -23,10 +23,13 @@ LEAST_FALL = 0.25
 """The share of a worker's agreement beyond chance that must be gone."""
 TOLERANCE = 1.25
 """Hard tasks may cost one worker this many times what they cost the others."""
-HUMAN_PACE = np.timedelta64(100, "ms")
+HUMAN_PACE = 100_000
+"""Microseconds. Nobody gives two votes in less."""
 NEARBY = (-2, -1, 1, 2)
+"""The places, among a partner's votes, of those that show how the partner was doing."""
 CHANCE_PAIRS = 500
 MAX_CELLS = 2**24
+"""The largest table of tasks x classes in which votes are counted, rather than compared in pairs."""
 
 
 def dated(votes: Votes) -> Counts:
@@ -36,14 +39,16 @@ def dated(votes: Votes) -> Counts:
     """
     if votes.times is None:
         return np.empty(0, np.int64)
-    rows = np.flatnonzero(~np.isnat(votes.times))
-    rows = rows[np.argsort(votes.times[rows].view(np.int64))]
     small = np.min_scalar_type(votes.n_workers)  # a stable sort of small integers takes linear time
-    rows = rows[np.argsort(votes.worker[rows].astype(small), kind="stable")]
-    gap = np.diff(votes.times[rows])
-    rushed = np.zeros(len(rows) + 1, bool)
-    rushed[1:-1] = (gap > np.timedelta64(0)) & (gap < HUMAN_PACE) & (np.diff(votes.worker[rows]) == 0)
-    return rows[~(rushed[1:] | rushed[:-1])]
+    clock, ends = votes.times.astype("datetime64[us]", copy=False).view(np.int64), votes.per_worker.cumsum()
+    rows = np.argsort(clock)
+    rows = rows[np.argsort(votes.worker.astype(small)[rows], kind="stable")]
+    clock = clock[rows]
+    gap, rushed = np.diff(clock), np.zeros(len(rows) + 1, bool)
+    rushed[1:-1] = (gap > 0) & (gap < HUMAN_PACE)
+    rushed[ends] = False
+    unusable = rushed[1:] | rushed[:-1] | np.isnat(clock.view("datetime64[us]"))
+    return rows[~unusable] if unusable.any() else rows
 
 
 def worse_since(votes: Votes) -> Times:
@@ -56,41 +61,48 @@ def worse_since(votes: Votes) -> Times:
     if votes.times is None or votes.per_worker.max(initial=0) < 2 * FEWEST_VOTES:
         return since
     rows = dated(votes)
-    rows = rows[(votes.per_task > 1)[votes.task[rows]]]
-    count = np.bincount(votes.worker[rows], minlength=votes.n_workers)
-    if count.max() < 2 * FEWEST_VOTES:
+    if votes.per_task.min() < 2:
+        rows = rows[(votes.per_task > 1)[votes.task[rows]]]
+    count = votes.per_worker if len(rows) == len(votes) else np.bincount(votes.worker[rows])
+    if not len(workers := np.flatnonzero(count >= 2 * FEWEST_VOTES)):
         return since
     compared = _Comparisons(votes, rows)
-    own, times, ends = compared.own[rows], votes.times[rows], count.cumsum()
-    records = {w: slice(ends[w] - count[w], ends[w]) for w in np.flatnonzero(count >= 2 * FEWEST_VOTES)}
-    cuts = {w: cut for w, theirs in records.items() if (cut := _steepest_fall(own[theirs], times[theirs]))}
-    needed = IN_COMPANY if len(cuts) - 1 > COMPANY * (len(records) - 1) else ALONE
-    for worker, cut in cuts.items():
-        theirs = records[worker]
-        others, chance = compared.others(rows[theirs]), compared.chance
-        if _fall_beyond_others(own[theirs] - chance, others - chance, cut) > needed:
-            since[worker] = times[theirs][cut]
+    rows, count = rows[np.repeat(count >= 2 * FEWEST_VOTES, count)], count[workers]
+    own, times, starts = compared.own[rows], votes.times[rows], count.cumsum() - count
+    cuts = _steepest_falls(own, times, starts, count)
+    fell = np.flatnonzero(_is_more_than_luck(own, starts, cuts, count))
+    needed = IN_COMPANY if len(fell) - 1 > COMPANY * (len(workers) - 1) else ALONE
+    for worker, start, cut, n in zip(workers[fell], starts[fell], cuts[fell], count[fell], strict=True):
+        theirs, others = own[start : start + n], compared.others(rows[start : start + n])
+        if _fall_beyond_others(theirs - compared.chance, others - compared.chance, cut) > needed:
+            since[worker] = times[start + cut]
     return since
 
 
-def _steepest_fall(agreement: Floats, times: Times) -> int | None:
-    """How many of a worker's votes came before their clearest fall, if it is more than luck."""
-    n, mean = len(agreement), agreement.mean()
-    cuts = np.arange(FEWEST_VOTES, n - FEWEST_VOTES + 1)
-    lead = np.cumsum(agreement - mean)[FEWEST_VOTES - 1 : n - FEWEST_VOTES]
-    is_between_times = (times[1:] > times[:-1])[FEWEST_VOTES - 1 : n - FEWEST_VOTES]
-    scores = is_between_times * lead / np.sqrt(cuts * (n - cuts) / n)
-    if scores.max() <= 2 * agreement.std() + 1e-9:
-        return None
-    cut = int(cuts[scores.argmax()])
-    # The binomial deviance holds for a careful worker's rare slips, where a normal curve would not.
-    parts = agreement[:cut], agreement[cut:]
-    deviance = 2 * sum(
-        len(part) * scipy.special.rel_entr([part.mean(), 1 - part.mean()], [mean, 1 - mean]).sum()
-        for part in parts
-    )
-    dispersion = sum(len(part) * part.var() for part in parts) / (n * mean * (1 - mean))
-    return cut if deviance > OWN_FALL**2 * dispersion else None
+def _steepest_falls(agreement: Floats, times: Times, starts: Counts, count: Counts) -> Counts:
+    """By worker, how many of their votes came before their clearest fall; 0 if there is none."""
+    lead = np.cumsum(agreement - np.repeat(np.add.reduceat(agreement, starts) / count, count))
+    before = np.arange(1.0, len(agreement) + 1) - np.repeat(starts, count)
+    after = np.repeat(count, count) - before
+    allowed = (before >= FEWEST_VOTES) & (after >= FEWEST_VOTES) & (lead > 1e-6)
+    allowed[:-1] &= times[1:] > times[:-1]
+    scores = allowed * lead**2 / np.maximum(before * after, 1)
+    best = np.maximum.reduceat(scores, starts)
+    places = np.flatnonzero(scores == np.repeat(np.where(best > 0, best, -1), count))
+    cuts = np.zeros(len(starts), np.int64)
+    np.maximum.at(cuts, np.searchsorted(starts, places, "right") - 1, before[places].astype(np.int64))
+    return cuts
+
+
+def _is_more_than_luck(agreement: Floats, starts: Counts, cuts: Counts, count: Counts) -> Mask:
+    """By the binomial deviance, which holds for a careful worker's rare slips where a normal curve won't."""
+    first = np.maximum(cuts, 1)
+    edges, sizes = np.column_stack([starts, starts + first]).ravel(), np.stack([first, count - first])
+    sums, squares = (np.add.reduceat(each, edges).reshape(-1, 2).T for each in (agreement, agreement**2))
+    means, mean = np.clip(sums / sizes, 0, 1), np.clip(sums.sum(axis=0) / count, 1e-9, 1 - 1e-9)
+    surprise = scipy.special.rel_entr(means, mean) + scipy.special.rel_entr(1 - means, 1 - mean)
+    dispersion = (squares - sums * means).sum(axis=0) / (count * mean * (1 - mean))
+    return (cuts > 0) & (2 * (sizes * surprise).sum(axis=0) > OWN_FALL**2 * dispersion)
 
 
 def _fall_beyond_others(own: Floats, others: Floats, cut: int) -> float:
