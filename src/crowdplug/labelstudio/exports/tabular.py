@@ -150,7 +150,7 @@ def _items(cell: object, control: Control) -> list[Item]:
 
 
 def _parsed(cell: object) -> object:
-    if isinstance(cell, str) and cell.startswith(("[", "{")):
+    if isinstance(cell, str) and cell.lstrip().startswith(("[", "{")):
         with suppress(ValueError, RecursionError):
             return json.loads(cell)
     return cell

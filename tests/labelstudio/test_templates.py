@@ -1,0 +1,69 @@
+"""Every template that the installed Label Studio offers, from annotations to a stored prediction."""
+
+import numpy as np
+import pytest
+import shapely
+from label_studio_sdk.converter import brush
+
+from .annotators import Form, Hand
+from .helpers import CONFIG, NAMES, Trial, email
+
+N_TEMPLATES = 63
+HANDS = Hand(-0.1), Hand(0.1), Hand(0.02, careless=True)
+
+
+@pytest.fixture(scope="module")
+def templates(label_studio):
+    """Each one's title, config and sample data. Community shows those of Enterprise only as pictures."""
+    project = label_studio.project(CONFIG)
+    offered = [
+        each for each in label_studio.call("GET", "templates/")["templates"] if each["type"] == "community"
+    ]
+    assert len(offered) == N_TEMPLATES
+
+    def template(number):
+        found = sorted(offered, key=lambda each: each["title"])[number]
+        sample = label_studio.call(
+            "POST", f"projects/{project}/sample-task/", {"label_config": found["config"]}
+        )
+        return found["title"], found["config"], sample["sample_task"]
+
+    return template
+
+
+def is_near(found, wanted, key=None):
+    """Whether a value says what the careful annotators meant."""
+    if key == "rle":
+        return np.array_equal(*(brush.decode_rle(rle)[3::4] > 127 for rle in (found, wanted)))
+    if key == "points":
+        return shapely.hausdorff_distance(shapely.Polygon(found), shapely.Polygon(wanted)) < 1
+    if isinstance(wanted, dict):
+        return all(name in found and is_near(found[name], part, name) for name, part in wanted.items())
+    if isinstance(wanted, list):
+        return len(found) == len(wanted) and all(map(is_near, found, wanted))
+    return found == pytest.approx(wanted, abs=0.3) if type(wanted) in (int, float) else found == wanted
+
+
+@pytest.mark.parametrize("number", range(N_TEMPLATES))
+def test_the_prediction_has_every_controls_answer(label_studio, templates, number):
+    title, config, data = templates(number)
+    form = Form(config, data)
+    annotations = [
+        {"completed_by": email(name), "result": form.fill_in(hand)}
+        for name, hand in zip(NAMES, HANDS, strict=False)
+    ]
+    trial = Trial(label_studio, [{"data": form.data, "annotations": annotations}], config)
+    report = trial.connect().sync()
+    assert (report.results.project_votes.skipped, report.push.held) == ({}, {}), title
+
+    stored, ids = trial.predictions()[trial.tasks[0]]["result"], {}
+    truth = form.fill_in(Hand())
+    for item in truth:
+        # Ids are each result's own, but must tie the same items together.
+        wanted = {key: part for key, part in item.items() if key != "id"}
+        wanted |= {key: ids[item[key]] for key in ("id", "from_id", "to_id") if item.get(key) in ids}
+        fitting = [each for each in stored if is_near(each, wanted)]
+        assert len(fitting) == 1, f"{title}: {wanted} is not in {stored}"
+        if "id" in item:
+            ids[item["id"]] = fitting[0]["id"]
+    assert len(stored) == len(truth), title
