@@ -189,3 +189,38 @@ def test_what_a_flat_export_has_lost_is_named(tmp_path):
     path = flat(tmp_path, marks=[times(1, 2) | {"labels": ["A"]}], best="first")
     results = read_export(path, config=config).aggregate()
     assert (results.covers, sorted(results.project_votes.skipped)) == (("marks",), ["best", "relations"])
+
+
+WHOLE, PIECES = {(0, 20): "It rained. We left."}, {(0, 9.9): "It rained.", (10.1, 20): "We left."}
+
+
+@pytest.mark.parametrize(
+    ("answers", "expected"),
+    [
+        (
+            [
+                WHOLE,
+                {(0, 6): "It rained.", (6, 20): "We left."},
+                {(0, 15): "It rained. We", (15, 20): "left."},
+            ],
+            WHOLE,
+        ),
+        ([WHOLE, {(0, 9): "It rained.", (14, 20): "We left."}], PIECES),
+        ([WHOLE, PIECES, PIECES], PIECES),
+    ],
+)
+def test_transcripts_follow_segments_that_are_joined_or_split(tmp_path, answers, expected):
+    def result(said):
+        return [
+            item(name, tag, times(*place) | {"channel": 0} | value, id=str(place))
+            for place, text in said.items()
+            for name, tag, value in [
+                ("marks", "labels", {"labels": ["A"]}),
+                ("said", "textarea", {"text": [text]}),
+            ]
+        ]
+
+    controls = control("Labels") + '<TextArea name="said" toName="text" perRegion="true"/>'
+    shown = '<Audio name="text" value="$text"/>'
+    results = export_of(tmp_path, controls, list(map(result, answers)), shown=shown).aggregate()
+    assert results.per_region["said"]["label"].tolist() == list(expected.values())

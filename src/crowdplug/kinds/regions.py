@@ -187,6 +187,10 @@ class RegionKind(Structure[Regions]):
         i, j = _best_pairs(i[worth > 0], j[worth > 0], worth[worth > 0])
         return sorted(zip(i.tolist(), j.tolist(), strict=True))
 
+    def pair_pieces(self, agreed: Sequence[Region], theirs: Sequence[Region]) -> list[tuple[int, list[int]]]:
+        """`pair_regions`, with all the pieces in which somebody marked a region, if the kind can tell."""
+        return [(i, [j]) for i, j in self.pair_regions(agreed, theirs)]
+
     def random_answer(self, rng: np.random.Generator) -> Regions:
         slots = [slot for slot in range(7) if rng.random() < 0.5]
         return self.parse([(*self.random_place(slot, rng), _random_class(rng)) for slot in slots])

@@ -3,6 +3,7 @@
 import copy
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from itertools import combinations
 from typing import Self
@@ -11,7 +12,8 @@ import numpy as np
 
 from .._core.arrays import Codes, Floats
 from .base import Json
-from .regions import Place, RegionKind, Regions
+from .neighbours import touching
+from .regions import Place, Region, RegionKind, Regions
 
 EPOCH = datetime(1970, 1, 1)
 CLOSE_GAPS = 6.0
@@ -95,6 +97,16 @@ class Segments(RegionKind):
         scaled.tolerance = min(float(usual), most)
         return scaled
 
+    def pair_pieces(self, agreed: Sequence[Region], theirs: Sequence[Region]) -> list[tuple[int, list[int]]]:
+        """A mark that takes in several of the agreed segments speaks for none of them."""
+        if not len(agreed) or not len(theirs):
+            return []
+        paired = dict(self.pair_regions(agreed, theirs))
+        pieces = _within(agreed, theirs, paired)
+        taken_in = _within(theirs, agreed, {j: i for i, j in paired.items()})
+        found = {i: [j] for i, j in paired.items() if len(taken_in[j]) < 2}
+        return sorted((found | {i: inside for i, inside in pieces.items() if len(inside) > 1}).items())
+
     def excerpt(self, place: Place, content: str | None) -> dict[str, Json]:
         names = ("start_time", "end_time") if self.dated else ()
         return {name: as_date(time).isoformat() for name, time in zip(names, place, strict=False)}
@@ -113,6 +125,21 @@ class Segments(RegionKind):
 def as_date(seconds: float) -> datetime:
     """To the millisecond, which is all that a browser keeps."""
     return EPOCH + timedelta(milliseconds=round(1000 * seconds))
+
+
+def _within(
+    wholes: Sequence[Region], parts: Sequence[Region], partner: dict[int, int]
+) -> dict[int, list[int]]:
+    """By whole, the parts that lie mostly in it: its `partner`, and unpaired ones of the same class."""
+    a, b = Segments.shapes(wholes), Segments.shapes(parts)
+    i, j = touching(np.zeros(len(a), np.int64), a, np.zeros(len(b), np.int64), b)
+    inside = 2 * (np.minimum(a[i, 1], b[j, 1]) - np.maximum(a[i, 0], b[j, 0])) > b[j, 1] - b[j, 0]
+    taken, found = set(partner.values()), defaultdict(list)
+    for whole, part in sorted(zip(i[inside].tolist(), j[inside].tolist(), strict=True)):
+        name = parts[partner[whole]][-1] if whole in partner else wholes[whole][-1]
+        if part == partner.get(whole) or (part not in taken and parts[part][-1] == name):
+            found[whole].append(part)
+    return found
 
 
 def _sample(answers: list[Regions]) -> list[Floats]:

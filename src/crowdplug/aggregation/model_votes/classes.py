@@ -11,7 +11,15 @@ from ...votes import Votes
 from ..engine.fit import Fit
 from .people import People
 from .regression import Regression, validated
-from .sample import FEWEST_CHECKS, answered_by_models, answered_by_people, at_most, on_tasks, sample_of, unanimous
+from .sample import (
+    FEWEST_CHECKS,
+    answered_by_models,
+    answered_by_people,
+    at_most,
+    on_tasks,
+    sample_of,
+    unanimous,
+)
 
 MOST_TASKS, MOST_CELLS = 20_000, 1_000_000
 """The regression learns from no more tasks, or tasks x classes, than these."""

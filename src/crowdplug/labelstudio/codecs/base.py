@@ -157,6 +157,10 @@ class Codec(ABC, Generic[Label]):
         """Whether these votes only explain the other answers, so that they put no task in doubt."""
         return False
 
+    def of_pieces(self, items: list[Item]) -> list[Item]:
+        """As a detail: one answer for a region that somebody marked in pieces, from theirs in order."""
+        return items[-1:]
+
     def in_percent(self, unit: Unit) -> bool:
         """Whether the places in this unit's labels are in percent of its image."""
         return False

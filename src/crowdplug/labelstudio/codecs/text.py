@@ -31,6 +31,14 @@ class TextArea(Codec[str]):
         lines = (self.kind.read(entry) for item in items for entry in _entries(item["value"]))
         return "\n".join(filter(None, lines)) or None
 
+    def of_pieces(self, items: list[Item]) -> list[Item]:
+        pieces = {item.get("id"): item for item in items}.values()
+        if len(pieces) < 2:
+            return [*pieces]
+        return [
+            self.item({"text": [" ".join(entry for item in pieces for entry in _entries(item["value"]))]})
+        ]
+
     def write(self, label: str, unit: Unit) -> list[Item]:
         """A field of one row takes an entry for each line. A taller one does if people used it that way."""
         lines, most = label.split("\n"), int(self.control.number("maxsubmissions") or 0)

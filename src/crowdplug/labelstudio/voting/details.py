@@ -3,14 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import pandas as pd
 
 from ... import api
 from ...consensus import Consensus
 from ...jobs import Fitting
-from ...kinds import Region
+from ...kinds import Region, RegionKind
 from ...votes import encode
 from ..codecs import Codec, Decoded, Detail, RegionCodec, Unit, Unreadable
 from ..model.tasks import Item
@@ -44,7 +44,7 @@ def fit_details(control: ControlVotes, consensus: Consensus, fitting: Fitting) -
 
 
 def _marks(control: ControlVotes, codec: RegionCodec, consensus: Consensus) -> Iterator[_Mark]:
-    labels = consensus.labels.to_dict()
+    labels, kind = consensus.labels.to_dict(), cast(RegionKind, consensus.votes.kind)
     excluded = {*control.roles.decisions.excluded, *consensus.votes.excluded} - set(consensus.votes.workers)
     for key, unit in control.units.items():
         if not (agreed := labels.get(key)) or unit.task.id in control.unreadable:
@@ -57,8 +57,9 @@ def _marks(control: ControlVotes, codec: RegionCodec, consensus: Consensus) -> I
                 by_id = defaultdict(list)
                 for item in own:
                     by_id[item.get("id")].append(item)
-                for i, j in consensus.votes.kind.pair_regions(agreed, [region for region, _ in theirs]):  # type: ignore[attr-defined]
-                    yield _Mark(unit, answer, by_id[theirs[j][1]], theirs[j][0][-1], agreed[i])
+                for i, pieces in kind.pair_pieces(agreed, [region for region, _ in theirs]):
+                    items = [item for j in pieces for item in by_id[theirs[j][1]]]
+                    yield _Mark(unit, answer, items, theirs[pieces[0]][0][-1], agreed[i])
 
 
 def _own_items(control: ControlVotes, answer: Answer, unit: Unit) -> list[Item]:
@@ -94,7 +95,7 @@ def _fit(
             items = [item for item in mark.items if item["from_name"] == control.name]
             may_be_hidden = not items and control.conditions
             if not may_be_hidden and (items or mark.answer.label is not None):
-                asked.append((mark, codec.label_of(items[-1:], mark.unit)))
+                asked.append((mark, codec.label_of(codec.of_pieces(items), mark.unit)))
     if codec.may_be_left_out:
         asked = _with_quorum(asked)
     if not (asked := [(mark, label) for mark, label in asked if label is not None]):
