@@ -81,7 +81,7 @@ def crowds(kind: Kind) -> Iterator[tuple[Crowd, int]]:
     """Each way in which this kind's job grows, with the smaller size."""
     yield voters, 30
     if isinstance(kind, RegionKind):
-        yield regions, 300 if kind.dtype is object else 1000
+        yield regions, 100 if kind.dtype is object or kind == "ellipses" else 1000
     if kind == "text":
         yield words, 500
 

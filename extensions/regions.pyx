@@ -97,6 +97,31 @@ def count_believed(
     return result
 
 
+def weigh_sites(
+    const int64_t[::1] site_marks,
+    const int64_t[::1] vote,
+    const double[:, ::1] log_odds,
+    const int32_t[::1] task,
+    const double[:, ::1] log_nobody,
+    double[:, ::1] chance,
+):
+    """Turn each site's log prior of each type, in `chance`, into its chance. Returns the log evidence.
+
+    A type is weighed by the log chance that nobody on the task marks it, and each marking vote's log odds.
+    """
+    cdef Py_ssize_t s, n, k, n_types = chance.shape[1]
+    cdef double evidence = 0
+    with nogil:
+        for s in range(chance.shape[0]):
+            for k in range(n_types):
+                chance[s, k] += log_nobody[task[s], k]
+            for n in range(site_marks[s], site_marks[s + 1]):
+                for k in range(n_types):
+                    chance[s, k] += log_odds[vote[n], k]
+            evidence += normalise(&chance[s, 0], n_types)
+    return evidence
+
+
 def weigh_options(
     const int64_t[::1] site_options,
     const int64_t[::1] option_pairs,

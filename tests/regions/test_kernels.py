@@ -75,6 +75,17 @@ def test_count_believed(rng, sites):
     np.testing.assert_array_equal(found, believed.sum(axis=1))
 
 
+def test_weigh_sites(rng, sites):
+    odds, nobody, chance = (
+        rng.normal(size=(n, 4)) for n in (len(sites.votes), sites.votes.n_tasks, len(sites))
+    )
+    chance[0, 0] = -np.inf
+    logits = chance + nobody[sites.task] + (sites.site == np.arange(len(sites))[:, None]) @ odds[sites.vote]
+    evidence = kernels.weigh_sites(sites.site_marks, sites.vote, odds, sites.task, nobody, chance)
+    np.testing.assert_allclose(chance, softmax(logits, axis=1))
+    assert evidence == pytest.approx(logsumexp(logits, axis=1).sum())
+
+
 def test_weigh_options(rng):
     site_options, option_pairs = np.array([0, 1, 4, 6]), np.array([0, 0, 3, 6, 9, 11, 13])
     cell, table, prior, weight = (

@@ -16,6 +16,9 @@ def assign(mark: Counts, near: Counts, vote: Counts, n_sites: int) -> Counts: ..
 def count_believed(
     task_votes: Counts, voter: Codes, task_sites: Counts, chance: Floats, weight: Floats
 ) -> Counts: ...
+def weigh_sites(
+    site_marks: Counts, vote: Counts, log_odds: Floats, task: Codes, log_nobody: Floats, chance: Floats
+) -> float: ...
 def weigh_options(
     site_options: Counts,
     option_pairs: Counts,

@@ -92,9 +92,11 @@ def _measures(boxes: Shapes) -> tuple[Floats, Floats, Floats]:
 
 def intersection_over_union(a: Floats, b: Floats) -> Floats:
     """Of upright boxes whose corners are on the last axis. Boxes without area match only their like."""
-    sides = np.maximum(np.minimum(a[..., 2:], b[..., 2:]) - np.maximum(a[..., :2], b[..., :2]), 0)
-    shared = sides[..., 0] * sides[..., 1]
+    wide, high = (np.minimum(a[..., k + 2], b[..., k + 2]) - np.maximum(a[..., k], b[..., k]) for k in (0, 1))
+    shared = np.maximum(wide, 0) * np.maximum(high, 0)
     union = _area(a) + _area(b) - shared
+    if (union > 0).all():
+        return shared / union
     return np.divide(shared, union, out=(a == b).all(axis=-1).astype(np.float64), where=union > 0)
 
 

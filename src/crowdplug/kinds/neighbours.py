@@ -28,8 +28,10 @@ def touching(
         i, j = _in_bands(group, np.vstack([first, second]), len(first))
     else:
         i, j = sweep.pairs()
-    near = ((first[i, 2::2] <= second[j, 3::2]) & (second[j, 2::2] <= first[i, 3::2])).all(axis=1)
-    return i[near], j[near]
+    for low in range(2, first.shape[1], 2):
+        near = (first[i, low] <= second[j, low + 1]) & (second[j, low] <= first[i, low + 1])
+        i, j = i[near], j[near]
+    return i, j
 
 
 def ring(starts: Counts, partners: int) -> tuple[Counts, Counts]:

@@ -14,7 +14,7 @@ export function turned(figure, [x, y], [wide, high], angle) {
 export const inPercent = (...paths) =>
   h("svg", { viewBox: "0 0 100 100", preserveAspectRatio: "none" }, paths);
 
-/** The class and confidence of a kept region, in the middle of these points. */
+/** The class and confidence of a kept region, just under the highest of these points. */
 export function areaLabel({ kept, name, sure }, located, isConsensus) {
   const [[left, right], [top, bottom]] = [0, 1].map((axis) =>
     extent(
@@ -25,8 +25,9 @@ export function areaLabel({ kept, name, sure }, located, isConsensus) {
   // A label that would outgrow its region is left to the tooltip.
   const fits = (text) => text.length * LETTER < (CONSENSUS_WIDTH * (right - left)) / 100;
   const label = isConsensus && kept && [`${name} ${sure}`, sure].find(fits);
-  const middle = { x: `${(left + right) / 2}%`, y: `${(top + bottom) / 2}%`, dy: 4, "text-anchor": "middle" };
-  return label && h("text.cp-halo", middle, label);
+  const highest = located.filter(([, y]) => y - top <= (bottom - top) / 8).map(([x]) => x);
+  const x = highest.reduce((sum, each) => sum + each) / highest.length;
+  return label && h("text.cp-halo.cp-middle", { x: `${x}%`, y: `${top}%`, dy: 14 }, label);
 }
 
 /** A `shape` for `imageLayers`, from the function that gives a region's outline. */

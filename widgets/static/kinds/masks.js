@@ -51,14 +51,25 @@ const place = ([mask]) => plural(painted(mask).area, "pixel");
 
 function shape(mark, locate, isConsensus) {
   const [mask] = mark.region;
+  const [[left, top], [right, bottom]] = points(mark.region);
+  const around = { x: left, y: top, width: right - left, height: bottom - top };
   return h(
     "g",
     h(
       "svg",
       { viewBox: `0 0 ${mask[1]} ${mask[0]}`, preserveAspectRatio: "none" },
+      !mark.kept && h("rect.cp-region.cp-dropped", { ...around, style: mark.props.style }),
       h("path.cp-region.cp-painted", { d: painted(mask).path, tabindex: -1, ...mark.props }),
     ),
-    areaLabel(mark, points(mark.region).map(locate), isConsensus),
+    areaLabel(
+      mark,
+      [
+        [left, top],
+        [right, top],
+        [right, bottom],
+      ].map(locate),
+      isConsensus,
+    ),
   );
 }
 

@@ -47,7 +47,7 @@ const shapeOn = (frame) => (mark, locate, isConsensus) => {
     "g",
     inPercent(paths),
     h("g", { style: turn }, h("rect.cp-region", { ...box, tabindex: -1, ...mark.props })),
-    areaLabel(mark, corners, isConsensus),
+    areaLabel(mark, [...corners, [right, top]], isConsensus),
   );
 };
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from ...._core.arrays import Codes, Floats
+from ...._core.arrays import Floats
+from ...._core.regions import weigh_sites
 from .dependence import SHARED_MISSES, Dependence
 from .sites import Sites
 
@@ -17,6 +18,7 @@ CROWDING = np.array([0.25, 1, 3, 8]), np.array([0.36, 0.48, 0.14, 0.02])
 N_SPOTS, N_TYPES = len(CROWDING[0]), len(CROWDING[0]) + len(VISIBILITY[0])
 REPEATS = 0.55
 """The further marks that a marked spot of that mix has, per false alarm that falls on the average spot."""
+IS_SPOT = np.arange(N_TYPES) < N_SPOTS
 MEETING_PRIOR = 3.0
 
 TOO_FAINT = 0.18
@@ -113,7 +115,7 @@ class Detection:
     def reality(self) -> Floats:
         """The chance that a site of each type is a real region."""
         hits = self.odds[:, N_SPOTS:]
-        share = np.average(hits / (1 + hits), axis=0, weights=self.sites.votes.per_worker)
+        share = self.sites.votes.per_worker @ (hits / (1 + hits)) / len(self.sites.votes)
         above = scipy.special.logit(share) - scipy.special.logit(TOO_FAINT)
         sharpness = np.interp(self.dependence.shared, (0, 1), SHARPNESS)
         return np.concatenate([np.zeros(N_SPOTS), scipy.special.expit(sharpness * above)])
@@ -125,7 +127,7 @@ class Detection:
     @property
     def by_chance(self) -> Floats:
         """The chance that a site's marks are false alarms."""
-        return self.chance[:, :N_SPOTS].sum(axis=1)
+        return self.chance @ (1.0 * IS_SPOT)
 
     def miss_rates(self) -> Floats:
         shares = VISIBILITY[1] * self.reality[N_SPOTS:]
@@ -146,7 +148,7 @@ class Detection:
         self._learn_false_alarms(made[:, :N_SPOTS].sum(axis=1))
         self._learn_meetings(self.by_chance)
         self._learn_sizes(listed[:, N_SPOTS:].sum(axis=1))
-        found = np.stack([np.bincount(sites.label, c, votes.n_classes) for c in self.chance.T], axis=1)
+        found = sites.by_label(self.chance)
         found += CLASS_PRIOR * votes.n_classes * found.sum(axis=1, keepdims=True) / len(sites) + 1e-9
         self.class_shares = found / found.sum(axis=0)
         self._learn_agreement()
@@ -178,8 +180,7 @@ class Detection:
         if self.leaning is Leaning.MISSES:
             made = made * (1 - self.discount)
         # Two false alarms of one vote on one spot show as one.
-        rates = self._spot_rates(sites.votes.worker, sites.votes.task)
-        shown = -np.expm1(-rates) / rates @ CROWDING[1] * (1 - GROWTH + GROWTH * self.size)[sites.votes.task]
+        shown = self._shown * (1 - GROWTH + GROWTH * self.size)[sites.votes.task]
         room = np.bincount(sites.votes.worker, shown)
         typical = TYPICAL_FALSE_ALARMS * (len(sites.site) + 1) / len(sites.votes)
         crowd = (made.sum() + 0.5) / (room.sum() + 0.5 / typical)
@@ -201,20 +202,16 @@ class Detection:
         alike, unlike = self.likeness.T @ np.stack([1 - self.found, self.found], axis=1)
         expected = np.array([self.same_class / 2, TYPICAL_AGREEMENT])
         on_spots, on_regions = (alike + CLASS_PRIOR * expected) / (alike + unlike + CLASS_PRIOR)
-        self.agreement = np.where(np.arange(N_TYPES) < N_SPOTS, min(on_spots, self.same_class), on_regions)
+        self.agreement = np.where(IS_SPOT, min(on_spots, self.same_class), on_regions)
 
     def _learn_sizes(self, found: Floats) -> None:
         """A task's size scales its number of regions. Sizes follow a gamma distribution of mean 1."""
         self.regions_per_task = (found.sum() + 1e-3) / (self.size * self._seen).sum()
         expected = self.regions_per_task * self._seen
-        self.found = self.chance[:, N_SPOTS:].sum(axis=1)
+        self.found = self.chance @ (1.0 - IS_SPOT)
         doubt = (self.found * (1 - self.found)).sum()
         excess = ((found - expected) ** 2 - found).sum() + doubt
         self.size_variance = np.clip((excess + 1) / ((expected**2).sum() + 2), *SIZE_VARIANCES)
-
-    def _spot_rates(self, worker: Codes, task: Codes) -> Floats:
-        """The false alarms that each of these workers puts on a spot of each type in their task."""
-        return np.outer(self.false_alarms[worker] * self.task_meeting[task], CROWDING[0])
 
     def _weigh(self) -> None:
         sites, votes, odds, reality = self.sites, self.sites.votes, self.odds[:, N_SPOTS:], self.reality
@@ -230,28 +227,36 @@ class Detection:
         expected = 1 / self.size_variance + self.regions_per_task * self._seen
         self.size = found / expected
 
-        def rates(size: Floats, meeting: Floats) -> Floats:
-            spots = (1 - GROWTH + GROWTH * size)[:, None] * (CROWDING[1] / meeting)
-            return np.hstack([spots, size[:, None] * (self.regions_per_task * VISIBILITY[1])])
+        sizes = self.size[:, None]
+        rates = np.hstack(
+            [
+                (1 - GROWTH + GROWTH * sizes) * CROWDING[1] / meeting,
+                sizes * (self.regions_per_task * VISIBILITY[1]),
+            ]
+        )
+        self._unmarked = rates * nobody
 
-        self._unmarked = rates(self.size, meeting) * nobody
         # A site is no evidence of the size of its own task.
-        prior = (
-            rates((found[sites.task] - self.found) / expected[sites.task], meeting[sites.task])
-            * self.class_shares[sites.label]
+        size = (found[sites.task] - self.found) / expected[sites.task]
+        own = np.log(
+            [(1 - GROWTH + GROWTH * size) / self.task_meeting[sites.task], size * self.regions_per_task]
         )
-        prior[sites.known > 0] *= reality
-        prior[sites.known < 0] *= 1 - reality
-        on_spots = self._spot_rates(sites.worker, sites.task[sites.site])
-        on_spots += np.log(-np.expm1(-on_spots))
-        log_odds = np.hstack([sites.by_site(on_spots), sites.marks @ np.log(odds)])
+        agreement = np.log([self.agreement, 1 - self.agreement])
+        self.chance = np.vstack([own, self.likeness.T]).T @ np.vstack([IS_SPOT, ~IS_SPOT, agreement])
+        shares = np.concatenate([CROWDING[1] / CROWDING[0], VISIBILITY[1]])
+        self.chance += np.log(shares * self.class_shares).take(sites.label, axis=0)
         with np.errstate(divide="ignore"):
-            logits = np.log(prior) + log_nobody[sites.task] + log_odds
-        logits += self.likeness @ np.log([self.agreement, 1 - self.agreement])
-        top = logits.max(axis=1, keepdims=True)
-        joint = np.exp(logits - top)
-        total = joint.sum(axis=1, keepdims=True)
-        self.chance = joint / total
-        self.log_likelihood = float(
-            (top + np.log(total)).sum() - (rates(self.size, meeting) - self._unmarked).sum()
+            self.chance[sites.known > 0] += np.log(reality)
+            self.chance[sites.known < 0] += np.log(1 - reality)
+
+        # The false alarms that each vote puts on a spot of each type.
+        on_spots = np.outer(CROWDING[0], self.false_alarms[votes.worker] * self.task_meeting[votes.task])
+        marked = -np.expm1(-on_spots)
+        self._shown = CROWDING[1] @ (marked / on_spots)
+        log_odds = np.empty((len(votes), N_TYPES))
+        log_odds[:, :N_SPOTS], log_odds[:, N_SPOTS:] = (
+            (on_spots + np.log(marked)).T,
+            np.log(odds).take(votes.worker, 0),
         )
+        evidence = weigh_sites(sites.site_marks, sites.vote, log_odds, sites.task, log_nobody, self.chance)
+        self.log_likelihood = float(evidence - (rates - self._unmarked).sum())

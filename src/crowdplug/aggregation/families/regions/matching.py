@@ -71,7 +71,7 @@ def similar_pairs(geometry: Geometry, first: Marks, second: Marks) -> tuple[Coun
     similarity = np.empty(len(i))
     for start in range(0, len(i), PAIRS_AT_ONCE):
         part = slice(start, start + PAIRS_AT_ONCE)
-        similarity[part] = geometry.similarity(first.shape[i[part]], second.shape[j[part]])
+        similarity[part] = geometry.similarity(first.shape.take(i[part], 0), second.shape.take(j[part], 0))
     found = np.flatnonzero(similarity)
     i, j = i[found], j[found]
     return i, j, similarity[found] * np.where(first.label[i] == second.label[j], 1, OTHER_CLASS)

@@ -31,7 +31,7 @@ class Presence:
         self.weights = 1 - misses, misses
 
     def _average(self, values: list[Floats]) -> Floats:
-        return np.average(values, axis=0, weights=self.weights)
+        return self.weights[0] * values[0] + self.weights[1] * values[1]
 
     @property
     def real(self) -> Floats:

@@ -96,15 +96,29 @@ class Sites:
 
     def by_task(self, values: Floats) -> Floats:
         """A row per site, summed by task."""
-        return np.stack([np.bincount(self.task, column, self.votes.n_tasks) for column in values.T], axis=1)
+        return self._of_task @ values
 
-    def by_site(self, values: Floats) -> Floats:
-        """A row per mark, summed by site."""
-        return np.stack([np.bincount(self.site, column, len(self)) for column in values.T], axis=1)
+    def by_label(self, values: Floats) -> Floats:
+        """A row per site, summed by its typical class."""
+        return self._of_label @ values
+
+    @cached_property
+    def _of_task(self) -> "scipy.sparse.csc_array":
+        return _members(self.task, self.votes.n_tasks)
+
+    @cached_property
+    def _of_label(self) -> "scipy.sparse.csc_array":
+        return _members(self.label, self.votes.n_classes)
 
     def by_worker(self, values: Floats | Mask) -> Floats:
         """A value per mark, summed by worker."""
         return np.bincount(self.worker, values, self.votes.n_workers).astype(np.float64)
+
+
+def _members(group: Codes, n_groups: int) -> "scipy.sparse.csc_array":
+    return scipy.sparse.csc_array(
+        (np.ones(len(group)), group, np.arange(len(group) + 1)), (n_groups, len(group))
+    )
 
 
 def starts_of(sizes: Counts) -> Counts:
