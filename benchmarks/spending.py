@@ -7,8 +7,8 @@ import crowdplug as cp
 
 from .timing import accuracy
 
-SETS = ["d_possent", "bird", "web", "zc_all", "sp", "cf"]
-ORDERS = range(10)
+ORDERS = {"d_possent": 10, "bird": 60, "web": 10, "zc_all": 10, "sp": 10, "cf": 30}
+"""How often each set is replayed. A small one varies more."""
 FIRST, MOST = 1, 9
 ROUND = 0.1
 """The votes a task that are dealt out between two fits."""
@@ -38,9 +38,10 @@ def replay(name: str, order: int) -> dict[str, float]:
 
 
 def main() -> None:
-    table = pd.DataFrame(
-        {name: pd.DataFrame([replay(name, order) for order in ORDERS]).mean() for name in SETS}
-    )
+    means = {
+        name: pd.DataFrame([replay(name, order) for order in range(n)]).mean() for name, n in ORDERS.items()
+    }
+    table = pd.DataFrame(means)
     print(table.assign(mean=table.mean(axis=1)).round(1).to_string())
 
 

@@ -1,6 +1,7 @@
 """The one result that users see. Its tables are built when first asked for."""
 
 from collections.abc import Hashable, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -167,11 +168,11 @@ class Consensus:
     @cached_property
     def measured(self) -> Audit | None:
         """The audit that the actions rest on: the last one made, or one whose answers are in the gold."""
-        if (drawn := sample.audit_in_gold(self.votes)) is None:
-            return None
-        return measure(
-            self.votes, self.fit, self.method, self.target_accuracy, Sample.of_gold(self.votes, drawn)
-        )
+        if (sampled := sample.audit_in_gold(self.votes)) is not None:
+            drawn = Sample.of_gold(self.votes, sampled)
+            with suppress(InputError):  # a method that needs this gold has no labels without it
+                return measure(self.votes, self.fit, self.method, self.target_accuracy, drawn)
+        return None
 
     def without_auditing(self, tasks: Iterable[Hashable]) -> "Consensus":
         """The same result, whose audit leaves out these tasks, as it does those that are unfinished."""

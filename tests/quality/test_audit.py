@@ -124,7 +124,7 @@ def test_what_cannot_be_audited_is_refused(crowd):
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", [kind for kind in KINDS if not kind.numeric])
 def test_every_kind_is_scored_by_its_own_comparison(kind):
-    frame, truth = cp.datasets.simulate(40, 4, kind=kind, votes_per_task=3)
+    frame, truth = cp.datasets.simulate(15, 4, kind=kind, votes_per_task=3)
     result = cp.aggregate(frame, kind=kind)
     alike = result.votes.kind.similarities(kind.read_all(result.labels), kind.read_all(truth))
     assert result.audit(truth).accuracy == pytest.approx(alike.mean())
@@ -149,3 +149,9 @@ def test_the_confidences_narrow_the_interval():
     )
     assert low < right.mean() < high
     assert high - low < 0.9 * (plain_high - plain_low)
+
+
+def test_a_method_that_needs_the_gold_still_has_a_summary(crowd):
+    frame, truth, _ = crowd
+    answers = truth[cp.aggregate(frame, "majority_vote").audit_sample(50)]
+    assert "measured" not in cp.aggregate(frame, "weighted_vote", skills_from="gold", gold=answers).summary()

@@ -95,16 +95,14 @@ def test_the_timeline_has_each_worker_by_week(slipping):
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_drift_is_found_in_every_kind_of_answer(kind):
-    frame, _ = cp.datasets.simulate(300, 5, kind=kind, votes_per_task=3)
-    frame["time"] = START + pd.to_timedelta(frame["task"], unit="h")
-    steady = cp.aggregate(frame, kind.baseline_method, kind=kind)
-    best = 0 if kind.numeric else steady.workers["accuracy"].idxmax()
-    late = frame.index[(frame["worker"] == best) & (frame["task"] >= 180)]
+    n_tasks = 70 if kind.graded else 400  # a guess seldom matches any part of an answer
+    skill = {"noise": (0.2, 0.3), "bias": 0.1} if kind.numeric else {"accuracy": (0.85, 0.95)}
+    frame, _ = cp.datasets.simulate(n_tasks, 3, kind=kind, **skill)
+    late = frame.index[(frame["worker"] == 0) & (frame["task"] >= n_tasks / 2)]
     labels = frame["label"].to_numpy(copy=True)
     labels[late] = labels[np.random.default_rng(0).choice(len(frame), len(late))]
-    result = cp.aggregate(frame.assign(label=labels), kind=kind)
-    assert best in set(worse(result)) - set(worse(steady))
-    assert len(worse(result)) <= 2
+    result = cp.aggregate(frame.assign(label=labels, time=frame["task"] * 3600), kind=kind)
+    assert worse(result) == [0]
     assert result.timeline["n_votes"].sum() == len(frame)
 
 

@@ -70,7 +70,8 @@ def audit(
             audits = interruptibly(lambda: Audits(results, size))
             summary, figures = joined("\n", [audits.summary(), *_next_step(audits, output)]), audits.figures()
             if draft:
-                files.write(audit_sheet(results, audits.samples), draft)
+                by_control = not isinstance(found, Consensus) or bool(source.reading.controls)
+                files.write(audit_sheet(results, audits.samples, by_control), draft)
     terminal.finish(summary, figures, as_json)
 
 

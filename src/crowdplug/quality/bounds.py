@@ -44,6 +44,8 @@ def surest_that_pass(scores: Floats, ranks: Counts, total: int, target: float) -
 
     Each cut is tested exactly, at a level that allows for trying them all.
     """
+    if target <= 0:
+        return total
     order = np.argsort(ranks)
     errors, seen = np.ceil(np.cumsum(1 - scores[order]) - 1e-9), np.arange(1, len(ranks) + 1)
     sizes = np.append(ranks[order][1:], total)
@@ -56,7 +58,7 @@ def surest_that_pass(scores: Floats, ranks: Counts, total: int, target: float) -
 
 def fewest_answers(target: float) -> int | None:
     """About how many flawless answers it takes to accept tasks of a large project. None if no sample does."""
-    if not 0 < target < 1:
+    if target >= 1:
         return None
     return int(np.ceil(np.log((1 - CONFIDENCE) / 3) / np.log(target)))
 

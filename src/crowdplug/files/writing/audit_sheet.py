@@ -14,12 +14,14 @@ _TELLTALE = {key for usual in headers.GOLD.values() for names in usual for key i
 """A field with one of these names could give the answer away, or be read back in place of it."""
 
 
-def audit_sheet(results: Mapping[str, Consensus], samples: Mapping[str, pd.Index]) -> pd.DataFrame:
+def audit_sheet(
+    results: Mapping[str, Consensus], samples: Mapping[str, pd.Index], by_control: bool
+) -> pd.DataFrame:
     """A row per sampled task and control, with the gold that it has. Other gold follows, so none is lost."""
     sheets = [_rows(name, each.votes, samples.get(name, pd.Index([]))) for name, each in results.items()]
     whole = pd.concat(sheets).sort_index(kind="stable", ignore_index=True)
     last = ["label", "reviewed"]
-    unneeded = ["control"] * (len(results) == 1) + ["reviewed"] * (not whole["reviewed"].any())
+    unneeded = ["control"] * (not by_control) + ["reviewed"] * (not whole["reviewed"].any())
     return whole[[*whole.columns.drop(last), *last]].drop(columns=unneeded)
 
 
