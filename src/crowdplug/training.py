@@ -120,7 +120,9 @@ def dataset(
     writer.notes += notes
     for example in examples:
         sure = [
-            each.confidence for control in writer.controls for each in example.answers.get(control.name, ())
+            1 if control.is_remark else each.confidence
+            for control in writer.controls
+            for each in example.answers.get(control.name, ())
         ]
         sure += [example.relations[1]] if sure and example.relations else []
         if not sure:

@@ -85,6 +85,10 @@ class TestText:
         annotations = export_of(tmp_path, PETS + field(name=name), *tasks)
         assert predicted(annotations.aggregate())[name]["text"][0] in comments[0]
         assert scores(annotations.aggregate()) == scores(export_of(tmp_path, PETS, *tasks).aggregate())
+        kept = cp.dataset(
+            annotations.aggregate(), min_confidence=min(scores(annotations.aggregate())) - 0.001
+        )
+        assert len(kept.table) == 3
         assert annotations.aggregate(reviewer=[2, 3])["pet"].tasks["gold"].all()
 
     def test_a_transcript_in_doubt_lowers_the_score(self, tmp_path):
@@ -93,8 +97,10 @@ class TestText:
         assert first < 0.7 < second
 
     def test_the_votes_know_the_draft(self, tmp_path):
-        votes = export_of(tmp_path, field('value="$text"'), [typed("text 1")] * 2).encode()["q"]
-        assert votes.options.tolist() == ["text 1"]
+        votes = export_of(
+            tmp_path, field('value="$text"'), [typed("text 1"), typed("Text one", "text 1")]
+        ).encode()["q"]
+        assert (votes.options.tolist(), votes.label.tolist()) == (["text 1"], ["text 1", "Text one"])
 
 
 class TestTextOnRegions:
@@ -175,6 +181,17 @@ def test_an_export_without_a_config_shows_which_lists_are_untouched(tmp_path):
         tmp_path / "export.json", {"results": [ranked(q="cab")], "data": ITEMS | {"other": "x"}}
     )
     assert read_export(path).encode()["q"].options.tolist() == [("a", "b", "c")]
+
+
+def test_a_list_that_a_reviewer_submits_along_with_an_earlier_prediction_is_no_gold(tmp_path):
+    votes = [[choice("pet", "cat"), *ranked(q="cab")]] * 2
+    earlier = to_result(export_of(tmp_path, PETS, votes).aggregate().parts(1))
+    tasks = [{"results": [*votes, earlier + ranked(q=order)], "data": ITEMS} for order in ("abc", "bac")]
+    result = export_of(tmp_path, PETS + RANKER.format(""), *tasks, shown=LIST).aggregate(reviewer=[3])["q"]
+    assert result.tasks[["label", "gold"]].to_numpy().tolist() == [
+        [tuple("cab"), False],
+        [tuple("bac"), True],
+    ]
 
 
 def test_nested_choices_from_the_tasks_data(tmp_path):

@@ -30,7 +30,7 @@ def worth_of_votes(results: Results, most: int) -> dict[TaskId, float]:
 def _by_unit(results: Results, control: str, most: int) -> Iterator[tuple[TaskId, float]]:
     consensus = results[control]
     votes, fit, target = consensus.votes.people, consensus.fit, consensus.target_accuracy
-    if not fit.probabilistic:
+    if not fit.probabilistic or results.project_votes.controls[control].codec.is_remark(votes.kind):
         return
     worth = worth_of_a_vote(votes, fit) * could_settle(votes, fit, target, most)
     doubtful = np.flatnonzero((fit.confidence < target) & (consensus.actions != ACCEPT).to_numpy())

@@ -38,7 +38,9 @@ def project_examples(results: Results) -> Examples:
         classes = consensus.votes.classes.tolist()
         shown = filter(None, map(results.annotations.config.objects.get, codec.control.to_names))
         fields = [tag.data_field for tag in shown if tag.data_field]
-        controls.append(Control(name, kind, classes, codec.target.name, codec.per_item, fields))
+        controls.append(
+            Control(name, kind, classes, codec.target.name, codec.per_item, fields, codec.is_remark(kind))
+        )
         units = results.project_votes.controls[name].units
         is_always_there = codec.is_uniform and not codec.control.conditions
         for key, answer in answers_of(consensus):

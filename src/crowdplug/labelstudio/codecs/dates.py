@@ -14,6 +14,7 @@ from .base import Codec, Unit, Unreadable, only
 class DateTime(Codec[str]):
     tag = "datetime"
     kind = dates.Dates()
+    needs_no_task = True
 
     def __init__(self, control: Control, config: LabelConfig) -> None:
         super().__init__(control, config)

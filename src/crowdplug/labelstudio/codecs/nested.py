@@ -23,6 +23,7 @@ class NestedChoices(Selection[Path | frozenset[Path]]):
         super().__init__(control, config)
         self.multiple = control.attributes.get("choice") == "multiple"
         self.kind, self.empty = (Sets(), frozenset()) if self.multiple else (Paths(), None)
+        self._written_tree = _branches(control.options)
 
     @classmethod
     def serves(cls, control: Control, config: LabelConfig) -> bool:
@@ -64,13 +65,9 @@ class NestedChoices(Selection[Path | frozenset[Path]]):
         }
 
     def _tree(self, unit: Unit) -> dict[Path, set[Path]]:
-        """The leaves under each path, in the order of the editor."""
-        options = self.control.options_in(unit.data) if self.control.is_dynamic else self.control.options
-        tree: dict[Path, set[Path]] = {path: set() for path in paths_in(options)}
-        for leaf in _leaves(options):
-            for length in range(len(leaf)):
-                tree[leaf[: length + 1]].add(leaf)
-        return tree
+        return (
+            _branches(self.control.options_in(unit.data)) if self.control.is_dynamic else self._written_tree
+        )
 
     def _path(self, tick: object, tree: Collection[Path]) -> Path:
         """A bare name, as an import or an earlier config left it, stands for the one path that it ends."""
@@ -83,6 +80,15 @@ class NestedChoices(Selection[Path | frozenset[Path]]):
         if len(found) != 1:
             raise UnknownLabel(" / ".join(map(str, tick)) if isinstance(tick, list | tuple) else str(tick))
         return found[0]
+
+
+def _branches(options: Collection[Option]) -> dict[Path, set[Path]]:
+    """The leaves under each path, in the order of the editor."""
+    tree: dict[Path, set[Path]] = {path: set() for path in paths_in(options)}
+    for leaf in _leaves(options):
+        for length in range(len(leaf)):
+            tree[leaf[: length + 1]].add(leaf)
+    return tree
 
 
 def _leaves(options: Iterable[Option], start: Path = ()) -> Iterator[Path]:

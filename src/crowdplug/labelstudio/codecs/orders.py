@@ -9,6 +9,7 @@ from ..model.config import Control, LabelConfig
 from ..model.tasks import Item, Json
 from .base import Codec, Unit, UnknownLabel, Unreadable, only
 
+_BESIDE_OURS = "beside_ours"
 _LARGEST_INDEX = 2**32 - 2
 
 
@@ -37,6 +38,13 @@ class Ranker(Codec[Order]):
         ids = dict.fromkeys(_as_id(each["id"]) for each in entries if isinstance(each, dict) and "id" in each)
         return sorted(ids, key=_listing_order)
 
+    def own(self, items: list[Item], index: int | None) -> list[Item]:
+        """A list that our prediction lacked is marked, since whoever accepts that submits the list too."""
+        own = super().own(items, index)
+        if any("stamp" in item for item in own) or not any("stamp" in item for item in items):
+            return own
+        return [item | {_BESIDE_OURS: True} for item in own]
+
     def read(self, items: list[Item], unit: Unit) -> Order | None:
         columns = dict(only([item["value"]["ranker"] for item in items]))
         if not all(isinstance(ids, list) for ids in columns.values()):
@@ -53,7 +61,8 @@ class Ranker(Codec[Order]):
             raise Unreadable("with an item that its list does not have")
         if entries and self.start == UNSORTED:
             entries += [(UNSORTED, id) for id in shown if id not in given]
-        return arranged(entries) or None
+        order = arranged(entries)
+        return None if not order or (_BESIDE_OURS in items[0] and order == self._untouched(unit)) else order
 
     def write(self, label: Order, unit: Unit) -> list[Item]:
         """Items that the label lacks go last, since the editor would hide them."""
@@ -71,8 +80,10 @@ class Ranker(Codec[Order]):
     def prepare(
         self, labels: list[Order | None], units: Collection[Unit]
     ) -> tuple[list[object], VoteOptions]:
-        shown = {unit.key: arranged((self.start, id) for id in self.shown(unit)) for unit in units}
-        return [*labels], {"kind": self.kind, "options": shown}
+        return [*labels], {"kind": self.kind, "options": {unit.key: self._untouched(unit) for unit in units}}
+
+    def _untouched(self, unit: Unit) -> Order:
+        return arranged((self.start, id) for id in self.shown(unit))
 
 
 def _as_id(value: object) -> str:

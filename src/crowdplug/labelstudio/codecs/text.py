@@ -28,8 +28,18 @@ class TextArea(Codec[str]):
         return _entries(value)
 
     def read(self, items: list[Item], unit: Unit) -> str | None:
-        lines = (self.kind.read(entry) for item in items for entry in _entries(item["value"]))
+        lines = [self.kind.read(entry) for item in items for entry in _entries(item["value"])]
+        if len(lines) > 1 and lines[-1] == self._draft(unit):  # it was added to an answer that was there
+            lines.pop()
         return "\n".join(filter(None, lines)) or None
+
+    def _draft(self, unit: Unit) -> str:
+        draft = (
+            self.control.value_in(unit.data)
+            if self.control.data_field
+            else self.control.attributes.get("value")
+        )
+        return (isinstance(draft, str) and self.kind.read(draft)) or ""
 
     def of_pieces(self, items: list[Item]) -> list[Item]:
         pieces = {item.get("id"): item for item in items}.values()
@@ -59,11 +69,8 @@ class TextArea(Codec[str]):
 
     def prepare(self, labels: list[str | None], units: Collection[Unit]) -> tuple[list[object], VoteOptions]:
         options: VoteOptions = {"kind": self.kind}
-        if draft := self.control.attributes.get("value"):
-            drafts = (
-                self.control.value_in(unit.data) if self.control.data_field else draft for unit in units
-            )
-            options["options"] = {u.key: d for u, d in zip(units, drafts, strict=True) if isinstance(d, str)}
+        if "value" in self.control.attributes:
+            options["options"] = {unit.key: self._draft(unit) for unit in units}
         return [*labels], options
 
     def is_remark(self, kind: Kind) -> bool:

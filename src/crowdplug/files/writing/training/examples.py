@@ -16,7 +16,10 @@ from ..whole import check_targets
 
 
 class Control(NamedTuple):
-    """A question. `about` names what it is asked of, and `fields` are the data that it is tied to."""
+    """A question. `about` names what it is asked of, and `fields` are the data that it is tied to.
+
+    A remark only explains the other answers, so its confidence keeps no task out.
+    """
 
     name: str
     kind: Kind
@@ -24,6 +27,7 @@ class Control(NamedTuple):
     about: str | None = None
     per_item: bool = False
     fields: Sequence[str] = ()
+    is_remark: bool = False
 
 
 @dataclass(slots=True)
