@@ -50,9 +50,8 @@ def _marks(control: ControlVotes, codec: RegionCodec, consensus: Consensus) -> I
         if not (agreed := labels.get(key)) or unit.task.id in control.unreadable:
             continue
         for answer in {each.annotation: each for each in control.answers(unit)}.values():
-            if (answer.is_gold or answer.worker not in excluded) and (
-                own := _own_items(control, answer, unit)
-            ):
+            may_vote = answer.is_gold or answer.worker not in excluded
+            if may_vote and (own := _own_items(control, answer, unit)):
                 theirs = sorted(codec.regions(answer.items, unit), key=lambda each: each[0])
                 by_id = defaultdict(list)
                 for item in own:
@@ -65,9 +64,9 @@ def _marks(control: ControlVotes, codec: RegionCodec, consensus: Consensus) -> I
 def _own_items(control: ControlVotes, answer: Answer, unit: Unit) -> list[Item]:
     if answer.label is not None:
         return answer.items
-    if answer.reason in (ECHO, COPY) and (
-        added := control.roles.additions(unit.task, answer.annotation, answer.items)
-    ):
+    # Regions that don't vote have not been read yet, and must be readable to be paired.
+    is_borrowed = answer.reason in (ECHO, COPY)
+    if is_borrowed and (added := control.roles.additions(unit.task, answer.annotation, answer.items)):
         with suppress(Unreadable):
             control.codec.label_of(answer.items, unit)
             return added

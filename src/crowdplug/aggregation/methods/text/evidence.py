@@ -36,6 +36,7 @@ GATHERED = 1.2
 KEPT = 0.4
 """Where mistakes are independent the votes' weights add up as log odds, with this much of the model."""
 RARE_MISTAKE = 0.005
+"""One word that is typed for another less often than this tells little."""
 CONTEXT_PRIOR = 100
 """Imagined uses of a word, after which other words follow as often as they occur."""
 
@@ -145,10 +146,8 @@ class Evidence:
         counts = (slots.word[leaders] != NOTHING) & (np.bincount(texts.task, texts.copies) > 2)[slots.task]
         wrong = counts[slot] & (slots.candidate != leaders[slot])
         in_slot, in_text = np.bincount(slot, wrong * texts.copies[slots.text]), slots.by_text(1.0 * wrong)
-        pairs = np.bincount(texts.task, texts.copies * in_text) ** 2 - np.bincount(
-            texts.task, texts.copies * in_text**2
-        )
-        by_chance = (pairs / np.maximum(np.bincount(slots.task, counts), 1)).sum()
+        total, squares = (np.bincount(texts.task, texts.copies * in_text**power) for power in (1, 2))
+        by_chance = ((total**2 - squares) / np.maximum(np.bincount(slots.task, counts), 1)).sum()
         gathering = (in_slot @ (in_slot - 1) + 10 * GATHERED) / (by_chance + 10)
         return float(np.clip((GATHERED - gathering) / (GATHERED - 1), 0, 1))
 
