@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from crowdplug.kinds import Structure
+from crowdplug.kinds import Simulated
 
 
 class Judged(NamedTuple):
@@ -102,7 +102,7 @@ def judged_numbers(seed: int, noise: float = 0.5, shared: float = 0.7, n_tasks: 
 
 
 def judged_structures(
-    kind: Structure, seed: int, models: float = 0.75, copies: bool = True, n_tasks: int = 300
+    kind: Simulated, seed: int, models: float = 0.75, copies: bool = True, n_tasks: int = 300
 ) -> Judged:
     """Three people get a part right 85% of the time, on a third of the tasks. There are four models."""
     rng, names = np.random.default_rng(seed), [f"model {number}" for number in range(4)]

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 import crowdplug as cp
-from crowdplug.kinds import KINDS, Structure
+from crowdplug.kinds import KINDS, Simulated
 
 from .judged_crowds import Judged, judged_classes, judged_numbers, judged_ratings, judged_structures
 
@@ -134,7 +134,7 @@ def structures() -> pd.DataFrame:
         {
             f"{kind}, {name}": [scores(judged_structures(kind, seed, *how), kind) for seed in SEEDS[:2]]
             for kind in KINDS
-            if isinstance(kind, Structure)
+            if isinstance(kind, Simulated)
             for name, how in panels.items()
         }
     )

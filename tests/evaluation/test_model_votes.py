@@ -9,12 +9,12 @@ from benchmarks import models as benchmark
 from benchmarks.judged_crowds import judged_classes, judged_numbers, judged_structures
 from crowdplug.aggregation import registered
 from crowdplug.aggregation.model_votes.regression import Regression
-from crowdplug.kinds import KINDS, Structure
+from crowdplug.kinds import KINDS, Simulated
 from crowdplug.votes import encode
 
 
 def crowd_of(kind, n_tasks=45):
-    if isinstance(kind, Structure):
+    if isinstance(kind, Simulated):
         return judged_structures(kind, 0, copies=False, n_tasks=n_tasks)
     if kind.numeric:
         return judged_numbers(0, n_tasks=2 * n_tasks)
