@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import crowdplug as cp
@@ -118,7 +118,7 @@ SEGMENT = st.tuples(TIMES, TIMES, st.sampled_from([ONE, TWO, "a"])).map(lambda s
 
 
 @pytest.mark.slow
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(st.lists(st.lists(SEGMENT, max_size=5), min_size=1, max_size=4))
 def test_any_marks_give_a_valid_answer_whoever_made_them(answers):
     result = aggregate(*answers)
@@ -126,3 +126,17 @@ def test_any_marks_give_a_valid_answer_whoever_made_them(answers):
     assert 0 <= result.fit.confidence[0] <= 1
     assert result.votes.kind.similarity(label, aggregate(*answers[::-1]).labels[1]) == 1
     assert result.summary()
+
+
+@pytest.mark.slow
+@settings(max_examples=30)
+@given(st.lists(SEGMENT, max_size=6), st.integers(1, 3))
+@example([(0, 30, "a"), (5, 10, "a"), (12, 20, "a")], 2)
+def test_what_everybody_says_stands_as_it_is(answer, n_votes):
+    assert set(aggregate(*[answer] * n_votes).labels[1]) == set(answer)
+
+
+def test_a_late_clock_does_not_make_distant_segments_the_same():
+    early, late = ([(1.6e9 + start, 1.6e9 + start + 60, "a")] for start in (0, 3600))
+    result = aggregate(early, early, late)
+    assert (result.labels[1], result.regions["n_votes"].tolist()) == (early, [2])

@@ -87,9 +87,9 @@ class Segments(RegionKind):
         most = MOST_OF_TIME * latest
         if steps.any():
             most = min(most, MOST_OF_SPACING * float(np.median(steps[steps > 0])))
-        # On a grid, such as frames, most edges may agree exactly. One step of it is still no other segment.
-        usual = most / 1000
+        usual = np.median([np.ptp(np.concatenate(own)) for own in samples]) / 1000 or latest * 1e-12
         if len(differing := gaps[gaps > 0]):
+            # On a grid, such as frames, most edges may agree exactly, and the least gap is one step.
             usual = max(
                 CLOSE_GAPS * np.quantile(differing, 0.25) * len(differing) / len(gaps), differing.min()
             )

@@ -21,7 +21,7 @@ class AudioSegments(RegionCodec):
     tag = "labels"
     objects = ("audio", "audioplus")
     kind = segments.Segments()
-    tolerance = 0.005
+    tolerance = 0.01
     place_keys = ("start", "end")
     telltale_keys = ("start", "end", "channel")
 

@@ -6,17 +6,21 @@ from typing import NamedTuple
 import numpy as np
 
 from ...._core.arrays import Counts, Floats
+from ....kinds import Region
 from ....votes import Votes
 
 REACHES = 1.5, 0.25
 """A segment bridges a break if it goes on for this many tolerances, or half a piece, on both sides.
 
-A break that nearly all make needs only be in roughly one place. One that is in dispute must be so closely.
+A break that nearly all make need only be in roughly one place. One that is in dispute must be so closely.
 """
 
 
 class Breaks(NamedTuple):
-    """The spaces between a vote's successive segments of one class. `left` is the segment before."""
+    """The spaces between a vote's successive segments of one class. `left` is the mark before.
+
+    A mark bridges one if it lasts from `before` to `after`.
+    """
 
     left: Counts
     start: Floats
@@ -25,8 +29,45 @@ class Breaks(NamedTuple):
     after: Floats
 
 
+class Marks(NamedTuple):
+    """Segments in order of vote, class and time. A `track` is a task and a class."""
+
+    vote: Counts
+    label: Counts
+    track: Counts
+    start: Floats
+    end: Floats
+
+
 def with_same_breaks(votes: Votes, tolerance: float) -> Votes:
     """The votes, joined over the breaks that more voters bridge than make, and split at the others."""
+    marks = _marks(votes, tolerance)
+    breaks, close = (_breaks(marks, reach * tolerance) for reach in REACHES)
+    breaking, bridging = _count(breaks, marks)
+    lead = np.subtract(*_count(close, marks))
+    is_long = breaks.end - breaks.start > tolerance
+    stands = (breaking > 2 * bridging) | (lead > 0) | ((lead == 0) & is_long)
+    disputed = Breaks(*(column[stands & (bridging > 0)] for column in breaks))
+    pieces = _split(marks, _typical(disputed, marks.track[disputed.left]))
+    joined = set(breaks.left[~stands].tolist())
+
+    labels, names = votes.label.copy(), votes.classes.tolist()
+    for vote in np.unique(marks.vote[[*pieces, *joined]]).tolist():
+        untouched = set(labels[vote])
+        segments: list[Region] = []
+        for row in range(*np.searchsorted(marks.vote, [vote, vote + 1])):
+            whole, name = (marks.start[row], marks.end[row]), names[marks.label[row]]
+            untouched.discard((*whole, name))
+            own: list[Region] = [(*piece, name) for piece in pieces.get(row, [whole])]
+            if row - 1 in joined:
+                own[0] = segments.pop()[0], *own[0][1:]
+            segments += own
+        labels[vote] = votes.kind.read([*untouched, *(each for each in segments if each[0] <= each[1])])
+    return replace(votes, label=labels)
+
+
+def _marks(votes: Votes, tolerance: float) -> Marks:
+    """Pieces may overlap by a slip of the hand. Segments of one vote that overlap further are left alone."""
     code = {name: code for code, name in enumerate(votes.classes)}
     rows = [
         (vote, code[name], start, end)
@@ -36,51 +77,38 @@ def with_same_breaks(votes: Votes, tolerance: float) -> Votes:
     ]
     table = np.array(sorted(rows), np.float64).reshape(-1, 4)
     (vote, label), (start, end) = table[:, :2].T.astype(np.int64), table[:, 2:].T
+    # Complex numbers sort by their real part first, which keeps the votes and classes apart.
+    owner, slip = vote * votes.n_classes + label, np.minimum(tolerance, end - start) / 2
+    begins, ends = owner + 1j * (start + slip), owner + 1j * (end - slip)
+    alone = np.ones(len(table), bool)
+    alone[1:] &= begins[1:] >= np.maximum.accumulate(ends)[:-1]
+    alone[:-1] &= ends[:-1] <= begins[1:]
     track = votes.task[vote].astype(np.int64) * votes.n_classes + label
+    return Marks(*(column[alone] for column in (vote, label, track, start, end)))
 
-    owner = vote * votes.n_classes + label
-    breaks, close = (_breaks(owner, start, end, tolerance, reach) for reach in REACHES)
-    breaking, bridging = _count(breaks, track, start, end)
-    lead = np.subtract(*_count(close, track, start, end))
-    is_long = breaks.end - breaks.start > tolerance
-    stands = (breaking > 2 * bridging) | (lead > 0) | ((lead == 0) & is_long)
 
-    changed: dict[int, list[tuple[float, float]]] = {}
-    contested = Breaks(*(column[stands & (bridging > 0)] for column in breaks))
-    cuts = _typical(contested, track[contested.left])
-    keys = track[cuts.left] + 1j * cuts.before
-    first, last = np.searchsorted(keys, track + 1j * start), np.searchsorted(keys, track + 1j * end)
+def _breaks(marks: Marks, reach: float) -> Breaks:
+    left = np.flatnonzero((np.diff(marks.vote) == 0) & (np.diff(marks.label) == 0))
+    start, end = np.sort([marks.end[left], marks.start[left + 1]], axis=0)
+    room = np.minimum(reach, (marks.end - marks.start) / 2)
+    return Breaks(left, start, end, start - room[left], end + room[left + 1])
+
+
+def _split(marks: Marks, cuts: Breaks) -> dict[int, list[tuple[float, float]]]:
+    """The pieces of each mark that bridges some of these breaks."""
+    keys = marks.track[cuts.left] + 1j * cuts.before
+    first, last = (np.searchsorted(keys, marks.track + 1j * time) for time in (marks.start, marks.end))
+    pieces = {}
     for row in np.flatnonzero(last > first).tolist():
-        own = first[row] + np.flatnonzero(cuts.after[first[row] : last[row]] <= end[row])
-        changed[row] = list(zip([start[row], *cuts.end[own]], [*cuts.start[own], end[row]], strict=True))
-    joined = set(breaks.left[~stands].tolist())
-
-    labels = votes.label.copy()
-    for each in np.unique(vote[[*changed, *joined]]).tolist():
-        segments = [segment for segment in labels[each] if segment[0] == segment[1]]
-        for row in range(*np.searchsorted(vote, [each, each + 1])):
-            (begin, finish), *rest = changed.get(row, [(start[row], end[row])])
-            begin = segments.pop()[0] if row - 1 in joined else begin
-            segments += [(*piece, votes.classes[label[row]]) for piece in [(begin, finish), *rest]]
-        labels[each] = votes.kind.read([segment for segment in segments if segment[0] <= segment[1]])
-    return replace(votes, label=labels)
+        own = first[row] + np.flatnonzero(cuts.after[first[row] : last[row]] <= marks.end[row])
+        starts, ends = [marks.start[row], *cuts.end[own]], [*cuts.start[own], marks.end[row]]
+        pieces[row] = list(zip(starts, ends, strict=True))
+    return pieces
 
 
-def _breaks(owner: Counts, start: Floats, end: Floats, tolerance: float, how_far: float) -> Breaks:
-    """Pieces may overlap by a slip of the hand. Those that overlap further are separate things."""
-    half = (end - start) / 2
-    reach, slip = (
-        np.minimum(how_far * tolerance, half),
-        np.minimum(tolerance, np.minimum(half[:-1], half[1:])),
-    )
-    left = np.flatnonzero((owner[:-1] == owner[1:]) & (start[1:] > end[:-1] - slip))
-    low, high = np.minimum(end[left], start[left + 1]), np.maximum(end[left], start[left + 1])
-    return Breaks(left, low, high, low - reach[left], high + reach[left + 1])
-
-
-def _count(breaks: Breaks, track: Counts, start: Floats, end: Floats) -> tuple[Counts, Counts]:
+def _count(breaks: Breaks, marks: Marks) -> tuple[Counts, Counts]:
     """For each break, how many segments of its track end or start there, and how many run through it."""
-    # Complex numbers sort by their real part first, which keeps the tracks apart.
+    _, _, track, start, end = marks
     before, after = (track[breaks.left] + 1j * time for time in (breaks.before, breaks.after))
     starts, ends = np.sort(track + 1j * start), np.sort(track + 1j * end)
     started, ended = np.searchsorted(starts, before, "right"), np.searchsorted(ends, before, "right")

@@ -1,5 +1,6 @@
 """The geometry of segments, and the model of when a segment starts and ends."""
 
+import math
 from typing import cast
 
 import numpy as np
@@ -14,6 +15,8 @@ from ...families.regions.choices import TYPICAL_SLIPS, WORKER_PRIOR
 LEAST_OVERLAP = 0.15
 LONG = 0.1
 """The edges of a long segment are judged by this share of its length, rather than by the tolerance."""
+DIGITS = 3
+"""Times are given to this many digits beyond the point and the tolerance's first."""
 
 
 class Intervals(Overlapping, Measured):
@@ -51,6 +54,7 @@ class Times(Averages):
     def __init__(self, sites: Sites, geometry: Intervals, given: Votes) -> None:
         super().__init__(sites, geometry)
         self.is_whole = all(t % 1 == 0 for label in given.label for segment in label for t in segment[:2])
+        self.decimals = max(DIGITS - math.floor(math.log10(geometry.kind.tolerance)), DIGITS)
         changed = np.flatnonzero(sites.votes.label != given.label).tolist()
         drawn = {vote: {segment[:2] for segment in given.label[vote]} for vote in changed}
         marks = zip(sites.vote.tolist(), map(tuple, sites.shape.tolist()), strict=True)
@@ -63,8 +67,8 @@ class Times(Averages):
         instant = (2 * n_instants > sites.size) & ~sites.gold
         shapes[instant] = shapes[instant].mean(axis=1, keepdims=True)
         self._meet_neighbours(shapes, np.flatnonzero((real >= 0.5) & ~instant & ~sites.gold))
-        if self.is_whole:
-            shapes[~sites.gold] = np.floor(shapes[~sites.gold] + 0.5)
+        free = shapes[~sites.gold]
+        shapes[~sites.gold] = np.floor(free + 0.5) if self.is_whole else free.round(self.decimals)
         return placed._replace(shapes=shapes, chance=placed.chance * self._breaks_are_right())
 
     def worker_errors(self) -> Floats:
