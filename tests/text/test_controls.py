@@ -163,6 +163,7 @@ AGREED_AND_OTHER = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", AGREED_AND_OTHER)
 def test_the_majority_is_predicted_as_the_editor_stores_it_with_or_without_a_config(tmp_path, case):
     control, agreed, other = AGREED_AND_OTHER[case]

@@ -58,6 +58,7 @@ def test_what_is_no_order_is_refused(votes, message):
         order(*votes)
 
 
+@pytest.mark.slow
 def test_those_who_leave_lists_untouched_are_found():
     frame, _, options = order_crowds(60)["half leave the list untouched"]
     unread = cp.aggregate(frame, kind="orders", **options).workers["unread_share"]

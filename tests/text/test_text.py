@@ -69,6 +69,7 @@ def test_a_number_is_never_pieced_together():
     assert aggregate(votes).labels[0] in votes
 
 
+@pytest.mark.slow
 @given(st.text(min_size=1).filter(str.strip))
 def test_a_text_that_all_agree_on_comes_back_as_it_was(text):
     assert "".join(pieces(text)) == text
@@ -117,6 +118,7 @@ def test_a_long_text_survives_those_who_skip_and_add_passages():
     assert TEXT.similarity(aggregate(votes).labels[0], " ".join(sentences)) > 0.995
 
 
+@pytest.mark.slow
 def test_long_texts_are_compared_in_stretches_with_the_same_result():
     rng = np.random.default_rng(0)
     text = rng.integers(500, size=9000)
@@ -126,6 +128,7 @@ def test_long_texts_are_compared_in_stretches_with_the_same_result():
         assert closeness(text.tolist(), other) == pytest.approx(exact, abs=0.003)
 
 
+@pytest.mark.slow
 def test_more_voters_make_no_more_slots():
     few, many = (
         Slots(Texts(Voters.of(encode(simulated([0.8] * n, n, 1)[0], kind="text")))) for n in (20, 400)
@@ -133,6 +136,7 @@ def test_more_voters_make_no_more_slots():
     assert len(many.task) <= len(few.task)
 
 
+@pytest.mark.slow
 def test_confidence_follows_the_votes():
     frame, truth = simulated([0.93] * 5, 3, 300)
     tasks = cp.aggregate(frame, kind="text").tasks
