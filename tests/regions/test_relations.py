@@ -75,6 +75,7 @@ BOTH = relation("mia", "cleo", "knows", direction="bi")
     ],
     ids=["left", "stray", "label", "no label", "mutual", "unable", "no region", "two ways"],
 )
+@pytest.mark.slow
 def test_those_who_marked_both_regions_decide(tmp_path, answers, expected):
     assert drawn(to_result(project(tmp_path, *answers).aggregate().parts(1))) == expected
 
@@ -90,6 +91,7 @@ def test_people_who_differ_on_the_label_keep_the_relation_and_lower_the_score(tm
     )
 
 
+@pytest.mark.slow
 def test_reviewers_and_exclusions_count(tmp_path):
     annotations = project(tmp_path, result(KNOWS), result(KNOWS), result(BOTH))
     for options in {"reviewer": email("cleo")}, {"exclude": [email("ada"), email("ben")]}:
@@ -114,6 +116,7 @@ def test_a_bad_relation_holds_its_task_back(tmp_path, bad, reason):
     assert bool(annotations.encode(rename={"knew": "knows"}).held) == ("knew" not in bad["labels"])
 
 
+@pytest.mark.slow
 def test_tables_files_and_training_sets_hold_them(tmp_path):
     results = project(tmp_path, result(KNOWS, BOTH), result(KNOWS, BOTH), result(FEARS)).aggregate()
     rows = results.table().query("control == 'relations'")

@@ -209,6 +209,7 @@ WHOLE, PIECES = {(0, 20): "It rained. We left."}, {(0, 9.9): "It rained.", (10.1
         ([WHOLE, PIECES, PIECES], PIECES),
     ],
 )
+@pytest.mark.slow
 def test_transcripts_follow_segments_that_are_joined_or_split(tmp_path, answers, expected):
     def result(said):
         return [

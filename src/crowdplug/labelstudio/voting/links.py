@@ -43,6 +43,8 @@ class Links:
         fit, votes = self.related.fit, self.related.votes
         table = pd.DataFrame({"label": "", "confidence": fit.confidence, "n_votes": votes.per_task})
         table["n_drawn"], table["tied"] = np.bincount(votes.task, votes.label).astype(int), fit.tied
+        undrawn = (fit.labels == 1) & (table["n_drawn"] == 0)  # however likely, it is not made up
+        table.loc[undrawn, "confidence"] = 1 - fit.confidence[undrawn]
         if self.how:
             kept = fit.labels[self.how.votes.tasks] == 1
             pairs = self.how.votes.tasks[kept]

@@ -49,6 +49,11 @@ class Pair(NamedTuple):
     drawn: Mapping[str, Way]
 
 
+_Asked = tuple[TaskId, tuple[End, End], dict[str, Way]]
+_Row = tuple[int, str, Way, bool]
+"""The number of a pair, a worker, what they drew, and whether that is gold."""
+
+
 class _Voter(NamedTuple):
     worker: str
     is_gold: bool
@@ -86,24 +91,11 @@ class Relations:
                     unit = project_votes.unit(name, key)
                     self._units[unit.task.id].append((name, unit, label))
 
-        asked: list[tuple[TaskId, tuple[End, End], dict[str, Way]]] = []
-        rows = []
-        for task in [task for task in self._units if task not in project_votes.held]:
-            ends, voters = self._voters(project_votes.annotations.tasks[task], written.get(task, {}))
-            for pair in _pairs(len(ends), voters):
-                able = [voter for voter in voters if voter.marked.issuperset(pair)]
-                rows += [(len(asked), v.worker, v.ways.get(pair, ()), v.is_gold) for v in able]
-                if able:
-                    drawn = {voter.worker: voter.ways.get(pair, ()) for voter in able}
-                    asked.append((task, (ends[pair[0]], ends[pair[1]]), drawn))
-
         self.pairs: dict[TaskId, list[Pair]] = {}
         self.scores: dict[TaskId, float] = {}
-        self.links = (
-            Links(_answers(rows), fit, model_keys(project_votes.reading, project_votes.annotations))
-            if rows
-            else None
-        )
+        asked, rows = self._ask(written)
+        models = model_keys(project_votes.reading, project_votes.annotations)
+        self.links = Links(_answers(rows), fit, models) if rows else None
         ways = {_name(way): way for _, _, way, _ in rows}
         decided = self.links.pairs[["label", "confidence", "tied"]].to_numpy().tolist() if self.links else ()
         for (task, both, drawn), (label, confidence, tied) in zip(asked, decided, strict=True):
@@ -171,6 +163,20 @@ class Relations:
         relating = {p.version for task in tasks for p in task.predictions if has_relations(p.items)}
         silent = map(model_worker, set(read.reading.with_model) - relating)
         return {*read.excluded, *left_out, *silent}
+
+    def _ask(self, written: Mapping[TaskId, Written]) -> tuple[list[_Asked], list[_Row]]:
+        """The pairs of all tasks that somebody could have related, and a row for each who could."""
+        asked: list[_Asked] = []
+        rows: list[_Row] = []
+        for task in [task for task in self._units if task not in self.read.held]:
+            ends, voters = self._voters(self.read.annotations.tasks[task], written.get(task, {}))
+            for pair in _pairs(len(ends), voters):
+                able = [voter for voter in voters if voter.marked.issuperset(pair)]
+                rows += [(len(asked), v.worker, v.ways.get(pair, ()), v.is_gold) for v in able]
+                if able:
+                    drawn = {voter.worker: voter.ways.get(pair, ()) for voter in able}
+                    asked.append((task, (ends[pair[0]], ends[pair[1]]), drawn))
+        return asked, rows
 
     def _voters(self, task: Task, written: Written) -> tuple[list[End], list[_Voter]]:
         """The task's regions, and what each person drew between them, by their positions."""
@@ -261,7 +267,7 @@ def _name(way: Way) -> str:
     return repr([tuple(arrow) for arrow in way]) if way else ""
 
 
-def _answers(rows: list[tuple[int, str, Way, bool]]) -> pd.DataFrame:
+def _answers(rows: list[_Row]) -> pd.DataFrame:
     frame = pd.DataFrame(rows, columns=["task", "worker", "label", "gold"])
     vague = [not any(arrow.labels for arrow in way) for way in frame["label"]]
     return frame.assign(label=frame["label"].map(_name), vague=vague)
