@@ -17,6 +17,12 @@ def seconds(work: Work) -> float:
     return time.perf_counter() - started
 
 
+def cpu_seconds(work: Work) -> float:
+    started = time.process_time()
+    work()
+    return time.process_time() - started
+
+
 def interleaved(*works: Work, repeats: int) -> list[float]:
     """The median seconds of each work. They take turns, so that a busy moment hits them alike."""
     times = [[seconds(work) for work in works] for _ in range(repeats)]

@@ -120,4 +120,4 @@ def test_a_fingerprint_is_that_of_the_stored_format():
     text = json.dumps(
         [[[2, 0.0, False], [0, seconds[0], False], [1, seconds[1], False]], [True, False, True]]
     )
-    assert stamp.fingerprint(task) == hashlib.sha256(text.encode()).hexdigest()[:12]
+    assert stamp.fingerprint(task.annotations) == hashlib.sha256(text.encode()).hexdigest()[:12]

@@ -168,7 +168,7 @@ def _watch(project: "Project", job: Job, interval: float, as_json: bool) -> None
                 trouble, was_down = None, False
             if outcome is not None:
                 summary = outcome.summary() if is_first else f"{now} " + outcome.push.summary()
-                terminal.finish(summary, outcome.figures(), as_json)
+                terminal.finish(summary, outcome.figures() if as_json else {}, as_json)
                 if is_first:
                     terminal.say("Watching for changes. Stop with Ctrl-C.")
                 trouble, is_first = None, False

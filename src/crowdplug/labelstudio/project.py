@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from ..aggregation import DEFAULT_METHOD, Method
@@ -22,6 +23,7 @@ from .push.overlap import set_overlap, set_overlap_in_view
 from .push.plan import Planner
 from .push.predictions import Predictions
 from .push.report import PushReport
+from .push.settled import Settled
 from .push.spending import Spender
 from .push.writer import write
 from .results import Results
@@ -65,6 +67,7 @@ class Project:
         self._mirrors: dict[int, Mirror] = {}
         self._own = self._mirror(self.id)
         self._pushed = Decisions()
+        self._settled = Settled()
         self._in_tab: list[TaskId] = []
 
     @classmethod
@@ -139,7 +142,10 @@ class Project:
         if pushing.show_scores:
             tabs.require_no_other_model(self._own, version)
         scope = None if (view := pushing.view) is None else self._own.tasks_in_view(view)
-        plan = Planner(mirrors, predictions, pushing).plan(scope, self._pushed, tabs.in_audit(self._own))
+        planner = Planner(
+            mirrors, predictions, pushing, self._settled if self._own.is_followed else Settled()
+        )
+        plan = planner.plan(scope, self._pushed, tabs.in_audit(self._own))
         spender = None
         if pushing.max_votes:
             if not isinstance(results, Results):
@@ -151,6 +157,8 @@ class Project:
         if not pushing.dry_run:
             self._pushed = Decisions.union([self._pushed, predictions.decisions])
         write(plan, self._own, report, progress)
+        if self._own.is_followed and not pushing.dry_run:
+            planner.remember(plan)
         if spender:
             spender.ask(report, progress)
         if pushing.show_scores:
@@ -198,7 +206,10 @@ class Project:
         progress = progress or silent
         annotations = self.pull(progress)
         synced = self._revisions()
-        yield self._aggregate_and_push(annotations, job, progress)
+        with self._followed(job):
+            first = self._aggregate_and_push(annotations, job, progress)
+        yield first
+        del annotations, first
         # From here on, what is recorded was decided while we watched.
         job = Job(replace(job.reading, replace=False), job.fitting, replace(job.pushing, replace=False))
         while True:
@@ -206,13 +217,14 @@ class Project:
             outcome: SyncReport | CrowdplugError | None = None
             now = synced
             try:
-                for id in self.joined:
-                    self._mirrors[id].refresh(progress, list_predictions=bool(job.reading.with_model))
-                if (now := self._revisions()) != synced:
-                    outcome = self._aggregate_and_push(self._annotations(), job, progress)
-                elif job.pushing.keeps_tab and not job.pushing.dry_run:
-                    # A browser that has the tab open saves its own, older list with each change of order.
-                    tabs.put_tab(self._own, tabs.review_tab(job.pushing.model_version), self._in_tab)
+                with self._followed(job):
+                    for id in self.joined:
+                        self._mirrors[id].refresh(progress, list_predictions=bool(job.reading.with_model))
+                    if (now := self._revisions()) != synced:
+                        outcome = self._aggregate_and_push(self._annotations(), job, progress)
+                    elif job.pushing.keeps_tab and not job.pushing.dry_run:
+                        # A browser that has the tab open saves its own, older list with each change of order.
+                        tabs.put_tab(self._own, tabs.review_tab(job.pushing.model_version), self._in_tab)
             except ServerError as error:
                 if error.status in (401, 403, 404):
                     raise
@@ -270,6 +282,18 @@ class Project:
             lambda now: progress(f"Fitting {now.method}", now.round, now.n_iter),
         )
         return SyncReport(results, self.push(results, job.pushing, progress=progress))
+
+    @contextmanager
+    def _followed(self, job: Job) -> Iterator[None]:
+        """One look of a watch, which builds on the last. A model's predictions can be replaced in bulk
+        without a trace, so where they vote, all are listed every time."""
+        for id in self.joined:
+            self._mirrors[id].is_followed = not job.reading.with_model
+        try:
+            yield
+        finally:
+            for id in self.joined:
+                self._mirrors[id].is_followed = False
 
     def _mirror(self, id: int) -> Mirror:
         if id not in self._mirrors:

@@ -250,12 +250,12 @@ class Results(Mapping[str, Consensus]):
                 + option("into", placeholder="ID")
                 + "."
             )
-        proposals, project, fingerprint = {}, annotations.project, stamp.fingerprint
+        proposals, project = {}, annotations.project
         for id, task in annotations.tasks.items():
             if members := annotations.joined.get(id):
-                origins = tuple(Origin(m.project, m.task.id, fingerprint(m.task)) for m in members)
+                origins = tuple(Origin(m.project, m.task.id, m.task.annotations) for m in members)
             else:
-                origins = (Origin(project, id, fingerprint(task)),)
+                origins = (Origin(project, id, task.annotations),)
             proposals[id] = Proposal(origins, {} if id in held else self.parts(id), held.get(id))
         target = min((consensus.target_accuracy for consensus in self.values()), default=TARGET_ACCURACY)
         min_votes = min_votes or self.project_votes.reading.min_votes

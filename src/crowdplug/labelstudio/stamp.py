@@ -10,7 +10,7 @@ from functools import lru_cache
 
 from .codecs import codec_of
 from .model.decoding import as_text
-from .model.tasks import RELATIONS, STAMP_KEY, Item, Json, Task, unpack
+from .model.tasks import RELATIONS, STAMP_KEY, Annotation, Item, Json, unpack
 
 VERSION = 2
 
@@ -87,10 +87,10 @@ def alike(first: Sequence[Item], second: Sequence[Item]) -> bool:
     return len(first) == len(second) and all(map(same, first, second))
 
 
-def fingerprint(task: Task) -> str:
+def fingerprint(annotations: Sequence[Annotation]) -> str:
     """Changes when an annotation is added, edited, deleted or marked. Files of predictions store it."""
-    changes = [(each.id, each.updated, each.flagged and each.touched) for each in task.annotations]
-    echoes = [_may_echo(each.packed) for each in task.annotations]
+    changes = [(each.id, each.updated, each.flagged and each.touched) for each in annotations]
+    echoes = [_may_echo(each.packed) for each in annotations]
     # For numbers and flags this is the text that `digest` would hash, several times sooner.
     return hashlib.sha256(as_text([changes, echoes]).replace(b",", b", ")).hexdigest()[:12]
 

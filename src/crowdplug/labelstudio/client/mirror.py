@@ -1,20 +1,25 @@
 """Our copy of a live project, kept up to date by asking only for what changed."""
 
 import json
-from collections import defaultdict
-from collections.abc import Iterator
-from datetime import UTC, datetime
+import time
+from collections.abc import Collection, Iterator
+from datetime import UTC, datetime, timedelta
 from itertools import chain
 
 from ...errors import InputError
 from ..model.config import LabelConfig
-from ..model.decoding import read_prediction, tasks_from
+from ..model.decoding import tasks_from
 from ..model.snapshot import OverlapSettings, Snapshot
-from ..model.tasks import Json, ModelAnswer, Task, TaskId, stamps_of
+from ..model.tasks import Json, Task, TaskId
 from ..progress import Report, silent
+from .listing import Listing
 from .server import Server, ServerError
 
 PAGE = 500
+FEW_TASKS = 100
+"""So many tasks' predictions are listed sooner one by one than with all the others."""
+_LATE = timedelta(seconds=2)
+"""How much later than its task's time of change a prediction may be stored."""
 # The server applies this one list to the tasks and to the annotations in them.
 FIELDS = (
     "id,data,updated_at,is_labeled,overlap,annotations,result,completed_by,was_cancelled,ground_truth,"
@@ -32,8 +37,8 @@ class Mirror:
     ----------
     settings
         The project, as the server last described it.
-    predictions
-        Every model's, as the server last listed them.
+    is_followed
+        Whether it is refreshed so often that only the changed tasks' predictions need listing again.
     revision
         Rises whenever something that a sync depends on has changed.
     """
@@ -43,13 +48,21 @@ class Mirror:
         server.require_supported()
         self.settings: Json = server.get(f"projects/{project}/")
         self.tasks: dict[TaskId, Task] = {}
-        self.predictions: list[Json] = []
+        self.listing, self.is_followed = Listing(server, project), False
+        self._listed_at: datetime | None = None
+        self._newest_seen = 0.0
+        self._whole: dict[TaskId, tuple[Task, Task]] = {}
+        self._snapshot: tuple[tuple[object, ...], Snapshot] | None = None
         self.revision = 0
         self._emails: dict[str, str] = {}
-        self._answers: dict[TaskId, tuple[ModelAnswer, ...]] = {}
         self._newest: str | None = None
         self._recounted: list[int | None] | None = None
         self._in_review: frozenset[TaskId] = frozenset()
+
+    @property
+    def predictions(self) -> list[Json]:
+        """Every model's, as the server last listed them."""
+        return self.listing.rows
 
     def refresh(self, progress: Report = silent, *, list_predictions: bool = True) -> None:
         """Catch up with the server. Without `list_predictions`, finding no change takes two requests."""
@@ -62,6 +75,8 @@ class Mirror:
                 403,
             )
         newest = latest["tasks"][0]["updated_at"] if latest["tasks"] else None
+        if newest != self._newest:
+            self._newest_seen = time.monotonic()
         counts = [settings.get(name) for name in _COUNTS]
         # The counts show what the times miss: bulk actions, and changes that were committed late.
         astray = (
@@ -79,10 +94,10 @@ class Mirror:
         else:
             tasks = self.tasks
             if newest != self._newest:
-                since = datetime.fromisoformat(self._newest).astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
-                tasks = tasks | self._read(
-                    [task_filter("updated_at", "greater", "Datetime", since)], progress
-                )
+                read = self._read([_changed_since(datetime.fromisoformat(self._newest))], progress)
+                # What has not changed keeps its identity, by which a push knows it.
+                if read := {id: task for id, task in read.items() if task != tasks.get(id)}:
+                    tasks = tasks | read
             if len(tasks) != latest["total"]:
                 alive = [row["id"] for row in self.rows("id")]
                 tasks = (
@@ -92,7 +107,9 @@ class Mirror:
                 )
 
         rules = (*_OVERLAP_SETTINGS, "label_config")
-        changed = tasks != self.tasks or any(settings[name] != self.settings[name] for name in rules)
+        changed = (tasks is not self.tasks and tasks != self.tasks) or any(
+            settings[name] != self.settings[name] for name in rules
+        )
         if changed:
             annotations = [each for task in tasks.values() for each in task.annotations]
             editors = {each.editor for each in annotations if each.editor}
@@ -103,44 +120,60 @@ class Mirror:
         # Changing a prediction, as another push does to record a decision, moves its task's time.
         is_stale = newest != self._newest or settings["total_predictions_number"] != len(self.predictions)
         if list_predictions or changed or is_stale:
+            is_calm = time.monotonic() - self._newest_seen > _LATE.total_seconds()
             self.list_predictions()
+            self._listed_at = datetime.fromisoformat(newest) - _LATE * (not is_calm) if newest else None
         self.settings, self.tasks, self._newest = settings, tasks, newest
         self.revision += changed
 
     def snapshot(self) -> Snapshot:
-        tasks = {
-            id: task._replace(predictions=self._answers.get(id, ()))
-            for id, task in sorted(self.tasks.items())
-        }
-        return Snapshot(
-            self.config(),
-            tasks,
-            dict(self._emails),
-            self.id,
-            settings=OverlapSettings.of(self.settings),
-            in_review=self._in_review,
-        )
+        answers = self.listing.answers
+        sources = self.tasks, answers, self._emails, self._in_review, self.settings["label_config"]
+        settings = OverlapSettings.of(self.settings)
+        if not self._snapshot or self._snapshot[0] != (*sources, settings):
+            whole = {}
+            for id in sorted(self.tasks):
+                task, own, before = self.tasks[id], answers.get(id, ()), self._whole.get(id)
+                is_same = before and before[0] is task and before[1].predictions is own
+                whole[id] = before if before and is_same else (task, task._replace(predictions=own))
+            self._whole, tasks = whole, {id: pair[1] for id, pair in whole.items()}
+            made = Snapshot(
+                self.config(),
+                tasks,
+                dict(self._emails),
+                self.id,
+                settings=settings,
+                in_review=self._in_review,
+            )
+            self._snapshot = (*sources, settings), made
+        return self._snapshot[1]
 
     def config(self) -> LabelConfig:
         return LabelConfig.parse(
             self.settings["label_config"] or "<View/>", f"The label config of project {self.id}"
         )
 
-    def list_predictions(self, own_version: str | None = None) -> list[Json]:
-        """Every model's predictions, oldest first. Changes to `own_version` are our doing, and no news."""
-        listed = sorted(self.server.get("predictions/", project=self.id), key=lambda row: row["id"])
-        if listed != self.predictions:
-            answers = defaultdict(list)
-            for row in listed:
-                row.pop("created_ago", None)
-                answers[row["task"]].append(read_prediction(row))
-            old, new = (
-                [row for row in rows if not _is_under(row, own_version)]
-                for rows in (self.predictions, listed)
-            )
-            self.revision += old != new
-            self.predictions, self._answers = listed, {task: tuple(found) for task, found in answers.items()}
+    def list_predictions(
+        self, own_version: str | None = None, written: Collection[TaskId] = ()
+    ) -> list[Json]:
+        """Every model's predictions, oldest first. Changes to `own_version` are our doing, and no news.
+
+        A bulk import moves no task's time, so `written` names the tasks that we have just sent anything for.
+        """
+        if self.is_followed and (tasks := self._few_changed(written)) is not None:
+            self.revision += self.listing.read(tasks, own_version)
+            if self.server.get(f"projects/{self.id}/")["total_predictions_number"] == len(self.predictions):
+                return self.predictions
+        self.revision += self.listing.read(None, own_version)
         return self.predictions
+
+    def _few_changed(self, written: Collection[TaskId]) -> set[TaskId] | None:
+        """The tasks whose predictions may have changed since the last refresh, unless they are many."""
+        if self._listed_at is None or len(written) > FEW_TASKS:
+            return None
+        since = _changed_since(self._listed_at)
+        page = self._page("id", {"filters": {"conjunction": "and", "items": [since]}}, page_size=FEW_TASKS)
+        return None if page["total"] > FEW_TASKS else {*written, *(row["id"] for row in page["tasks"])}
 
     def emails(self) -> dict[str, str]:
         """Of everybody in the organization, so that a reviewer is known before their first review."""
@@ -224,11 +257,9 @@ class Mirror:
         ]
 
 
-def _is_under(row: Json, version: str | None) -> bool:
-    return version is not None and any(
-        row["model_version"] == version or (each or {}).get("of") == version
-        for each in stamps_of(row) or [None]
-    )
+def _changed_since(moment: datetime) -> Json:
+    """The server takes no other form of a time."""
+    return task_filter("updated_at", "greater", "Datetime", f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%S.%fZ}")
 
 
 def review_title(version: str) -> str:

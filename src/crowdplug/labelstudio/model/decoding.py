@@ -275,6 +275,8 @@ def _model_answer(row: _Prediction) -> ModelAnswer:
         (_stamp(item) for item in items if isinstance(item, _Item)) if items else [stamp_in(row.neighbors)]
     )
     stamp = next(filter(None, stamps), None)
+    if stamp and stamp.get("v") != 1:  # without what concerns its own answer, most stamps are equal
+        stamp = {key: value for key, value in stamp.items() if key not in ("hash", "controls")} or stamp
     packed_stamp = _shared(_encode([stamp])) if stamp else b""
     updated = timestamp(row.updated_at) or 0.0
     return ModelAnswer(row.id or 0, str(row.model_version), _pack_result(items), packed_stamp, updated)

@@ -18,45 +18,40 @@ def kept(mirror: Mirror, version: str) -> list[Json]:
 
 def all_recorded(mirror: Mirror, version: str) -> Decisions:
     """What this model version's predictions and notes record, about the tasks that still exist."""
-    rows = [row for row in mirror.predictions if row["model_version"] == version]
-    return stored.decisions_in([*rows, *kept(mirror, version)]).on_tasks({id: id for id in mirror.tasks})
+    found = stored.decisions_on_server(mirror, [version, stored.note_version(version, SUBJECT)])
+    return found.on_tasks({id: id for id in mirror.tasks}) if found.by_task else found
 
 
 def secure(mirror: Mirror, version: str, decisions: Decisions, leaving: Collection[int]) -> None:
     """Before the predictions with these ids lose their stamps, note what only they record."""
-    staying = [
-        row for row in mirror.predictions if row["model_version"] == version and row["id"] not in leaving
-    ]
-    if decisions - stored.decisions_in([*staying, *kept(mirror, version)]):
-        _add(mirror, version, decisions, staying, must=True)
+    both = [version, stored.note_version(version, SUBJECT)]
+    if decisions and decisions - stored.decisions_on_server(mirror, both, leaving):
+        missing = decisions - stored.decisions_on_server(mirror, [version], leaving)
+        _add(mirror, version, missing, leaving, must=True)
 
 
 def settle(mirror: Mirror, version: str, decisions: Decisions) -> Decisions:
     """Leave exactly the notes that are needed. Returns what had nowhere to go."""
-    rows, before = (
-        [row for row in mirror.predictions if row["model_version"] == version],
-        kept(mirror, version),
-    )
-    wanted = _add(mirror, version, decisions, rows, must=bool(before))
+    before = kept(mirror, version)
+    missing = decisions and decisions - stored.decisions_on_server(mirror, [version])
+    wanted = _add(mirror, version, missing, (), must=bool(before)) if missing else set()
     stored.remove(mirror, [row for row in before if row["id"] not in wanted])
     if {row["id"] for row in before} != wanted:
         mirror.list_predictions(version)
-    return Decisions() if wanted else decisions - stored.decisions_in(rows)
+    return Decisions() if wanted else missing
 
 
-def _add(mirror: Mirror, version: str, decisions: Decisions, rows: list[Json], must: bool) -> set[int]:
-    """See that notes hold what `rows` don't, and return their ids."""
-    if not (missing := decisions - stored.decisions_in(rows)):
-        return set()
+def _add(mirror: Mirror, version: str, missing: Decisions, leaving: Collection[int], must: bool) -> set[int]:
+    """See that notes hold what the predictions that stay don't, and return their ids."""
     present = {
         row["task"]: row
         for row in reversed(kept(mirror, version))
         if stored.decisions_in([row]).to_json() == missing.to_json()
     }
+    rows = [row for row in mirror.predictions if row["model_version"] == version and row["id"] not in leaving]
+    content = {SUBJECT: missing.to_json()}
     return {
-        (present.get(task) or stored.add_note(mirror, task, version, SUBJECT, {SUBJECT: missing.to_json()}))[
-            "id"
-        ]
+        (present.get(task) or stored.add_note(mirror, task, version, SUBJECT, content))["id"]
         for task in _hosts(mirror, missing, rows, must)
     }
 

@@ -1,16 +1,15 @@
 """What a push is to write, given the project as it is now. Only a finished task may carry our answer."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
 from ...errors import InputError, option, plural
 from ...jobs import Pushing
-from .. import stamp
 from ..client.mirror import Mirror
 from ..codecs import Unit, Unreadable, codecs_for
 from ..model.snapshot import Member
-from ..model.tasks import RELATIONS, Item, Task, TaskId
+from ..model.tasks import RELATIONS, Item, Json, Task, TaskId
 from ..voting.decisions import Decisions
 from ..voting.roles import Roles
 from ..voting.states import FINISHED, REVIEWED, Standing, State, States, people
@@ -18,6 +17,7 @@ from .guard import merged_decisions
 from .keeping import all_recorded
 from .parts import Part, Parts, from_prediction, score_of, visible
 from .predictions import Origin, Predictions, Proposal
+from .settled import Found, Settled
 from .stored import our_predictions
 
 NO_ANSWER = Standing(State.FINISHED, "without a usable answer")
@@ -45,6 +45,8 @@ class Plan:
         The recorded decisions that `replace` drops.
     doubts
         The score of each task that a reviewer could settle. A stranded one has 0.
+    settled
+        The tasks in `wanted` that are known to need no change.
     """
 
     wanted: dict[TaskId, Parts]
@@ -53,43 +55,58 @@ class Plan:
     to_close: dict[TaskId, int] = field(default_factory=dict)
     dropped: Decisions = field(default_factory=Decisions)
     doubts: dict[TaskId, float] = field(default_factory=dict)
+    settled: set[TaskId] = field(default_factory=set)
 
     def hold(self, tasks: Iterable[TaskId], standing: Standing) -> None:
         """These tasks are to carry no answer of ours after all."""
         for task in tasks:
             self.wanted[task], self.held[task] = {}, standing
             self.doubts.pop(task, None)
+            self.settled.discard(task)
 
 
 class Planner:
     """Compares predictions with the projects as they are now. We write to the first of them."""
 
-    def __init__(self, mirrors: list[Mirror], predictions: Predictions, pushing: Pushing) -> None:
+    def __init__(
+        self, mirrors: list[Mirror], predictions: Predictions, pushing: Pushing, settled: Settled
+    ) -> None:
         self.target, self.predictions, self.pushing = mirrors[0], predictions, pushing
         self.projects = {mirror.id: mirror.snapshot() for mirror in mirrors}
         self.config = self.projects[self.target.id].config
         self.codecs, _ = codecs_for(self.config)
         self.min_votes = pushing.min_votes or predictions.min_votes
-        listed = our_predictions(self.target.predictions, pushing.model_version)
-        self.ours = {task: rows[0] for task, rows in listed.items() if task in self.target.tasks}
+        self.settled, self._proposed = settled, dict[TaskId, Standing]()
+        self.ours: dict[TaskId, Json] = {}
 
     def plan(self, scope: Collection[TaskId] | None, own_gold: Decisions, in_audit: Iterable[TaskId]) -> Plan:
         """For the tasks in `scope`, or for all. `own_gold` is what this caller pushed, and may change."""
-        proposals = {t: p for t, p in self.predictions.proposals.items() if scope is None or t in scope}
+        proposals, version = self.predictions.proposals, self.pushing.model_version
+        if scope is not None:
+            proposals = {task: each for task, each in proposals.items() if task in scope}
         current = {task for task, each in proposals.items() if all(map(self._is_current, each.origins))}
-        recorded = all_recorded(self.target, self.pushing.model_version)
+        recorded = all_recorded(self.target, version)
         decisions = merged_decisions(
             self.predictions, recorded, self.projects[self.target.id], current, own_gold, self.pushing.replace
         )
+        plan = Plan({}, decisions, dropped=recorded - decisions if self.pushing.replace else Decisions())
+        self._pass_over_settled(plan, proposals, current)
+        rows = self.target.listing.by_task
+        listed = our_predictions(
+            (row for task in rows if task not in plan.settled for row in rows[task]), version
+        )
+        self.ours = {task: rows[0] for task, rows in listed.items() if task in self.target.tasks}
         if self.min_votes is None:
             self._require_overlap(decisions)
-        plan = Plan({}, decisions, dropped=recorded - decisions if self.pushing.replace else Decisions())
         if self.pushing.release:
             self._release(plan, (task for task in current if not proposals[task].held))
         states = States(plan.decisions, self.min_votes)
         for task, proposal in proposals.items():
+            if task in plan.settled:
+                continue
             if task in current:
-                self._propose(plan, task, proposal, states.of(self._members(proposal.origins)))
+                self._proposed[task] = states.of(self._members(proposal.origins))
+                self._propose(plan, task, proposal, self._proposed[task])
             else:
                 plan.held[task] = CHANGED
         self._check_the_rest(plan, current, scope)
@@ -98,6 +115,40 @@ class Planner:
             [task for task, parts in answers.items() if not any(p.gold for p in parts.values())], IN_AUDIT
         )
         return plan
+
+    def _pass_over_settled(
+        self, plan: Plan, proposals: Mapping[TaskId, Proposal], current: set[TaskId]
+    ) -> None:
+        """A push for some of the controls, or for joined projects, rests on more than its own tasks."""
+        snapshot, pushing = self.projects[self.target.id], self.pushing
+        rules = snapshot.config.xml, snapshot.settings, plan.decisions, self.min_votes, pushing.model_version
+        is_whole = self.predictions.covers is None and len(self.projects) == 1
+        self.settled.under(rules if is_whole else object())
+        for task, standing, score in self.settled.unchanged(proposals, snapshot.tasks):
+            if task in current:
+                plan.settled.add(task)
+                if score is None:
+                    plan.wanted[task], plan.held[task] = {}, standing
+                else:
+                    plan.wanted[task] = parts = proposals[task].parts
+                    if score < 1 or not all(part.gold for part in parts.values()):
+                        plan.doubts[task] = score
+
+    def remember(self, plan: Plan) -> None:
+        """Note the tasks that are as the plan wants them, now that it is written."""
+        planned, now = self.projects[self.target.id].tasks, self.target.snapshot().tasks
+        rows, version = self.target.listing.by_task, self.pushing.model_version
+        for id, standing in self._proposed.items():
+            self.settled.tasks.pop(id, None)
+            task, proposal = now.get(id), self.predictions.proposals[id]
+            # Whether a skipped task is stranded depends on who else is in the team.
+            if task is None or task.skipped_by or standing.state is State.STRANDED or proposal.held:
+                continue
+            is_as_planned = task._replace(predictions=planned[id].predictions) == planned[id]
+            if is_as_planned and plan.held.get(id, FINISHED) == standing:
+                scores = [row["score"] for row in rows.get(id, ()) if row["model_version"] == version]
+                if len(scores) == bool(plan.wanted[id]):
+                    self.settled.tasks[id] = Found(task, standing, proposal.parts, *scores or [None])
 
     def _propose(self, plan: Plan, task: TaskId, proposal: Proposal, standing: Standing) -> None:
         covers = self.predictions.covers
@@ -157,7 +208,8 @@ class Planner:
         return [Member(project, project.tasks[task]) for project, task in projects if task in project.tasks]
 
     def _is_current(self, origin: Origin) -> bool:
-        return [stamp.fingerprint(each.task) for each in self._members([origin])] == [origin.fingerprint]
+        task = self.projects[origin.project or self.target.id].tasks.get(origin.task)
+        return task is not None and origin.is_as_in(task)
 
     def _require_overlap(self, decisions: Decisions) -> None:
         """At overlap 1 only a join says when a task is finished, and only with one annotator to a project."""

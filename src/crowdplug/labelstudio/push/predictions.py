@@ -10,8 +10,9 @@ from ... import files
 from ...consensus import TARGET_ACCURACY
 from ...errors import InputError
 from ...jobs import Location
+from .. import stamp
 from ..model.decoding import as_text
-from ..model.tasks import Json, TaskId
+from ..model.tasks import Annotation, Json, Task, TaskId
 from ..voting.decisions import Decisions, read_first_version
 from ..voting.states import Standing, State
 from .parts import Parts, control_record, parts_from, score_of, to_result
@@ -20,12 +21,26 @@ FORMAT = "crowdplug-predictions"
 VERSION = 2
 
 
-class Origin(NamedTuple):
-    """A task on the server, and the state of its annotations when they were read."""
+@dataclass(slots=True, eq=False)
+class Origin:
+    """A task on the server, and its annotations when they were read. A file holds their fingerprint."""
 
     project: int | None
     task: TaskId
-    fingerprint: str
+    seen: tuple[Annotation, ...] | str
+
+    @property
+    def fingerprint(self) -> str:
+        return self.seen if isinstance(self.seen, str) else stamp.fingerprint(self.seen)
+
+    def is_as_in(self, task: Task) -> bool:
+        return self.seen is task.annotations or self.fingerprint == stamp.fingerprint(task.annotations)
+
+    def to_json(self) -> Json:
+        return {"project": self.project, "task": self.task, "fingerprint": self.fingerprint}
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Origin) and self.to_json() == other.to_json()
 
 
 class Proposal(NamedTuple):
@@ -65,7 +80,7 @@ class Predictions:
                 "result": to_result(parts),
                 "controls": control_record(parts),
                 "held": held and held.reason,
-                "sources": [{"project": p, "task": t, "fingerprint": mark} for p, t, mark in origins],
+                "sources": [*map(Origin.to_json, origins)],
             }
             yield (b",\n" if position else b"\n") + as_text(row)
         yield b"\n]}\n"
@@ -84,7 +99,10 @@ class Predictions:
         try:
             proposals = {
                 row["task"]: Proposal(
-                    tuple(Origin(**origin) for origin in row["sources"]),
+                    tuple(
+                        Origin(each["project"], each["task"], str(each["fingerprint"]))
+                        for each in row["sources"]
+                    ),
                     parts_from(row["result"], row["controls"]),
                     Standing(State.HELD, row["held"]) if row["held"] else None,
                 )

@@ -1,6 +1,6 @@
 """What we have stored on the server: answers, and notes, which are predictions without an answer."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from ...errors import InputError, option
 from .. import stamp
@@ -10,7 +10,7 @@ from ..model.tasks import Json, TaskId, stamps_of
 from ..voting.decisions import Decisions, recorded_in
 
 
-def our_predictions(listed: list[Json], version: str) -> dict[TaskId, list[Json]]:
+def our_predictions(listed: Iterable[Json], version: str) -> dict[TaskId, list[Json]]:
     """By task, oldest first. A name that another model uses is refused, since we would overwrite its work."""
     ours: dict[TaskId, list[Json]] = {}
     for row in listed:
@@ -33,14 +33,29 @@ def decisions_in(rows: Iterable[Json]) -> Decisions:
     return recorded_in([(row["task"], read_prediction(row)) for row in rows])
 
 
+def decisions_on_server(
+    mirror: Mirror, versions: Collection[str], without: Collection[int] = ()
+) -> Decisions:
+    """What the predictions of these model versions record, but for those with these ids."""
+    answers = mirror.listing.answers.items()
+    return recorded_in(
+        [
+            (task, each)
+            for task, own in answers
+            for each in own
+            if each.version in versions and each.id not in without
+        ]
+    )
+
+
 def notes(listed: list[Json], version: str, subject: str) -> list[Json]:
-    name = _note_version(version, subject)
+    name = note_version(version, subject)
     return [row for row in listed if row["model_version"] == name and not row["result"] and stamps_of(row)]
 
 
 def add_note(mirror: Mirror, task: TaskId, version: str, subject: str, content: Json) -> Json:
     """Under a model version of its own, so that it is never served or taken for an answer."""
-    body: Json = {"task": task, "model_version": _note_version(version, subject), "result": []}
+    body: Json = {"task": task, "model_version": note_version(version, subject), "result": []}
     return mirror.server.call(
         "POST", "predictions/", body | {"neighbors": stamp.holder(note=subject, of=version, **content)}
     )
@@ -52,5 +67,5 @@ def remove(mirror: Mirror, rows: Iterable[Json]) -> None:
         mirror.server.change("DELETE", f"predictions/{row['id']}/")
 
 
-def _note_version(version: str, subject: str) -> str:
+def note_version(version: str, subject: str) -> str:
     return f"{version} ({subject})"

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping
 from contextlib import nullcontext
+from itertools import islice
 from typing import NamedTuple
 
 from ...errors import message_of
@@ -52,7 +53,7 @@ def write(plan: Plan, mirror: Mirror, report: PushReport, progress: Report) -> N
             writer.run()
         except ServerError as error:
             raise PushFailed(message_of(error), error.status, report) from None
-    answered = sum(bool(parts) for task, parts in plan.wanted.items() if task in mirror.tasks)
+    answered = len([task for task, parts in plan.wanted.items() if parts and task in mirror.tasks])
     report.unchanged = answered - report.updated - report.created
 
 
@@ -60,16 +61,17 @@ class _Writer:
     def __init__(self, plan: Plan, mirror: Mirror, report: PushReport, progress: Report) -> None:
         self.plan, self.mirror, self.report, self.progress = plan, mirror, report, progress
         self.version = report.model_version
-        self.bodies = {
-            task: {
-                "task": task,
-                "model_version": self.version,
-                **to_prediction(parts, plan.decisions.about(task)),
-            }
-            for task, parts in plan.wanted.items()
-            if parts
-        }
+        answered = (
+            (task for task in sorted(plan.wanted) if plan.wanted[task]) if plan.decisions.general else ()
+        )
+        self.witnesses = [*islice((task for task in answered if stamps_of(self._body(task))), WITNESSES)]
+        self.tasks = [task for task in plan.wanted if task not in plan.settled or task in self.witnesses]
+        self.bodies = {task: self._body(task) for task in self.tasks if plan.wanted[task]}
         self._written: set[TaskId] = set()
+
+    def _body(self, task: TaskId) -> Json:
+        prediction = to_prediction(self.plan.wanted[task], self.plan.decisions.about(task))
+        return {"task": task, "model_version": self.version, **prediction}
 
     def run(self) -> None:
         mirror = self.mirror
@@ -86,7 +88,8 @@ class _Writer:
             with turns.turn(mirror, self.version, hosts, self.progress) if is_crowded else nullcontext():
                 self._rewrite(self.changes() if is_crowded else changes)
             # A bulk import drops `neighbors`, so the next round adds that where it is wanted.
-            mirror.list_predictions(self.version)
+            rows = [*changes.withdraw, *changes.duplicates, *changes.update]
+            mirror.list_predictions(self.version, [*changes.create, *(row["task"] for row in rows)])
         if any(changes) and any(self.changes()):
             raise ServerError(
                 f"The predictions of {self.version!r} did not settle. Another push may be running with other "
@@ -99,9 +102,9 @@ class _Writer:
             self.report.notes.append(f"No task can record {phrases} yet. Give that again on the next run.")
 
     def changes(self) -> _Changes:
-        ours, changes = our_predictions(self.mirror.predictions, self.version), _Changes([], [], [], [])
-        witnesses = sorted(task for task, body in self.bodies.items() if stamps_of(body))[:WITNESSES]
-        for task in filter(self.mirror.tasks.__contains__, self.plan.wanted):
+        listed, changes = self.mirror.listing.by_task, _Changes([], [], [], [])
+        ours = our_predictions((row for task in self.tasks for row in listed.get(task, ())), self.version)
+        for task in filter(self.mirror.tasks.__contains__, self.tasks):
             rows, body = ours.get(task, []), self.bodies.get(task)
             if body is None:
                 changes.withdraw.extend(rows)
@@ -109,7 +112,7 @@ class _Writer:
                 changes.create.append(task)
             else:
                 changes.duplicates.extend(rows[1:])
-                if answer_differs(rows[0], body) or _record_differs(rows[0], body, task in witnesses):
+                if answer_differs(rows[0], body) or _record_differs(rows[0], body, task in self.witnesses):
                     changes.update.append(rows[0])
         return changes
 
@@ -145,7 +148,7 @@ class _Writer:
         mirror = self.mirror
 
         def missing() -> list[TaskId]:
-            ours = our_predictions(mirror.list_predictions(self.version), self.version)
+            ours = our_predictions(mirror.list_predictions(self.version, batch), self.version)
             return [task for task in batch if task not in ours]
 
         try:

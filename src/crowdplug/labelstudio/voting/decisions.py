@@ -156,17 +156,24 @@ def recorded(snapshot: Snapshot, version: str) -> Decisions:
     by_version = defaultdict(list)
     for task in snapshot.tasks.values():
         for answer in task.predictions:
-            if answer.ours:
+            if answer.packed_stamp:
                 by_version[answer.stamp.get("of", answer.version)].append((task.id, answer))
     chosen = by_version.get(version) or by_version.get(MODEL_VERSION)
     found = recorded_in(chosen or [pair for pairs in by_version.values() for pair in pairs])
-    ids = {member.task.id: task.id for task in snapshot.tasks.values() for member in snapshot.members(task)}
-    return found.on_tasks(ids | {id: id for id in snapshot.tasks}) if found.by_task else found
+    if not found.by_task:
+        return found
+    ids = {member.task.id: id for id, members in snapshot.joined.items() for member in members}
+    return found.on_tasks(ids | {id: id for id in snapshot.tasks})
 
 
 def recorded_in(predictions: Collection[tuple[TaskId, ModelAnswer]]) -> Decisions:
-    in_order = sorted(predictions, key=lambda pair: pair[1].updated)
-    return Decisions.union(read_record(task, answer) for task, answer in in_order)
+    """Equal stamps record the same, so the latest of them will do. Version 1 speaks of its own task."""
+    latest: dict[object, tuple[TaskId, ModelAnswer]] = {}
+    for pair in sorted(predictions, key=lambda pair: pair[1].updated):
+        key = pair if pair[1].stamp.get("v") == 1 else pair[1].packed_stamp
+        latest.pop(key, None)
+        latest[key] = pair
+    return Decisions.union(read_record(task, answer) for task, answer in latest.values())
 
 
 def read_record(task: TaskId, prediction: ModelAnswer) -> Decisions:
