@@ -158,6 +158,19 @@ def test_models_in_a_file(run):
     assert pd.read_csv("workers.csv")["role"].value_counts().to_dict() == {"person": 6, "model": 2}
 
 
+def test_people_who_started_from_a_models_answer_are_pointed_out(run, pairs):
+    write_pairwise(pairs)
+    tasks = json.loads(Path("export.json").read_text())
+    for task in tasks:
+        first = task["annotations"][0]
+        task["predictions"] = [{"id": task["id"], "model_version": "judge", "result": first["result"]}]
+        first["parent_prediction"] = task["id"]
+    Path("export.json").write_text(json.dumps(tasks))
+    assert (
+        "60 annotations began as a prediction of 'judge'" in run("judge export.json --with-model judge").err
+    )
+
+
 def test_an_account_in_an_export_may_be_a_model(run, pairs):
     write_pairwise(pairs)
     figures = json.loads(run("aggregate export.json --models 4 --json").out)

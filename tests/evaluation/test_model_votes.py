@@ -153,6 +153,18 @@ def test_a_class_that_only_a_model_gives_leaves_the_people_alone():
     assert (result.labels[alone.labels.index] >= 0).all()
 
 
+def test_counts_stay_whole():
+    crowd = judged_numbers(0, n_tasks=200)
+    frame = crowd.frame.assign(label=crowd.frame["label"].round())
+    result = cp.aggregate(frame, kind="numbers", models=crowd.models)
+    assert (result.labels[crowd.unseen] % 1 == 0).all()
+
+
+def test_the_summary_says_when_people_never_check_each_other():
+    crowd = judged_classes(0, n_tasks=100, per_task=1)
+    assert "No two people share a task" in cp.aggregate(crowd.frame, models=crowd.models).summary()
+
+
 def test_options_that_differ_by_task():
     crowd = judged_classes(5, n_tasks=60, n_models=2, seen=0.5)
     frame = crowd.frame.assign(label=crowd.frame["task"] * 3 + crowd.frame["label"])

@@ -170,6 +170,13 @@ def test_a_label_may_be_the_winners_name(crowd, ranking):
         pd.testing.assert_frame_equal(cp.rank(other).scores, ranking.scores)
 
 
+def test_a_prompt_may_be_a_list_of_messages(crowd, ranking):
+    prompts = [[{"role": "user", "content": f"Question {task}"}] for task in crowd.frame["task"]]
+    pd.testing.assert_frame_equal(
+        cp.rank(crowd.frame.assign(prompt=prompts)).scores, ranking.scores, atol=0.1
+    )
+
+
 def test_contestants_that_are_called_like_sides():
     by_name = pd.DataFrame({"left": [*"ABAB"], "right": [*"BABA"], "label": [*"BBBB"]})
     assert cp.rank(by_name).scores.index[0] == "B"

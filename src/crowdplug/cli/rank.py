@@ -6,12 +6,11 @@ from typing import Annotated
 from typer import Option
 
 from .. import files
-from ..errors import InputError, joined, option, some, unknown
+from ..errors import InputError, joined, unknown
 from ..evaluation.ranking import METHODS, READING, Ranking
-from ..evaluation.sources import can_be_ranked, pairs_from
+from ..evaluation.sources import pairs_from
 from ..jobs import Pairing, Reading, Use
 from ..kinds import kind_named
-from ..votes import Votes
 from . import options as o
 from . import terminal
 from .app import command
@@ -100,19 +99,7 @@ def _ranking(source: FilesOrProject, pairing: Pairing, method: str, status: term
                 return Ranking(pairs_from(opened.paths, reading, pairing), method)
             questions = opened.questions(status, with_data=True)
     status.step("Ranking")
-    return Ranking(pairs_from(_the_control(questions, pairing), Reading(), pairing), method)
-
-
-def _the_control(questions: dict[str, Votes], pairing: Pairing) -> Votes:
-    fitting = {name: votes for name, votes in questions.items() if can_be_ranked(votes, pairing)}
-    if len(fitting or questions) > 1:
-        names = list(fitting or questions)
-        raise InputError(
-            f"There are several controls: {some(names, 10)}. Choose the one to rank by with "
-            + option("controls", names[:1])
-            + "."
-        )
-    return next(iter((fitting or questions).values()))
+    return Ranking(pairs_from(questions, Reading(), pairing), method)
 
 
 def _table(ranking: Ranking) -> str:

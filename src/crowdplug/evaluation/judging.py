@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from .._core.arrays import Floats, Mask
+from .._core.arrays import Floats
 from ..consensus import Consensus
 from ..errors import InputError, option, plural
 from ..jobs import MARGIN, Judging
-from ..quality.answers import mean_by, ratio, sum_by
+from ..quality.answers import mean_by, one_each, ratio, scale_values, sum_by
 from ..quality.others import nearness_to_others
 from ..votes import VoteOptions, Votes, encode
-from .leans import lean_of, scale_values
+from .leans import lean_of
 
 FEWEST_TASKS = 30
 """A person is tested only on this many tasks or more."""
@@ -77,21 +77,13 @@ def judge(
         raise InputError(
             "Every worker is a model. The test needs tasks that two people or more answered too."
         )
-    votes = replace(votes.select(_one_each(votes)), kind=votes.people.kind)
+    votes = replace(votes.select(one_each(votes)), kind=votes.people.kind)
     rows = {
         votes.worker_names[model]: _test(votes.select(~votes.by_model | (votes.worker == model)), margin)
         for model in np.flatnonzero(votes.is_model).tolist()
     }
     table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="model", tupleize_cols=False))
     return table.astype({"more_tasks": "Int64"})
-
-
-def _one_each(votes: Votes) -> Mask:
-    """One vote per worker and task. Repeats that were kept are sorted by label, so they take turns."""
-    first = np.flatnonzero(np.diff(votes.task * np.int64(votes.n_workers) + votes.worker, prepend=-1))
-    kept = np.zeros(len(votes), bool)
-    kept[first + votes.task[first] % np.diff(first, append=len(votes))] = True
-    return kept
 
 
 def _test(votes: Votes, margin: float) -> dict[str, object]:

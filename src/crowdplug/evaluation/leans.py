@@ -7,9 +7,8 @@ import scipy
 
 from .._core.arrays import Floats
 from ..kinds import RegionKind
-from ..quality.answers import mean_by, sum_by
+from ..quality.answers import mean_by, scale_values, sum_by
 from ..votes import Votes
-from ..votes.codes import as_numbers
 from ..votes.sides import LEFT, OUTCOMES, RIGHT, UNKNOWN, side_of
 
 FALSE_ALARMS = 0.05
@@ -21,14 +20,6 @@ class Lean(NamedTuple):
     size: float = np.nan
     towards: str = ""
     words: str = ""
-
-
-def scale_values(votes: Votes, labels: np.ndarray) -> Floats:
-    """Steps of a scale count by their values where they are numbers, and otherwise by their places."""
-    if votes.kind.numeric:
-        return labels
-    values = as_numbers(votes.classes)
-    return labels * 1.0 if np.isnan(values).any() else values[labels]
 
 
 def lean_of(votes: Votes) -> Lean:

@@ -141,7 +141,8 @@ def _ids(frame: pd.DataFrame, name: str, otherwise: np.ndarray | None = None) ->
     own = np.arange(len(frame)) if otherwise is None else otherwise
     if name not in frame:
         return own
-    codes, known = _codes(frame[name])
+    column = frame[name]  # a prompt may be a list of messages
+    codes, known = _codes(column.map(str, na_action="ignore") if column.dtype == object else column)
     return np.where(codes < 0, len(known) + own, codes)
 
 

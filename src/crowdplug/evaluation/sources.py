@@ -32,13 +32,21 @@ from ..votes.sides import (
 )
 from .pairs import Pairs, encode_pairs
 
-PairSource = pd.DataFrame | Votes | Consensus | Location | Sequence[Location]
+PairSource = (
+    pd.DataFrame | Votes | Consensus | Mapping[str, Votes | Consensus] | Location | Sequence[Location]
+)
 
 NEIGHBOURS = 5
 """Each item of an order meets twice this many others at most, so a long order costs only by its length."""
 
 
 def pairs_from(source: PairSource, reading: Reading, pairing: Pairing) -> Pairs:
+    if (
+        isinstance(source, Mapping)
+        and source
+        and all(isinstance(x, Votes | Consensus) for x in source.values())
+    ):
+        source = _the_control(source, pairing)
     if isinstance(source, Consensus):
         source = source.votes
     if isinstance(source, pd.DataFrame) and _holds_orders(source, reading):
@@ -56,7 +64,7 @@ def pairs_from(source: PairSource, reading: Reading, pairing: Pairing) -> Pairs:
         reading = replace(reading, models=tuple(models), exclude=tuple(exclude))
     else:
         raise InputError(
-            f"Pairs come from a DataFrame, a file or one control's result, not from {type(source).__name__}."
+            f"Pairs come from a DataFrame, a file or a result, not from {type(source).__name__}."
         )
     return encode_pairs(frame, reading, pairing.sides)
 
@@ -78,6 +86,19 @@ def can_be_ranked(votes: Votes, pairing: Pairing) -> bool:
     if sides & {LEFT, RIGHT} and (pairing.sides or UNKNOWN not in sides):
         return True
     return not set(map(as_text, votes.classes)).isdisjoint(_values(votes, {"left": names[0]})["left"])
+
+
+def _the_control(controls: Mapping[str, Votes | Consensus], pairing: Pairing) -> Votes:
+    questions = {name: each.votes if isinstance(each, Consensus) else each for name, each in controls.items()}
+    fitting = {name: votes for name, votes in questions.items() if can_be_ranked(votes, pairing)}
+    if len(fitting or questions) > 1:
+        names = list(fitting or questions)
+        raise InputError(
+            f"There are several controls: {some(names, 10)}. Choose the one to rank by with "
+            + option("controls", names[:1])
+            + "."
+        )
+    return next(iter((fitting or questions).values()))
 
 
 def _holds_orders(frame: pd.DataFrame, reading: Reading) -> bool:

@@ -11,9 +11,8 @@ import scipy
 from .._core.arrays import Codes, Counts, Floats
 from ..kinds.neighbours import ring
 from ..votes import Votes
-from ..votes.codes import as_numbers
 from . import coefficients as c
-from .answers import PARTNERS, answer_codes, count_alike, mean_by, ratio, vote_pairs
+from .answers import PARTNERS, answer_codes, count_alike, mean_by, ratio, scale_values, vote_pairs
 from .others import nearness_to_others
 
 NOMINAL = {
@@ -84,7 +83,7 @@ class Agreement:
             return c.jackknife(
                 ratio, (c.group_sums(task_agreement(votes)), c.group_sums(np.ones(votes.n_tasks)))
             )
-        values = _midranks(votes) if name == "alpha_ordinal" else _as_numbers(votes)
+        values = _midranks(votes) if name == "alpha_ordinal" else scale_values(votes, votes.label)
         return c.jackknife(c.interval_alpha, c.interval_sums(values, votes.task, votes.per_task))
 
     @cached_property
@@ -182,14 +181,6 @@ def _midranks(votes: Votes) -> Floats:
     """Krippendorff's ordinal distance is the interval distance between these."""
     counts = np.bincount(votes.label)
     return (counts.cumsum() - counts / 2)[votes.label]
-
-
-def _as_numbers(votes: Votes) -> Floats:
-    """Ordinal classes count by their values where they are numbers, and otherwise by their places."""
-    if votes.kind.numeric:
-        return votes.label
-    values = as_numbers(votes.classes)
-    return votes.label * 1.0 if np.isnan(values).any() else values[votes.label]
 
 
 def _kappa(votes: Votes, first: Counts, second: Counts, pair: Counts, count: Counts, same: Floats) -> Floats:

@@ -8,6 +8,7 @@ from .._core.records import alike_votes
 from ..aggregation.model_votes.sample import sample_of
 from ..errors import InputError
 from ..votes import Votes
+from ..votes.codes import as_numbers
 
 MAX_PAIRS = 50_000_000
 PARTNERS = 5
@@ -27,6 +28,14 @@ def count_alike(votes: Votes) -> Codes:
     return alike_votes(votes.starts, *answer_codes(votes))
 
 
+def scale_values(votes: Votes, labels: np.ndarray) -> Floats:
+    """Steps of a scale count by their values where they are numbers, and otherwise by their places."""
+    if votes.kind.numeric:
+        return labels
+    values = as_numbers(votes.classes)
+    return labels * 1.0 if np.isnan(values).any() else values[labels]
+
+
 def count_pairs(votes: Votes) -> int:
     return int((votes.per_task * (votes.per_task - 1)).sum()) // 2
 
@@ -42,10 +51,16 @@ def vote_pairs(votes: Votes) -> tuple[Counts, Counts]:
     return first, first + 1 + np.arange(count) - np.repeat(later.cumsum() - later, later)
 
 
-def _first_by_worker(votes: Votes) -> Mask:
-    first = np.ones(len(votes), bool)
-    first[1:] = (votes.worker[1:] != votes.worker[:-1]) | (votes.task[1:] != votes.task[:-1])
-    return first
+def one_each(votes: Votes) -> Mask:
+    """One vote per worker and task."""
+    mask = np.ones(len(votes), bool)
+    mask[1:] = (votes.worker[1:] != votes.worker[:-1]) | (votes.task[1:] != votes.task[:-1])
+    if not mask.all():
+        # Kept repeats are sorted by label, so taking the first of each would favour the first class.
+        first = np.flatnonzero(mask)
+        mask[first] = False
+        mask[first + votes.task[first] % np.diff(first, append=len(votes))] = True
+    return mask
 
 
 def checkable(votes: Votes) -> Mask:
@@ -54,16 +69,11 @@ def checkable(votes: Votes) -> Mask:
         mask = votes.by_model & sample_of(votes)[votes.task]
         mask[~votes.by_model] = checkable(votes.people)
         return mask
-    if (is_first := _first_by_worker(votes)).all():
+    if (chosen := one_each(votes)).all():
         return np.repeat(votes.informative, votes.per_task)
-    first = np.flatnonzero(is_first)
-    checked = np.bincount(votes.task[first], minlength=votes.n_tasks) > 1
+    checked = np.bincount(votes.task[chosen], minlength=votes.n_tasks) > 1
     checked[votes.gold.task] = True
-    # Kept repeats are sorted by label, so taking the first of each would favour the first class.
-    chosen = first + votes.task[first] % np.diff(first, append=len(votes))
-    mask = np.zeros(len(votes), bool)
-    mask[chosen] = True
-    return mask & checked[votes.task]
+    return chosen & checked[votes.task]
 
 
 def sum_by(group: np.ndarray, values: np.ndarray, size: int = 0) -> Floats:

@@ -24,6 +24,7 @@ class ModelFigures(TypedDict):
     votes: int
     tasks_checked: int
     tasks_alone: int
+    people_checked: bool
     labels_changed: int
 
 
@@ -69,6 +70,7 @@ def model_figures(votes: Votes, fit: Fit) -> ModelFigures | None:
         votes=int(votes.by_model.sum()),
         tasks_checked=int(sample.sum()),
         tasks_alone=int((answered_by_models(votes) & ~sample).sum()),
+        people_checked=bool(votes.people.informative.any()),
         labels_changed=int((fit.labels[sample] != fit.of_people.labels[sample]).sum()),
     )
 
@@ -81,7 +83,12 @@ def models_in_words(f: ModelFigures) -> Iterator[str]:
             f" They changed {f['labels_changed']:,} of the {plural(checked, 'label')} that people gave too."
         )
     yield said
-    if alone and checked >= SMALL_SAMPLE:
+    if alone and checked and not f["people_checked"]:
+        yield (
+            f"Models alone answered {plural(alone, 'task')}. No two people share a task, so the confidence "
+            "there is only the chance of agreeing with one person."
+        )
+    elif alone and checked >= SMALL_SAMPLE:
         yield f"Models alone answered {plural(alone, 'task')}, whose confidence rests on those {checked:,}."
     elif alone:
         support = f"only {plural(checked, 'task')}" if checked else "nothing, since no person checked them"

@@ -37,6 +37,8 @@ def join_numbers(votes: Votes, own: Fit) -> Fit:
         moved = sample & ~unanimous(people)
         labels[moved] += WORTHS[best] / (WORTHS[best] + people.per_task[moved]) * (panel - labels)[moved]
     labels[alone] = panel[alone]
+    if len(people) and not (people.label % 1).any():  # counts and ratings stay whole
+        labels = np.where(labels == own.labels, labels, labels.round() + 0.0)
     confidence[alone] = 1 / (1 + _relative_error(people, panel, checked) * _relative_doubt(spread)[alone])
     return replace(own, labels=labels, confidence=confidence, tied=own.tied.copy())
 

@@ -58,6 +58,22 @@ def on_people(roles: Roles, reviewers: Iterable[Hashable]) -> Iterator[str]:
         )
 
 
+def on_models(snapshot: Snapshot, versions: Collection[str]) -> Iterator[str]:
+    """People who start from a model's answer tend to keep it, and so can't check that model."""
+    followed = [
+        prediction.version
+        for task in (snapshot.tasks.values() if versions else ())
+        for prediction in task.predictions
+        for each in task.annotations
+        if prediction.version in versions and each.prediction == prediction.id
+    ]
+    if followed:
+        yield (
+            f"{plural(len(followed), 'annotation')} began as a prediction of {some(sorted(set(followed)))}, "
+            "which makes that model look better than it is. Hide its predictions from the annotators."
+        )
+
+
 def on_the_unread(
     snapshot: Snapshot, held: Mapping[TaskId, Standing], unknown: Mapping[TaskId, set[str]]
 ) -> Iterator[str]:

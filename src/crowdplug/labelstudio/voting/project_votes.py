@@ -247,6 +247,7 @@ class ProjectVotes(Mapping[str, Votes]):
             *self.annotations.notes,
             *notes.on_decisions(self.carried, self.controls.values(), self.annotations),
             *notes.on_people(self.roles, self.reading.reviewer),
+            *notes.on_models(self.annotations, self.reading.with_model),
             *notes.on_the_unread(self.annotations, self.held, self.unknown_labels()),
         ]
 
