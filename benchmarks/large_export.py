@@ -1,21 +1,39 @@
-"""Peak memory of `crowdplug aggregate` on a large JSON export of simulated annotations.
+"""The commands on large JSON exports of simulated annotations.
 
-python -m benchmarks.large_export [--gigabytes 1] [--text-length 300]
+python -m benchmarks.large_export [speed] [memory]
+
+Linux only, since it reads the kernel's count of peak memory.
 """
 
-import argparse
 import json
+import os
 import random
-import resource
+import statistics
 import subprocess
 import sys
 import tempfile
 import uuid
 from itertools import count
 from pathlib import Path
+from resource import struct_rusage
 
 CLASSES = ["Positive", "Neutral", "Negative"]
 CONFIG = Path(__file__).parents[1] / "examples" / "reviews.xml"
+JOBS = {
+    "aggregate -o": ["aggregate", "-o", "labels.csv"],
+    "aggregate -o --predictions": ["aggregate", "-o", "labels.csv", "--predictions", "predictions.json"],
+    "dataset": ["dataset", "-o", "train.csv"],
+}
+# Only the call is timed: neither Python's start, nor freeing what it made.
+JSON_LOAD = """
+import gc, json, os, time
+gc.disable()
+started = time.process_time()
+tasks = json.load(open("export.json"))
+print(time.process_time() - started, flush=True)
+os._exit(0)
+"""
+REPEATS = 5
 
 
 def annotation(rng: random.Random, id: int, task: int, user: int, label: str) -> dict:
@@ -45,44 +63,67 @@ def annotation(rng: random.Random, id: int, task: int, user: int, label: str) ->
     }
 
 
-def write_export(path: Path, size: float, text_length: int) -> tuple[int, int]:
-    rng, ids, written = random.Random(0), count(1), 0
+def write_export(path: Path, n_tasks: int, votes: int, team: int, words_per_task: int) -> None:
+    rng, ids, time = random.Random(0), count(1), "2026-03-01T11:49:24.123456Z"
     words = ["".join(rng.choices("etaoinshrdlucmfwyp", k=rng.randint(2, 8))) for _ in range(20_000)]
+    usual = {
+        **{"file_upload": "1234abcd-tasks.json", "drafts": [], "predictions": [], "meta": {}, "project": 1},
+        **{"created_at": time, "updated_at": time, "total_annotations": votes, "comment_authors": []},
+        **dict.fromkeys(["cancelled_annotations", "total_predictions", "comment_count"], 0),
+    }
     with path.open("w") as file:
-        for task in count(1):
+        for task in range(1, n_tasks + 1):
             truth = rng.choice(CLASSES)
-            labels = {
-                user: truth if rng.random() < 0.7 else rng.choice(CLASSES)
-                for user in rng.sample(range(1, 500), 5)
-            }
+            users = rng.sample(range(1, team + 1), votes)
+            labels = [truth if rng.random() < 0.7 else rng.choice(CLASSES) for _ in users]
             row = {
                 "id": task,
-                "annotations": [annotation(rng, next(ids), task, *vote) for vote in labels.items()],
-                "data": {"text": " ".join(rng.choices(words, k=text_length // 6))},
-                "project": 1,
+                "annotations": [
+                    annotation(rng, next(ids), task, *vote) for vote in zip(users, labels, strict=True)
+                ],
+                "data": {"text": " ".join(rng.choices(words, k=words_per_task))},
             }
-            written += file.write(("," if written else "[") + json.dumps(row, separators=(",", ":")))
-            if written >= size:
-                break
+            file.write(("," if task > 1 else "[") + json.dumps(row | usual, separators=(",", ":")))
         file.write("]")
-    return task, next(ids) - 1
+    print(f"{path.stat().st_size / 1e6:,.0f} MB, {n_tasks:,} tasks, {n_tasks * votes:,} annotations")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--gigabytes", type=float, default=1)
-    parser.add_argument("--text-length", type=int, default=300, help="characters of text in a task")
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        export = Path(folder, "export.json")
-        tasks, annotations = write_export(export, options.gigabytes * 1e9, options.text_length)
-        command = [Path(sys.executable).with_name("crowdplug"), "aggregate", export, "--config", CONFIG]
-        subprocess.run([*command, "-o", Path(folder, "labels.csv")], check=True)
-        used = resource.getrusage(resource.RUSAGE_CHILDREN)
-        peak = used.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-        print(f"{export.stat().st_size / 1e9:.2f} GB, {tasks:,} tasks, {annotations:,} annotations:", end=" ")
-        print(f"peak memory {peak / 1e9:.2f} GB, {used.ru_utime + used.ru_stime:.0f} CPU seconds.")
+def run(job: list[str], folder: Path) -> struct_rusage:
+    """What the whole command used, from its start to its exit."""
+    command = [Path(sys.executable).with_name("crowdplug"), *job, "export.json", "--config", CONFIG]
+    _, status, used = os.wait4(subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL).pid, 0)
+    assert status == 0
+    return used
 
+
+def speed(folder: Path) -> None:
+    write_export(folder / "export.json", 100_000, votes=3, team=8, words_per_task=25)
+    times: dict[str, list[float]] = {name: [] for name in ("json.load", *JOBS)}
+    for _ in range(REPEATS):
+        times["json.load"].append(
+            float(subprocess.check_output([sys.executable, "-c", JSON_LOAD], cwd=folder))
+        )
+        for name, job in JOBS.items():
+            used = run(job, folder)
+            times[name].append(used.ru_utime + used.ru_stime)
+    for name, each in times.items():
+        ratio = statistics.median(each) / statistics.median(times["json.load"])
+        print(f"{name:<30}{statistics.median(each):>6.2f} CPU seconds{ratio:>6.2f} times json.load")
+
+
+def memory(folder: Path) -> None:
+    write_export(folder / "export.json", 280_000, votes=5, team=500, words_per_task=50)
+    for name, job in JOBS.items():
+        used = run(job, folder)
+        print(
+            f"{name:<30}{used.ru_utime + used.ru_stime:>6.0f} CPU seconds{used.ru_maxrss * 1024 / 1e9:>6.2f} GB"
+        )
+
+
+PARTS = {part.__name__: part for part in (speed, memory)}
 
 if __name__ == "__main__":
-    main()
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    for chosen in sys.argv[1:] or PARTS:
+        with tempfile.TemporaryDirectory() as scratch:
+            PARTS[chosen](Path(scratch))

@@ -1,4 +1,4 @@
-"""How time and memory grow with the votes: python -m benchmarks.scale [growth] [auto] [hundred_million]
+"""How time and memory grow: python -m benchmarks.scale [growth] [auto] [many_classes] [hundred_million]
 
 Linux only, since it reads the kernel's count of peak memory.
 """
@@ -20,7 +20,7 @@ import crowdplug as cp
 from crowdplug.aggregation import Aggregator, registered
 from crowdplug.votes import Votes, encode
 
-from .timing import accuracy, interleaved
+from .timing import accuracy, cpu_seconds, interleaved
 
 MILLION = 1_000_000
 ROUNDS = 3
@@ -80,6 +80,15 @@ def auto() -> None:
         )
 
 
+def many_classes() -> None:
+    frame, found = cp.datasets.simulate(1000, 10, classes=300, votes_per_task=3)[0], []
+    tracemalloc.start()
+    seconds = cpu_seconds(lambda: found.append(cp.compare(frame)))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    print(f"compare, 3,000 votes, 300 classes: {seconds:.1f} CPU s, {peak / 1e9:.2f} GB. {found[0].verdict}")
+
+
 def hundred_million() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         votes, labels = Path(scratch, "votes.parquet"), Path(scratch, "labels.parquet")
@@ -106,6 +115,11 @@ def hundred_million() -> None:
         print(
             f"100 million votes: {seconds:.0f} s, {usage.ru_maxrss * 1024 / 1e9:.1f} GB, {written:,} labels"
         )
+        _, status, usage = os.wait4(subprocess.Popen([*command, "--workers", Path(scratch, "w.csv")]).pid, 0)
+        assert status == 0
+        print(
+            f"With --workers: {usage.ru_utime + usage.ru_stime:.0f} CPU s, {usage.ru_maxrss * 1024 / 1e9:.1f} GB"
+        )
         labels.unlink()
         for share in 0.1, 0.25, 0.5, 0.75:
             process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
@@ -123,7 +137,7 @@ def _write_votes(path: Path) -> None:
     pq.write_table(pa.Table.from_pandas(frame), path)
 
 
-PARTS = {part.__name__: part for part in (hundred_million, growth, auto)}
+PARTS = {part.__name__: part for part in (hundred_million, growth, auto, many_classes)}
 
 if __name__ == "__main__":
     for chosen in sys.argv[1:] or PARTS:

@@ -1,6 +1,7 @@
 """crowdplug beside its peers, in one run: python -m benchmarks.speed [PART...]
 
-Every figure is a median of interleaved runs, DataFrame in and labels out, on one thread unless said.
+Every figure is a median of interleaved runs, in CPU time, DataFrame in and labels out, on one thread.
+Rounds are timed by the clock, as some have two threads.
 """
 
 import os
@@ -32,9 +33,9 @@ from .timing import TEN_SETS, Work, accuracy, interleaved
 Aggregate = Callable[[pd.DataFrame], pd.Series]
 
 
-def report(work: str, ours: float, peer: float, target: str, note: str = "") -> None:
+def report(work: str, ours: float, peer: float, note: str = "") -> None:
     print(
-        f"{work:<46}{1000 * ours:>10,.1f}{1000 * peer:>11,.1f}{peer / ours:>8.2f}  {target:<7}{note}",
+        f"{work:<46}{1000 * ours:>10,.1f}{1000 * peer:>11,.1f}{peer / ours:>8.2f}  {note}",
         flush=True,
     )
 
@@ -44,7 +45,6 @@ def race(
     sets: list[tuple[pd.DataFrame, pd.Series]],
     ours: Aggregate,
     peer: Aggregate,
-    target: int,
     repeats: int = 5,
 ) -> None:
     labels: dict[Aggregate, list[pd.Series]] = {}
@@ -57,7 +57,7 @@ def race(
         np.mean([accuracy(found, truth) for found, (_, truth) in zip(labels[each], sets, strict=True)])
         for each in (ours, peer)
     ]
-    report(work, *times, str(target), f"accuracy {right[0]:.1f} against {right[1]:.1f}")
+    report(work, *times, f"accuracy {right[0]:.1f} against {right[1]:.1f}")
 
 
 def ours(method: str, **params: float) -> Aggregate:
@@ -70,7 +70,7 @@ def hundred_rounds(frame: pd.DataFrame) -> pd.Series:
 
 def dawid_skene() -> None:
     sets = [cp.datasets.load("s_rel")]
-    race("Dawid-Skene, 100 rounds, s_rel", sets, ours("dawid_skene", n_iter=100, tol=0), hundred_rounds, 100)
+    race("Dawid-Skene, 100 rounds, s_rel", sets, ours("dawid_skene", n_iter=100, tol=0), hundred_rounds)
 
 
 def mace() -> None:
@@ -80,7 +80,6 @@ def mace() -> None:
             [cp.datasets.load(name)],
             ours("mace"),
             lambda frame: crowdkit.MACE().fit_predict(frame),
-            150,
             3,
         )
 
@@ -91,7 +90,6 @@ def glad() -> None:
         [cp.datasets.load("d_possent")],
         ours("glad"),
         lambda frame: crowdkit.GLAD().fit_predict(frame),
-        100,
         3,
     )
 
@@ -101,13 +99,12 @@ def majority_vote() -> None:
     frame = frame.sample(frac=1, random_state=0, ignore_index=True)
     named = frame.assign(**{column: column + "-" + frame[column].astype(str) for column in frame})
     named_truth = ("label-" + truth.astype(str)).set_axis("task-" + truth.index.astype(str))
-    for ids, crowd, target in ("integer", (frame, truth), 5), ("string", (named, named_truth), 3):
+    for ids, crowd in ("integer", (frame, truth)), ("string", (named, named_truth)):
         race(
             f"Majority vote, 1 million votes, {ids} ids",
             [crowd],
             ours("majority_vote"),
             lambda frame: crowdkit.MajorityVote().fit_predict(frame),
-            target,
             9,
         )
 
@@ -118,9 +115,21 @@ def auto() -> None:
         [cp.datasets.load(name) for name in TEN_SETS],
         ours("auto"),
         hundred_rounds,
-        5,
         3,
     )
+
+
+def large() -> None:
+    """What most people run, `auto` and its summary, beside our own Dawid-Skene."""
+    frame, results = cp.datasets.simulate(400_000, 2000, classes=5, spammers=0.2)[0], []
+    fit, summary, simple = interleaved(
+        lambda: results.append(cp.aggregate(frame)),
+        lambda: results.pop().summary(),
+        lambda: cp.aggregate(frame, "dawid_skene"),
+        repeats=5,
+    )
+    report("auto, 2 million votes, beside our dawid_skene", fit, simple, f"{fit / simple:.2f} times as long")
+    report("  its summary", summary, simple, f"{summary / simple:.2f} times as long")
 
 
 def rounds() -> None:
@@ -142,13 +151,12 @@ def rounds() -> None:
     note = (
         f"{1e9 * one / len(votes):.1f} ns a vote; results differ by {np.abs(probas[0] - probas[2]).max():.0e}"
     )
-    report("A round of 10 million votes, beside SciPy", one, sparse, "8", note)
-    report("  beside SciPy with no guard or stopping rule", one, bare, "")
+    report("A round of 10 million votes, beside SciPy", one, sparse, note)
+    report("  beside SciPy with no guard or stopping rule", one, bare)
     report(
         "  on two threads, beside one",
         two,
         one,
-        "1.6",
         f"identical bits: {np.array_equal(probas[0], probas[1])}",
     )
 
@@ -179,17 +187,16 @@ def imports() -> None:
         return lambda: subprocess.run([sys.executable, "-c", f"import {name}"], check=True)
 
     mine, pandas = interleaved(importing("crowdplug"), importing("pandas"), repeats=21)
-    report(
-        "import crowdplug, beside import pandas", mine, pandas, "0.77", f"{mine / pandas:.2f} times as long"
-    )
+    report("import crowdplug, beside import pandas", mine, pandas, f"{mine / pandas:.2f} times as long")
 
 
 PARTS = {
-    part.__name__: part for part in (dawid_skene, mace, glad, majority_vote, auto, rounds, imports, kernels)
+    part.__name__: part
+    for part in (dawid_skene, mace, glad, majority_vote, auto, large, rounds, imports, kernels)
 }
 
 if __name__ == "__main__":
     warnings.filterwarnings("ignore", module="crowdkit")
-    print(f"{'Work':<46}{'ours, ms':>10}{'peer, ms':>11}{'ratio':>8}  target")
+    print(f"{'Work':<46}{'ours, ms':>10}{'peer, ms':>11}{'ratio':>8}")
     for chosen in sys.argv[1:] or PARTS:
         PARTS[chosen]()

@@ -1,5 +1,6 @@
 """What the benchmarks share."""
 
+import resource
 import statistics
 import time
 from collections.abc import Callable
@@ -18,14 +19,20 @@ def seconds(work: Work) -> float:
 
 
 def cpu_seconds(work: Work) -> float:
-    started = time.process_time()
+    """Those of this process, and of the processes that the work starts and waits for."""
+
+    def used() -> float:
+        children = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return time.process_time() + children.ru_utime + children.ru_stime
+
+    started = used()
     work()
-    return time.process_time() - started
+    return used() - started
 
 
 def interleaved(*works: Work, repeats: int) -> list[float]:
-    """The median seconds of each work. They take turns, so that a busy moment hits them alike."""
-    times = [[seconds(work) for work in works] for _ in range(repeats)]
+    """The median CPU seconds of each work. They take turns, so that a busy moment hits them alike."""
+    times = [[cpu_seconds(work) for work in works] for _ in range(repeats)]
     return [statistics.median(column) for column in zip(*times, strict=True)]
 
 

@@ -51,9 +51,8 @@ def measure(server: Sandbox, id: int, waiting: list[int]) -> None:
     assert all(push.created == 1 for push in pushes[1:])
     usual = statistics.median(later)
     print(f"A first sync of {pushes[0].created:,} predictions: {first:.2f} s.")
-    print(
-        f"After one new annotation: {usual:.2f} s ({min(later):.2f} to {max(later):.2f}), {usual / first:.3f} of that."
-    )
+    print(f"After one new annotation: {usual:.2f} s ({min(later):.2f} to {max(later):.2f}),", end=" ")
+    print(f"{usual / first:.3f} of that.")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """What people decided outside the annotations. Our stamps record it, so that it need not be said again."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -154,10 +154,11 @@ def last_change(task: Task) -> float:
 def recorded(snapshot: Snapshot, version: str) -> Decisions:
     """What a run under this model version takes over. A new one starts from the usual one, or all."""
     by_version = defaultdict(list)
-    for task in snapshot.tasks.values():
-        for answer in task.predictions:
-            if answer.packed_stamp:
-                by_version[answer.stamp.get("of", answer.version)].append((task.id, answer))
+    ours = [
+        (task.id, each) for task in snapshot.tasks.values() for each in task.predictions if each.packed_stamp
+    ]
+    for task, answer in _telling(ours):
+        by_version[answer.stamp.get("of", answer.version)].append((task, answer))
     chosen = by_version.get(version) or by_version.get(MODEL_VERSION)
     found = recorded_in(chosen or [pair for pairs in by_version.values() for pair in pairs])
     if not found.by_task:
@@ -166,14 +167,20 @@ def recorded(snapshot: Snapshot, version: str) -> Decisions:
     return found.on_tasks(ids | {id: id for id in snapshot.tasks})
 
 
-def recorded_in(predictions: Collection[tuple[TaskId, ModelAnswer]]) -> Decisions:
+def recorded_in(predictions: Iterable[tuple[TaskId, ModelAnswer]]) -> Decisions:
+    in_order = sorted(_telling(predictions), key=lambda pair: pair[1].updated)
+    return Decisions.union(read_record(task, answer) for task, answer in in_order)
+
+
+def _telling(predictions: Iterable[tuple[TaskId, ModelAnswer]]) -> Iterator[tuple[TaskId, ModelAnswer]]:
     """Equal stamps record the same, so the latest of them will do. Version 1 speaks of its own task."""
-    latest: dict[object, tuple[TaskId, ModelAnswer]] = {}
-    for pair in sorted(predictions, key=lambda pair: pair[1].updated):
-        key = pair if pair[1].stamp.get("v") == 1 else pair[1].packed_stamp
-        latest.pop(key, None)
-        latest[key] = pair
-    return Decisions.union(read_record(task, answer) for task, answer in latest.values())
+    alike = defaultdict(list)
+    for pair in predictions:
+        alike[pair[1].version, pair[1].packed_stamp].append(pair)
+    for pairs in alike.values():
+        yield from (
+            pairs if pairs[0][1].stamp.get("v") == 1 else [max(pairs, key=lambda pair: pair[1].updated)]
+        )
 
 
 def read_record(task: TaskId, prediction: ModelAnswer) -> Decisions:
