@@ -1,6 +1,8 @@
 """How often a turn to guessing is flagged, and a steady worker: python -m benchmarks.drift"""
 
 import time
+import timeit
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -109,11 +111,11 @@ def flagged_in_real_votes(name: str) -> pd.Series:
 
 def share_of_a_fit() -> float:
     votes = encode(Team(n_workers=20, late_votes=5000).votes(0)[0])
-    started = time.process_time()
-    worse_since(votes)
-    looked = time.process_time()
-    cp.aggregate(votes)
-    return (looked - started) / (time.process_time() - looked)
+    looking, fitting = (
+        min(timeit.repeat(partial(work, votes), timer=time.process_time, number=1))
+        for work in (worse_since, cp.aggregate)
+    )
+    return looking / fitting
 
 
 def main() -> None:

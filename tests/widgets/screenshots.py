@@ -8,6 +8,8 @@ from pathlib import Path
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
+from benchmarks.drift import Team
+
 from ..conftest import QUIET
 from .lab import START, Notebook, jupyter_lab
 
@@ -25,9 +27,9 @@ Explorer(spans.frame, kind="spans", texts=spans.texts).panel("review")
 """
 
 
-def save(notebook, name, down_to=None):
+def save(notebook, name, down_to=None, only=None):
     notebook.page.mouse.move(0, 0)
-    png = notebook.rest().screenshot(animations="disabled")
+    png = (only or notebook.rest()).screenshot(animations="disabled")
     whole = Image.open(io.BytesIO(png)).convert("RGB")
     if down_to:
         frame, last = notebook.rest().bounding_box(), down_to.bounding_box()
@@ -36,7 +38,16 @@ def save(notebook, name, down_to=None):
     small.save(ROOT / "docs" / "images" / f"{name}.png", optimize=True)
 
 
+def take_over_time(notebook):
+    frame, _ = Team(n_workers=4, guessers=1, late_votes=120).votes(0)
+    view = notebook.explore(
+        frame.assign(worker=frame["worker"].map(["ben", "ada", "cleo", "dev"].__getitem__))
+    )
+    save(notebook, "over-time", only=view.locator(".cp-card:has([data-history])"))
+
+
 def take(notebook):
+    take_over_time(notebook)
     notebook.run(f"{START}{CROWD}Explorer(frame)")
     save(notebook, "explorer", down_to=notebook.page.get_by_role("group", name="Confusion matrix"))
     notebook.run(f"Explorer({str(ROOT / 'examples' / 'reviews.json')!r}).panel('review')")

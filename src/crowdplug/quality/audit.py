@@ -197,7 +197,7 @@ def _why_none_passed(passing: int, size: int, total: int, target: float) -> Iter
     if passing or size == total:
         return
     fewest = bounds.fewest_answers(target)
-    remedy = f"That takes about {fewest:,} answers or more." if fewest and size < fewest else ""
+    remedy = f"That takes at least {fewest:,} answers." if fewest and size < fewest else ""
     yield (
         f"No labels beyond those checked are shown to be {100 * target:g}% right. "
         + (remedy or "A larger sample may show it, or a lower target.")

@@ -57,10 +57,10 @@ def surest_that_pass(scores: Floats, ranks: Counts, total: int, target: float) -
 
 
 def fewest_answers(target: float) -> int | None:
-    """About how many flawless answers it takes to accept tasks of a large project. None if no sample does."""
+    """The fewest flawless answers that it takes to accept tasks of a large project; None if none do."""
     if target >= 1:
         return None
-    return int(np.ceil(np.log((1 - CONFIDENCE) / 3) / np.log(target)))
+    return int(np.ceil(np.log(1 - CONFIDENCE) / np.log(target)))
 
 
 @lru_cache(maxsize=64)
