@@ -25,6 +25,10 @@ SPANS = """
 spans = cp.datasets.simulate_spans(60, 6, votes_per_task=3)
 Explorer(spans.frame, kind="spans", texts=spans.texts).panel("review")
 """
+LEADERBOARD = f"""
+from crowdplug.widgets import Leaderboard
+Leaderboard(cp.rank({str(ROOT / "examples" / "judgements.csv")!r}, models=["judge-large", "judge-small"]))
+"""
 
 
 def save(notebook, name, down_to=None, only=None):
@@ -54,6 +58,8 @@ def take(notebook):
     save(notebook, "review", down_to=notebook.page.locator(".cp-review"))
     notebook.run(SPANS)
     save(notebook, "spans", down_to=notebook.page.locator(".cp-review"))
+    notebook.run(LEADERBOARD)
+    save(notebook, "leaderboard")
     notebook.theme("Dark")
     notebook.run("Explorer(frame, 'mace', alpha=2, beta=5).panel('priors')")
     save(notebook, "priors")

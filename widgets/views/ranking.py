@@ -44,7 +44,7 @@ def leaderboard_view(ranking: Ranking) -> View:
     groups = [own for _, own in scores[scores["group"] <= GROUPS].groupby("group")]
     return {
         "groups": [{"n_items": len(own), "rows": _rows(own.head(ITEMS))} for own in groups],
-        "matrix": _matrix(ranking, groups[0].index[:MATRIX_ITEMS]) | {"n_items": len(scores)},
+        "matrix": _matrix(ranking, groups[0].index[:MATRIX_ITEMS]) | {"n_items": len(groups[0])},
         "workers": _workers(ranking),
         "notes": [clipped(in_our_words(note), 600) for note in ranking.notes()],
     }
@@ -57,7 +57,7 @@ def _rows(scores: pd.DataFrame) -> list[View]:
             **{name: number(row.get(name, np.nan)) for name in ("score", "low", "high", "by_models")},
             "rank": int(row["rank"]),
             "n_votes": int(row["n_votes"]),
-            "close": row["ahead_of_next"] is False,
+            "close": not (pd.isna(row["ahead_of_next"]) or row["ahead_of_next"]),
         }
         for item, row in zip(scores.index, scores.to_dict("records"), strict=True)
     ]

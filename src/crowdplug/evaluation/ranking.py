@@ -249,7 +249,7 @@ class Ranking:
             return
         yield (
             f"The scores are the people's. The {plural(len(self._models), 'vote')} of "
-            f"{some(everybody.workers[everybody.is_model], 8)} give the column by_models."
+            f"{some(everybody.workers[everybody.is_model], 8)} are scored apart, as by_models."
         )
         if len(unseen := everybody.items.difference(self._pairs.items)):
             yield f"Not ranked, since only models compared them: {some(unseen, 8)}."

@@ -14,25 +14,23 @@ import {
 } from "../parts/format.js";
 import { badge, card, columns, cutName, empty, legend, meter, stack, table } from "../parts/elements.js";
 
-const ROW = 22;
+const ROW = 24;
+const SHORT = 20; // so few rows leave room for the notes below them
 const points = (score) => String(Math.round(score));
 
 export function rankingPanel(app) {
   const { missing, groups, matrix, workers, notes } = app.views.body;
   if (missing) return empty(missing);
   const width = app.width.column;
-  return columns(
-    stack(groups.map((group, at) => scoresCard(width, group, groups.length > 1 && at + 1))),
-    stack(
-      matrixCard(width, matrix),
-      workers && workersCard(workers),
-      card(
-        "Reading the scores",
-        null,
-        notes.map((note) => h("p.cp-hint", note)),
-      ),
-    ),
+  const scores = groups.map((group, at) => scoresCard(width, group, groups.length > 1 && at + 1));
+  const others = [matrixCard(width, matrix), workers && workersCard(workers)];
+  const reading = card(
+    "Reading the scores",
+    null,
+    notes.map((note) => h("p.cp-hint", note)),
   );
+  (groups.flatMap((group) => group.rows).length > SHORT ? others : scores).push(reading);
+  return columns(stack(scores), stack(others));
 }
 
 function scoresCard(width, { rows, n_items }, group) {
@@ -53,11 +51,11 @@ function scoresCard(width, { rows, n_items }, group) {
 }
 
 function scoreRows(label, width, rows) {
-  const names = rows.map((row) => row.name);
-  const letters = Math.min(
-    Math.max(...names.map((name) => [...name].length)),
+  const shown = toldApart(
+    rows.map((row) => row.name),
     Math.floor(width / 2.9 / LETTER),
   );
+  const letters = Math.max(...shown.map((name) => [...name].length));
   const [left, right, top] = [34 + letters * LETTER + 12, width - 48, 18];
   const scale = linear(
     ...extent(
@@ -81,7 +79,6 @@ function scoreRows(label, width, rows) {
       rows[at + 1] &&
       h("line.cp-join", { x1: x(score), y1: y(at), x2: x(rows[at + 1].score), y2: y(at + 1) }),
   );
-  const shown = toldApart(names, letters);
   const drawn = rows.map(({ name, rank, score, low, high, by_models, n_votes, close }, at) => {
     const tip = [
       name,

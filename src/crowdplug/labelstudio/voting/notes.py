@@ -70,7 +70,7 @@ def on_models(snapshot: Snapshot, versions: Collection[str]) -> Iterator[str]:
     if followed:
         yield (
             f"{plural(len(followed), 'annotation')} began as a prediction of {some(sorted(set(followed)))}, "
-            "which makes that model look better than it is. Hide its predictions from the annotators."
+            "which makes that model look better than it is. Add predictions after people have answered."
         )
 
 
