@@ -2,7 +2,9 @@
 
 import json
 
-from .helpers import email
+from crowdplug.labelstudio.sandbox import choice
+
+from .helpers import email, export_of
 
 
 def test_the_reviewer_gets_a_tab_of_finished_tasks_without_our_answers(pets, cli):
@@ -41,3 +43,12 @@ def test_the_reviewers_answers_do_not_vote_for_the_labels_that_they_measure(pets
     cli("pull", "--project", trial.id, "-o", tmp_path / "export.json")
     for said in live, cli(*audit, tmp_path / "export.json", "--reviewer", email("eve")):
         assert json.loads(said.splitlines()[0])["controls"]["pet"]["audit"]["accuracy"] == 0
+
+
+def test_a_control_is_not_sampled_where_the_consensus_hides_it(tmp_path):
+    controls = """<Choices name="pet" toName="text"><Choice value="cat"/><Choice value="dog"/></Choices>
+    <Choices name="size" toName="text" visibleWhen="choice-selected" whenTagName="pet" whenChoiceValue="dog">
+    <Choice value="big"/><Choice value="small"/></Choices>"""
+    cat, dog = [choice("pet", "cat")], [choice("pet", "dog"), choice("size", "big")]
+    results = export_of(tmp_path, controls, [cat, cat, dog], [dog, dog, cat]).aggregate("majority_vote")
+    assert results["size"].audit_sample(10).tolist() == [2]

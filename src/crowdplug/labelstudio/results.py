@@ -51,6 +51,12 @@ class Results(Mapping[str, Consensus]):
         left = [name for name, votes in project_votes.items() if name not in fits]
         is_whole = all(project_votes.excluded >= set(project_votes[name].workers) for name in left)
         self.covers = project_votes.covers if is_whole else tuple(self._fits)
+        for name, fit in [*self.items()] if self.covers is None else ():
+            # A hidden control has no label, and nobody could answer it for an audit.
+            if self.annotations.config.controls[name].conditions:
+                units = self._controls[name].units
+                hidden = [key for key in fit.votes.tasks if not self.shows(name, units[key])]
+                self._fits[name] = fit.without_auditing(hidden)
 
     @classmethod
     def fit(
