@@ -6,6 +6,7 @@ import pytest
 
 import crowdplug as cp
 from benchmarks.drift import START, Team, flagged
+from crowdplug._core.changes import steepest_falls, unrushed
 from crowdplug.kinds import KINDS
 
 TURN = START + pd.Timedelta(weeks=6)
@@ -114,3 +115,25 @@ def test_guessers_are_flagged_and_steady_workers_are_not(team):
     assert turned[:, 1:].mean() <= 0.02
     assert flagged(team, 50).mean() <= 0.02
     assert flagged(team._replace(ease=0.4), 50).mean() <= 0.02
+
+
+def test_the_kernels_match_their_plain_twins():
+    rng = np.random.default_rng(0)
+    clock, worker = rng.integers(3000, size=600), rng.integers(4, size=600, dtype=np.int32)
+    score = np.where(rng.random(600) < 0.1, np.nan, rng.random(600) - clock / 6000)
+    clock[:9] = np.iinfo(np.int64).min
+    order = np.argsort(clock)[9:]
+    rows = unrushed(np.argsort(clock), clock, worker, 5, 4)
+    times, whole, before = steepest_falls(rows, clock, worker, score, 5, 20)
+    for each in range(4):
+        own = order[worker[order] == each]
+        rushed = np.isin(np.diff(clock[own]), [1, 2, 3])
+        own = own[~(np.append(rushed, False) | np.append(False, rushed))]
+        assert own.tolist() == rows[worker[rows] == each].tolist()
+        own = own[~np.isnan(score[own])]
+        x, n = score[own], len(own)
+        cuts = [cut for cut in range(20, n - 19) if clock[own[cut]] > clock[own[cut - 1]]]
+        cut = max(cuts, key=lambda cut: (x[:cut].mean() - x[cut:].mean()) * np.sqrt(cut * (n - cut)))
+        assert times[each] == clock[own[cut]]
+        assert [*whole[each], *before[each]] == pytest.approx([n, x.sum(), x @ x, cut, x[:cut].sum()])
+    assert not whole[4].any()

@@ -1,0 +1,6 @@
+from .arrays import Codes, Counts, Floats
+
+def unrushed(order: Counts, clock: Counts, worker: Codes, n_workers: int, pace: int) -> Counts: ...
+def steepest_falls(
+    order: Counts, clock: Counts, worker: Codes, score: Floats, n_workers: int, fewest: float
+) -> tuple[Counts, Floats, Floats]: ...
