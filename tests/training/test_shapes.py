@@ -1,6 +1,7 @@
 """Outlines, masks and keypoints in COCO and YOLO, as pycocotools and supervision read them."""
 
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 import yaml
 from PIL import Image
@@ -63,6 +64,17 @@ def test_a_shape_keeps_its_area(tmp_path, name):
     read = read_yolo(tmp_path / "yolo")
     assert read.xyxy[0].tolist() == pytest.approx(corners, abs=1)
     assert (read.mask[0] & coco.annToMask(found)).sum() / (read.mask[0] | coco.annToMask(found)).sum() > 0.9
+
+
+@pytest.mark.parametrize("kind", ["polygons", "ellipses", "masks", "tracks"])
+def test_a_table_holds_the_places_as_they_can_be_read_again(tmp_path, kind):
+    result = cp.aggregate(cp.datasets.simulate(4, 3, kind=kind)[0], kind=kind)
+    cp.dataset(result, tmp_path / "set.parquet")
+    kind, rows = result.votes.kind, pq.read_table(tmp_path / "set.parquet")["label"].to_pylist()
+    names = (*kind.coordinates, *kind.optional, "label")
+    assert [list(kind.read([[each[name] for name in names] for each in row])) for row in rows] == list(
+        result.labels
+    )
 
 
 def test_turned_boxes_are_oriented_boxes_in_yolo(tmp_path):

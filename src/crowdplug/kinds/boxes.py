@@ -48,7 +48,7 @@ class Boxes(ImageKind):
     def overlaps(self, first: Shapes, second: Shapes) -> Floats:
         overlap = intersection_over_union(first[:, :4], second[:, :4])
         if first.shape[1] > 4 and (turned := (first[:, 4] != 0) | (second[:, 4] != 0)).any():
-            overlap[turned] = outlines.convex_overlaps(corners(first[turned]), corners(second[turned]))
+            overlap[turned] = outlines.convex_overlaps(first[turned], second[turned], corners)
         return overlap
 
     def footprint(self, place: Place) -> Footprint:

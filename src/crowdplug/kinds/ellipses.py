@@ -40,7 +40,7 @@ class Ellipses(ImageKind):
 
     def overlaps(self, first: Shapes, second: Shapes) -> Floats:
         """Intersection over union."""
-        return outlines.convex_overlaps(around(first), around(second))
+        return outlines.convex_overlaps(first, second, around)
 
     def footprint(self, place: Place) -> Footprint:
         return Footprint(Form.OUTLINE, around(np.array([place]))[0])

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 
 from .._core.arrays import Floats
+from .base import Json
 from .images import Footprint, Form, ImageKind
 from .pixels import Pixels, Window
 from .regions import Place, Regions, Shapes
@@ -61,6 +62,9 @@ class Masks(ImageKind):
     def footprint(self, place: Place) -> Footprint:
         corners = np.array(place[0].window, np.float64)[[[0, 2], [1, 2], [1, 3], [0, 3]]]
         return Footprint(Form.PAINTED, corners, place[0])
+
+    def excerpt(self, place: Place, content: str | None) -> dict[str, Json]:
+        return {"mask": place[0].to_coco()}
 
     def random_place(self, slot: int, rng: np.random.Generator) -> Place:
         centre = 75 * np.array([slot % 4, slot // 4]) + rng.uniform(32, 43, 2)

@@ -1,6 +1,6 @@
 """Plane geometry for the kinds that enclose an area. Angles are in degrees, clockwise on an image."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, Self
 
 import numpy as np
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 SQUARE = np.array([[-1.0, -1], [1, -1], [1, 1], [-1, 1]])
 _TURNS = np.linspace(0, 2 * np.pi, 32, endpoint=False)
 CIRCLE = np.column_stack([np.cos(_TURNS), np.sin(_TURNS)])
+PAIRS_AT_ONCE = 1024
 ROUNDING = 1e-3
 """The share of its shorter half side by which a figure's points may be off."""
 
@@ -72,12 +73,16 @@ class Figure(NamedTuple):
         return placed(self.unit, self.centre[None], self.half[None], np.array([self.angle]))[0]
 
 
-def convex_overlaps(first: Floats, second: Floats) -> Floats:
-    """Row by row, the intersection over union of two convex figures, each given by its points."""
+def convex_overlaps(first: Floats, second: Floats, around: Callable[[Floats], Floats]) -> Floats:
+    """Row by row, the intersection over union of two convex figures, whose points `around` gives."""
     import shapely
 
-    a, b = (np.asarray(shapely.polygons(each)) for each in (first, second))
-    return area_overlaps(a, b, (first == second).all(axis=(1, 2)))
+    overlap = np.empty(len(first))
+    for start in range(0, len(first), PAIRS_AT_ONCE):
+        part = slice(start, start + PAIRS_AT_ONCE)
+        a, b = (np.asarray(shapely.polygons(around(each[part]))) for each in (first, second))
+        overlap[part] = area_overlaps(a, b, (first[part] == second[part]).all(axis=1))
+    return overlap
 
 
 def area_overlaps(first: NDArray[np.object_], second: NDArray[np.object_], equal: Mask) -> Floats:

@@ -8,6 +8,7 @@ import scipy
 from numpy.typing import NDArray
 
 from .._core.arrays import Counts, Floats, Mask
+from .base import Json
 from .neighbours import ranges
 
 MOST_PIXELS = 2**30
@@ -96,7 +97,7 @@ class Pixels(_Fields):
         """Height x width, true where the mask is."""
         return Window(0, self.width, 0, self.height).painted(self.edges, self.height).T
 
-    def to_coco(self) -> dict[str, object]:
+    def to_coco(self) -> dict[str, Json]:
         return {"size": [self.height, self.width], "counts": self.counts}
 
     @cached_property
