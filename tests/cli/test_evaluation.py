@@ -10,6 +10,8 @@ import crowdplug as cp
 from benchmarks.judged_crowds import judged_classes
 from benchmarks.pair_crowds import contest
 
+pytestmark = pytest.mark.slow
+
 CONFIG = """<View><Text name="q" value="$prompt"/>
 <Text name="a" value="$first"/><Text name="b" value="$second"/>
 <Pairwise name="better" toName="a,b"/>
@@ -139,6 +141,7 @@ def test_rank_takes_orders(run):
     assert list(scores_in(run("rank export.json --json"))) == ["big", "mid", "small"]
     Path("orders.csv").write_text('task,worker,label\n1,a,"[""y"", ""x"", ""z""]"\n2,a,"[""y"", ""z""]"\n')
     assert list(scores_in(run("rank orders.csv --kind orders --json"))) == ["y", "x", "z"]
+    assert list(cp.rank("orders.csv", kind="orders").scores.index) == ["y", "x", "z"]
 
 
 def test_models_in_a_file(run):
@@ -214,6 +217,11 @@ def test_preferences_from_winners_names(run, pairs):
     )
     pd.testing.assert_frame_equal(by_name, by_side)
     assert "There is no prompt" in said
+
+
+def test_preferences_take_labels_for_sides_though_contestants_share_their_names(run):
+    Path("abc.csv").write_text("task,worker,left,right,label\n1,w,B,A,A\n2,w,C,B,A\n")
+    assert preferences(run, "abc.csv")[0]["chosen"].tolist() == ["B", "C"]
 
 
 def test_preferences_from_exports(run, pairs):

@@ -226,6 +226,7 @@ def test_every_row_is_accounted_for():
         (lambda f: f, {"model": "x"}, "Did you mean 'models'"),
         (lambda f: f, {"models": "x"}, "No worker is called 'x'"),
         (lambda f: f, {"sides": ["up", "down"]}, "needs the labels for left and right"),
+        (lambda f: f, {"sides": ["left", "rihgt"]}, "needs the labels for left and right"),
         (lambda f: f, {"contestants": ["x", "y"]}, "has no column 'x'"),
         (lambda f: {}, {}, "not from dict"),
         (lambda f: pd.DataFrame({"left": range(4000), "right": -1, "label": "left"}), {}, "limit of 3,000"),

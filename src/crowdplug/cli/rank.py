@@ -10,7 +10,6 @@ from ..errors import InputError, joined, unknown
 from ..evaluation.ranking import METHODS, READING, Ranking
 from ..evaluation.sources import pairs_from
 from ..jobs import Pairing, Reading, Use
-from ..kinds import kind_named
 from . import options as o
 from . import terminal
 from .app import command
@@ -92,12 +91,12 @@ def _ranking(source: FilesOrProject, pairing: Pairing, method: str, status: term
         questions = source.votes(status)
     else:
         with source.opened() as opened:
-            if not (opened.is_export or (reading.kind and kind_named(reading.kind).ranks)):
+            if not opened.is_export:
                 for name in reading.given().keys() - READING.split():
-                    raise InputError(f"{flag(name)} has no bearing on a table of pairs. Leave it out.")
+                    raise InputError(f"{flag(name)} has no bearing on a ranking. Leave it out.")
                 status.step("Ranking")
                 return Ranking(pairs_from(opened.paths, reading, pairing), method)
-            questions = opened.questions(status, with_data=True)
+            questions = opened.questions(status)
     status.step("Ranking")
     return Ranking(pairs_from(questions, Reading(), pairing), method)
 

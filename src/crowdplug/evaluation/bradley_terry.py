@@ -94,10 +94,8 @@ class Estimate:
         if self.halves_ties:
             by_gap = scipy.special.expit(gaps) * scipy.special.expit(-gaps)
             return Information(by_gap, np.zeros((len(gaps), 2)), np.eye(2))
-        (wins, tie, spread), chances = (
-            self._attentive(gaps, worker),
-            np.maximum(self.chances(gaps, worker), 1e-12),
-        )
+        wins, tie, spread = self._attentive(gaps, worker)
+        chances = np.maximum(self.chances(gaps, worker), 1e-12)
         # How the chances of the outcomes move with the log odds of a tie, and with the gap.
         attended = self.reliability[worker, None] * (1 - tie[:, None])
         by_ties = attended * tie[:, None] * np.column_stack([-wins, wins - 1, np.ones(len(gaps))])

@@ -12,8 +12,8 @@ from .._core.arrays import Codes, Counts, Mask
 from ..errors import InputError, option, plural, some
 from ..jobs import Reading
 from ..votes import Provenance
-from ..votes.codes import code_column, drop_unused, look_up
-from ..votes.sides import LEFT, RIGHT, UNKNOWN, refuse_unknown_sides, side_of
+from ..votes.codes import code_column, drop_unused
+from ..votes.sides import UNKNOWN, outcomes_of
 from ..votes.votes import find_workers
 
 MOST_ITEMS = 3_000
@@ -96,7 +96,7 @@ def encode_pairs(frame: pd.DataFrame, reading: Reading, sides: Sequence[Hashable
     }
     usable = ~np.any([*unwanted.values()], axis=0)
     outcome = np.full(size, UNKNOWN, np.int32)
-    outcome[usable] = _outcomes(label[usable], labels, left[usable], right[usable], items, sides)
+    outcome[usable] = outcomes_of(label[usable], labels, left[usable], right[usable], items, sides)
     unwanted["with a label for no side"] = outcome == UNKNOWN
     task = _ids(frame, "task")
     if "worker" in frame and "task" in frame and reading.duplicates != "keep":
@@ -144,32 +144,6 @@ def _ids(frame: pd.DataFrame, name: str, otherwise: np.ndarray | None = None) ->
     column = frame[name]  # a prompt may be a list of messages
     codes, known = _codes(column.map(str, na_action="ignore") if column.dtype == object else column)
     return np.where(codes < 0, len(known) + own, codes)
-
-
-def _outcomes(
-    label: Codes, labels: pd.Index, left: Codes, right: Codes, items: pd.Index, sides: Sequence[Hashable]
-) -> Codes:
-    """Labels name either the winner or its side. Names come first, should they fit every row."""
-    by_side = np.array([side_of(each, sides) for each in labels], np.int32)[label]
-    if sides:
-        if len(sides) < 2 or (len(label) and not np.isin(by_side, (LEFT, RIGHT)).any()):
-            raise InputError(
-                option("sides") + f" needs the labels for left and right; the labels are {some(labels, 8)}."
-            )
-        return by_side
-    winner = look_up(labels, items)[label]
-    by_name = np.select([winner == left, winner == right], [LEFT, RIGHT], UNKNOWN).astype(np.int32)
-    named, sided = by_name != UNKNOWN, np.isin(by_side, (LEFT, RIGHT))
-    if (sided & ~named).any():
-        if (named & ~sided).any() and (both := named & sided & (by_name != by_side)).any():
-            raise InputError(
-                f"{some(labels[np.unique(label[both])])} could be a contestant or a side. Write every label "
-                "as left, right or tie."
-            )
-        named &= ~sided
-    outcome = np.where(named, by_name, by_side)
-    refuse_unknown_sides(list(labels[np.unique(label[outcome == UNKNOWN])]))
-    return outcome
 
 
 def _check_repeats(repeated: int, usable: int, duplicates: str | None) -> None:

@@ -9,13 +9,15 @@ from random import Random
 import numpy as np
 import pandas as pd
 
+from ..aggregation import DEFAULT_METHOD, create
 from ..consensus import Consensus
 from ..errors import InputError, option, some
 from ..files.cells import tidy
 from ..files.reading.pairs import find_columns, read_pairs
 from ..files.sources import Location
 from ..jobs import Pairing, Reading
-from ..kinds import KINDS, is_blank
+from ..kinds import KINDS, is_blank, kind_named
+from ..tables import encode_files
 from ..votes import Provenance, Votes, encode
 from ..votes.codes import as_text
 from ..votes.sides import (
@@ -41,11 +43,9 @@ NEIGHBOURS = 5
 
 
 def pairs_from(source: PairSource, reading: Reading, pairing: Pairing) -> Pairs:
-    if (
-        isinstance(source, Mapping)
-        and source
-        and all(isinstance(x, Votes | Consensus) for x in source.values())
-    ):
+    if isinstance(source, str | os.PathLike | list | tuple) and _wants_orders(reading):
+        source = encode_files(source, reading, create(DEFAULT_METHOD), with_data=True)
+    if isinstance(source, Mapping) and {type(each) for each in source.values()} in ({Votes}, {Consensus}):
         source = _the_control(source, pairing)
     if isinstance(source, Consensus):
         source = source.votes
@@ -57,7 +57,7 @@ def pairs_from(source: PairSource, reading: Reading, pairing: Pairing) -> Pairs:
         reading = Reading(models=tuple(votes.worker_names[votes.is_model]), duplicates="keep")
         frame = _from_orders(votes, pairing) if votes.kind.ranks else _from_choices(votes, pairing)
     elif isinstance(source, pd.DataFrame):
-        frame = pair_columns(source, reading, pairing)
+        frame = _pair_columns(source, reading, pairing)
     elif isinstance(source, str | os.PathLike | list | tuple):
         frame = read_pairs(source, reading, pairing)
         models, exclude = ([tidy(str(name)) for name in each] for each in (reading.models, reading.exclude))
@@ -69,7 +69,7 @@ def pairs_from(source: PairSource, reading: Reading, pairing: Pairing) -> Pairs:
     return encode_pairs(frame, reading, pairing.sides)
 
 
-def pair_columns(frame: pd.DataFrame, reading: Reading, pairing: Pairing) -> pd.DataFrame:
+def _pair_columns(frame: pd.DataFrame, reading: Reading, pairing: Pairing) -> pd.DataFrame:
     """The columns that bear on pairs, under our names."""
     found = find_columns(list(map(str, frame.columns)), reading, pairing, "The table")
     return frame.iloc[:, list(found.values())].set_axis(list(found), axis="columns")
@@ -101,9 +101,13 @@ def _the_control(controls: Mapping[str, Votes | Consensus], pairing: Pairing) ->
     return next(iter((fitting or questions).values()))
 
 
+def _wants_orders(reading: Reading) -> bool:
+    return reading.kind is not None and kind_named(reading.kind).ranks
+
+
 def _holds_orders(frame: pd.DataFrame, reading: Reading) -> bool:
     if reading.kind:
-        return reading.kind in [kind for kind in KINDS if kind.ranks]
+        return _wants_orders(reading)
     labels = frame["label"].dropna() if list(frame.columns).count("label") == 1 else ()
     return len(labels) > 0 and isinstance(next(iter(labels)), list | tuple | np.ndarray)
 
@@ -160,9 +164,8 @@ def _from_orders(votes: Votes, pairing: Pairing) -> pd.DataFrame:
         raise InputError(
             "For orders, " + option("contestants") + " is the one field that names a list's item."
         )
-    prompts = _values(votes, _prompt_field(_fields(votes), pairing)).get(
-        "prompt", np.full(votes.n_tasks, None)
-    )
+    asked = _values(votes, _prompt_field(_fields(votes), pairing))
+    prompts = asked.get("prompt", np.full(votes.n_tasks, None))
     workers, rows = votes.worker_names.tolist(), []
     for task in np.flatnonzero(votes.per_task).tolist():
         names = _item_names(votes, task, pairing)

@@ -1,10 +1,14 @@
 """Votes between two things: which side a label stands for, and which fields are the two sides'."""
 
 import re
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 
+import numpy as np
+import pandas as pd
+
+from .._core.arrays import Codes
 from ..errors import InputError, option, some
-from .codes import as_text
+from .codes import as_text, look_up
 
 LEFT, RIGHT, TIE = range(3)
 UNKNOWN = -1
@@ -41,13 +45,38 @@ def side_of(label: Hashable, sides: Sequence[Hashable] = ()) -> int:
     return next((side for names, side in _SIDES.items() if words and words <= set(names.split())), UNKNOWN)
 
 
-def refuse_unknown_sides(labels: Collection[Hashable]) -> None:
-    if len(labels):
+def outcomes_of(
+    label: Codes, labels: pd.Index, left: Codes, right: Codes, items: pd.Index, sides: Sequence[Hashable]
+) -> Codes:
+    """By row, LEFT, RIGHT or TIE. Only with `sides` may some be UNKNOWN.
+
+    Labels name either the winner or its side. Names come first, should they fit every row.
+    """
+    by_side = np.array([side_of(each, sides) for each in labels], np.int32)[label]
+    if sides:
+        if len(sides) < 2 or (UNKNOWN in by_side and not np.isin((LEFT, RIGHT), by_side).all()):
+            raise InputError(
+                option("sides") + f" needs the labels for left and right; the labels are {some(labels, 8)}."
+            )
+        return by_side
+    winner = look_up(labels, items)[label]
+    by_name = np.select([winner < 0, winner == left, winner == right], [UNKNOWN, LEFT, RIGHT], UNKNOWN)
+    named, sided = by_name != UNKNOWN, np.isin(by_side, (LEFT, RIGHT))
+    if (sided & ~named).any():
+        if (named & ~sided).any() and (both := named & sided & (by_name != by_side)).any():
+            raise InputError(
+                f"{some(labels[np.unique(label[both])])} could be a contestant or a side. Write every label "
+                "as left, right or tie."
+            )
+        named &= ~sided
+    outcome = np.where(named, by_name, by_side).astype(np.int32)
+    if len(strange := labels[np.unique(label[outcome == UNKNOWN])]):
         raise InputError(
-            f"Can't tell which side won from {some(labels)}. Name the labels for left, right and a tie with "
+            f"Can't tell which side won from {some(strange)}. Name the labels for left, right and a tie with "
             + option("sides", ["LEFT", "RIGHT", "TIE"])
             + ". Any others are then left out."
         )
+    return outcome
 
 
 def two_fields(fields: Iterable[str], stems: Sequence[str]) -> tuple[str, str] | None:

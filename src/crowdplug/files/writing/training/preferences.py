@@ -8,7 +8,7 @@ import pandas as pd
 from ....errors import InputError, option, some
 from ....jobs import Pairing
 from ....kinds import is_blank
-from ....votes.codes import as_text
+from ....votes.codes import as_text, code_column
 from ....votes.sides import (
     ANSWERS,
     LEFT,
@@ -18,8 +18,7 @@ from ....votes.sides import (
     contestant_fields,
     entries_in,
     one_field,
-    refuse_unknown_sides,
-    side_of,
+    outcomes_of,
     two_fields,
 )
 from .examples import Control, Example
@@ -34,38 +33,33 @@ class Preferences(Table):
     name = "preferences"
 
     def prepare(self, examples: Sequence[Example], pairing: Pairing) -> None:
-        self.pairing = pairing
-        self.control = self._the_control(examples)
-        self.controls = [self.control]
         fields = list(dict.fromkeys(name for example in examples for name in example.data))
+        self.control = self._the_control(examples, fields, pairing)
+        self.controls = [self.control]
         self.prompt = pairing.prompt or one_field(fields, PROMPTS)
-        self.answers: Sequence[str] = pairing.answers
-        if not self.control.kind.ranks:
-            shown = self.control.fields if len(self.control.fields) == 2 else ()
-            self.answers = self.answers or shown or two_fields(fields, [*ANSWERS, ""]) or ()
-            if len(self.answers) != 2 or not set(self.answers) <= set(fields):
-                raise InputError(
-                    "Name the two fields that hold the left and the right answer, with "
-                    + option("answers", ["LEFT", "RIGHT"])
-                    + f". The tasks have {some(fields, 20) or 'no fields'}."
-                )
-            self.notes.append(f"The answers are from {some(self.answers)}.")
         if self.prompt is None:
             self.notes.append("There is no prompt. Name its field with " + option("prompt", "FIELD") + ".")
         elif self.prompt not in fields:
             raise InputError(
                 f"No task has the field {self.prompt!r}. They have {some(fields, 20) or 'none'}."
             )
-        if not (self.control.kind.ranks or pairing.sides):
-            refuse_unknown_sides(
-                sorted({str(label) for label, side in self._sides(examples, self.control) if side < 0})
+        self.answers: Sequence[str] = pairing.answers
+        if self.control.kind.ranks:
+            return
+        shown = self.control.fields if len(self.control.fields) == 2 else ()
+        self.answers = self.answers or shown or two_fields(fields, [*ANSWERS, ""]) or ()
+        if len(self.answers) != 2 or not set(self.answers) <= set(fields):
+            raise InputError(
+                "Name the two fields that hold the left and the right answer, with "
+                + option("answers", ["LEFT", "RIGHT"])
+                + f". The tasks have {some(fields, 20) or 'no fields'}."
             )
+        self.notes.append(f"The answers are from {some(self.answers)}.")
+        self.outcomes = _outcomes(examples, self.control, fields, pairing)
 
     def refusal(self, example: Example) -> str | None:
-        if not self.control.kind.ranks:
-            ((_, side),) = self._sides([example], self.control)
-            if side not in (LEFT, RIGHT):
-                return "judged a tie" if side == TIE else "with a label for no side"
+        if not self.control.kind.ranks and (outcome := self.outcomes[example.task]) not in (LEFT, RIGHT):
+            return "judged a tie" if outcome == TIE else "with a label for no side"
         if example.answers[self.control.name][0].tied:
             return "on which the votes are even"
         return None if any(self._rows(example)) else "without two different answers"
@@ -75,9 +69,12 @@ class Preferences(Table):
         table = pd.DataFrame(rows, None, ["prompt", "chosen", "rejected", "task", "confidence"], object)
         return table.drop(columns=[] if self.prompt else "prompt").infer_objects()
 
-    def _the_control(self, examples: Sequence[Example]) -> Control:
+    def _the_control(self, examples: Sequence[Example], fields: list[str], pairing: Pairing) -> Control:
         def has_sides(control: Control) -> bool:
-            return any(side in (LEFT, RIGHT) for _, side in self._sides(examples, control))
+            try:
+                return not {LEFT, RIGHT}.isdisjoint(_outcomes(examples, control, fields, pairing).values())
+            except InputError:
+                return False
 
         whole = [
             each for each in self.controls if not each.per_item and (each.kind.ranks or each.kind.categorical)
@@ -95,23 +92,12 @@ class Preferences(Table):
             )
         return fitting[0]
 
-    def _sides(self, examples: Sequence[Example], control: Control) -> Iterator[tuple[Hashable, int]]:
-        """Each label, and its side. It may be the name of one of the task's contestants."""
-        for example in examples:
-            for answer in example.answers.get(control.name, ()):
-                names = [
-                    as_text(example.data[field]).strip()
-                    for field in contestant_fields(list(example.data)) or ()
-                ]
-                side, text = side_of(answer.label, self.pairing.sides), as_text(answer.label)
-                yield answer.label, names.index(text) if text in names and not self.pairing.sides else side
-
     def _rows(self, example: Example) -> Iterator[tuple[object, ...]]:
         answer = example.answers[self.control.name][0]
         if self.control.kind.ranks:
             orders = [self._texts(order, example.data) for order in self.control.kind.rankings(answer.label)]
         else:
-            ((_, side),) = self._sides([example], self.control)
+            side = self.outcomes[example.task]
             orders = [[example.data.get(self.answers[at]) for at in (side, RIGHT - side)]]
         for order in orders:
             for chosen, rejected in (
@@ -139,3 +125,21 @@ class Preferences(Table):
                 + "."
             )
         return [entries.get(as_text(item), {}).get(field) for item in order]
+
+
+def _outcomes(
+    examples: Sequence[Example], control: Control, fields: list[str], pairing: Pairing
+) -> dict[Hashable, int]:
+    """By task, the side that won. A label may be the name of one of the task's contestants."""
+    answered = [example for example in examples if example.answers.get(control.name)]
+    label, labels = code_column(
+        pd.Series([each.answers[control.name][0].label for each in answered], dtype=object)
+    )
+    names = [
+        as_text(example.data.get(field, "")).strip()
+        for field in contestant_fields(fields) or ("", "")
+        for example in answered
+    ]
+    item, items = code_column(pd.Series(names, dtype=object))
+    found = outcomes_of(label, labels, item[: len(label)], item[len(label) :], items, pairing.sides)
+    return {example.task: outcome for example, outcome in zip(answered, found.tolist(), strict=True)}
