@@ -115,9 +115,8 @@ def memory(folder: Path) -> None:
     write_export(folder / "export.json", 280_000, votes=5, team=500, words_per_task=50)
     for name, job in JOBS.items():
         used = run(job, folder)
-        print(
-            f"{name:<30}{used.ru_utime + used.ru_stime:>6.0f} CPU seconds{used.ru_maxrss * 1024 / 1e9:>6.2f} GB"
-        )
+        seconds, peak = used.ru_utime + used.ru_stime, used.ru_maxrss * 1024
+        print(f"{name:<30}{seconds:>6.0f} CPU seconds{peak / 1e9:>6.2f} GB")
 
 
 PARTS = {part.__name__: part for part in (speed, memory)}

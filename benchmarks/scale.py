@@ -117,9 +117,7 @@ def hundred_million() -> None:
         )
         _, status, usage = os.wait4(subprocess.Popen([*command, "--workers", Path(scratch, "w.csv")]).pid, 0)
         assert status == 0
-        print(
-            f"With --workers: {usage.ru_utime + usage.ru_stime:.0f} CPU s, {usage.ru_maxrss * 1024 / 1e9:.1f} GB"
-        )
+        print(f"With --workers: {usage.ru_maxrss * 1024 / 1e9:.1f} GB")
         labels.unlink()
         for share in 0.1, 0.25, 0.5, 0.75:
             process = subprocess.Popen(command, stderr=subprocess.DEVNULL)

@@ -42,8 +42,10 @@ cdef inline void add_log(LogSum* logs, double factor) noexcept nogil:
 
 
 cdef inline void add_logs(LogSum* logs, double factor, double times) noexcept nogil:
-    if times == 1:
-        add_log(logs, factor)
+    """`times` is a whole number. A few multiplications are quicker than a logarithm."""
+    if times <= 4:
+        for _ in range(<int> times):
+            add_log(logs, factor)
     else:
         logs.total += times * log(factor)
 

@@ -123,10 +123,10 @@ class Passes:
         factors that a task's classes share.
         """
         votes, flat, prior = self.votes, boost.ravel(), np.maximum(prior, PRIOR_FLOOR)
-        safe = safe_length(float(flat.min()), float(flat.max()))
+        safe = safe_length(float(flat[flat.argmin()]), float(flat[flat.argmax()]))
         if votes.n_classes == 2:  # both classes fit in one vector, which beats picking one out
-            table = np.ones((len(boost), 4))
-            table[:, ::3] = boost
+            table = np.empty((len(boost), 4))
+            table[:, 1:3], table[:, ::3] = 1, boost
             found = self._confusion(table, prior, safe, None)
             return Statistics(found.counts[:, ::3].copy(), *found[1:])
 
@@ -173,6 +173,8 @@ class Passes:
                 *run((starts, gold, copies, self.posterior[tasks]), counts.reshape(-1), totals),
             )
 
+        if len(self.chunks) == 1:
+            return chunk(self.chunks[0])
         parts = self.runtime.map(chunk, self.chunks)
         counts, totals, log_likelihood, change = next(parts)
         for part in parts:
@@ -187,11 +189,11 @@ class MergedPasses(Passes):
     """For long runs of `confusion` or `boost` passes: tasks with the same votes share one turn."""
 
     def __init__(self, votes: Votes, runtime: Runtime) -> None:
-        self._group: Codes | slice = slice(None)
+        self._group: Codes | None = None
         if len(votes) <= MAX_MERGED_VOTES:
             votes, self.copies, self._group = votes.distinct_tasks
         super().__init__(votes, runtime, np.zeros((votes.n_tasks, votes.n_classes)))
 
     def by_task(self) -> Floats:
         """The posterior of every task."""
-        return self.posterior[self._group]
+        return self.posterior if self._group is None else self.posterior.take(self._group, axis=0)

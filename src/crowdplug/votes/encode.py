@@ -241,22 +241,23 @@ def _group(
 def _check_repeats(
     task: Codes, worker: Codes, rows: Codes, tasks: pd.Index, workers: pd.Index, duplicates: Duplicates | None
 ) -> None:
+    if duplicates != "error" and (duplicates or np.count_nonzero(worker >= 0) <= 2 * len(rows)):
+        return
     repeated = worker >= 0
     repeated[rows] = False
     count, first = int(repeated.sum()), int(repeated.argmax())
     example = f"such as {some([workers[worker[first]]])} on task {some([tasks[task[first]]])}"
     if duplicates == "error":
         raise InputError(f"{plural(count, 'vote')} repeat a worker's answer to a task, {example}.")
-    if duplicates is None and count > len(rows):
-        raise InputError(
-            f"Most votes ({count:,} of {count + len(rows):,}) repeat a worker's answer to a task, "
-            f"{example}. Check that the column taken for the task tells all tasks apart. If it does and "
-            "people shared a login, count them all with "
-            + option("duplicates", "keep")
-            + ". If they are corrections, use "
-            + option("duplicates", "last")
-            + "."
-        )
+    raise InputError(
+        f"Most votes ({count:,} of {count + len(rows):,}) repeat a worker's answer to a task, "
+        f"{example}. Check that the column taken for the task tells all tasks apart. If it does and "
+        "people shared a login, count them all with "
+        + option("duplicates", "keep")
+        + ". If they are corrections, use "
+        + option("duplicates", "last")
+        + "."
+    )
 
 
 def _one_account_notes(answered: Codes, starts: Counts, tasks: pd.Index) -> tuple[str, ...]:

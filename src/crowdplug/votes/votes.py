@@ -203,11 +203,13 @@ class Votes:
     def distinct_tasks(self) -> tuple["Votes", Floats, Codes]:
         """One of each group of tasks with the same votes and gold, the groups' sizes, and tasks' groups.
 
-        The groups are in order of their number of votes, which lets the processor predict a pass's loops.
+        The groups are in order of their votes and sizes, which lets the processor predict a pass's loops.
         """
         twin = first_twins(self.starts, self.cell, self.gold_class)
         first = np.flatnonzero(twin == np.arange(self.n_tasks))
-        first = first[np.argsort(np.minimum(self.per_task[first], 255).astype(np.uint8), kind="stable")]
+        copies = np.bincount(twin)
+        shape = np.minimum(self.per_task[first], 255) * 8 + np.minimum(copies[first], 7)
+        first = first[np.argsort(shape.astype(np.uint16), kind="stable")]
         group, sizes, gold = np.empty_like(twin), self.per_task[first], self.gold_class[first]
         group[first] = np.arange(len(first))
         starts, known = np.concatenate([[0], sizes.cumsum()]), np.flatnonzero(gold >= 0).astype(np.int32)
@@ -218,11 +220,11 @@ class Votes:
             self.workers,
             self.classes,
             starts,
-            self.worker[rows],
-            self.label[rows],
+            self.worker.take(rows),
+            self.label.take(rows),
             gold=Gold(known, gold[known], np.zeros(len(known), bool)),
         )
-        return distinct, np.bincount(group[twin]).astype(np.float64), group[twin]
+        return distinct, copies[first].astype(np.float64), group.take(twin)
 
     def shares(self) -> Floats:
         """Tasks x classes: each class's share of the votes."""

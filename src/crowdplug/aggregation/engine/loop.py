@@ -23,6 +23,11 @@ class Round(NamedTuple):
     fit: Callable[[], Fit]
 
 
+class _Run(NamedTuple):
+    last: Round
+    history: list[float]
+
+
 class Iterative(Aggregator):
     """A method that improves its answer in rounds. It declares `n_iter`, and may declare `tol`,
     `n_restarts` and `random_state`."""
@@ -37,26 +42,27 @@ class Iterative(Aggregator):
         # Threads go to the restarts where there are several, and otherwise to ranges of tasks.
         inner = runtime.serial() if n_restarts > 1 else runtime
 
-        def restart(number: int) -> Fit:
+        def restart(number: int) -> _Run:
             rounds = self.rounds(votes, np.random.default_rng(seeds[number]), inner)
             if not votes.informative.any():
                 rounds = islice(rounds, 1)  # with nothing to learn, more would only let rare classes die out
             return self._converge(rounds, Progress(self.name, number + 1, n_restarts, 0, self.n_iter), inner)
 
-        return max(runtime.map(restart, range(n_restarts)), key=_final_objective)
-
-    def _converge(self, rounds: Iterator[Round], progress: Progress, runtime: Runtime) -> Fit:
-        tol = getattr(self, "tol", 0.0)
-        history = []
-        for last in islice(rounds, self.n_iter):
-            history.append(float(last.objective))
-            runtime.report(progress._replace(round=len(history)))
-            if last.change < tol:
-                break
+        last, history = max(runtime.map(restart, range(n_restarts)), key=_final_objective)
         # With no tolerance to meet, a last round that changed little still counts as converged.
-        converged = len(history) < self.n_iter or bool(last.change < (tol or 1e-3))
+        converged = len(history) < self.n_iter or bool(last.change < (getattr(self, "tol", 0.0) or 1e-3))
         return replace(last.fit(), converged=converged, n_iter=len(history), history=tuple(history))
 
+    def _converge(self, rounds: Iterator[Round], progress: Progress, runtime: Runtime) -> _Run:
+        tol = getattr(self, "tol", 0.0)
+        history, (method, restart, n_restarts, *_) = [], progress
+        for last in islice(rounds, self.n_iter):
+            history.append(float(last.objective))
+            runtime.report(Progress(method, restart, n_restarts, len(history), self.n_iter))
+            if last.change < tol:
+                break
+        return _Run(last, history)
 
-def _final_objective(fit: Fit) -> float:
-    return -math.inf if math.isnan(fit.history[-1]) else fit.history[-1]
+
+def _final_objective(run: _Run) -> float:
+    return -math.inf if math.isnan(run.history[-1]) else run.history[-1]

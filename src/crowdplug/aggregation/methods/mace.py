@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from ..passes import MergedPasses
 
 GUESS_PRIOR = 10.0
 FLOOR = 1e-30
+_TYPES: WeakKeyDictionary[Votes, tuple[np.ndarray, np.ndarray]] = WeakKeyDictionary()
 
 
 class MACE(Iterative):
@@ -61,12 +63,19 @@ class MACE(Iterative):
 
     def _start(self, votes: Votes, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """Random parameters, dealt by what workers did and not by name: a tie then stays a tie."""
-        matches = matching_votes(votes.starts, votes.worker, votes.label, votes.n_workers, votes.n_classes)
-        worker_type = _rank(_rank(matches.sum(axis=1)) * (len(votes) + 1) + votes.per_worker)
-        cell_type = _rank(worker_type[:, None] * matches.size + _rank(matches))
+        worker_type, cell_type = _types(votes)
         spamming = 1 + self.default_noise * rng.random((worker_type.max() + 1, 2))[worker_type]
         thetas = 1 + self.default_noise * rng.random(cell_type.max() + 1)[cell_type]
         return _normalised(spamming), _normalised(thetas)
+
+
+def _types(votes: Votes) -> tuple[np.ndarray, np.ndarray]:
+    """Ranks of the workers and of their answers. Every restart needs the same."""
+    if (known := _TYPES.get(votes)) is None:
+        matches = matching_votes(votes.starts, votes.worker, votes.label, votes.n_workers, votes.n_classes)
+        worker_type = _rank(_rank(matches.sum(axis=1)) * (len(votes) + 1) + votes.per_worker)
+        known = _TYPES[votes] = worker_type, _rank(worker_type[:, None] * matches.size + _rank(matches))
+    return known
 
 
 def _rank(values: np.ndarray) -> np.ndarray:
