@@ -128,6 +128,19 @@ def test_contestants_that_differ_in_case_are_refused_or_merged(run, pairs):
     assert len(scores_in(run("rank mixed.csv --case merge --json"))) == 5
 
 
+def test_sides_that_change_within_a_task_are_no_votes_on_one_thing(run):
+    Path("turned.csv").write_text("task,worker,model_a,model_b,label\n1,p,x,y,A\n1,q,y,x,B\n1,r,y,x,B\n")
+    assert list(scores_in(run("rank turned.csv --json"))) == ["x", "y"]
+    remedy = "--columns task=task,task=model_a,task=model_b"
+    assert remedy in run("aggregate turned.csv", status=1).err
+    assert preferences(run, "turned.csv", remedy, "--answers model_a,model_b")[0]["chosen"].tolist() == [
+        "x",
+        "x",
+    ]
+    with pytest.raises(cp.InputError, match="differ within 1 task"):
+        cp.aggregate(pd.read_csv("turned.csv"))
+
+
 def test_rank_finds_the_control_of_an_export(run, pairs):
     expected = cp.rank(pairs).scores["score"].to_dict()
     write_pairwise(pairs)

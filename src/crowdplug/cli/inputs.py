@@ -127,12 +127,10 @@ class Input:
         results = self.results(fitting, status, with_data)
         return next(iter(results.values())) if len(results) == 1 and not self.is_export else results
 
-    def questions(
-        self, status: Status, with_data: bool = False, live: "Project | None" = None
-    ) -> dict[str, Votes]:
+    def questions(self, status: Status, live: "Project | None" = None) -> dict[str, Votes]:
         """The votes by control, with their gold and without the excluded. A table's only control is ""."""
         if not (self.is_export or live):
-            table = self.table(status, create(DEFAULT_METHOD), with_data)
+            table = self.table(status, create(DEFAULT_METHOD))
             return {name if len(table) > 1 else "": votes for name, votes in table.items()}
         votes = self.project_votes(status, live)
         for note in votes.notes():

@@ -25,6 +25,7 @@ from .labels import (
     refuse_scores,
 )
 from .provenance import Provenance
+from .sides import contestant_fields, refuse_mixed_pairs
 from .votes import Votes, find_workers
 
 Duplicates = Literal["last", "keep", "error"]
@@ -119,6 +120,9 @@ def _from_frame(frame: pd.DataFrame, options: VoteOptions) -> Votes:
         refuse_fractions(labels.classes)
 
     task, tasks = _code_ids(frame["task"])
+    if kind.categorical and (pair := contestant_fields([name for name in frame if isinstance(name, str)])):
+        remedy = "Give each pair, as it was shown, a task of its own."
+        refuse_mixed_pairs(frame["task"], frame[list(pair)].astype(str), labels.classes, remedy)
     worker, workers = _code_ids(frame["worker"])
     if (nameless := ((task < 0) | (worker < 0)) & ~labels.blank).any():
         raise InputError(

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from .._core.arrays import Codes
-from ..errors import InputError, option, some
+from ..errors import InputError, option, plural, some
 from .codes import as_text, look_up
 
 LEFT, RIGHT, TIE = range(3)
@@ -77,6 +77,24 @@ def outcomes_of(
             + ". Any others are then left out."
         )
     return outcome
+
+
+def refuse_mixed_pairs(
+    tasks: pd.Series, pairs: pd.DataFrame, labels: Iterable[Hashable], remedy: str
+) -> None:
+    """A side means nothing on a task whose rows have other contestants, or have them the other way round."""
+    sides = set(map(side_of, labels))
+    if UNKNOWN in sides or sides.isdisjoint((LEFT, RIGHT)):
+        return
+    if pd.to_numeric(pairs.iloc[:100, 0], errors="coerce").notna().any():
+        return  # numbers called left and right may be the edges of a box
+    varied = pairs.groupby(tasks.to_numpy()).nunique().max(axis="columns") > 1
+    if varied.any():
+        raise InputError(
+            f"The labels name a side, but {some(pairs.columns)} differ within "
+            f"{plural(int(varied.sum()), 'task')} ({some(varied.index[varied])}), so those votes are not "
+            "about the same thing. " + remedy
+        )
 
 
 def two_fields(fields: Iterable[str], stems: Sequence[str]) -> tuple[str, str] | None:

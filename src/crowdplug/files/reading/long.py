@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import reduce
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...errors import InputError, option, some
 from ...kinds import Kind
+from ...votes.sides import contestant_fields, refuse_mixed_pairs
 from ..cells import TEXT, as_text, as_written, clean, is_text, keep_rows
 from . import answers, headers
 from .grid import Grid
@@ -16,7 +18,7 @@ from .headers import Header
 from .layout import REQUIRED, Chosen, Layout, find_layout, unwanted_rows
 from .part import Part
 from .platforms import Platform, matching
-from .values import as_times, with_blanks
+from .values import as_series, as_times, with_blanks
 
 KEY_SEPARATOR = " / "
 """It stands between the parts of a task's key, where several columns make it."""
@@ -34,7 +36,8 @@ def read_long(
     no_data = [at for at in [*used, *unwanted] if at not in roles.get("time", ())]
     fields = _fields(layout, no_data) if with_data else {}
     main = [at for role in REQUIRED for at in roles.get(role, ())]
-    columns, data = read_columns(grid, layout.header, [*used, *unwanted], main, fields.values())
+    pair = [names.index(name) for name in contestant_fields(names) or ()]
+    columns, data = read_columns(grid, layout.header, [*used, *unwanted, *pair], main, fields.values())
 
     left_out: Counter[str] = Counter()
     for at, reasons in unwanted.items():
@@ -60,6 +63,8 @@ def read_long(
     )
     passed_over = _find_questions(part, platform, kind, "label" in chosen) if platform and len(task) else []
     _check_ids(part, layout, "task" in chosen)
+    if pair:
+        _check_pairs(part, layout, {names[at]: columns[at] for at in pair})
     if "time" in roles and part.times is None:
         (at,) = roles.pop("time")
         used.remove(at)
@@ -184,6 +189,15 @@ def _check_ids(part: Part, layout: Layout, asked_for: bool) -> None:
             + option("columns", {"task": "NAME"})
             + "."
         )
+
+
+def _check_pairs(part: Part, layout: Layout, pair: dict[str, pa.Array]) -> None:
+    key = [*layout.names("task"), *pair]
+    remedy = "Make each pair, as it was shown, a task with " + option("columns", {"task": key}) + "."
+    pairs = pd.DataFrame({name: as_series(column) for name, column in pair.items()})
+    for label in part.labels.values():
+        if not pa.types.is_nested(label.type):
+            refuse_mixed_pairs(as_series(part.task), pairs, as_series(label).dropna().unique(), remedy)
 
 
 def _columns_in_words(layout: Layout, used: list[int], passed_over: list[str]) -> str:
