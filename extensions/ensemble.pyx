@@ -106,11 +106,11 @@ def mix_tilts(
     with nogil:
         for j in range(belief.shape[0]):
             for n in range(starts[j], starts[j + 1]):
-                rows.add_times(&mixes[worker[n], 0], &belief[j, 0], copies[j] * counted[n], K)
+                _add_times(&mixes[worker[n], 0], &belief[j, 0], copies[j] * counted[n], K)
         for j in range(belief.shape[0]):
             own, total = 0, 0
             for n in range(starts[j], starts[j + 1]):
-                rows.add_times(&tilt[j, 0], &mixes[worker[n], 0], say[n], K)
+                _add_times(&tilt[j, 0], &mixes[worker[n], 0], say[n], K)
                 own += say[n] * counted[n]
             for c in range(K):
                 tilt[j, c] = max(tilt[j, c] - own * belief[j, c], 1e-9)
@@ -124,6 +124,20 @@ def mix_tilts(
         for j in range(belief.shape[0]):
             for c in range(K):
                 tilt[j, c] *= usual[c]
+
+
+cdef inline void _add_times(double* row, const double* other, double factor, Py_ssize_t size) noexcept nogil:
+    """A row of a size that the compiler knows needs no loop."""
+    if size == 2:
+        rows.add_times(row, other, factor, 2)
+    elif size == 3:
+        rows.add_times(row, other, factor, 3)
+    elif size == 4:
+        rows.add_times(row, other, factor, 4)
+    elif size == 5:
+        rows.add_times(row, other, factor, 5)
+    else:
+        rows.add_times(row, other, factor, size)
 
 
 cdef inline double _sum(const double* row, Py_ssize_t size) noexcept nogil:

@@ -8,6 +8,7 @@ import os
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, Flag, auto
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Literal, NamedTuple, Self, cast
 
@@ -85,7 +86,8 @@ class _Options:
     """What the three values share."""
 
     @classmethod
-    def declarations(cls, use: Use = _ANY_USE) -> dict[str, Declared]:
+    @cache
+    def declarations(cls, use: Use = _ANY_USE) -> Mapping[str, Declared]:
         """The options that bear on these steps."""
         marks = {name: getattr(hint, "__metadata__", ()) for name, hint in cls.__annotations__.items()}
         return {name: mark[0] for name, mark in marks.items() if mark and mark[0].use & use}

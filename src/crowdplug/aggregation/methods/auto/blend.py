@@ -45,6 +45,8 @@ def blend(votes: Votes, runtime: Runtime, settings: Settings) -> Fit:
     fair = votes.gold[~votes.gold.reviewed]
 
     def gold_fit(discount: float) -> float:
+        if not len(fair):
+            return 0.0
         chances = _discounted(logs[fair.task], votes.per_task[fair.task], discount)
         return float(logs_of(chances[np.arange(len(fair)), fair.label]).sum())
 

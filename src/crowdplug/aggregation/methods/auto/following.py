@@ -24,6 +24,7 @@ SAMPLE_CELLS = 2**15
 NO_SOURCE_LOG_ODDS = 0.5
 TIGHTER_LOG_ODDS = 1.0
 """Of two camps, the one that agrees more within itself is the likelier to have a source."""
+LEAST_CHANCE = 0.01
 DOUBT = 2.0
 """The fits are noisy, so only half of a difference between them counts."""
 
@@ -62,16 +63,18 @@ def stories(votes: Votes, prior: Floats, model: KnowOrGuess, freer: Sequence[Opi
     tighter = _upper_camp(anybody.following, part.per_worker)
     camps = tighter, ~tighter
     first, second = (_fit(part, prior[sampled], 0.6 * camp).fit for camp in camps)
-    experts = max(
-        _fit(part, prior[sampled], 0.6 * c, source_is_truth=True).fit for c in (tighter, tighter | True)
-    )
     # Naming the followers is a choice for each worker, which a story must pay for.
     log_odds = [TIGHTER_LOG_ODDS, 0, NO_SOURCE_LOG_ODDS + part.n_workers * np.log(2)]
-    chances = scipy.special.softmax(np.array([first, second, max(rival, experts)]) / DOUBT + log_odds)
+    chances = scipy.special.softmax(np.array([first, second, rival]) / DOUBT + log_odds)
+    if chances[:2].max() > LEAST_CHANCE:  # the followers may yet be experts, whose source is the truth
+        fits = [
+            _fit(part, prior[sampled], 0.6 * c, source_is_truth=True).fit for c in (tighter, tighter | True)
+        ]
+        chances = scipy.special.softmax(np.array([first, second, max(rival, *fits)]) / DOUBT + log_odds)
 
     found = []
     for chance, camp in zip(chances, camps, strict=False):
-        if chance > 0.01:
+        if chance > LEAST_CHANCE:
             start = np.zeros(votes.n_workers)
             start[present] = 0.6 * camp
             whole = _fit(votes, prior, start)

@@ -22,9 +22,8 @@ def usual_shares(votes: Votes) -> Callable[[Floats], Floats]:
     Unless it is held near these, a model can explain a bias in the answers by letting a class die out.
     Stopping at a common answer makes it look commoner, so the beliefs stand in for the votes not asked for.
     """
-    full = min(
-        np.quantile(np.repeat(votes.per_task, votes.per_task)[:: 1 + len(votes) // 2**16], 0.9), FULL_TASK
-    )
+    by_vote = np.repeat(np.minimum(votes.per_task, 255).astype(np.uint8), votes.per_task)
+    full = min(np.quantile(by_vote[:: 1 + len(votes) // 2**16], 0.9), FULL_TASK)
     distinct, copies, _ = votes.distinct_tasks
     missing = copies * np.maximum(1 - distinct.per_task / full, 0)
     # Errors flatten the shares of the votes, so a task counts mostly for its leading class.
@@ -34,7 +33,7 @@ def usual_shares(votes: Votes) -> Callable[[Floats], Floats]:
     def shares(belief: Floats) -> Floats:
         tasks = voted + np.einsum("j,jc->c", missing, belief) if any_short else voted
         # Of the differences between classes, we keep what is beyond twice the unevenness that chance gives.
-        even = tasks.mean()
+        even = tasks.sum() / len(tasks)
         by_chance, found = 2 * (votes.n_classes - 1) * even, ((tasks - even) ** 2).sum()
         return normalised(1 + even + (tasks - even) * (1 - by_chance / max(found, by_chance)))
 
