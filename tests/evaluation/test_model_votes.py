@@ -153,6 +153,21 @@ def test_a_class_that_only_a_model_gives_leaves_the_people_alone():
     assert (result.labels[alone.labels.index] >= 0).all()
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["classes", "numbers", "paths"])
+def test_a_model_that_nobody_checked_gets_none_of_the_others_trust(kind):
+    crowd = {
+        "classes": lambda: judged_classes(0, 300, models=0.98, seen=0.5),
+        "numbers": lambda: judged_numbers(0, 0.1, 0.1, 300),
+        "paths": lambda: judged_structures(KINDS[KINDS.index(kind)], 0, 0.98),
+    }[kind]()
+    stranger = crowd.frame[:20].assign(task=range(1000, 1020), worker="new")
+    result = cp.aggregate(pd.concat([crowd.frame, stranger]), kind=kind, models=[*crowd.models, "new"])
+    confidence = result.tasks["confidence"]
+    assert confidence[stranger["task"]].max() < 0.75 < confidence[crowd.unseen].median()
+    assert (result.labels[stranger["task"]].to_numpy() == stranger["label"].to_numpy()).mean() > 0.8
+
+
 def test_counts_stay_whole():
     crowd = judged_numbers(0, n_tasks=200)
     frame = crowd.frame.assign(label=crowd.frame["label"].round())

@@ -13,6 +13,7 @@ from .people import People
 from .regression import Regression, validated
 from .sample import (
     FEWEST_CHECKS,
+    answered_by_checked_models,
     answered_by_models,
     answered_by_people,
     at_most,
@@ -39,11 +40,11 @@ def join_classes(votes: Votes, own: Fit) -> Fit:
     """`own` is the fit of the people's votes."""
     assert own.scores is not None
     sample, models = sample_of(votes), replace(votes.select(votes.by_model), models=frozenset())
-    regression = Regression(models, np.zeros(models.n_workers, np.int64))
     scores, labels, tied = own.scores.copy(), own.labels.copy(), own.tied.copy()
+    alone, backed = answered_by_models(votes) & ~sample, answered_by_checked_models(models, sample)
     if sample.any():
-        unchecked = np.exp(regression.logs(on_tasks(models, sample)))
         regression, ours = _learn(votes, models, sample, own.scores)
+        scores[alone & backed] = np.exp(regression.logs(on_tasks(models, alone & backed)))
         is_enough = sample.sum() >= FEWEST_CHECKS
         if own.probabilistic and is_enough:
             moved = _moved(scores[sample], ours.without, ours.joint)
@@ -51,14 +52,20 @@ def join_classes(votes: Votes, own: Fit) -> Fit:
             best = Fit.from_scores(scores[sample])
         else:  # the people's scores stand, and the models break their ties
             top = np.isclose(scores[sample], scores[sample].max(axis=1, keepdims=True), rtol=1e-12, atol=0)
-            best = Fit.from_scores(top * (1 + (ours.joint if is_enough else unchecked)))
+            best = Fit.from_scores(top * (1 + (ours.joint if is_enough else _unchecked(models, sample))))
         labels[sample], tied[sample] = best.labels, best.tied
-    alone = answered_by_models(votes) & ~sample
-    scores[alone] = np.exp(regression.logs(on_tasks(models, alone)))
+    if (alone & ~backed).any():
+        scores[alone & ~backed] = _unchecked(models, alone & ~backed)
     best = Fit.from_scores(scores[alone])
     labels[alone], tied[alone] = best.labels, best.tied
     confidence = np.where(sample | alone, scores[np.arange(votes.n_tasks), labels], own.confidence)
     return replace(own, labels=labels, confidence=confidence, tied=tied, scores=scores)
+
+
+def _unchecked(models: Votes, tasks: Mask) -> Floats:
+    """The chances of the classes on these tasks, with nothing learnt about the models."""
+    own = on_tasks(models, tasks)
+    return np.exp(Regression(own, np.zeros(own.n_workers, np.int64)).logs(own))
 
 
 def _learn(votes: Votes, models: Votes, sample: Mask, scores: Floats) -> tuple[Regression, Chances]:

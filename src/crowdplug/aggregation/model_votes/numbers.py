@@ -8,7 +8,15 @@ import pandas as pd
 from ..._core.arrays import Floats, Mask
 from ...votes import Votes
 from ..engine.fit import Fit
-from .sample import FEWEST_CHECKS, answered_by_models, hold_out, is_a_gain, sample_of, unanimous
+from .sample import (
+    FEWEST_CHECKS,
+    answered_by_checked_models,
+    answered_by_models,
+    hold_out,
+    is_a_gain,
+    sample_of,
+    unanimous,
+)
 
 WORTHS = np.array([0.125, 0.25, 0.5, 1, 2, 4])
 """How many people the models together may count as."""
@@ -37,9 +45,12 @@ def join_numbers(votes: Votes, own: Fit) -> Fit:
         moved = sample & ~unanimous(people)
         labels[moved] += WORTHS[best] / (WORTHS[best] + people.per_task[moved]) * (panel - labels)[moved]
     labels[alone] = panel[alone]
+    unchecked = alone & ~answered_by_checked_models(models, sample)
+    labels[unchecked] = np.nanmedian(table[unchecked], axis=1) if unchecked.any() else 0
     if len(people) and not (people.label % 1).any():  # counts and ratings stay whole
         labels = np.where(labels == own.labels, labels, labels.round() + 0.0)
     confidence[alone] = 1 / (1 + _relative_error(people, panel, checked) * _relative_doubt(spread)[alone])
+    confidence[unchecked] = np.minimum(confidence[unchecked], 0.5)  # that of a lone person
     return replace(own, labels=labels, confidence=confidence, tied=own.tied.copy())
 
 

@@ -27,6 +27,15 @@ def sample_of(votes: Votes) -> Mask:
     return answered_by_models(votes) & answered_by_people(votes)
 
 
+def by_checked_model(models: Votes, sample: Mask) -> Mask:
+    """By vote, whether its model has any vote on the sample."""
+    return np.bincount(models.worker, sample[models.task], models.n_workers)[models.worker] > 0
+
+
+def answered_by_checked_models(models: Votes, sample: Mask) -> Mask:
+    return np.bincount(models.task, by_checked_model(models, sample), models.n_tasks) > 0
+
+
 def at_most(tasks: Mask, most: int) -> Mask:
     """No more than this many of these tasks, and the same ones on every run."""
     codes = np.flatnonzero(tasks)

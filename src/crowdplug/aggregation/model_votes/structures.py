@@ -15,6 +15,7 @@ from .sample import (
     SAME,
     answered_by_models,
     at_most,
+    by_checked_model,
     hold_out,
     is_a_gain,
     sample_of,
@@ -40,8 +41,7 @@ def join_structures(votes: Votes, own: Fit, answer: Answer) -> Fit:
     base = own if len(people) else replace(joint, worker_columns={}, details={})
     fit = _spliced(base, joint, taken)
 
-    alike = votes.kind.similarities(models.label, _answers(panel)[models.task])
-    concord = np.bincount(models.task, alike, votes.n_tasks) / np.maximum(models.per_task, 1)
+    concord = _concord(models, panel, checks)
     nearness = votes.kind.similarities(_answers(panel)[checks], own.labels[checks])
     sure = np.where(people.per_task > 1, own.confidence, 1)[checks]
     likeness = _supported(nearness, np.ones(len(sure)), concord[checks], concord)
@@ -127,6 +127,18 @@ def _spliced(fit: Fit, other: Fit, taken: Mask) -> Fit:
         task_columns={name: rows(x, other.task_columns.get(name, x)) for name, x in fit.task_columns.items()},
         regions=regions,
     )
+
+
+def _concord(models: Votes, panel: Votes, checks: Mask) -> Floats:
+    """By task, how far the models back the panel's answer, from 0 to 1.
+
+    A model that nobody checked backs nothing, and one model backs less than the many that were checked.
+    """
+    alike = models.kind.similarities(models.label, _answers(panel)[models.task])
+    usual = 1.0
+    if checks.any():
+        alike, usual = alike * by_checked_model(models, checks), float(np.median(models.per_task[checks]))
+    return np.bincount(models.task, alike, models.n_tasks) / np.maximum(models.per_task, usual)
 
 
 def _supported(matched: np.ndarray, sure: Floats, seen: Floats, concord: Floats) -> Floats:
