@@ -46,6 +46,7 @@ class Consensus:
         self.fit = fit
         self.method = method
         self.target_accuracy = target_accuracy
+        self._seeds: set[int] = set()
 
     @cached_property
     def labels(self) -> pd.Series:
@@ -132,6 +133,7 @@ class Consensus:
         """
         _check_sample(size, random_state)
         require_right_answers(self.votes)
+        self._seeds.add(int(random_state))
         return self.votes.tasks[sample.in_sample_order(self.votes, random_state)[:size]]
 
     def audit(
@@ -146,12 +148,12 @@ class Consensus:
         size
             That of the sample. Without it, the sample ends with the last task that was answered.
         random_state
-            That of the sample. The answers' tasks show it if it is under 1,000.
+            That of the sample. It is needed only if it is 1,000 or more, and another result drew the sample.
         """
         _check_sample(1 if size is None else size, random_state or 0)
         require_right_answers(self.votes)
         if answers is not None:
-            drawn = Sample.of_answers(self.votes, answers, size, random_state)
+            drawn = Sample.of_answers(self.votes, answers, size, random_state, self._seeds)
         elif size is not None:
             drawn = Sample.of_gold(self.votes, sample.in_sample_order(self.votes, random_state or 0)[:size])
         elif self.measured:

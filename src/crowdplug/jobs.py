@@ -187,7 +187,7 @@ class Reading(_Options):
         tuple[str, ...],
         Declared(
             Use.TABLE_FILES,
-            "The columns that hold task, worker, label or seconds. Task and label may be repeated.",
+            "The columns that hold task, worker, label, seconds or time. Task and label may be repeated.",
             Form.LIST,
             "ROLE=NAME,...",
         ),

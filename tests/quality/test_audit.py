@@ -84,23 +84,25 @@ def test_tasks_that_were_reviewed_before_count_as_right(crowd):
     assert audit.low < (result.labels == truth).mean() < audit.high
 
 
-@pytest.mark.parametrize(("size", "seed"), [(200, 0), (200, 77), (1600, 0)])
+@pytest.mark.parametrize(("size", "seed"), [(200, 0), (200, 77), (200, 20260302), (1600, 0)])
 def test_skipping_the_hard_tasks_does_not_flatter(crowd, size, seed):
     frame, truth, _ = crowd
     result = cp.aggregate(frame, "majority_vote")
     sample, right = result.audit_sample(size, random_state=seed), result.labels == truth
-    whole, half = result.audit(truth[sample]), result.audit(truth[sample[right[sample]]])
+    whole = result.audit(truth[sample])
+    result = result if seed > 1000 else cp.aggregate(frame, "majority_vote")
+    half = result.audit(truth[sample[right[sample]]])
     assert half.accuracy == pytest.approx(whole.accuracy, abs=0.011)
     assert half.high > 0.98
     assert set(half.accepted) == set(whole.accepted)
-    assert "at least" in half.summary()
+    assert "at worst" in half.summary()
 
 
 def test_a_sample_of_ones_own_is_taken_on_trust_and_says_so(crowd):
     frame, truth, _ = crowd
     audit = cp.aggregate(frame, "majority_vote").audit(truth.sample(100, random_state=0))
     assert (audit.size, len(audit.unanswered)) == (100, 0)
-    assert "not from audit_sample" in audit.summary()
+    assert "sample of your own" in audit.summary()
 
 
 def test_an_answer_may_name_a_class_that_no_worker_did():

@@ -1,6 +1,6 @@
 """How good the labels are, measured on a random sample that somebody trusted has answered."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -64,7 +64,7 @@ class Audit:
     def _findings(self) -> Iterator[str]:
         yield (
             f"The {self.score_name} of {plural(self.n_labels, 'label')}, measured on a random {self.size:,}, "
-            f"is {'at least ' * bool(len(self.unanswered))}{self.accuracy:.1%} "
+            f"is {'at worst about ' * bool(len(self.unanswered))}{self.accuracy:.1%} "
             f"(90% interval {self.low:.1%} to {self.high:.1%})."
         )
         if len(self.unanswered):
@@ -76,7 +76,10 @@ class Audit:
 
 
 class Sample(NamedTuple):
-    """Task codes, and the trusted answers to some of them, as `votes` holds labels."""
+    """Task codes, and the trusted answers to some of them, as `votes` holds labels.
+
+    Those are the votes with the answers as gold, which may have added a class.
+    """
 
     tasks: Counts
     answers: Gold
@@ -88,19 +91,27 @@ class Sample(NamedTuple):
         return cls(tasks, votes.gold[np.isin(votes.gold.task, tasks)], votes)
 
     @classmethod
-    def of_answers(cls, votes: Votes, answers: GoldInput, size: int | None, seed: int | None) -> "Sample":
-        """The sample that these answers belong to. Without `size`, it ends at the last that was answered."""
+    def of_answers(
+        cls, votes: Votes, answers: GoldInput, size: int | None, seed: int | None, used: Collection[int]
+    ) -> "Sample":
+        """The sample that these answers belong to. Without `size`, it ends at the last that was answered.
+
+        Without `seed`, that is looked for, also among those that the caller has `used`.
+        """
         answered = with_gold(votes, answers)
         given = answered.gold[np.isin(answered.gold.task, sample.candidates(votes))]
         if not len(given):
             raise InputError("No answer is for a finished task with votes. Answer those of audit_sample().")
         notes = [note.replace("Gold", "The audit") for note in answered.gold.notes]
-        seed = sample.seed_of(votes, given.task) if seed is None else seed
+        seed = sample.seed_of(votes, given.task, used) if seed is None else seed
         order = sample.in_sample_order(votes, seed or 0)
         reach = int(np.flatnonzero(np.isin(order, given.task))[-1]) + 1
         # Answers to most tasks fit any seed, and what they lack may be the hard ones.
         if seed is None and size is None and len(given) < min(reach, len(order) / 2):
-            notes.append("These tasks are not from audit_sample(). They are taken to be drawn at random.")
+            notes.append(
+                "These tasks are taken for a random sample of your own, with none skipped. If they are from "
+                "audit_sample(), give its random_state."
+            )
             return cls(given.task.astype(np.int64), given, answered, tuple(notes))
         tasks = order[: size or reach]
         if outside := int((~np.isin(given.task, tasks)).sum()):

@@ -3,6 +3,8 @@
 So it needs no stored state, stays put as votes come in, and a larger sample holds a smaller one.
 """
 
+from collections.abc import Collection
+
 import numpy as np
 import pandas as pd
 import scipy
@@ -32,11 +34,12 @@ def in_sample_order(votes: Votes, seed: int = 0) -> Counts:
     return codes[np.argsort(_keys(_hashes(votes.tasks[codes]), np.array([seed])), kind="stable")]
 
 
-def seed_of(votes: Votes, answered: np.ndarray) -> int | None:
-    """The seed whose sample these task codes are from, if it is one of the first."""
+def seed_of(votes: Votes, answered: np.ndarray, used: Collection[int]) -> int | None:
+    """The seed whose sample these task codes are from, if it is one of the first or among those `used`."""
     hashes, is_answered = _hashes(votes.tasks[candidates(votes)]), np.isin(candidates(votes), answered)
-    last_keys = _keys(hashes[is_answered][:500], np.arange(SEEDS_TRIED)[:, None]).max(axis=1)
-    for seed in np.argsort(last_keys)[:SEEDS_CHECKED]:
+    seeds = np.array(sorted({*range(SEEDS_TRIED), *used}), np.uint64)
+    last_keys = _keys(hashes[is_answered][:500], seeds[:, None]).max(axis=1)
+    for seed in seeds[np.argsort(last_keys)[:SEEDS_CHECKED]]:
         keys = _keys(hashes, np.array([seed]))
         if _is_crowded(is_answered, keys <= keys[is_answered].max()):
             return int(seed)

@@ -49,7 +49,7 @@ def actions(votes: Votes, fit: Fit, target: float, audit: Audit | None = None) -
     else:
         codes = np.where(votes.per_task < 2, ask, np.where(fit.tied, review, -1))
     if audit:
-        is_open = (codes == ask) & ~votes.tasks.isin(audit.wrong)
+        is_open = ((codes == ask) | votes.tasks.isin(votes.unfinished)) & ~votes.tasks.isin(audit.wrong)
         codes = np.where(votes.tasks.isin(audit.accepted), accept, np.where(is_open, ask, review))
     codes[votes.gold.task] = accept
     return pd.Series(pd.Categorical.from_codes(codes, pd.Index(ACTIONS)), index=votes.tasks)

@@ -186,12 +186,15 @@ class Mirror:
         return {str(user["id"]): user["email"] for user in users}
 
     def in_review(self) -> frozenset[TaskId]:
-        """The tasks that our review tabs list."""
+        return self.listed_in(review_title(""))
+
+    def listed_in(self, title_end: str) -> frozenset[TaskId]:
+        """The tasks that our tabs of one sort list, under any model version."""
         tabs = [tab["data"] or {} for tab in self.server.get("dm/views/", project=self.id)]
         return frozenset(
             item["value"]
             for tab in tabs
-            if str(tab.get("title")).endswith(review_title(""))
+            if str(tab.get("title")).endswith(title_end)
             for item in (tab.get("filters") or {}).get("items", ())
             if (item["filter"], item["operator"]) == ("filter:tasks:id", "equal")
         )

@@ -32,16 +32,8 @@ def audit_tab(version: str) -> Tab:
     return Tab(f"{version}: audit", "id", _CLUTTER | _TELLTALE)
 
 
-def in_audit(mirror: Mirror) -> set[TaskId]:
-    """The tasks that our audit tabs list."""
-    tabs = [tab["data"] or {} for tab in mirror.server.get("dm/views/", project=mirror.id)]
-    return {
-        item["value"]
-        for tab in tabs
-        if str(tab.get("title")).endswith(audit_tab("").title)
-        for item in (tab.get("filters") or {}).get("items", ())
-        if (item["filter"], item["operator"]) == ("filter:tasks:id", "equal")
-    }
+def in_audit(mirror: Mirror) -> frozenset[TaskId]:
+    return mirror.listed_in(audit_tab("").title)
 
 
 def address(mirror: Mirror, tab: int) -> str:
