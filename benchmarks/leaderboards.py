@@ -5,7 +5,6 @@ and peer needs evalica.
 """
 
 import os
-import resource
 import sys
 import time
 from pathlib import Path
@@ -107,6 +106,8 @@ def peer() -> pd.Series:
 
 def million() -> pd.Series:
     """The peak is the whole process's, with the simulated table. Run this part alone."""
+    import resource
+
     frame = contest(0, n_items=200, n_tasks=250_000, per_task=4, n_workers=2000, n_prompts=5000).frame
     started = time.process_time()
     cp.rank(frame).summary()
