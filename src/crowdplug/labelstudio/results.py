@@ -19,7 +19,7 @@ from ..votes import Votes
 from . import stamp
 from .codecs import RegionCodec, Unit, codecs_for
 from .model.tasks import RELATIONS, TaskId
-from .push.parts import Part, Parts, about, region_ids, visible
+from .push.parts import SCORE_DIGITS, Part, Parts, about, region_ids, visible
 from .push.predictions import Origin, Predictions, Proposal
 from .voting import details, related
 from .voting.decisions import Decisions, KnownAnswer, last_change
@@ -270,7 +270,8 @@ class Results(Mapping[str, Consensus]):
     @cached_property
     def _parts(self) -> dict[TaskId, Parts]:
         """Relations are left as they are unless every control whose regions they may join was fitted."""
-        by_task, relations, read = dict(self._answers), self.relations, self.project_votes
+        relations, read = self.relations, self.project_votes
+        by_task = dict(self._answers) if relations else self._answers
         codecs = codecs_for(self.annotations.config)[0] if relations and self.covers is not None else {}
         regions = (name for name, codec in codecs.items() if isinstance(codec, RegionCodec))
         if relations and all(
@@ -284,16 +285,22 @@ class Results(Mapping[str, Consensus]):
 
     @cached_property
     def _answers(self) -> dict[TaskId, Parts]:
+        """Equal answers with equal scores are one object, to be read only."""
         by_task: dict[TaskId, Parts] = {}
         for name, consensus in self.items():
             control, gold = self._controls[name], set(consensus.votes.tasks[consensus.votes.gold.task])
+            known: dict[tuple[int, float, bool], Parts] = {}
             for key, items, score in details.decode(control, consensus, self._details[name]):
-                unit = control.units[key]
-                if unit.item is not None:
-                    items = [{**item, "item_index": unit.item} for item in items]
-                part = Part(items, score if 0 <= score <= 1 else float(score > 1), score >= 1 and key in gold)
-                parts = by_task.setdefault(unit.task.id, {})
-                parts[name] = parts[name].plus(part) if name in parts else part
+                task, index = control.units[key]
+                if index is not None:
+                    items = [{**item, "item_index": index} for item in items]
+                is_gold = score >= 1 and key in gold
+                score = round(score, SCORE_DIGITS) if 0 <= score <= 1 else float(score > 1)
+                if (own := known.get(same := (id(items), score, is_gold))) is None:
+                    own = known[same] = {name: Part(items, score, is_gold)}
+                if earlier := by_task.get(task.id):
+                    own = earlier | ({name: earlier[name].plus(own[name])} if name in earlier else own)
+                by_task[task.id] = own
         return by_task
 
     def _decisions(self) -> Decisions:

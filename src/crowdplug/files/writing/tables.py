@@ -21,7 +21,7 @@ from ..cells import TEXT, as_cell, as_data, escape, is_nested
 from ..sources import Location
 from .whole import whole
 
-_BATCH_ROWS = 200_000
+_BATCH_ROWS = 20_000
 
 Writer = Callable[[pd.DataFrame, IO[bytes]], None]
 

@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import DTypeLike
 
-from ..._core.arrays import Counts, Mask
+from ..._core.arrays import Codes, Counts, Mask
 from .tasks import Annotation, Task, TaskId
 
 
 class Distinct(NamedTuple):
     """A code for each annotation's value of one field, and the first annotation with each value."""
 
-    codes: Counts
+    codes: Codes
     firsts: list[Annotation]
 
 
@@ -79,7 +79,7 @@ class Columns:
         return [*map(self.annotations.__getitem__, places.tolist())]
 
     def _distinct(self, field: str) -> Distinct:
-        codes = pd.factorize(self.column(field, object))[0]
+        codes = pd.factorize(self.column(field, object))[0].astype(np.int32)
         # Codes are given in the order of first appearance.
         firsts = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
         return Distinct(codes, self._at(firsts))

@@ -213,6 +213,7 @@ def _annotations(rows: list[_Annotation], task: np.ndarray, users: _Users) -> tu
     authors, savers = ([*map(users.__getitem__, column)] for column in (by, saved_by))
     created, updated = _seconds(made), _seconds(saved)
     updated = np.nan_to_num(np.where(np.isnan(updated), created, updated))
+    ages = np.nan_to_num(np.rint(updated * 1e6) - np.rint(created * 1e6)).astype(np.int64).tolist()
     if not all(authors):
         authors = [*map(users.author, rows)]
     # A script that submits in somebody's name is also recorded as the last to save.
@@ -226,7 +227,7 @@ def _annotations(rows: list[_Annotation], task: np.ndarray, users: _Users) -> tu
             authors,
             map(_packed, map(without_ids, results)),
             updated.tolist(),
-            created.tolist() if all(made) else np.where(np.isnan(created), None, created).tolist(),  # type: ignore[call-overload]
+            ages if all(made) else [age if time else None for age, time in zip(ages, made, strict=True)],
             [None if each is None else float(each) for each in lead],
             map(bool, flags),
             map(bool, savers),

@@ -28,6 +28,8 @@ class Annotation(msgspec.Struct, frozen=True, gc=False):
 
     Attributes
     ----------
+    age
+        The microseconds from its creation to its last change. Python holds such small numbers only once.
     flagged, touched
         Whether it has the ground-truth flag, and whether a person, and not only an import, has saved it.
     prediction, original
@@ -40,7 +42,7 @@ class Annotation(msgspec.Struct, frozen=True, gc=False):
     worker: str
     packed: bytes
     updated: float = 0.0
-    created: float | None = None
+    age: int | None = None
     seconds: float | None = None
     flagged: bool = False
     touched: bool = False
@@ -48,6 +50,10 @@ class Annotation(msgspec.Struct, frozen=True, gc=False):
     original: int | None = None
     editor: str | None = None
     rejected: bool = False
+
+    @property
+    def created(self) -> float | None:
+        return None if self.age is None else (round(self.updated * 1e6) - self.age) / 1e6
 
     @property
     def items(self) -> list[Item]:

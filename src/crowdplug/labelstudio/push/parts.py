@@ -11,6 +11,7 @@ from ..model.config import LabelConfig
 from ..model.tasks import RELATIONS, STAMP_KEY, Item, Json, stamps_of
 from ..voting.decisions import Decisions
 
+SCORE_DIGITS = 4
 SCORE_TOLERANCE = 0.02
 
 
@@ -32,7 +33,7 @@ _stamped: dict[tuple[object, ...], tuple[list[Item], list[Part]]] = {}
 
 
 def score_of(parts: Parts) -> float:
-    return round(min([part.score for part in parts.values()]), 4)
+    return round(min([part.score for part in parts.values()]), SCORE_DIGITS)
 
 
 def about(items: list[Item], index: int | None) -> list[Item]:
@@ -179,7 +180,7 @@ def _by_position(relations: list[Item], regions: list[Item]) -> list[tuple[objec
 
 def control_record(parts: Parts) -> Json:
     return {
-        name: {"score": round(part.score, 4), **({"gold": True} if part.gold else {})}
+        name: {"score": round(part.score, SCORE_DIGITS), **({"gold": True} if part.gold else {})}
         for name, part in parts.items()
     }
 

@@ -73,16 +73,17 @@ class Predictions:
         head = {"format": FORMAT, "version": VERSION, "project": self.project, "covers": self.covers}
         head |= {"min_votes": self.min_votes, "target_accuracy": self.target_accuracy}
         yield as_text({**head, "decisions": self.decisions.to_json()})[:-1] + b',"predictions":['
+        answers: dict[int, bytes] = {}  # many tasks share their parts
         for position, (task, (origins, parts, held)) in enumerate(self.proposals.items()):
-            row = {
-                "task": task,
-                "score": score_of(parts) if parts else None,
-                "result": to_result(parts),
-                "controls": control_record(parts),
-                "held": held and held.reason,
-                "sources": [*map(Origin.to_json, origins)],
-            }
-            yield (b",\n" if position else b"\n") + as_text(row)
+            if (answer := answers.get(id(parts))) is None:
+                score = score_of(parts) if parts else None
+                answer = as_text(
+                    {"score": score, "result": to_result(parts), "controls": control_record(parts)}
+                )
+                if len(answers) < 30_000 and len(answer) < 1000:
+                    answers[id(parts)] = answer
+            row = {"task": task, "held": held and held.reason, "sources": [*map(Origin.to_json, origins)]}
+            yield b"%s\n%s,%s" % (b"," if position else b"", as_text(row)[:-1], answer[1:])
         yield b"\n]}\n"
 
     @classmethod

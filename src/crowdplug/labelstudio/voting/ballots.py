@@ -44,10 +44,8 @@ class Ballots:
         self.labels += labels.values()
         label = place[columns.results.codes]
         workers = np.array([self._code(each.worker) for each in columns.workers.firsts], np.int32)
-        time = columns.column("created", float)
-        if not (known := time > 0).all():
-            updated = columns.column("updated", float)
-            time = np.where(known, time, np.where(updated == 0, np.nan, updated))
+        updated, ages = columns.column("updated", float), np.nan_to_num(columns.column("age", float))
+        time = np.where(updated == 0, np.nan, (np.rint(updated * 1e6) - ages) / 1e6)
         voting = tasks[columns.task] & (label >= 0)
         rows = columns.task, label, workers[columns.workers.codes], columns.column("seconds", float), time
         self._alike.append([each[voting] for each in rows])
@@ -58,13 +56,13 @@ class Ballots:
         """With these keys for the units, and with the codec's own form of each of `self.labels`."""
         alone = np.array(self._alone, float).reshape(-1, len(_FIELDS)).T
         task, label, worker, seconds, time = (
-            np.concatenate(parts).astype(dtype)
+            np.concatenate(parts, dtype=dtype, casting="unsafe")
             for dtype, *parts in zip(_FIELDS.values(), alone, *self._alike, strict=True)
         )
-        answers = np.fromiter(labels, object, len(labels))[label]
-        names = np.array([*self._workers, None], object)[worker]
         frame = pd.DataFrame({"task": keys[task], "seconds": seconds, "time": time}, copy=False)
-        return frame.assign(label=pd.Series(answers, dtype=object), worker=pd.Series(names, dtype=object))
+        answers = pd.Series(np.fromiter(labels, object, len(labels))[label], dtype=object, copy=False)
+        workers = pd.Categorical.from_codes(worker, pd.Index([*self._workers], dtype=object))
+        return frame.assign(label=answers, worker=workers)
 
     def _code(self, worker: str) -> int:
         return self._workers.setdefault(worker, len(self._workers))
