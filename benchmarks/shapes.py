@@ -226,7 +226,7 @@ def pixel_overlap(found, truth):
     return both / either
 
 
-def beside_crowd_kit(seeds=3):
+def beside_crowd_kit(seeds=8):
     from crowdkit.aggregation import SegmentationEM, SegmentationMajorityVote
 
     rows = []

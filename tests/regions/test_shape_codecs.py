@@ -197,6 +197,14 @@ def test_a_tool_beside_its_own_labelled_control_is_left_to_it():
     assert (list(codecs), skipped) == (["marks"], {"rectangle": "its regions take their labels from 'marks'"})
 
 
+def test_a_brush_is_not_aggregated_without_the_wand_beside_it():
+    codecs, skipped = codecs_for(
+        LabelConfig.parse(f"<View>{IMAGE}{LABELS}{bare('Brush', 'Magicwand')}</View>")
+    )
+    assert not codecs
+    assert "'magicwand', which is not read" in skipped["marks"]
+
+
 def test_a_flat_export_of_a_tool_has_each_region_once(tmp_path):
     rows = [
         {"id": 1, "annotation_id": n, "annotator": n, "text": "a.png", "rectangle": [RECTANGLE | SIZE]}

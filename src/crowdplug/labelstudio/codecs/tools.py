@@ -45,7 +45,7 @@ class Tool(RegionCodec):
     Attributes
     ----------
     tool_tags
-        The tags of the tools that it serves. If it names several, it serves any two or more of them.
+        The tags of the tools that it serves. A codec for one of the AREAS serves only where it is alone.
     """
 
     tool_tags: ClassVar[Collection[str]]
@@ -56,6 +56,8 @@ class Tool(RegionCodec):
         self.drawn_by = frozenset(tool.name for tool in tools)
         if rivals := _beside(control, config, [f"{tag}{LABELS}" for tag in self.tools]):
             raise Unsupported(f"its regions take their labels from {rivals[0].name!r}")
+        if "brush" in self.tools and (wands := _beside(control, config, ["magicwand"])):
+            raise Unsupported(f"some of its masks may come from {wands[0].name!r}, which is not read")
         options = tuple(option for each in self.labels or [control] for option in each.options)
         attributes = {key: value for each in self.labels[::-1] for key, value in each.attributes.items()}
         if len(self.labels) > 1:
@@ -70,10 +72,11 @@ class Tool(RegionCodec):
             return False
         tools, every = _beside(control, config, cls.tool_tags), _beside(control, config, TELLTALE_KEYS)
         tags = {tool.tag for tool in tools}
-        if not tags or len(AREAS & {tool.tag for tool in every} if tags & AREAS else tags) != len(tags):
+        has_all_areas = not tags & AREAS or tags == AREAS & {tool.tag for tool in every}
+        if not tags or not has_all_areas:
             return False
         labels = _beside(control, config, [LABELS])
-        is_pair = len(labels) == 1 and len(tools) == len(every)
+        is_pair = len(labels) == 1 and not labels[0].flag("perregion") and len(tools) == len(every)
         return control is (labels if is_pair else tools)[0]
 
     @classmethod
@@ -156,10 +159,8 @@ class Tool(RegionCodec):
 
     def parted(self, item: Item, owners: Mapping[str, str]) -> list[Item]:
         """The tool's item, and one for each of the Labels that has a label on it."""
-        place, by_control = (
-            {key: each for key, each in item["value"].items() if key != self.tag},
-            defaultdict(list),
-        )
+        place = {key: each for key, each in item["value"].items() if key != self.tag}
+        by_control = defaultdict(list)
         for name in item["value"][self.tag]:
             if name in owners or name != NO_LABEL:
                 by_control[owners.get(name, self.control.name)].append(name)

@@ -227,36 +227,33 @@ class Detection:
         expected = 1 / self.size_variance + self.regions_per_task * self._seen
         self.size = found / expected
 
-        sizes = self.size[:, None]
-        rates = np.hstack(
-            [
-                (1 - GROWTH + GROWTH * sizes) * CROWDING[1] / meeting,
-                sizes * (self.regions_per_task * VISIBILITY[1]),
-            ]
-        )
+        spots = np.outer(1 - GROWTH + GROWTH * self.size, CROWDING[1]) / meeting
+        rates = np.hstack([spots, np.outer(self.size, self.regions_per_task * VISIBILITY[1])])
         self._unmarked = rates * nobody
-
         # A site is no evidence of the size of its own task.
-        size = (found[sites.task] - self.found) / expected[sites.task]
-        own = np.log(
-            [(1 - GROWTH + GROWTH * size) / self.task_meeting[sites.task], size * self.regions_per_task]
-        )
-        agreement = np.log([self.agreement, 1 - self.agreement])
-        self.chance = np.vstack([own, self.likeness.T]).T @ np.vstack([IS_SPOT, ~IS_SPOT, agreement])
-        shares = np.concatenate([CROWDING[1] / CROWDING[0], VISIBILITY[1]])
-        self.chance += np.log(shares * self.class_shares).take(sites.label, axis=0)
-        with np.errstate(divide="ignore"):
-            self.chance[sites.known > 0] += np.log(reality)
-            self.chance[sites.known < 0] += np.log(1 - reality)
-
-        # The false alarms that each vote puts on a spot of each type.
-        on_spots = np.outer(CROWDING[0], self.false_alarms[votes.worker] * self.task_meeting[votes.task])
-        marked = -np.expm1(-on_spots)
-        self._shown = CROWDING[1] @ (marked / on_spots)
-        log_odds = np.empty((len(votes), N_TYPES))
-        log_odds[:, :N_SPOTS], log_odds[:, N_SPOTS:] = (
-            (on_spots + np.log(marked)).T,
-            np.log(odds).take(votes.worker, 0),
-        )
+        self.chance = self._log_prior((found[sites.task] - self.found) / expected[sites.task], reality)
+        log_odds = np.hstack([self._weigh_spots(), np.log(odds).take(votes.worker, axis=0)])
         evidence = weigh_sites(sites.site_marks, sites.vote, log_odds, sites.task, log_nobody, self.chance)
         self.log_likelihood = float(evidence - (rates - self._unmarked).sum())
+
+    def _log_prior(self, size: Floats, reality: Floats) -> Floats:
+        """Sites x types, by the size of each site's task, its class, and how alike its marks are."""
+        sites = self.sites
+        as_spot = np.log((1 - GROWTH + GROWTH * size) / self.task_meeting[sites.task])
+        as_region = np.log(size * self.regions_per_task)
+        by_type = np.vstack([IS_SPOT, ~IS_SPOT, np.log([self.agreement, 1 - self.agreement])])
+        prior = np.column_stack([as_spot, as_region, self.likeness]) @ by_type
+        shares = np.concatenate([CROWDING[1] / CROWDING[0], VISIBILITY[1]])
+        prior += np.log(shares * self.class_shares).take(sites.label, axis=0)
+        with np.errstate(divide="ignore"):
+            prior[sites.known > 0] += np.log(reality)
+            prior[sites.known < 0] += np.log(1 - reality)
+        return prior
+
+    def _weigh_spots(self) -> Floats:
+        """Votes x types of spot: the log odds of a mark. It also notes how many false alarms show."""
+        votes = self.sites.votes
+        rates = np.outer(self.false_alarms[votes.worker] * self.task_meeting[votes.task], CROWDING[0])
+        marked = -np.expm1(-rates)
+        self._shown = marked / rates @ CROWDING[1]
+        return rates + np.log(marked)

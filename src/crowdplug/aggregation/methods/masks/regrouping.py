@@ -17,6 +17,7 @@ from .paint import Paint
 WITHIN = 0.5
 """Two masks of one class are the same paint if this share of the smaller lies in the larger."""
 MOST_BITS = 50_000
+"""Paint between objects is dealt out in at most about this many bits."""
 
 
 def regrouped(votes: Votes, geometry: Paint) -> Votes:
@@ -26,9 +27,8 @@ def regrouped(votes: Votes, geometry: Paint) -> Votes:
     sites = find_sites(votes, geometry)
     centres = Marks(sites.task, sites.centre, sites.label)
     objects = centres.take(_objects(sites, centres, geometry))
-    mark, near, overlap = same_paint(
-        Marks(sites.task[sites.site], sites.shape, sites.mark_label), objects, geometry
-    )
+    marks = Marks(sites.task[sites.site], sites.shape, sites.mark_label)
+    mark, near, overlap = same_paint(marks, objects, geometry)
     # A mark goes with the object that it fits best, and an object with each vote's best-fitting mark.
     linked = np.union1d(
         best_of_each(mark, overlap), best_of_each(sites.vote[mark] * len(objects.task) + near, overlap)
@@ -37,14 +37,12 @@ def regrouped(votes: Votes, geometry: Paint) -> Votes:
     for one, other in zip(mark[linked].tolist(), near[linked].tolist(), strict=True):
         objects_of[one].append(other)
     labels: list[list[object]] = [[] for _ in range(len(votes))]
-    for one, (vote, mask, code) in enumerate(
-        zip(sites.vote.tolist(), sites.shape[:, 0], sites.mark_label, strict=True)
-    ):
+    for one, (vote, mask) in enumerate(zip(sites.vote.tolist(), marks.shape[:, 0], strict=True)):
         if own := objects_of.get(one):
             for other, piece in zip(own, _cut(mask, objects.shape[own, 0].tolist()), strict=True):
                 pieces[vote, other].append(piece)
         else:
-            labels[vote].append((mask, votes.classes[code]))
+            labels[vote].append((mask, votes.classes[marks.label[one]]))
     for (vote, other), parts in pieces.items():
         labels[vote].append((united(parts), votes.classes[objects.label[other]]))
     return replace(votes, label=votes.kind.read_all(labels))
@@ -74,7 +72,7 @@ def _objects(sites: Sites, centres: Marks, geometry: Paint) -> Counts:
 
 
 def _both_painted(sites: Sites, *pair: int) -> bool:
-    """Whether some vote has the same paint in both sites, as for two objects that overlap."""
+    """Whether some vote has two masks there that clearly overlap, and so means two objects."""
     a, b = (np.arange(sites.site_marks[site], sites.site_marks[site + 1]) for site in pair)
     _, in_a, in_b = np.intersect1d(sites.vote[a], sites.vote[b], assume_unique=True, return_indices=True)
     masks = zip(sites.shape[a[in_a], 0], sites.shape[b[in_b], 0], strict=True)
@@ -82,6 +80,7 @@ def _both_painted(sites: Sites, *pair: int) -> bool:
 
 
 def best_of_each(group: Counts, overlap: Floats) -> Counts:
+    """The position of each group's largest overlap."""
     order = np.lexsort((-overlap, group))
     return order[np.unique(group[order], return_index=True)[1]]
 
