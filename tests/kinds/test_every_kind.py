@@ -61,6 +61,7 @@ def test_labels_survive_a_file_as_votes_and_as_gold(kind, tmp_path):
 
 
 @every_kind
+@pytest.mark.slow
 def test_the_diagnostics_follow_the_comparison(kind):
     """The worker who answers at random is the one who agrees least, and is flagged."""
     frame, truth = cp.datasets.simulate(150, 5, kind=kind)
