@@ -15,6 +15,8 @@ from crowdplug.labelstudio.push.parts import control_record, parts_from, to_resu
 from ..labelstudio.helpers import export_of, item, write_export
 from .test_codecs import BOXES, IMAGE, LABELS, OPTIONS, box, choices, chose, pushed
 
+pytestmark = pytest.mark.slow
+
 SIZE = {"original_width": 200, "original_height": 100}
 VIDEO = '<Video name="text" value="$text" frameRate="25"/>'
 TRIANGLE = {"points": [[10, 10], [50, 10], [30, 60]], "closed": True}
