@@ -2,9 +2,11 @@
 
 import json
 
+import pandas as pd
+
 from crowdplug.labelstudio.sandbox import choice
 
-from .helpers import email, export_of
+from .helpers import CONFIG, Trial, email, export_of, pet_tasks
 
 
 def test_the_reviewer_gets_a_tab_of_finished_tasks_without_our_answers(pets, cli):
@@ -52,3 +54,17 @@ def test_a_control_is_not_sampled_where_the_consensus_hides_it(tmp_path):
     cat, dog = [choice("pet", "cat")], [choice("pet", "dog"), choice("size", "big")]
     results = export_of(tmp_path, controls, [cat, cat, dog], [dog, dog, cat]).aggregate("majority_vote")
     assert results["size"].audit_sample(10).tolist() == [2]
+
+
+def test_gold_for_one_control_does_not_show_the_reviewer_our_answer_to_another(label_studio):
+    size = '<Choices name="size" toName="text"><Choice value="big"/><Choice value="small"/></Choices></View>'
+    tasks = pet_tasks("ccd", "ddd")
+    for each in (annotation for task in tasks for annotation in task["annotations"]):
+        each["result"].append(choice("size", "big"))
+    trial = Trial(label_studio, tasks, CONFIG.replace("</View>", size))
+    label_studio.users([email("eve")])
+    project, gold = trial.connect(), pd.DataFrame({"task": trial.tasks[:1], "control": "pet", "label": "cat"})
+    project.audit(project.sync("majority_vote", gold=gold, reviewer=email("eve")).results, 2)
+    assert trial.sync("majority_vote").created == 0
+    trial.annotate(0, "eve", "cat", choice("size", "small"))
+    assert trial.sync("majority_vote").created == 1

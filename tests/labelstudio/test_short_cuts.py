@@ -79,6 +79,16 @@ def test_equal_answers_have_equal_texts():
     assert without_ids(first) == without_ids(second)
 
 
+@pytest.mark.parametrize("odd", [{"stamp": ""}, {"stamp": {}}, {"stamp": {"v": 1}}, {"to_id": [1]}])
+def test_a_script_s_own_keys_in_an_item_change_nothing(odd):
+    rows = [
+        {"id": 1, "completed_by": 1, "result": [CAT | odd]},
+        {"id": 2, "completed_by": 2, "result": [CAT]},
+    ]
+    task = decoding.read_task({"id": 1, "annotations": rows}, {})
+    assert Annotations(CONFIG, {1: task}).encode()["pet"].to_frame()["label"].tolist() == ["cat", "cat"]
+
+
 def everything_read(tasks, options):
     try:
         read = Annotations(CONFIG, {task.id: task for task in tasks}, {"5": "e@example.com"}).encode(

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from operator import itemgetter
 
 from ..model.decoding import read_prediction
-from ..model.tasks import Json, ModelAnswer, TaskId, stamps_of
+from ..model.tasks import Json, ModelAnswer, TaskId, stamps_of, timestamp
 from .server import Server
 
 
@@ -46,6 +46,17 @@ class Listing:
                 [*kept, *(row for rows in changed.values() for row in rows)], key=itemgetter("id")
             )
         return is_news
+
+    def is_complete(self) -> bool:
+        """Whether the server has as many as we hold, and none newer.
+
+        Deleting and importing in bulk move no task's time, and may leave the number as it was.
+        """
+        if self.server.get(f"projects/{self.project}/")["total_predictions_number"] != len(self.rows):
+            return False
+        versions = self.server.get(f"projects/{self.project}/model-versions/", extended=True)["static"]
+        newest = timestamp(max(map(itemgetter("created_at"), self.rows), default=None)) or 0.0
+        return all((timestamp(version["latest"]) or 0.0) <= newest for version in versions)
 
 
 def _others(rows: list[Json], version: str | None) -> list[Json]:

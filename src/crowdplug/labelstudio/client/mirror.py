@@ -161,9 +161,13 @@ class Mirror:
         A bulk import moves no task's time, so `written` names the tasks that we have just sent anything for.
         """
         if self.is_followed and (tasks := self._few_changed(written)) is not None:
-            self.revision += self.listing.read(tasks, own_version)
-            if self.server.get(f"projects/{self.id}/")["total_predictions_number"] == len(self.predictions):
-                return self.predictions
+            try:
+                self.revision += self.listing.read(tasks, own_version)
+                if self.listing.is_complete():
+                    return self.predictions
+            except ServerError as error:
+                if error.status != 400:  # which is the answer for a task that has just been deleted
+                    raise
         self.revision += self.listing.read(None, own_version)
         return self.predictions
 

@@ -49,8 +49,8 @@ class _Item(Struct, gc=False, omit_defaults=True):
     original_length: object = None
     meta: _Meta | list[object] | Scalar = None
     stamp: object = None
-    from_id: Scalar | UnsetType = UNSET
-    to_id: Scalar = None
+    from_id: object = UNSET
+    to_id: object = None
     direction: object = None
     labels: object = None
 
@@ -302,7 +302,7 @@ def _pack_result(result: _Result) -> bytes:
             continue
         if type(item.from_name) is str and bytes(item.value)[:1] == b"{":
             item.id = ids.setdefault(str(item.id) if item.id else len(items), len(ids))
-            if item.meta or item.stamp:
+            if item.meta is not None or item.stamp is not None:
                 item.meta, item.stamp = None, _mark(_stamp(item))
             items.append(item)
         elif item.from_id is not UNSET:

@@ -110,18 +110,27 @@ class Planner:
             else:
                 plan.held[task] = CHANGED
         self._check_the_rest(plan, current, scope)
-        answers = {task: parts for task in sorted(in_audit) if (parts := plan.wanted.get(task))}
-        plan.hold(
-            [task for task, parts in answers.items() if not any(p.gold for p in parts.values())], IN_AUDIT
-        )
+        self._hold_for_audit(plan, in_audit)
         return plan
+
+    def _hold_for_audit(self, plan: Plan, listed: Iterable[TaskId]) -> None:
+        """Until the reviewer has answered a task, it shows them no answer of ours that is not gold."""
+        snapshot = self.projects[self.target.id]
+        roles = Roles(snapshot, plan.decisions)
+        waiting = [
+            task
+            for task in sorted(listed)
+            if not all(part.gold for part in plan.wanted.get(task, {}).values())
+            and not roles.deciding(snapshot.tasks[task])
+        ]
+        plan.hold(waiting, IN_AUDIT)
 
     def _pass_over_settled(
         self, plan: Plan, proposals: Mapping[TaskId, Proposal], current: set[TaskId]
     ) -> None:
         """A push for some of the controls, or for joined projects, rests on more than its own tasks."""
-        snapshot, pushing = self.projects[self.target.id], self.pushing
-        rules = snapshot.config.xml, snapshot.settings, plan.decisions, self.min_votes, pushing.model_version
+        snapshot = self.projects[self.target.id]
+        rules = snapshot.config.xml, snapshot.settings, plan.decisions, self.min_votes, self.pushing.given()
         is_whole = self.predictions.covers is None and len(self.projects) == 1
         self.settled.under(rules if is_whole else object())
         for task, standing, score in self.settled.unchanged(proposals, snapshot.tasks):
