@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import pandas as pd
 
-from .consensus import Consensus
+from .consensus import AUDIT_SIZE, Consensus
 from .errors import indented, joined, plural
 from .quality import Audit
 from .quality.audit import require_right_answers
@@ -14,13 +14,15 @@ from .quality.tasks import is_gold
 class Audits(Mapping[str, Audit]):
     """An `Audit` for each control whose sample has answers.
 
+    Without a `size`, the sample is the one that the gold answers, or else one of the usual size.
+
     Attributes
     ----------
     samples, waiting
         By control, the sampled tasks, and those of them that have no gold yet.
     """
 
-    def __init__(self, results: Mapping[str, Consensus], size: int) -> None:
+    def __init__(self, results: Mapping[str, Consensus], size: int | None) -> None:
         self._numeric = [name for name, result in results.items() if result.votes.kind.numeric]
         if self._numeric and len(self._numeric) == len(results):
             require_right_answers(results[self._numeric[0]].votes)
@@ -30,10 +32,11 @@ class Audits(Mapping[str, Audit]):
         self._audits: dict[str, Audit] = {}
         for name, result in results.items():
             if name not in self._numeric:
-                sample = self.samples[name] = result.audit_sample(size)
+                own_size = size or (result.measured.size if result.measured else AUDIT_SIZE)
+                sample = self.samples[name] = result.audit_sample(own_size)
                 self.waiting[name] = sample[~sample.isin(result.votes.tasks[is_gold(result.votes)])]
                 if len(self.waiting[name]) < len(sample):
-                    self._audits[name] = result.audit(size=size)
+                    self._audits[name] = result.audit(size=own_size)
 
     def __getitem__(self, control: str) -> Audit:
         return self._audits[control]

@@ -1,6 +1,7 @@
 """crowdplug audit on files, and times in them."""
 
 import json
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -8,6 +9,9 @@ import pytest
 import crowdplug as cp
 from benchmarks.drift import Team
 from crowdplug.cli import main
+from crowdplug.labelstudio import read_export
+
+EXPORT = Path(__file__).parents[2] / "examples" / "reviews.json"
 
 
 @pytest.fixture
@@ -85,3 +89,25 @@ def test_a_column_that_holds_no_clear_dates_gives_no_times(run, time):
     )
     assert "so votes have no times" in run("aggregate votes.csv")
     assert "has no dates" in run("aggregate votes.csv --columns time=time", status=1)
+
+
+@pytest.mark.parametrize(
+    "form", ["%m/%d/%Y %H:%M:%S", "%d/%m/%Y %H:%M", "%m/%d/%y %I:%M %p", "%d.%m.%Y, %H:%M"]
+)
+def test_times_are_read_as_a_spreadsheet_saves_them(tmp_path, form):
+    times = pd.to_datetime(["2026-03-02 09:05", "2026-03-13 14:30", None])
+    frame = pd.DataFrame({"task": 1, "worker": [*"abc"], "label": "x", "Date": times.strftime(form)})
+    frame.to_csv(tmp_path / "votes.csv", index=False)
+    assert cp.read(tmp_path / "votes.csv")["time"].tolist() == times.tolist()
+
+
+def test_a_sheet_of_an_export_needs_neither_its_size_nor_the_labels_letter_case(run):
+    run(f"audit {EXPORT} --size 60 -o audit.csv")
+    sheet, labels = pd.read_csv("audit.csv"), read_export(EXPORT).aggregate()["sentiment"].labels
+    sheet["label"] = sheet["task"].map(labels).str.lower()
+    sheet.to_csv("audit.csv", index=False)
+    assert "measured on a random 60, is 100.0%" in run(f"audit {EXPORT} --gold audit.csv")
+
+    sheet.loc[0, "label"] = "postive"
+    sheet.to_csv("audit.csv", index=False)
+    assert "no label 'postive', only 'Positive', " in run(f"audit {EXPORT} --gold audit.csv", status=1)

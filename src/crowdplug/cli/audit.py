@@ -23,7 +23,14 @@ if TYPE_CHECKING:
     from ..labelstudio import Results
 
 Size = Annotated[
-    int, Option("--size", metavar="N", min=1, help="The tasks in the sample. A larger one holds a smaller.")
+    int | None,
+    Option(
+        "--size",
+        metavar="N",
+        min=1,
+        help=f"The tasks in the sample: {AUDIT_SIZE}, or as many as the sheet in --gold answers. "
+        "A larger sample holds a smaller.",
+    ),
 ]
 Sheet = Annotated[
     Path | None,
@@ -34,18 +41,18 @@ DryRun = Annotated[bool, typer_option(Pushing, "dry_run")]
 
 @command(
     "crowdplug audit votes.csv --size 200 -o audit.csv",
-    "crowdplug audit votes.csv --size 200 --gold audit.csv",
+    "crowdplug audit votes.csv --gold audit.csv",
     "crowdplug audit --project 7 --size 200 --reviewer you@example.com",
 )
 def audit(
     source: FilesOrProject,
     fitting: o.HowToFit,
-    size: Size = AUDIT_SIZE,
+    size: Size = None,
     output: Sheet = None,
     dry_run: DryRun = False,
     as_json: o.Json = False,
 ) -> None:
-    """Draw a random sample for somebody trusted to answer, and measure the labels by their answers.
+    """Measure the labels on a random sample that somebody trusted answers.
 
     On a live project it keeps a tab of the sample for the reviewer. Run it again once that is answered.
     """
@@ -64,23 +71,31 @@ def audit(
         )
         status.step("Measuring")
         if live and not output and not source.gold:
-            report = live.audit(cast("Results", found), size, dry_run=dry_run, progress=status.step)
+            report = live.audit(
+                cast("Results", found), size or AUDIT_SIZE, dry_run=dry_run, progress=status.step
+            )
             summary, figures = report.summary(), report.figures()
         else:
-            audits = interruptibly(lambda: Audits(results, size))
-            summary, figures = joined("\n", [audits.summary(), *_next_step(audits, output)]), audits.figures()
+            audits = interruptibly(lambda: Audits(results, size or (AUDIT_SIZE if output else None)))
+            lines = [audits.summary(), *_next_step(audits, output, source.gold)]
+            summary, figures = joined("\n", lines), audits.figures()
             if draft:
                 by_control = not isinstance(found, Consensus) or bool(source.reading.controls)
                 files.write(audit_sheet(results, audits.samples, by_control), draft)
     terminal.finish(summary, figures, as_json)
 
 
-def _next_step(audits: Audits, sheet: Path | None) -> list[str]:
+def _next_step(audits: Audits, sheet: Path | None, gold: Path | None) -> list[str]:
     waiting = plural(sum(map(len, audits.waiting.values())), "blank label")
     if sheet and str(sheet) != files.STANDARD:
         return [
             f"Wrote {sheet}. Fill in its {waiting}, and run this again with --gold {sheet} in place of -o."
         ]
-    if not sheet and any(map(len, audits.waiting.values())):
-        return ["For a sheet of the sample to fill in, name a new file with -o."]
-    return []
+    if sheet or not any(map(len, audits.waiting.values())):
+        return []
+    if gold:
+        return [
+            f"If {gold} is the sample's sheet, fill in its blank labels, and give the --size that it was "
+            "drawn with. For a new sheet, name a file with -o."
+        ]
+    return ["For a sheet of the sample to fill in, name a new file with -o."]

@@ -31,7 +31,7 @@ VOTES: Names = {
     ),
     "label": _LABEL,
     "seconds": ("seconds", "leadtime worktimeinseconds"),
-    "time": ("time", "submittime submittedat assignmentsubmitted", "timestamp createdat"),
+    "time": ("time", "submittime submittedat assignmentsubmitted", "timestamp createdat", "date datetime"),
 }
 GOLD: Names = {
     "task": _TASK,

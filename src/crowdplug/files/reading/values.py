@@ -17,6 +17,10 @@ from .records import parse_json
 _WHOLE = r"^(0|-?[1-9]\d{0,17})$"
 _OPENS = r"^(\[|\{'|frozenset\()"
 _PRINTED_BY_PYTHON = r"""\[\s*['"\[].*,|(frozenset\()?\{'[^']*',"""
+_LOCAL_DATE = (
+    r"^(?P<first>\d\d?)(?P<mark>[/.-])(?P<second>\d\d?)[/.-](?P<year>\d{4}|\d\d),? ?"
+    r"(?P<clock>|\d\d?:[\d:.]+(?: ?[AaPp][Mm])?)$"
+)
 _GAPS = " '\u2019"
 _WITH_COMMA = rf"^[-+]?(\d*|[1-9]\d{{0,2}}([.{_GAPS}]\d{{3}})+)(,\d+)?([eE][-+]?\d+)?$"
 _WITH_POINT = rf"^[-+]?(\d*|[1-9]\d{{0,2}}([,{_GAPS}]\d{{3}})+)(\.\d+)?([eE][-+]?\d+)?$"
@@ -199,7 +203,7 @@ def as_seconds(column: pa.Array) -> pd.Series:
 
 
 def as_times(column: pa.Array) -> pa.Array | None:
-    """In UTC, or None if it holds no date. 01/02/2026 could be either of two days, so it is unknown."""
+    """In UTC, or None if it holds no date. 01/02/2026 alone could be either of two days, so it is unknown."""
     if pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
         return column.cast(pa.timestamp("us"), safe=False)
     coded = column if is_text(column) else column.dictionary_encode()
@@ -208,6 +212,21 @@ def as_times(column: pa.Array) -> pa.Array | None:
     # A small number is a duration or a count.
     stamps = pd.to_datetime(numbers.where(numbers.between(1e8, 2**33)), unit="s", utc=True)
     dates = pd.to_datetime(distinct.where(numbers.isna()), format="ISO8601", utc=True, errors="coerce")
-    first, second = (each.dt.tz_localize(None).to_numpy("datetime64[us]") for each in (dates, stamps))
-    times = np.where(np.isnat(first), second, first)
+    local = pd.to_datetime(_year_first(distinct[dates.isna()]), format="mixed", utc=True, errors="coerce")
+    times = np.full(len(distinct), np.datetime64("NaT", "us"))
+    for found in map(pd.Series.dropna, (stamps, dates, local)):
+        times[found.index] = found.dt.tz_localize(None).to_numpy("datetime64[us]")
     return None if np.isnat(times).all() else pa.array(times, from_pandas=True).take(coded.indices)
+
+
+def _year_first(texts: pd.Series) -> pd.Series:
+    """Dates as a spreadsheet saves them, if the column shows whether the day or the month comes first."""
+    parts = texts.str.extract(_LOCAL_DATE).dropna()
+    days = [name for name in ("first", "second") if (parts[name].astype(int) > 12).any()]
+    if not days and (parts["mark"] == ".").all():
+        days = ["first"]  # nobody writes the month first with dots
+    if len(days) != 1:
+        return texts[:0]
+    day, month = ("first", "second") if days == ["first"] else ("second", "first")
+    year = parts["year"].where(parts["year"].str.len() == 4, "20" + parts["year"])
+    return year + "-" + parts[month] + "-" + parts[day] + " " + parts["clock"]

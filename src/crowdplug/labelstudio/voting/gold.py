@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import pandas as pd
 
-from ...errors import InputError
+from ...errors import InputError, some
 from ...kinds import Kind, is_blank
 from ...votes import GoldInput
 from ...votes.codes import as_text
@@ -40,7 +40,8 @@ def gold_items(codec: Codec, kind: Kind, label: object, unit: Unit, *, strict: b
         codec.label_of(items, unit)
         problem = codec.objection(answer) if strict else None
     except UnknownLabel as error:
-        problem = f"it has no label {error.label!r}"
+        labels = some([each.stored for each in codec.control.options], 12)
+        problem = f"it has no label {error.label!r}" + (f", only {labels}" if labels else "")
     except Unreadable as error:
         problem = f"that is an answer {error}"
     except (TypeError, ValueError) as error:

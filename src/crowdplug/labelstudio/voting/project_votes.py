@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import CrowdplugWarning, InputError, joined, option, plural, some, unknown
+from ...files.reading.gold import respelt
 from ...jobs import Reading
 from ...kinds import kind_named
 from ...votes import GoldInput, Votes, encode
@@ -138,7 +139,7 @@ class ProjectVotes(Mapping[str, Votes]):
         found = gold_by_control(self.reading.gold, [*self] or self.controls, known)
         if not self.reading.controls and (unused := sorted(found.keys() - self.controls.keys())):
             warnings.warn(f"Gold for {some(unused)} is not used.", CrowdplugWarning, stacklevel=2)
-        found = {name: table for name, table in found.items() if name in self.controls}
+        found = {name: self._respelt(name, table) for name, table in found.items() if name in self.controls}
         contradicted = {
             unit.task.id: None
             for name, table in found.items()
@@ -152,6 +153,13 @@ class ProjectVotes(Mapping[str, Votes]):
                 "let them win with " + option("replace", True) + ", which also drops the recorded decisions."
             )
         return found
+
+    def _respelt(self, control: str, gold: pd.DataFrame) -> pd.DataFrame:
+        """Whoever fills in a sheet types positive for Positive."""
+        each = self.controls[control]
+        if each.votes is None or not each.kind.categorical:
+            return gold
+        return gold.assign(label=respelt(gold["label"], each.votes.classes))
 
     def as_items(self, control: str, gold: pd.DataFrame) -> Iterator[tuple[Unit, list[Item], bool]]:
         """Each row of gold that names a task: its unit, its result items, and whether it is from a review."""
