@@ -38,7 +38,8 @@ def command(*examples: str, name: str | None = None) -> Callable[[Command], Comm
     """
 
     def add(function: Command) -> Command:
-        app.command(name, epilog=_epilog(*examples))(_with_groups_spread(function))
+        first_line = (function.__doc__ or "").partition("\n")[0]  # the list of commands would cut it short
+        app.command(name, epilog=_epilog(*examples), short_help=first_line)(_with_groups_spread(function))
         return function
 
     return add
@@ -63,11 +64,12 @@ def _builder(parameter: inspect.Parameter) -> Callable[..., object] | None:
 
 
 def _options(function: Callable[..., object]) -> dict[str, inspect.Parameter]:
-    """Its own options, then those of its groups. One that two groups share is given once."""
+    """Its own options, then those of its groups. One that several of them declare is given once."""
     parameters = inspect.signature(function).parameters.values()
-    found = {p.name: p.replace(kind=p.KEYWORD_ONLY) for p in parameters if not _builder(p)}
+    own = {p.name: p.replace(kind=p.KEYWORD_ONLY) for p in parameters if not _builder(p)}
+    found = dict(own)
     for build in filter(None, map(_builder, parameters)):
-        found |= _options(build)
+        found |= {name: each for name, each in _options(build).items() if name not in own}
     return found
 
 

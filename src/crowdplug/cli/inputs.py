@@ -80,6 +80,8 @@ class Input:
     def _holds_exports(self) -> bool:
         from ..labelstudio import is_export
 
+        for empty in (path for path in self.paths if path.is_file() and not path.stat().st_size):
+            raise InputError(f"{empty.name} is empty. Check that it is the right file.")
         if self.reading.columns and not self.config:
             return False  # an export's CSV is also a table, for those who name its columns
         exports = [path.name for path in self.paths if is_export(path)]

@@ -26,7 +26,7 @@ Files = Annotated[
 ]
 AnyFiles = Annotated[
     list[Path] | None,
-    Argument(metavar="[FILE...]", help="Tables of votes or Label Studio exports.", show_default=False),
+    Argument(metavar="FILE", help="Tables of votes or Label Studio exports.", show_default=False),
 ]
 InPlaceOfFiles = Annotated[
     int | None, Option("--project", metavar="ID", help="A live project, in place of files.")

@@ -53,16 +53,18 @@ def rank(
     workers: Workers = None,
     report: Report = None,
     as_json: o.Json = False,
+    gold: Annotated[Path | None, Option("--gold", hidden=True)] = None,
 ) -> None:
     """Make a leaderboard from votes on pairs, or from orders.
 
-    A table has the columns left, right and label, and any of worker, task and prompt. A project has a
-    Pairwise or Choices control with two fields that name the contestants, or a Ranker.
+    A table has the columns left, right and label, and any of worker, task and prompt; with --wide, each
+    annotator has a column of labels. A project has a Pairwise or Choices control with two fields that name
+    the contestants, or a Ranker.
     """
     o.check_outputs(output, workers, as_json=as_json, others=[report])
     if method not in METHODS:
         raise unknown("ranking method", method, METHODS)
-    if source.gold:
+    if gold:
         raise InputError("A ranking rests on the votes alone. Leave out --gold.")
     targets = {"scores": output, "workers": workers, "the page": report}
     with files.whole(*targets.values(), inputs=source.named_files) as drafts, terminal.progress() as status:

@@ -22,7 +22,7 @@ METHODS = {"auto": fit_with_workers, "alike": fit_alike, "plain": fit_plain}
 ELO_MEAN, ELO_PER_LOGIT = 1000, 400 / np.log(10)
 Z = 1.6448536269514722
 """Standard errors to either end of a 90% interval."""
-READING = "models exclude duplicates kind options task_data columns case missing sheet encoding"
+READING = "models exclude duplicates kind options task_data wide columns case missing sheet encoding"
 """The options of `Reading` that bear on pairs."""
 
 UNRELIABLE, ONE_SIDED = 0.4, 0.5

@@ -43,7 +43,7 @@ NEIGHBOURS = 5
 
 
 def pairs_from(source: PairSource, reading: Reading, pairing: Pairing) -> Pairs:
-    if isinstance(source, str | os.PathLike | list | tuple) and _wants_orders(reading):
+    if isinstance(source, str | os.PathLike | list | tuple) and (reading.wide or _wants_orders(reading)):
         source = encode_files(source, reading, create(DEFAULT_METHOD), with_data=True)
     if isinstance(source, Mapping) and {type(each) for each in source.values()} in ({Votes}, {Consensus}):
         source = _the_control(source, pairing)

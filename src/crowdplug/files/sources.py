@@ -56,10 +56,11 @@ def read_text(path: Location, encoding: str | None = None) -> str:
     path = Path(path)
     size = path.stat().st_size
     limits.check(size, limits.TEXT_BYTES, f"{path.name} has {{}} bytes of text", "Save it as Parquet.")
-    data = path.read_bytes()
+    if not (data := path.read_bytes()):
+        return ""
     if encoding is None:
         decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
-        text = decoded.unicode_markup if data else ""
+        text = decoded.unicode_markup
         if decoded.original_encoding == "windows-1252" and _UTF_8.search(data):
             raise _mixed(path, data)
     else:

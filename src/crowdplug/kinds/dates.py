@@ -1,12 +1,16 @@
 """A date, a time of day or both, as text. Two answers agree if they are written alike."""
 
+import copy
 import datetime
+import re
 from collections.abc import Hashable, Iterable
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
+from .._core.arrays import Codes
+from ..errors import InputError, some
 from .base import Json, Rename, is_blank
 from .classes import NOMINAL
 from .structures import Simulated
@@ -27,6 +31,9 @@ class Dates(Simulated[str]):
     questions = None
     score_name = "accuracy"
     coefficients = NOMINAL
+
+    forms: tuple[str, ...] = ()
+    """An answer for each way of writing a date that the votes use."""
 
     def read(self, value: object) -> str | None:
         if is_blank(value):
@@ -53,6 +60,19 @@ class Dates(Simulated[str]):
     def renamed(self, answer: str, rename: Rename) -> str:
         return answer
 
+    def scaled_to(self, task: Codes, answers: np.ndarray) -> Self:
+        scaled = copy.copy(self)
+        scaled.forms = tuple({_form(answer): answer for answer in sorted(set(answers))}.values())
+        return scaled
+
+    def findings(self) -> list[str]:
+        if len(self.forms) < 2:
+            return []
+        return [
+            f"The dates are written in several ways, such as {some(self.forms)}. Only those that are "
+            "written alike agree, so rewrite them in one way."
+        ]
+
     def random_answer(self, rng: np.random.Generator) -> str:
         return str(np.datetime64("2020-01-01") + rng.integers(2000))
 
@@ -61,3 +81,9 @@ class Dates(Simulated[str]):
         if rng.random() < accuracy:
             return truth
         return str(np.datetime64(truth) + rng.choice([-1, 1]) * rng.choice([1, 7, 31, 365]))
+
+
+def _form(answer: str) -> str:
+    """Where its numbers, words and marks stand. A time of day after a date is left out, as midnight is."""
+    date = re.sub(r"(?<=\d)[T ]\d\d?:.*", "", answer)
+    return re.sub(r"[^\W\d]+", "a", re.sub(r"\d+", "0", date))

@@ -176,8 +176,7 @@ def _from_frame(frame: pd.DataFrame, options: VoteOptions) -> Votes:
     )
     if offered is not None:
         votes = _with_options(votes, _by_task(offered, tasks))
-    if kind.graded:
-        votes = replace(votes, kind=kind.scaled_to(votes.task, votes.label))
+    votes = replace(votes, kind=kind.scaled_to(votes.task, votes.label))
     return votes.without_unused_classes() if votes.left_out else votes
 
 

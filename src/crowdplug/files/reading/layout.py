@@ -15,6 +15,15 @@ Chosen = Mapping[str, Sequence[str]]
 """For some roles, the columns that the user named."""
 
 _LISTED = 60
+_LAST_RESORTS = {
+    "task": ("clip clipid audio recording image photo video file filename",),
+    "worker": ("transcriber translator",),
+    "label": ("winner",),
+}
+"""Names that have a role only where no usual name has it. In a wide table or in gold they have none."""
+_ANSWERS_OR_DATA = {"transcript", "transcription", "translation", "caption", "text", "score"}
+"""These may be what was judged, so one is the label only where no other column could be."""
+_NAMES = {role: (*usual, *_LAST_RESORTS.get(role, ())) for role, usual in headers.VOTES.items()}
 
 
 class Layout(NamedTuple):
@@ -32,7 +41,7 @@ def find_layout(grid: Grid, chosen: Chosen, header: bool | None, one_of_several:
     platform, own = _platform_columns(grid) if header is not False else (None, {})
     wanted = {**own, **chosen}
     first = {role: names[0] for role, names in wanted.items()}
-    found = headers.find_header(grid, headers.VOTES, REQUIRED, first, header)
+    found = headers.find_header(grid, _NAMES, REQUIRED, first, header)
     roles = {role: [at] for role, at in found.roles.items()}
     for role, names in wanted.items():
         if misnamed := [name for name in names if not headers.named(found.names, name)]:
@@ -42,6 +51,11 @@ def find_layout(grid: Grid, chosen: Chosen, header: bool | None, one_of_several:
                 + "."
             )
         roles[role] = list(dict.fromkeys(headers.named(found.names, name)[0] for name in names))
+    spare = [
+        at for at, name in enumerate(found.names) if name and not any(at in ats for ats in roles.values())
+    ]
+    if len(spare) == 1 and headers.key(found.names[spare[0]]) in _ANSWERS_OR_DATA:
+        roles.setdefault("label", spare)
     missing = [role for role in REQUIRED if role not in roles]
     if missing and not (missing == ["worker"] and one_of_several):
         raise _missing(grid, found.names, missing, one_of_several)

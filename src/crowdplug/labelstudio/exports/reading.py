@@ -170,8 +170,17 @@ def _rows(text: Text, path: Path) -> list[object]:
     try:
         return decoded(msgspec.json.Decoder(list, float_hook=float).decode, text)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        cause = "it is not in UTF-8" if isinstance(error, UnicodeError) else str(error).partition(" (byte")[0]
+        cause = "it is not in UTF-8" if isinstance(error, UnicodeError) else _with_its_place(str(error), text)
         raise InputError(f"{path} is cut short or is not valid JSON ({cause}). Export it again.") from None
+
+
+def _with_its_place(fault: str, text: Text) -> str:
+    """The decoder counts bytes within a piece, so the text around the fault says more."""
+    cause, _, byte = fault.removeprefix("JSON is malformed: ").removesuffix(")").partition(" (byte ")
+    if not byte:
+        return cause
+    around = text[max(int(byte) - 30, 0) : int(byte) + 10].decode(errors="ignore")
+    return f"{cause}, near {' '.join(around.split())!r}"
 
 
 def _batches(
