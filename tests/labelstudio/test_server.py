@@ -1,5 +1,6 @@
 """Connecting, and what people get wrong when they do."""
 
+import gc
 import socket
 import subprocess
 import sys
@@ -24,6 +25,19 @@ def test_importing_crowdplug_loads_no_label_studio_code():
 def test_projects_are_listed(pets):
     trial = pets("cc", "d")
     assert (trial.id, "Trial", 2, 3) in Server().projects()
+
+
+def test_no_response_waits_for_the_collector(label_studio_env):
+    """The command line seldom collects, so a pull would hold every page that it has read."""
+    server = Server()
+    gc.collect()
+    gc.disable()
+    try:
+        before = sum(type(each) is httpx.Response for each in gc.get_objects())
+        server.get("users/")
+        assert sum(type(each) is httpx.Response for each in gc.get_objects()) == before
+    finally:
+        gc.enable()
 
 
 def test_an_address_copied_from_the_browser_works(pets):

@@ -1,5 +1,6 @@
 """The commands for a live Label Studio project: sync, pull, push and overlap."""
 
+import gc
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -17,6 +18,9 @@ from .inputs import connect
 
 if TYPE_CHECKING:
     from ..labelstudio import Project
+
+_COLLECT_EVERY = 300
+"""Seconds. Our commands all but switch the garbage collector off, and a watch may run for weeks."""
 
 ProjectId = Annotated[
     int, Option("--project", metavar="ID", help="The project's id, as in its address.", show_default=False)
@@ -154,9 +158,12 @@ def _watch(project: "Project", job: Job, interval: float, as_json: bool) -> None
 
     with terminal.progress() as status:
         project.pull(status.step)
-    trouble, was_down, is_first = None, False, True
+    trouble, was_down, is_first, collected = None, False, True, time.monotonic()
     try:
         for outcome in project.follow(job, interval):
+            if time.monotonic() - collected > _COLLECT_EVERY:
+                gc.collect()
+                collected = time.monotonic()
             now = time.strftime("%H:%M:%S")
             if isinstance(outcome, CrowdplugError):
                 if str(outcome) != trouble:

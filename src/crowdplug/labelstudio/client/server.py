@@ -202,6 +202,8 @@ class Server:
         except httpx.RequestError as fault:
             raise self._no_answer(fault) from None
         self._has_answered = True
+        # The stream and the response refer to each other, which would keep the body until a collection.
+        response.stream = httpx.ByteStream(b"")
         return response
 
     def _log_in(self) -> str:
