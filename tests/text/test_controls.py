@@ -102,6 +102,15 @@ class TestText:
         ).encode()["q"]
         assert (votes.options.tolist(), votes.label.tolist()) == (["text 1"], ["text 1", "Text one"])
 
+    @pytest.mark.parametrize("entries", [["Text one"], ["text 1"], ["Before\ntext 1"]])
+    def test_our_text_stays_an_echo_however_often_the_draft_is_added(self, tmp_path, entries):
+        control, given = field('value="$text"'), [typed(*entries)] * 2
+        (ours,) = to_result(export_of(tmp_path, control, given).aggregate().parts(1))
+        added = ["text 1"], ["text 1"] * 2, ["More", "text 1"]
+        saved = [[ours | {"value": {"text": ours["value"]["text"] + more}}] for more in added]
+        votes = export_of(tmp_path, control, [*given, *saved]).encode()["q"]
+        assert (len(votes), votes.left_out) == (3, {ECHO: 2})
+
 
 class TestTextOnRegions:
     CONTROLS = MARKS + field('perRegion="true"')

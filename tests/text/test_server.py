@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 
 from crowdplug.labelstudio import read_export
 from crowdplug.labelstudio.push.parts import to_result
-from crowdplug.labelstudio.voting.roles import ECHO
+from crowdplug.labelstudio.voting.roles import COPY, ECHO
 
 from ..labelstudio.fixtures import duplicate, open_task, submit
 from ..labelstudio.helpers import Trial, email, item, values
@@ -193,3 +193,27 @@ def test_a_region_has_a_text_and_a_date(label_studio_page, label_studio):
     submit(page)
     assert echoes(trial) == {"marks": (6, 2)}
     assert per_region(trial)["reads"][0] == ["Good morning to you", 4]
+
+
+def test_the_draft_that_the_editor_adds_makes_no_vote(label_studio_page, label_studio):
+    fields = """<TextArea name="heard" toName="text" value="Draft: $text"/>
+    <TextArea name="reads" toName="text" perRegion="true" value="Type here"/>"""
+    given = [marked(name, "Hello") for name in ("ada", "ben")]
+    for each in given:
+        each["result"][-1] = item("heard", "textarea", {"text": ["Hello, dear"]})
+    task = {"data": {"text": "Hello there"}, "annotations": given}
+    trial = Trial(label_studio, [task], f"<View>{LABELS}{fields}</View>", overlap=2)
+    trial.sync()
+    for author in "crowdplug", "ben":
+        page = open_task(label_studio_page, trial.id, trial.tasks[0], author)
+        duplicate(page, author)
+        expect(page.get_by_role("button", name="Submit").first).to_be_visible(timeout=60_000)
+        page.locator(".htx-highlight").first.click()
+        expect(page.locator("[name=reads]")).to_be_visible()
+        submit(page)
+        saved = values(trial.annotations(0)[-1]["result"])
+        assert [*dict.fromkeys(saved["heard"]["text"])] == ["Hello, dear", "Draft: Hello there"]
+        assert [*dict.fromkeys(saved["reads"]["text"])] == ["Hello", "Type here"]
+    results = trial.connect().pull().aggregate()
+    assert [each.votes.left_out for each in results.values()] == [{ECHO: 1, COPY: 1}] * 2
+    assert results.per_region["reads"]["n_votes"].tolist() == [2]

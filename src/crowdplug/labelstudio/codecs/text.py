@@ -28,18 +28,28 @@ class TextArea(Codec[str]):
         return _entries(value)
 
     def read(self, items: list[Item], unit: Unit) -> str | None:
-        lines = [self.kind.read(entry) for item in items for entry in _entries(item["value"])]
-        if len(lines) > 1 and lines[-1] == self._draft(unit):  # it was added to an answer that was there
-            lines.pop()
-        return "\n".join(filter(None, lines)) or None
+        entries = self._entered([entry for item in items for entry in _entries(item["value"])], unit)
+        return "\n".join(filter(None, map(self.kind.read, entries))) or None
+
+    @property
+    def has_draft(self) -> bool:
+        return "value" in self.control.attributes
+
+    def without_draft(self, item: Item, unit: Unit) -> Item:
+        try:
+            return item | {"value": item["value"] | {"text": self._entered(_entries(item["value"]), unit)}}
+        except TypeError:  # `read` reports it
+            return item
+
+    def _entered(self, entries: list[str], unit: Unit) -> list[str]:
+        """Each time that it saves, the editor adds the draft to an answer that is already there."""
+        end = len(entries)
+        while end > 1 and self.kind.read(entries[end - 1]) == self._draft(unit):
+            end -= 1
+        return entries[:end]
 
     def _draft(self, unit: Unit) -> str:
-        draft = (
-            self.control.value_in(unit.data)
-            if self.control.data_field
-            else self.control.attributes.get("value")
-        )
-        return (isinstance(draft, str) and self.kind.read(draft)) or ""
+        return (self.has_draft and self.kind.read(self.control.text_in(unit.data))) or ""
 
     def of_pieces(self, items: list[Item]) -> list[Item]:
         pieces = {item.get("id"): item for item in items}.values()
@@ -54,7 +64,8 @@ class TextArea(Codec[str]):
         lines, most = label.split("\n"), int(self.control.number("maxsubmissions") or 0)
         is_low = self.config.xml is not None and self.control.attributes.get("rows", "1") == "1"
         is_split = len(lines) > 1 and (is_low or self._has_several(unit))
-        if not is_split or len(lines) > (most or len(lines)):
+        # A last entry that equals the draft would be taken for the editor's doing when it comes back.
+        if not is_split or len(lines) > (most or len(lines)) or lines[-1].strip() == self._draft(unit):
             return [self.item({"text": [label]})]
         return [self.item({"text": [line.strip() for line in lines if line.strip()]})]
 
@@ -69,7 +80,7 @@ class TextArea(Codec[str]):
 
     def prepare(self, labels: list[str | None], units: Collection[Unit]) -> tuple[list[object], VoteOptions]:
         options: VoteOptions = {"kind": self.kind}
-        if "value" in self.control.attributes:
+        if self.has_draft:
             options["options"] = {unit.key: self._draft(unit) for unit in units}
         return [*labels], options
 

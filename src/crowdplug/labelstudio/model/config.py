@@ -67,6 +67,10 @@ class Tag:
     def value_in(self, data: Json) -> object:
         return None if self.data_field is None else _field(data, self.data_field)
 
+    def text_in(self, data: Json) -> str:
+        """Its `value`, with the task's data in place of each variable."""
+        return _with_data(self.attributes.get("value", ""), data)
+
     def decoded(self, value: object) -> object:
         """A text as the editor shows it, which is what offsets count. None if it can't be decoded."""
         if self.tag == "list" and isinstance(value, list):
@@ -203,13 +207,14 @@ def _in_a_line(entry: Json) -> str:
 
 def _filled_in(options: Iterable[Option], data: Json) -> tuple[Option, ...]:
     """An option such as `<Choice value="$a"/>` shows and stores what the task's field holds."""
-
-    def fill(text: str) -> str:
-        return _VARIABLE.sub(lambda m: m[0] if (value := _field(data, m[1])) is None else str(value), text)
-
     return tuple(
-        Option(fill(each.stored), fill(each.shown), _filled_in(each.children, data)) for each in options
+        Option(_with_data(each.stored, data), _with_data(each.shown, data), _filled_in(each.children, data))
+        for each in options
     )
+
+
+def _with_data(text: str, data: Json) -> str:
+    return _VARIABLE.sub(lambda m: m[0] if (value := _field(data, m[1])) is None else str(value), text)
 
 
 def _attributes(element: Element) -> dict[str, str]:

@@ -7,8 +7,9 @@ import numpy as np
 
 from ..._core.arrays import Mask
 from .. import stamp
-from ..codecs import Codec, codecs_for
+from ..codecs import Codec, Unit, codecs_for
 from ..codecs.base import items_for
+from ..codecs.text import TextArea
 from ..model.snapshot import Snapshot
 from ..model.tasks import RELATIONS, Annotation, Item, Task, TaskId
 from .decisions import Decisions
@@ -84,31 +85,34 @@ class Roles:
         self, task: Task, annotation: Annotation, own: Sequence[Item], select: Select, item: int | None
     ) -> str | None:
         """Why `own`, what `select` finds in the annotation for this item, is nobody's vote; or None."""
+        own = self._entered(task, own)
         if stamp.is_echo(own) if own else self._began_as_ours(task, annotation):
             return ECHO
         for original in task.annotations if annotation.original else ():
             if original.id == annotation.original and original.worker != annotation.worker:
-                one, other = map(stamp.without_additions, (own, select(original.items, item)))
+                theirs = self._entered(task, select(original.items, item))
+                one, other = map(stamp.without_additions, (own, theirs))
                 return COPY if stamp.answer_hash(one) == stamp.answer_hash(other) else None
         return None
 
     def additions(self, task: Task, annotation: Annotation, own: Sequence[Item]) -> list[Item]:
         """The details that its author added to an answer that is otherwise borrowed."""
+        own = self._entered(task, own)
         if not (found := list(filter(stamp.is_addition, own))) or stamp.is_as_pushed(own):
             return []
         originals = (each for each in task.annotations if each.id == annotation.original)
-        copied = {stamp.answer_hash([item]) for each in originals for item in each.items}
+        copied = {stamp.answer_hash([item]) for each in originals for item in self._entered(task, each.items)}
         return [item for item in found if stamp.answer_hash([item]) not in copied]
 
     def borrowed_relations(self, task: Task, annotation: Annotation) -> bool:
         """Whether its relations, or its lack of any, only repeat our answer or another annotation."""
-        own = stamp.relations_hash(annotation.items)
+        own = stamp.relations_hash(self._entered(task, annotation.items))
         if self._began_as_ours(task, annotation):
             ours = [item["stamp"].get("relations") for item in annotation.items if "stamp" in item]
             if own in (ours or [None]):
                 return True
         return any(
-            stamp.relations_hash(each.items) == own
+            stamp.relations_hash(self._entered(task, each.items)) == own
             for each in task.annotations
             if each.id == annotation.original and each.worker != annotation.worker
         )
@@ -149,6 +153,20 @@ class Roles:
             for each in task.predictions
             if "note" not in each.stamp
         )
+
+    def _entered(self, task: Task, items: Sequence[Item]) -> Sequence[Item]:
+        """The items without the drafts that the editor added to them by itself."""
+        if not (fields := self._drafted):
+            return items
+        return [
+            field.without_draft(item, Unit(task)) if (field := fields.get(item["from_name"])) else item
+            for item in items
+        ]
+
+    @cached_property
+    def _drafted(self) -> dict[str, TextArea]:
+        codecs = (each for codec in self._codecs for each in (codec, *codec.details))
+        return {each.control.name: each for each in codecs if isinstance(each, TextArea) and each.has_draft}
 
     @cached_property
     def _codecs(self) -> list[Codec]:
