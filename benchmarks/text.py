@@ -22,6 +22,7 @@ from crowdplug.aggregation.methods.text import evidence
 from crowdplug.aggregation.methods.text.alignment import NOTHING, Slots, Texts
 from crowdplug.aggregation.methods.text.reliability import Reliability
 from crowdplug.kinds import kind_named
+from crowdplug.kinds.paraphrases import are_paraphrases
 from crowdplug.votes import encode
 
 SPEECH = "speech_clean", "speech_other"
@@ -123,6 +124,22 @@ def accuracy() -> None:
         for name, (frame, truth, options) in awkward_crowds().items()
     }
     print(pd.DataFrame(rows).T.round(2).to_string(), end="\n\n")
+
+
+def taken_for_paraphrases(name: str, n_tasks: int, votes_per_task: int = 3) -> float:
+    """In percent of the projects of this size into which the odd-numbered tasks divide."""
+    frame = public(name, votes_per_task)[0].query("task % 2 == 1 and label != ''")
+    task = pd.factorize(frame["task"], sort=True)[0]
+    projects = frame.assign(task=task % n_tasks).groupby(task // n_tasks)
+    columns = ((own["task"].to_numpy(), TEXT.read_all(own["label"])) for _, own in projects)
+    return 100 * float(np.mean([are_paraphrases(*each) for each in columns]))
+
+
+def verdicts() -> None:
+    rows = {
+        name: {n: taken_for_paraphrases(name, n) for n in (1, 3, 10)} for name in (*SPEECH, "translations")
+    }
+    print(f"Taken for paraphrases, by the number of tasks\n{pd.DataFrame(rows).T.round(1).to_string()}\n")
 
 
 def processor_seconds(work) -> float:
@@ -242,4 +259,5 @@ if __name__ == "__main__":
         beside_the_peer()
     else:
         accuracy()
+        verdicts()
         growth()

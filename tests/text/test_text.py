@@ -95,6 +95,11 @@ def test_paraphrases_are_left_whole():
     assert aggregate(captions).labels[0] in captions
 
 
+def test_one_badly_heard_recording_is_no_paraphrase():
+    heard = ["the night rode to wear the see meats land", "a knight rowed to where the sea meets sand"]
+    assert not aggregate([*heard, "then ight road two were these eam eats lands"]).votes.kind.paraphrased
+
+
 def test_gold_shows_whom_to_believe():
     frame, truth = simulated([0.99, 0.7], 2, 80)
     blind, taught = (error_rate(frame, truth[20:], "auto", gold=gold) for gold in (None, truth[:20]))

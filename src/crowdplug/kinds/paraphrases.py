@@ -16,15 +16,18 @@ MOVED = 0.015, 0.08
 USUALLY_ALIKE, BARELY_ALIKE = 0.76, 0.5
 """The share of letters that the closest quarter of pairs have in common. Transcripts mostly have more than
 the first. With less than the second, nothing is left to align."""
+UNRELATED = 0.38
+"""The share of their letters that two words have in common, if one is not a mishearing of the other."""
 
 
 def are_paraphrases(task: Codes, answers: np.ndarray) -> bool:
-    """They have their words in another order, or little in common."""
+    """They have their words in another order, or little in common, and differ by more than mishearings."""
     from rapidfuzz.distance import LCSseq, Levenshtein
 
     tasks, alike, left_over = _sample(task, answers), [], []
     owner = [number for number, own in enumerate(tasks) for _ in combinations(own, 2)]
-    for first, second in (pair for own in tasks for pair in combinations(own, 2)):
+    pairs = [pair for own in tasks for pair in combinations(own, 2)]
+    for first, second in pairs:
         alike.append(Levenshtein.normalized_similarity(" ".join(first), " ".join(second)))
         edits = LCSseq.editops(first, second)
         left_over.append(
@@ -49,8 +52,24 @@ def are_paraphrases(task: Codes, answers: np.ndarray) -> bool:
     common = np.quantile(alike, 0.75)
     by_order = max(moved, 0) * np.log(MOVED[1] / MOVED[0]) - unaligned * (MOVED[1] - MOVED[0])
     by_letters = np.clip(20 * (USUALLY_ALIKE - common), -6, 3)
+    # This speaks only for transcripts, since a mistaken Chinese character shares nothing with the right one.
+    by_likeness = np.clip(20 * (UNRELATED - _likeness_of_rivals(pairs)), -4, 0)
     # Each answer is in several pairs, so their evidence counts by half.
-    return bool(common < BARELY_ALIKE or by_order / 2 + by_letters > 0)
+    return bool(common < BARELY_ALIKE or by_order / 2 + by_letters + by_likeness > 0)
+
+
+def _likeness_of_rivals(pairs: list[tuple[list[str], list[str]]]) -> float:
+    """The share of letters that words have in common where one stands in the other's place."""
+    from rapidfuzz.distance import LCSseq, Levenshtein
+
+    rivals = [
+        ("".join(first[edit.src_start : edit.src_end]), "".join(second[edit.dest_start : edit.dest_end]))
+        for first, second in pairs
+        for edit in Levenshtein.opcodes(first, second)
+        if edit.tag == "replace"
+    ]
+    shared = sum(LCSseq.similarity(one, other) for one, other in rivals)
+    return 2 * shared / max(sum(len(one) + len(other) for one, other in rivals), 1)
 
 
 def _sample(task: Codes, answers: np.ndarray) -> list[list[list[str]]]:
