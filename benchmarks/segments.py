@@ -72,6 +72,7 @@ PROJECTS: dict[str, tuple[dict, Callable[[RegionCrowd], RegionCrowd] | None]] = 
     "Short sounds, close together": (EQUAL | SHORT, None),
     "Some split and some join": (EQUAL | REGROUPING, None),
     "A class for every frame": (EQUAL, in_frames),
+    "The same, and some split": (EQUAL | {"splits": (0, 0.6)}, in_frames),
     "Recordings of unlike length": (EQUAL, rescaled),
     "One voter copies another": ({"votes_per_task": 5}, following),
     "A second look at busy tasks": (EQUAL, checked_if_busy),

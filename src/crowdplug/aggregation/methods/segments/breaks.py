@@ -14,6 +14,8 @@ REACHES = 1.5, 0.25
 
 A break that nearly all make need only be in roughly one place. One that is in dispute must be so closely.
 """
+FEW_STRAYS = 0.02
+"""Where the breaks that only a minority make are fewer a segment, they seldom meet by chance."""
 
 
 class Breaks(NamedTuple):
@@ -47,6 +49,8 @@ def with_same_breaks(votes: Votes, tolerance: float) -> Votes:
     lead = np.subtract(*_count(close, marks))
     is_long = breaks.end - breaks.start > tolerance
     stands = (breaking > 2 * bridging) | (lead > 0) | ((lead == 0) & is_long)
+    if (breaking < bridging).sum() < FEW_STRAYS * len(marks.vote):
+        stands |= breaking > bridging
     disputed = Breaks(*(column[stands & (bridging > 0)] for column in breaks))
     pieces = _split(marks, _typical(disputed, marks.track[disputed.left]))
     joined = set(breaks.left[~stands].tolist())
