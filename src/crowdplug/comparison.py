@@ -76,6 +76,8 @@ def compare(
     fits: dict[str, Fit] = {}
     refusals: list[str] = []
     candidates = dict(_candidates(methods, votes))
+    # One rule scores them all, such as which classes are speakers: that of the first method.
+    scored = replace(votes, kind=next(iter(candidates.values())).comparing(votes)) if candidates else votes
     slow = _far_slower(candidates, votes) if methods is None else []
     for name, method in candidates.items():
         if name in slow:
@@ -90,7 +92,7 @@ def compare(
             continue
         rows[name] = {
             "seconds": time.perf_counter() - started,
-            **_scores(votes, fit, plain, held_out),
+            **_scores(scored, fit, plain, held_out),
             "note": "",
         }
     if not fits:
@@ -101,8 +103,8 @@ def compare(
     labels = pd.DataFrame({name: votes.decode(fit.labels) for name, fit in fits.items()}, index=votes.tasks)
     first = next(iter(fits.values()))
     split = np.any([fit.labels != first.labels for fit in fits.values()], axis=0) & (votes.per_task > 0)
-    errors = {name: _errors(votes, fit, held_out).mean() for name, fit in fits.items() if len(held_out)}
-    verdict = _verdict(votes, fits, plain, held_out)
+    errors = {name: _errors(scored, fit, held_out).mean() for name, fit in fits.items() if len(held_out)}
+    verdict = _verdict(scored, fits, plain, held_out)
     if votes.gold.reviewed.any() and not len(held_out):
         verdict += " Gold from reviews scores nothing, since reviewed tasks are the hardest ones."
     if slow:

@@ -57,6 +57,23 @@ def test_numbered_speakers_are_matched_by_when_they_speak():
     assert aggregate(crosswise, usual, speakers="none").agreement.overall["value"]["f1"] == 0
 
 
+@pytest.mark.parametrize(
+    ("names", "speakers", "expected"),
+    [((ONE, TWO), "auto", 1), ((ONE, TWO), "none", 0), ("ab", "auto", 0), ("ab", "all", 1)],
+)
+def test_gold_and_audits_may_name_the_speakers_otherwise(names, speakers, expected):
+    result, truth = aggregate(*[turns(*names)] * 2, speakers=speakers), {1: turns(*names[::-1])}
+    assert cp.compare(result.votes, result.method, gold=truth).table["gold_accuracy"].item() == expected
+    assert result.audit(truth).accuracy == expected
+
+
+def test_a_speaker_too_few_is_wrong_under_any_names():
+    result = aggregate(*[turns(ONE, ONE, ONE, "Music")] * 2)
+    truth = turns("Speaker 3", "Speaker 3", ONE, TWO)
+    assert result.votes.kind.similarity(result.labels[1], truth) == 0.5
+    assert result.audit({1: truth}).accuracy == 0.5
+
+
 def test_other_classes_keep_their_names_beside_speakers():
     result = aggregate(turns(ONE, TWO, "Music"), turns(TWO, ONE, "Music"), turns(ONE, "Music", TWO))
     assert result.labels[1] == turns(ONE, TWO, "Music")
@@ -140,3 +157,11 @@ def test_a_late_clock_does_not_make_distant_segments_the_same():
     early, late = ([(1.6e9 + start, 1.6e9 + start + 60, "a")] for start in (0, 3600))
     result = aggregate(early, early, late)
     assert (result.labels[1], result.regions["n_votes"].tolist()) == (early, [2])
+
+
+def test_where_nobody_makes_stray_breaks_a_rough_majority_keeps_one():
+    usual = [[(1, 40 + shift, "a"), (41 + shift, 90, "b")] for shift in (0, 2, 5)]
+    disputed = [[(1, cut, "a"), (cut + 1, 90, "a")] for cut in (40, 46)] + [[(1, 90, "a")]]
+    rows = [(task, *vote) for task, own in enumerate([disputed, usual, usual]) for vote in enumerate(own)]
+    result = cp.aggregate(pd.DataFrame(rows, columns=["task", "worker", "label"]), kind="segments")
+    assert len(result.labels[0]) == 2

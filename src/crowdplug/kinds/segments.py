@@ -14,6 +14,7 @@ from .._core.arrays import Codes, Floats
 from .base import Json
 from .neighbours import touching
 from .regions import Place, Region, RegionKind, Regions
+from .speakers import Group, is_numbered, renamings
 
 EPOCH = datetime(1970, 1, 1)
 CLOSE_GAPS = 6.0
@@ -36,6 +37,9 @@ class Segments(RegionKind):
         instants do. It is learnt from the votes.
     dated
         Whether times are seconds since 1970, which people read as dates.
+    speakers
+        The groups of classes within which two answers are compared under the names that fit best. None
+        stands for the numbered speakers.
     """
 
     name = "segments"
@@ -50,11 +54,36 @@ class Segments(RegionKind):
 
     tolerance = 0.25
     dated = False
+    speakers: Sequence[Group] | None = None
 
     def of_dates(self) -> Self:
         dated = copy.copy(self)
         dated.dated = True
         return dated
+
+    def with_speakers(self, groups: Sequence[Group]) -> Self:
+        changed = copy.copy(self)
+        changed.speakers = groups
+        return changed
+
+    def similarity(self, first: Sequence[Region], second: Sequence[Region]) -> float:
+        return float(self.similarities(*(np.fromiter([each], object) for each in (first, second)))[0])
+
+    def similarities(self, first: np.ndarray, second: np.ndarray) -> Floats:
+        """F1, with the first answer's speakers named as in the second where that fits better."""
+        found, groups = super().similarities(first, second), self.speakers
+        if groups is None:
+            names = {segment[-1] for answer in (*first, *second) for segment in answer}
+            groups = [sorted(filter(is_numbered, names), key=str)]
+        if groups := [group for group in groups if len(group) > 1]:
+            rows = np.flatnonzero(found < 1)
+            matched = np.fromiter((self._named_as(first[row], second[row], groups) for row in rows), object)
+            found[rows] = np.maximum(found[rows], super().similarities(matched, second[rows]))
+        return found
+
+    def _named_as(self, answer: Regions, other: Regions, groups: Sequence[Group]) -> Regions:
+        names = {old: new for group in groups for old, new in renamings([answer], other, group)[0].items()}
+        return self.renamed(answer, lambda name: names.get(name, name))
 
     def read_place(self, place: Place) -> Place:
         start, end = map(float, place)

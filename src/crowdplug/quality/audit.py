@@ -10,6 +10,7 @@ import pandas as pd
 from .._core.arrays import Counts, Mask
 from ..aggregation import Aggregator, Fit
 from ..errors import InputError, option, plural
+from ..kinds import Kind
 from ..votes import Gold, GoldInput, Votes, with_gold
 from . import bounds, sample
 
@@ -148,7 +149,8 @@ def measure(votes: Votes, fit: Fit, method: Aggregator, target: float, drawn: Sa
     answered = np.isin(tasks, drawn.answers.task)
     truth = drawn.answers.label[np.searchsorted(drawn.answers.task, tasks[answered])]
     scores = np.zeros(len(tasks))
-    scores[answered] = _scores(votes, blind.labels[tasks[answered]], drawn.votes, truth)
+    kind = method.comparing(drawn.votes)
+    scores[answered] = kind.similarities(_recoded(blind.labels[tasks[answered]], votes, drawn.votes), truth)
     accuracy, low, _ = bounds.mean_score(scores, sampled, confidence)
     *_, high = bounds.mean_score(np.where(answered, scores, 1), sampled, confidence)
     accuracy, low, high = (
@@ -160,7 +162,7 @@ def measure(votes: Votes, fit: Fit, method: Aggregator, target: float, drawn: Sa
     accepted = np.zeros(votes.n_tasks, bool)
     accepted[doubtful[surest[:passing]]] = True
     accepted[tasks] = scores >= 1
-    accepted &= _unmoved(votes, fit, blind, accepted)
+    accepted &= _unmoved(kind, fit, blind, accepted)
     accepted[everything[np.isin(everything, votes.gold.task)]] = True
     return Audit(
         accuracy,
@@ -189,18 +191,16 @@ def _without_answers(votes: Votes, fit: Fit, method: Aggregator, tasks: Counts) 
     return blind, method.solve(blind)
 
 
-def _scores(votes: Votes, labels: np.ndarray, answered: Votes, truth: np.ndarray) -> np.ndarray:
+def _recoded(labels: np.ndarray, votes: Votes, answered: Votes) -> np.ndarray:
     """An answer may name a class that no worker did, which renumbers the classes."""
-    if votes.kind.categorical:
-        labels = answered.classes.get_indexer(votes.classes)[labels]
-    return votes.kind.similarities(labels, truth)
+    return answered.classes.get_indexer(votes.classes)[labels] if votes.kind.categorical else labels
 
 
-def _unmoved(votes: Votes, fit: Fit, blind: Fit, among: Mask) -> Mask:
+def _unmoved(kind: Kind, fit: Fit, blind: Fit, among: Mask) -> Mask:
     """The answers inform the workers' skills, and a label that they changed is not one that was measured."""
-    same = np.ones(votes.n_tasks, bool)
+    same = np.ones(len(among), bool)
     if blind is not fit:
-        same[among] = votes.kind.similarities(fit.labels[among], blind.labels[among]) >= 1
+        same[among] = kind.similarities(fit.labels[among], blind.labels[among]) >= 1
     return same
 
 

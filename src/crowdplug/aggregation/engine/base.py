@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ...errors import InputError, option, plural, unknown
-from ...kinds import KINDS
+from ...kinds import KINDS, Kind
 from ...votes import VoteOptions, Votes, encode
 from ..model_votes import with_models
 from . import crowd_kit, questions
@@ -86,6 +86,10 @@ class Aggregator(ABC):
     def mended(self, votes: Votes) -> Votes:
         """The votes as the method takes them, without slips of the hand. Workers are judged on these."""
         return votes
+
+    def comparing(self, votes: Votes) -> Kind:
+        """The kind by which its labels are scored against other answers, such as gold."""
+        return votes.kind
 
     # The declaration
 

@@ -1,6 +1,6 @@
 from dataclasses import replace
 
-from ....kinds import KINDS, Questions
+from ....kinds import KINDS, Kind, Questions
 from ....votes import Votes
 from ...engine import parameters as p
 from ...engine.base import Aggregator
@@ -34,6 +34,10 @@ class Auto(Aggregator):
     def mended(self, votes: Votes) -> Votes:
         own = votes.kind.default_method
         return votes if own == self.name else create(own).mended(votes)
+
+    def comparing(self, votes: Votes) -> Kind:
+        own = votes.kind.default_method
+        return votes.kind if own == self.name else create(own).comparing(votes)
 
     def _answer_voted(self, votes: Votes, runtime: Runtime) -> Fit:
         fit = super()._answer_voted(votes, runtime)

@@ -1,7 +1,9 @@
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
+from ....kinds import segments
 from ....votes import Votes
 from ...engine import parameters as p
 from ...engine.fit import Fit
@@ -27,16 +29,21 @@ class Segments(RegionMethod):
         "auto", "Which classes are arbitrary names, to be matched between votes.", ("auto", "all", "none")
     )
 
+    def comparing(self, votes: Votes) -> segments.Segments:
+        kind = cast(segments.Segments, votes.kind)
+        if self.speakers == "auto":
+            return kind.with_speakers(speaker_groups(votes))
+        return kind.with_speakers([votes.classes.tolist()] if self.speakers == "all" else [])
+
     def mended(self, votes: Votes) -> Votes:
-        if self.speakers == "none":
-            return votes
-        groups = [votes.classes.tolist()] if self.speakers == "all" else speaker_groups(votes)
-        return with_same_speakers(votes, groups)
+        """Once they are matched, names mean what they say."""
+        kind = self.comparing(votes)
+        return replace(with_same_speakers(votes, kind.speakers or []), kind=kind.with_speakers([]))
 
     def estimate(self, votes: Votes, runtime: Runtime) -> Fit:
         mended = self.mended(votes)
         fit = super().estimate(mended, runtime)
-        if mended is votes:
+        if mended.label is votes.label:
             return fit
         renamed = np.bincount(votes.worker, mended.label != votes.label) / votes.per_worker
         return replace(fit, worker_columns={**fit.worker_columns, "renamed_speakers": renamed})

@@ -1,37 +1,27 @@
-"""Names that only tell speakers apart within one vote: finding them, and matching them between votes."""
+"""Finding the classes that are speakers, and giving them the same names in all of a task's votes."""
 
-import re
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import scipy
 
-from ...._core.arrays import Counts, Floats
-from ....kinds import Regions
+from ....kinds.speakers import Group, is_numbered, renamings
 from ....votes import Votes
 from ...families.regions import find_sites
 from .times import intervals_of
 
-Group = Sequence[Hashable]
-
-NUMBERED = re.compile(
-    r"(speaker|spkr?|talker|voice)[\s_#-]*(\d+|(?<![a-z])[a-z]|one|two|three|four|five|six|seven|eight|nine|ten)",
-    re.IGNORECASE,
-)
 VOTES_COMPARED = 8
 FEWEST_SEGMENTS, FEWEST_TASKS = 4, 3
 STRAIGHT, SWAPPED = 0.4, 0.75
 """The shares of two votes' segments with each other's name under which they agree, and over which not."""
-CELLS = 4
-"""How finely a task's time is cut for matching: cells for each edge of a vote."""
 
 
 def speaker_groups(votes: Votes) -> list[Group]:
     """The sets of classes that voters give out in any order, going by their names or by the votes."""
-    numbered = [code for code, name in enumerate(votes.classes) if NUMBERED.fullmatch(str(name).strip())]
+    numbered = [code for code, name in enumerate(votes.classes) if is_numbered(name)]
     pairs = [(numbered[0], code) for code in numbered]
     if votes.n_classes > max(len(numbered), 1) and any(votes.label):
         pairs += _swapped_pairs(votes)
@@ -100,61 +90,10 @@ def with_same_speakers(votes: Votes, groups: Sequence[Group]) -> Votes:
         for group in groups:
             # The longest answer leads. Nothing depends on who gave it.
             in_order = sorted(rows, key=lambda row: (-len(labels[row]), repr(labels[row])))
-            for row, names in zip(in_order, _renamings(labels[in_order], gold.get(task), group), strict=True):
+            for row, names in zip(
+                in_order, renamings([*labels[in_order]], gold.get(task), group), strict=True
+            ):
                 if names:
                     renamed = [(start, end, names.get(name, name)) for start, end, name in labels[row]]
                     labels[row] = votes.kind.read(renamed)
     return replace(votes, label=labels)
-
-
-def _renamings(answers: np.ndarray, gold: Regions | None, group: Group) -> list[dict[Hashable, Hashable]]:
-    """For each answer, the new names of those of its speakers who get one."""
-    everybody = [*answers, gold or ()]
-    used = {segment[-1] for answer in everybody for segment in answer}
-    names = [name for name in group if name in used]
-    if len(names) < 2:
-        return [{}] * len(answers)
-    *speaking, known = _speaking(everybody, names)
-    keep = 1e-9 * np.eye(len(names))
-
-    def best(own: Floats, others: Floats) -> Counts:
-        """Which of its names goes with each of theirs, so that they share the most time."""
-        shared = others @ own.T
-        return scipy.optimize.linear_sum_assignment(shared / (shared.max() or 1) + keep, maximize=True)[1]
-
-    if known.any():
-        orders = [best(own, known) for own in speaking]
-    else:
-        total, orders = np.zeros_like(known), []
-        for own in speaking:
-            orders.append(best(own, total))
-            total += own[orders[-1]]
-        for position, own in enumerate(speaking):
-            total -= own[orders[position]]
-            orders[position] = best(own, np.maximum(total, 0))
-            total += own[orders[position]]
-        called = np.zeros_like(keep)
-        for own, order in zip(speaking, orders, strict=True):
-            called[order, np.arange(len(names))] += own[order].any(axis=1)
-        usual = scipy.optimize.linear_sum_assignment(called + keep, maximize=True)[1]
-        orders = [order[usual] for order in orders]
-    return [{names[old]: names[new] for new, old in enumerate(order) if old != new} for order in orders]
-
-
-def _speaking(answers: list[Regions], names: Group) -> Floats:
-    """Answers x names x cells of time, scaled so that the product of two rows is the time that they share."""
-    code = {name: code for code, name in enumerate(names)}
-    rows = [
-        (number * len(names) + code[name], start, end)
-        for number, answer in enumerate(answers)
-        for start, end, name in answer
-        if name in code
-    ]
-    owner, times = np.array([row[0] for row in rows]), np.array([row[1:] for row in rows])
-    edges = np.unique(times)
-    cuts = np.union1d(edges[:: 1 + len(answers) // CELLS], edges[-1])
-    steps = np.zeros((len(answers) * len(names), len(cuts)))
-    nearest = np.searchsorted((cuts[1:] + cuts[:-1]) / 2, times)
-    np.add.at(steps, (owner[:, None], nearest), [1, -1])
-    is_speaking = steps.cumsum(axis=1)[:, :-1] > 0
-    return np.where(is_speaking, np.sqrt(np.diff(cuts)), 0.0).reshape(len(answers), len(names), len(cuts) - 1)
