@@ -9,7 +9,7 @@ from benchmarks import models as benchmark
 from benchmarks.judged_crowds import judged_classes, judged_numbers, judged_structures
 from crowdplug.aggregation import registered
 from crowdplug.aggregation.model_votes.regression import Regression
-from crowdplug.kinds import KINDS, Simulated
+from crowdplug.kinds import KINDS, Simulated, kind_named
 from crowdplug.votes import encode
 
 
@@ -50,6 +50,13 @@ def test_every_kind_keeps_people_and_models_apart(kind):
     assert "Models alone answered" in result.summary()
     if result.regions is not None:
         assert len(result.regions) == sum(map(len, result.labels))
+
+
+def test_several_models_may_have_times_as_they_do_in_any_project():
+    crowd = crowd_of(kind_named("dates"))
+    timed = crowd.frame.assign(seconds=3.0, time=pd.Timestamp("2026-01-01"))
+    first, second = (cp.aggregate(each, kind="dates", models=crowd.models) for each in (timed, crowd.frame))
+    assert first.labels.equals(second.labels)
 
 
 @pytest.mark.slow

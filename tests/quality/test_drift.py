@@ -53,6 +53,13 @@ def test_row_order_and_models_change_nothing(slipping):
     assert cp.aggregate(mixed, models=[9]).workers["worse_since"].dropna().equals(since.dropna())
 
 
+def test_kept_repeats_keep_their_times_in_any_row_order(slipping):
+    frame = slipping[0][:300]
+    frame = pd.concat([frame, frame.assign(time=frame["time"] + pd.Timedelta(weeks=3))])
+    first, second = (cp.aggregate(each, "majority_vote", duplicates="keep") for each in (frame, frame[::-1]))
+    pd.testing.assert_frame_equal(first.timeline, second.timeline)
+
+
 @pytest.mark.parametrize("clock", ["all alike", "one import", "two imports", "unknown"])
 def test_times_that_no_person_made_are_no_evidence(slipping, clock):
     frame = slipping[0]

@@ -164,3 +164,10 @@ def test_tracks_overlap_in_time_as_in_place():
     assert overlap("tracks", moving(1, 100), moving(51, 100)) == pytest.approx(0.5)
     assert overlap("tracks", moving(1, 100), moving(1, 100, shift=25)) == pytest.approx(1 / 3)
     assert overlap("tracks", moving(1, 10, -11, 10**9), moving(1, 10)) == pytest.approx(10 / 11)
+
+
+@pytest.mark.parametrize("kind", ["segments", "masks"])
+def test_gold_may_be_on_a_task_without_votes(kind):
+    answer = kind_named(kind).samples[0]
+    frame = pd.DataFrame({"task": [0, 0, 1], "worker": ["a", "b", "a"], "label": [answer, answer, None]})
+    assert cp.aggregate(frame, kind=kind, gold={1: answer}).workers["n_votes"].tolist() == [1, 1]

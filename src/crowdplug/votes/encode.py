@@ -143,7 +143,10 @@ def _from_frame(frame: pd.DataFrame, options: VoteOptions) -> Votes:
         reasons = "".join(f", {count:,} {reason}" for reason, count in left_out.items() if count)
         raise InputError(f"There is no usable vote: {plural(len(frame), 'row')} read{reasons}.")
 
-    starts, voter, rows = _group(task, worker, labels.values, len(tasks), options.get("duplicates"))
+    seconds, times = _seconds(frame), _times(frame)
+    said = labels.values, times, seconds
+    starts, voter, rows = _group(task, worker, said, len(tasks), options.get("duplicates"))
+    seconds, times = None if seconds is None else seconds[rows], None if times is None else times[rows]
     left_out["repeated"] = usable - len(rows)
     notes = _lookalike_notes(tasks=tasks, workers=workers, labels=labels.classes)
     if left_out["repeated"]:
@@ -162,8 +165,8 @@ def _from_frame(frame: pd.DataFrame, options: VoteOptions) -> Votes:
         voter,
         labels.values[rows],
         labels.declared,
-        seconds=_seconds(frame, rows),
-        times=_times(frame, rows),
+        seconds=seconds,
+        times=times,
         task_data=_task_data(options.get("task_data"), tasks),
         names=names,
         texts=None if texts is None else _by_task(texts, tasks),
@@ -225,18 +228,24 @@ def _code_ids(column: pd.Series) -> tuple[Codes, pd.Index]:
 
 
 def _group(
-    task: Codes, worker: Codes, labels: np.ndarray, n_tasks: int, duplicates: Duplicates | None
+    task: Codes,
+    worker: Codes,
+    said: tuple[np.ndarray, np.ndarray | None, np.ndarray | None],
+    n_tasks: int,
+    duplicates: Duplicates | None,
 ) -> tuple[Counts, Codes, Codes]:
+    """`said` is the rest of each row: its label, its time and its duration."""
     if duplicates is not None and duplicates not in get_args(Duplicates):
         raise unknown("duplicates policy", duplicates, get_args(Duplicates))
     if duplicates != "keep":
         return group_by_task(task, worker, n_tasks, True)
-    # A worker's repeats are ordered by label, so that the order of the rows leaves no trace.
+    # A worker's repeats are ordered by all that they hold, so that the order of the rows leaves no trace.
+    labels, times, seconds = said
     if labels.dtype == object:
         labels = np.array(
             [repr(sorted(map(repr, v)) if isinstance(v, frozenset) else v) for v in labels], object
         )
-    order = np.argsort(labels, kind="stable").astype(np.int32)
+    order = np.lexsort([*(each for each in (seconds, times) if each is not None), labels]).astype(np.int32)
     starts, voter, rows = group_by_task(task[order], worker[order], n_tasks, False)
     return starts, voter, order[rows]
 
@@ -277,16 +286,16 @@ def _one_account_notes(answered: Codes, starts: Counts, tasks: pd.Index) -> tupl
     )
 
 
-def _seconds(frame: pd.DataFrame, rows: Codes) -> NDArray[np.float64] | None:
+def _seconds(frame: pd.DataFrame) -> NDArray[np.float64] | None:
     if "seconds" not in frame:
         return None
     seconds = frame["seconds"]
     if seconds.dtype.kind == "m":
         seconds = seconds.dt.total_seconds()
-    return pd.to_numeric(seconds, errors="coerce").to_numpy(np.float64, na_value=np.nan)[rows]
+    return pd.to_numeric(seconds, errors="coerce").to_numpy(np.float64, na_value=np.nan)
 
 
-def _times(frame: pd.DataFrame, rows: Codes) -> NDArray[np.datetime64] | None:
+def _times(frame: pd.DataFrame) -> NDArray[np.datetime64] | None:
     """From dates, ISO 8601 text or seconds since 1970. Times are a side matter, so any other is unknown."""
     if list(frame.columns).count("time") != 1:
         return None
@@ -297,7 +306,7 @@ def _times(frame: pd.DataFrame, rows: Codes) -> NDArray[np.datetime64] | None:
     else:
         column = column if column.dtype.kind == "M" else column.astype(str)
         times = pd.to_datetime(column, format="ISO8601", utc=True, errors="coerce")
-    return times.dt.tz_localize(None).to_numpy("datetime64[us]")[rows]
+    return times.dt.tz_localize(None).to_numpy("datetime64[us]")
 
 
 def _task_data(data: object, tasks: pd.Index) -> NDArray[np.object_] | None:

@@ -68,6 +68,8 @@ def _panel(models: Votes, truth: np.ndarray, checks: Mask, answer: Answer) -> Vo
         starts=np.concatenate([[0], np.cumsum(models.per_task > 0)]),
         worker=np.zeros(len(voted), np.int32),
         label=label[chosen],
+        seconds=None,
+        times=None,
     )
 
 

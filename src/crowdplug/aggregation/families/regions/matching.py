@@ -81,7 +81,7 @@ def _seeds(votes: Votes, geometry: Geometry, marks: Marks, vote: Counts) -> Coun
     """The mark that each mark gathers around. Those that a sample leaves over get a denser sample."""
     seed = np.full(len(vote), -1, np.int64)
     is_gold = vote >= len(votes)
-    step = 1 + (votes.per_task - 1) // geometry.sampled_votes
+    step = 1 + np.maximum(votes.per_task - 1, 0) // geometry.sampled_votes
     while len(free := np.flatnonzero(seed < 0)):
         task = marks.task[free]
         sample = free[
