@@ -67,7 +67,9 @@ class Dataset:
         what = f"{plural(len(self), 'task')} with {some([each.name for each in self._format.controls], 12)}"
         where = "" if str(self.path) == STANDARD else f" to {self.path}"
         lines = [
-            f"Wrote {what}{where}, as {self._format.name}." if self.path else f"A training set of {what}."
+            f"Wrote {what}{where}, in the format {self._format.name}."
+            if self.path
+            else f"A training set of {what}."
         ]
         if self.left_out:
             lines.append(f"Left out of it: {_counted(self.left_out)}.")

@@ -111,3 +111,14 @@ def test_a_sheet_of_an_export_needs_neither_its_size_nor_the_labels_letter_case(
     sheet.loc[0, "label"] = "postive"
     sheet.to_csv("audit.csv", index=False)
     assert "no label 'postive', only 'Positive', " in run(f"audit {EXPORT} --gold audit.csv", status=1)
+
+
+def test_a_sheet_shows_what_is_judged_and_not_its_answer(run):
+    frame, truth = cp.datasets.simulate(40, 4, classes=["good", "bad"])
+    data = {"question": "Why?", "response": "Because.", "answer": frame["task"].map(truth)}
+    frame.assign(**data).to_csv("votes.csv", index=False)
+    run("audit votes.csv --size 10 -o audit.csv")
+    sheet = pd.read_csv("audit.csv")
+    assert sheet.columns.tolist() == ["task", "question", "response", "label"]
+    sheet.assign(label=sheet["task"].map(truth)).to_csv("audit.csv", index=False)
+    assert "measured on a random 10" in run("audit votes.csv --size 10 --gold audit.csv")

@@ -1,5 +1,7 @@
 """The ranking panel, and models in the other panels."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -110,3 +112,10 @@ def test_every_panel_takes_models(make, kind, method, with_people):
     assert not {each["name"] for each in workers._body["retrain"]["workers"]} & set(crowd.models)
     exec(explorer.code, namespace := {})
     pd.testing.assert_series_equal(namespace["result"].labels, explorer.result.labels)
+
+
+def test_the_review_of_a_pair_shows_its_answers_before_its_contestants():
+    table = cp.read_table(Path(__file__).parents[2] / "examples" / "judgements.csv")
+    page = report_page(table.aggregate()["label"])
+    assert "response_b: elm" in page
+    assert "model_b: elm" not in page

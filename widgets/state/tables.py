@@ -133,7 +133,10 @@ class TableData(LabelData):
     def shown(self, control: str, task: Hashable) -> Shown:
         """The text and the image, or failing both, the task's first other fields."""
         fields = self._fields(control, task)
-        others: Shown = [("field", f"{name}: {value}") for name, value in fields.items()]
+        # To judge a pair takes its answers, and not who gave them.
+        contestants = contestant_fields(list(fields)) or ()
+        names = sorted(fields, key=lambda name: name in contestants)
+        others: Shown = [("field", f"{name}: {fields[name]}") for name in names]
         return [(name, fields[name]) for name in CONTENT if name in fields] or others[:OTHER_FIELDS]
 
     def code(self, recipe: Recipe, most_rows: int | None = None) -> str | None:

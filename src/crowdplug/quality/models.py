@@ -89,7 +89,10 @@ def models_in_words(f: ModelFigures) -> Iterator[str]:
             "there is only the chance of agreeing with one person."
         )
     elif alone and checked >= SMALL_SAMPLE:
-        yield f"Models alone answered {plural(alone, 'task')}, whose confidence rests on those {checked:,}."
+        yield (
+            f"Models alone answered {plural(alone, 'task')}, whose confidence rests on the {checked:,} "
+            "that people checked."
+        )
     elif alone:
         support = f"only {plural(checked, 'task')}" if checked else "nothing, since no person checked them"
         yield (

@@ -79,7 +79,7 @@ export function pairsCard(app, { workers, n_workers, cells }, choose) {
     };
   };
   const measure = graded
-    ? `${capital(score)} between two workers' answers.`
+    ? `The ${score} of one worker's answers, taking the other's as right.`
     : kappa
       ? "Cohen's kappa: agreement beyond chance."
       : "How often two give the same answer.";
