@@ -297,3 +297,14 @@ def test_tracks_need_no_label_and_no_config(tmp_path):
 def test_a_malformed_track_holds_its_task_back(tmp_path, odd):
     results = aggregated(tmp_path, TRACKS, [[track(key(1))], [track(*odd)]], [[track(key(1))]], shown=VIDEO)
     assert "Held back: 1 task with a malformed answer (1)." in results.summary()
+
+
+@pytest.mark.parametrize("tool", PLACES)
+def test_a_model_s_marks_give_the_image_s_size_where_nobody_else_has_marked(tmp_path, tool):
+    marks = [mark(tool, PLACES[tool])]
+    predicted = {"predictions": [{"id": 1, "model_version": "model", "result": marks}]}
+    tasks = ({"results": results} | predicted for results in ([marks, marks], [[], []], []))
+    results = export_of(tmp_path, labelled(tool), *tasks, shown=IMAGE).aggregate(with_model="model")
+    assert not results.project_votes.held
+    assert results["marks"].labels[3] == results["marks"].labels[1]
+    assert results.parts(3)["marks"].items[0]["original_width"] == SIZE["original_width"]

@@ -1,8 +1,8 @@
 """What a codec is: result items to answers, and answers back to result items. It holds no statistics."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Hashable, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
+from functools import cached_property, wraps
 from typing import Any, ClassVar, Generic, NamedTuple
 
 from typing_extensions import TypeVar
@@ -15,6 +15,7 @@ from ..model.tasks import Item, Json, Task
 
 Label = TypeVar("Label", default=Any)
 Value = TypeVar("Value")
+Owner = TypeVar("Owner")
 
 
 class Unsupported(Exception):
@@ -45,6 +46,13 @@ class Unit(NamedTuple):
     @property
     def data(self) -> Json:
         return self.task.data
+
+    def recorded(self, read: Callable[[Item], Value | None]) -> list[Value]:
+        """What people's marks say of the task itself, such as its size, or else what models' marks say."""
+        for answers in self.task.annotations, [each for each in self.task.predictions if not each.ours]:
+            if found := [value for each in answers for item in each.items if (value := read(item))]:
+                return found
+        return []
 
 
 class Decoded(NamedTuple):
@@ -221,6 +229,20 @@ class Codec(ABC, Generic[Label]):
 
     def item(self, value: Json) -> Item:
         return {"from_name": self.control.name, "to_name": self.target.name, "type": self.tag, "value": value}
+
+
+def last_unit(method: Callable[[Owner, Unit], Value]) -> Callable[[Owner, Unit], Value]:
+    """Keep the answer for the latest unit. Each of its regions asks, and reading a task is slow."""
+
+    @wraps(method)
+    def kept(self: Owner, unit: Unit) -> Value:
+        last, found = vars(self).get(method.__qualname__, (None, None))
+        if last is not unit:
+            found = method(self, unit)
+            vars(self)[method.__qualname__] = unit, found
+        return found
+
+    return kept
 
 
 def items_for(items: list[Item], names: Collection[str], index: int | None) -> list[Item]:

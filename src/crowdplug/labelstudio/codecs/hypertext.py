@@ -5,10 +5,10 @@ from contextlib import suppress
 
 from ...kinds.regions import Place
 from ..model.tasks import Item, Json
-from .base import Unit, Unreadable
+from .base import Unit, Unreadable, last_unit
 from .offsets import is_quote_of
 from .pages import Page
-from .spans import Spans, last_unit
+from .spans import Spans
 
 _ANCHORS = ("start", "startOffset"), ("end", "endOffset")
 

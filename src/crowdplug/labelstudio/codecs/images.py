@@ -1,12 +1,12 @@
 """What the codecs of regions on an Image share. Label Studio stores places in percent of the image."""
 
 import math
-from collections import Counter
+from statistics import mode
 
 from ...kinds.regions import Place
 from ..model.config import Control, LabelConfig
 from ..model.tasks import Item, Json
-from .base import Unit, Unreadable, Unsupported
+from .base import Unit, Unreadable, Unsupported, last_unit
 from .regions import RegionCodec
 
 DECIMALS = 3
@@ -16,8 +16,6 @@ MARGIN = 5
 
 class ImageCodec(RegionCodec):
     tolerance = 0.1
-
-    _last: tuple[Unit, tuple[float, float] | None] | None = None
 
     def __init__(self, control: Control, config: LabelConfig) -> None:
         super().__init__(control, config)
@@ -31,21 +29,16 @@ class ImageCodec(RegionCodec):
     def in_percent(self, unit: Unit) -> bool:
         return True
 
+    @last_unit
     def size(self, unit: Unit) -> tuple[float, float] | None:
         """The image's width and height in pixels, as most of the marks on it record them."""
-        # Finding it reads the whole task, so it is kept for the task's other regions.
-        last = self._last
-        if last is None or last[0].task is not unit.task or last[0].item != unit.item:
-            sizes = Counter(
-                size
-                for each in unit.task.annotations
-                for item in each.items
-                if item.get("to_name", self.target.name) == self.target.name
-                if item.get("item_index", 0) == (unit.item or 0)
-                if (size := image_size(item))
-            )
-            self._last = last = unit, max(sorted(sizes), key=sizes.__getitem__, default=None)
-        return last[1]
+        image = self.target.name, unit.item or 0
+
+        def size_in(item: Item) -> tuple[float, float] | None:
+            is_on_it = (item.get("to_name", self.target.name), item.get("item_index", 0)) == image
+            return image_size(item) if is_on_it else None
+
+        return mode(sorted(sizes)) if (sizes := unit.recorded(size_in)) else None
 
     def surroundings(self, unit: Unit) -> Json:
         """The image's size, which Label Studio needs to export regions in pixels."""

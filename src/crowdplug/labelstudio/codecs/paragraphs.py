@@ -5,9 +5,9 @@ from itertools import accumulate
 
 from ...kinds.regions import Place
 from ..model.tasks import Item, Json
-from .base import Unit, Unreadable
+from .base import Unit, Unreadable, last_unit
 from .offsets import from_utf16, in_utf16
-from .spans import Spans, last_unit
+from .spans import Spans
 
 ROOM = 100_000
 """Where the task holds only the address of its paragraphs, each gets this many offsets."""

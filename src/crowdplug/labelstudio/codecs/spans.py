@@ -1,33 +1,15 @@
 """Labels on a Text: named entities and other spans."""
 
-from collections.abc import Callable, Collection, Sequence
-from functools import wraps
-from typing import ClassVar, TypeVar
+from collections.abc import Collection, Sequence
+from typing import ClassVar
 
 from ...kinds import Region, spans
 from ...kinds.regions import Place
 from ...votes import VoteOptions
 from ..model.tasks import Item, Json
-from .base import Unit, Unreadable
+from .base import Unit, Unreadable, last_unit
 from .offsets import locate
 from .regions import RegionCodec
-
-Owner = TypeVar("Owner")
-Found = TypeVar("Found")
-
-
-def last_unit(method: Callable[[Owner, Unit], Found]) -> Callable[[Owner, Unit], Found]:
-    """Keep the answer for the latest unit. Every span asks, and unpacking a task's data is slow."""
-
-    @wraps(method)
-    def kept(self: Owner, unit: Unit) -> Found:
-        last, found = vars(self).get(method.__qualname__, (None, None))
-        if last is not unit:
-            found = method(self, unit)
-            vars(self)[method.__qualname__] = unit, found
-        return found
-
-    return kept
 
 
 class Spans(RegionCodec):

@@ -1,14 +1,14 @@
 """VideoRectangle, with the Labels beside it. Corners are in percent of the frame, and frames count from 1."""
 
-from collections import Counter
 from collections.abc import Mapping
 from itertools import pairwise, zip_longest
+from statistics import mode
 
 from ...kinds import tracks
 from ...kinds.regions import Place
 from ..model.config import Control, LabelConfig
 from ..model.tasks import Item, Json
-from .base import Unit, Unreadable
+from .base import Unit, Unreadable, last_unit
 from .images import DECIMALS, MARGIN
 from .tools import LABELS, Tool
 
@@ -23,8 +23,6 @@ class Tracks(Tool):
     kind = tracks.Tracks()
     place_keys = telltale_keys = ("sequence",)
     tolerance = 0.1
-
-    _last: tuple[Unit, Json, float] | None = None
 
     @classmethod
     def serves(cls, control: Control, config: LabelConfig) -> bool:
@@ -44,24 +42,21 @@ class Tracks(Tool):
     def in_percent(self, unit: Unit) -> bool:
         return True
 
+    @last_unit
     def _video(self, unit: Unit) -> tuple[Json, float]:
         """The video's length as most of its tracks record it, and its frames per second."""
-        if self._last is None or self._last[0].task is not unit.task:
-            values = [
-                i["value"] for a in unit.task.annotations for i in a.items if i["from_name"] in self.drawn_by
-            ]
-            lengths = Counter(
-                (int(value["framesCount"]), float(value.get("duration") or 0))
-                for value in values
-                if isinstance(value.get("framesCount"), int | float) and value["framesCount"] >= 1
-            )
-            common = max(sorted(lengths), key=lengths.__getitem__, default=None)
-            length = {"framesCount": common[0], "duration": common[1]} if common else {}
-            rate = self.target.number("framerate") or (
-                common[0] / common[1] if common and common[1] else FRAME_RATE
-            )
-            self._last = unit, length, rate
-        return self._last[1:]
+        rate = self.target.number("framerate")
+        if not (lengths := unit.recorded(self._length_in)):
+            return {}, rate or FRAME_RATE
+        frames, seconds = mode(sorted(lengths))
+        rate = rate or (frames / seconds if seconds else FRAME_RATE)
+        return {"framesCount": frames, "duration": seconds}, rate
+
+    def _length_in(self, item: Item) -> tuple[int, float] | None:
+        frames = item["value"].get("framesCount")
+        if item["from_name"] in self.drawn_by and isinstance(frames, int | float) and frames >= 1:
+            return int(frames), float(item["value"].get("duration") or 0)
+        return None
 
     def read_place(self, item: Item, unit: Unit) -> Place:
         """A key frame that is not `enabled` ends a stretch. After a last one that is, the box stays."""
