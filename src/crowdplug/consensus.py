@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ._core.groups import ratio
 from .aggregation import Aggregator, Fit
 from .aggregation.engine.fit import labelled_labels, labelled_probas
 from .aggregation.engine.parameters import Parameter
 from .errors import InputError
 from .quality import Agreement, Audit, models, sample, summary, tasks, workers
-from .quality.answers import ratio
 from .quality.audit import Sample, measure, require_right_answers
 from .quality.timeline import timeline
 from .votes import GoldInput, Votes

@@ -97,6 +97,6 @@ def _workers(ranking: Ranking) -> View | None:
 def standing_alone(ranking: Ranking, title: str) -> View:
     """All the views of a page or a widget that shows nothing else."""
     figures = ranking.figures()
-    frame = {"tabs": ["ranking"], "tab": "ranking", "title": title or "Leaderboard"}
-    frame["facts"] = {noun: figures[f"{noun}s"] for noun in ("item", "vote", "worker")}  # type: ignore[assignment]
+    facts = {noun: figures[f"{noun}s"] for noun in ("item", "vote", "worker")}
+    frame = {"tabs": ["ranking"], "tab": "ranking", "title": title or "Leaderboard", "facts": facts}
     return {"frame": frame, "status": {"work": {}, "feedback": {}}, "body": leaderboard_view(ranking)}

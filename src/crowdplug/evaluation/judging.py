@@ -8,10 +8,11 @@ import pandas as pd
 import scipy
 
 from .._core.arrays import Floats
+from .._core.groups import mean_by, ratio, sum_by
 from ..consensus import Consensus
 from ..errors import InputError, option, plural
 from ..jobs import MARGIN, Judging
-from ..quality.answers import mean_by, one_each, ratio, scale_values, sum_by
+from ..quality.answers import one_each, scale_values
 from ..quality.others import nearness_to_others
 from ..votes import VoteOptions, Votes, encode
 from .leans import lean_of

@@ -6,8 +6,9 @@ import numpy as np
 import scipy
 
 from .._core.arrays import Floats
+from .._core.groups import mean_by, sum_by
 from ..kinds import RegionKind
-from ..quality.answers import mean_by, scale_values, sum_by
+from ..quality.answers import scale_values
 from ..votes import Votes
 from ..votes.sides import LEFT, OUTCOMES, RIGHT, UNKNOWN, side_of
 

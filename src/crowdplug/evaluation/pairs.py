@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .._core.arrays import Codes, Counts, Mask
+from .._core.groups import starts_of
 from ..errors import InputError, option, plural, some
 from ..jobs import Reading
 from ..votes import Provenance
@@ -63,7 +64,7 @@ class Pairs:
 
     @cached_property
     def starts(self) -> Counts:
-        return np.concatenate([[0], self.per_worker.cumsum()])
+        return starts_of(self.per_worker)
 
     def select(self, kept: Mask) -> "Pairs":
         """Only these votes, on the same items."""

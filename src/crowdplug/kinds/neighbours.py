@@ -3,6 +3,7 @@
 import numpy as np
 
 from .._core.arrays import Codes, Counts, Floats
+from .._core.groups import ranges
 
 CROWDED = 16
 """With more pairs per region than this along the first axis, the second is searched too."""
@@ -45,11 +46,6 @@ def ring(starts: Counts, partners: int) -> tuple[Counts, Counts]:
     count = np.minimum((size - (2 * rank >= size)) // 2, partners)
     first = np.repeat(np.arange(len(start)), count)
     return first, start[first] + ranges(rank + 1, count) % size[first]
-
-
-def ranges(starts: Counts, sizes: Counts) -> Counts:
-    """The whole numbers of several ranges, one range after the other."""
-    return np.arange(sizes.sum()) + np.repeat(starts - sizes.cumsum() + sizes, sizes)
 
 
 class _Sweep:

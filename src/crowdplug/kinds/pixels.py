@@ -8,8 +8,8 @@ import scipy
 from numpy.typing import NDArray
 
 from .._core.arrays import Counts, Floats, Mask
+from .._core.groups import ranges
 from .base import Json
-from .neighbours import ranges
 
 MOST_PIXELS = 2**30
 

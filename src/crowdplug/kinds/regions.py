@@ -11,8 +11,9 @@ import scipy
 from numpy.typing import NDArray
 
 from .._core.arrays import Counts, Floats
+from .._core.groups import ranges
 from .base import Json, Rename, read_class, show_class, write_class
-from .neighbours import ranges, touching
+from .neighbours import touching
 from .structures import Structure
 
 Place = tuple[Any, ...]

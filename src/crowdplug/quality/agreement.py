@@ -9,10 +9,11 @@ import pandas as pd
 import scipy
 
 from .._core.arrays import Codes, Counts, Floats
+from .._core.groups import mean_by, ratio
 from ..kinds.neighbours import ring
 from ..votes import Votes
 from . import coefficients as c
-from .answers import PARTNERS, answer_codes, count_alike, mean_by, ratio, scale_values, vote_pairs
+from .answers import PARTNERS, answer_codes, count_alike, scale_values, vote_pairs
 from .others import nearness_to_others
 
 NOMINAL = {

@@ -74,17 +74,3 @@ def checkable(votes: Votes) -> Mask:
     checked = np.bincount(votes.task[chosen], minlength=votes.n_tasks) > 1
     checked[votes.gold.task] = True
     return chosen & checked[votes.task]
-
-
-def sum_by(group: np.ndarray, values: np.ndarray, size: int = 0) -> Floats:
-    return np.asarray(np.bincount(group, values, size), np.float64)
-
-
-def mean_by(group: np.ndarray, values: np.ndarray, size: int) -> Floats:
-    """The mean of the values in each group, NaN for an empty one."""
-    return ratio(sum_by(group, values, size), np.bincount(group, minlength=size))
-
-
-def ratio(top: np.ndarray | float, bottom: np.ndarray | float) -> Floats:
-    """NaN where the bottom is 0."""
-    return top / np.where(bottom == 0, np.nan, bottom)

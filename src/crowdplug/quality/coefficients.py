@@ -10,8 +10,8 @@ import numpy as np
 import scipy
 
 from .._core.arrays import Codes, Counts, Floats
+from .._core.groups import ratio, sum_by
 from .._core.records import alike_votes, answer_sums
-from .answers import ratio, sum_by
 
 GROUPS = 100
 LEVEL = 0.95

@@ -8,12 +8,13 @@ import scipy
 
 from .._core import count_pass
 from .._core.arrays import Floats, Mask
+from .._core.groups import mean_by, ratio, sum_by
 from .._core.records import right_votes, surprises
 from .._core.tally import column_sums
 from ..aggregation import Fit, Runtime
 from ..aggregation.passes import Passes
 from ..votes import Votes
-from .answers import count_alike, mean_by, ratio, sum_by
+from .answers import count_alike
 
 ROUNDS = 30
 ROW_PRIOR = 4.0

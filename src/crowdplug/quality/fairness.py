@@ -5,9 +5,10 @@ import pandas as pd
 import scipy
 
 from .._core.arrays import Codes, Floats, Mask
+from .._core.groups import sum_by
 from .._core.records import colleagues_leads
 from ..votes import Votes
-from .answers import answer_codes, count_alike, sum_by
+from .answers import answer_codes, count_alike
 
 RARELY = 0.05
 STANDARD_ERRORS = 2.5

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from .._core.arrays import Counts, Floats, Mask
+from .._core.groups import ratio
 from ..votes import Votes
-from .answers import ratio
 from .evidence import Evidence
 from .fairness import RARELY, could_do_better, usual_answer
 

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 import scipy
 
+from .._core.groups import mean_by
 from ..aggregation import Fit
 from ..aggregation.model_votes.sample import answered_by_models, sample_of
 from ..errors import plural, some
 from ..votes import Votes
-from .answers import mean_by
 from .flags import MIN_VOTES, TOO_FEW
 from .workers import on_gold, worker_table
 
@@ -58,7 +58,8 @@ def everybody_table(votes: Votes, own: Fit) -> pd.DataFrame:
 
 def _blank(column: pd.Series) -> str | bool | None:
     """What a column that can't hold NaN has for a model."""
-    return {"b": False, "O": ""}.get(column.dtype.kind)  # type: ignore[return-value]
+    blanks: dict[str, str | bool] = {"b": False, "O": ""}
+    return blanks.get(column.dtype.kind)
 
 
 def model_figures(votes: Votes, fit: Fit) -> ModelFigures | None:

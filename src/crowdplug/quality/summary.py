@@ -67,9 +67,8 @@ def _beside_the_majority(votes: Votes, fit: Fit) -> Figures:
     is_for = votes.label == np.repeat(fit.labels, votes.per_task)
     for_label = np.add.reduceat(is_for, firsts, dtype=np.int32)
     most = np.maximum.reduceat(count_alike(votes), firsts) + 1
-    against = (most > np.maximum(for_label, 0 if votes.kind.categorical else n_votes / 2)) & ~is_gold(votes)[
-        voted
-    ]
+    to_beat = for_label if votes.kind.categorical else np.maximum(for_label, n_votes / 2)
+    against = (most > to_beat) & ~is_gold(votes)[voted]
     return {
         "against_majority": int(against.sum()),
         "unanimous_overturned": int((against & (most == n_votes)).sum()),

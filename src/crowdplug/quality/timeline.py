@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from .._core.groups import ratio, sum_by
 from ..aggregation import Fit
 from ..aggregation.engine.changes import dated
 from ..votes import Votes
-from .answers import checkable, ratio, sum_by
+from .answers import checkable
 
 MOST_PERIODS = 24
 PERIODS = {"min": 1 / 60, "h": 1, "D": 24, "W": 7 * 24, "M": 31 * 24, "Q": 92 * 24, "Y": 366 * 24}

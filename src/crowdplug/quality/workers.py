@@ -7,11 +7,12 @@ import pandas as pd
 import scipy
 
 from .._core.arrays import Floats
+from .._core.groups import mean_by
 from ..aggregation import Fit
 from ..aggregation.engine.drift import WORSE_SINCE
 from ..kinds import Kind
 from ..votes import Votes
-from .answers import checkable, mean_by
+from .answers import checkable
 from .evidence import made_by_others, weigh_classes, weigh_numbers, weigh_structures
 from .fairness import checked_for_their_answer
 from .flags import GETTING_WORSE, TOO_FEW, flag_workers

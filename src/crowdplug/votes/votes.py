@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from .._core.arrays import Codes, Counts, Floats, Mask
 from .._core.grouping import first_twins
+from .._core.groups import starts_of
 from .._core.tally import vote_shares
 from ..errors import InputError, some
 from ..kinds import Kind, is_blank
@@ -212,7 +213,7 @@ class Votes:
         first = first[np.argsort(shape.astype(np.uint16), kind="stable")]
         group, sizes, gold = np.empty_like(twin), self.per_task[first], self.gold_class[first]
         group[first] = np.arange(len(first))
-        starts, known = np.concatenate([[0], sizes.cumsum()]), np.flatnonzero(gold >= 0).astype(np.int32)
+        starts, known = starts_of(sizes), np.flatnonzero(gold >= 0).astype(np.int32)
         rows = np.repeat(self.starts[first] - starts[:-1], sizes) + np.arange(starts[-1])
         distinct = Votes(
             self.kind,
@@ -243,7 +244,7 @@ class Votes:
         return replace(
             self,
             workers=workers,
-            starts=np.concatenate([[0], np.bincount(self.task[which], minlength=self.n_tasks).cumsum()]),
+            starts=starts_of(np.bincount(self.task[which], minlength=self.n_tasks)),
             worker=worker,
             label=self.label[which],
             seconds=None if self.seconds is None else self.seconds[which],

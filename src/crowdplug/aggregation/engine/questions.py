@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from ..._core.arrays import Codes, Floats
+from ..._core.groups import starts_of
 from ...errors import InputError, some
 from ...kinds import Questions
 from ...kinds.classes import Classes
@@ -52,7 +53,7 @@ def _on_tasks(votes: Votes, rows: list[int]) -> tuple[Votes, Codes]:
     workers, worker = np.unique(votes.worker[rows], return_inverse=True)
     gold = votes.gold[np.isin(votes.gold.task, tasks)]
     gold = Gold(np.searchsorted(tasks, gold.task).astype(np.int32), gold.label, gold.reviewed)
-    starts = np.concatenate([[0], per_task.cumsum()])
+    starts = starts_of(per_task)
     part = Votes(
         votes.kind,
         votes.tasks[tasks],

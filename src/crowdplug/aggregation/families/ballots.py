@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._core.arrays import Counts, Floats, Mask
+from ..._core.groups import sum_by
 from ...votes import Votes
 
 GOLD_WEIGHT = 1e4
@@ -64,7 +65,7 @@ class Ballot:
 
     def totals(self, weight: Floats | Mask) -> Floats:
         """By candidate, from a weight for each claim. Rounding keeps a tie a tie in any order of adding."""
-        return np.asarray(np.bincount(self.candidate, weight, len(self.question)), np.float64).round(9)
+        return sum_by(self.candidate, weight, len(self.question)).round(9)
 
     def chances(self, weight: Floats) -> Floats:
         """By candidate. Some chance is left for the answers that nobody gave."""

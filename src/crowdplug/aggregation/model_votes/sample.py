@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..._core.arrays import Counts, Floats, Mask
+from ..._core.groups import starts_of
 from ...votes import Gold, Votes
 
 FEWEST_CHECKS = 10
@@ -48,7 +49,7 @@ def at_most(tasks: Mask, most: int) -> Mask:
 
 def on_tasks(models: Votes, tasks: Mask) -> Votes:
     """Unlike `select_tasks`, this keeps the code of every model."""
-    rows, starts = tasks[models.task], np.concatenate([[0], models.per_task[tasks].cumsum()])
+    rows, starts = tasks[models.task], starts_of(models.per_task[tasks])
     worker, label = models.worker[rows], models.label[rows]
     return Votes(models.kind, models.tasks[tasks], models.workers, models.classes, starts, worker, label)
 

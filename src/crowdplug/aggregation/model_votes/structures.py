@@ -7,6 +7,7 @@ import numpy as np
 import scipy
 
 from ..._core.arrays import Floats, Mask
+from ..._core.groups import starts_of
 from ...votes import Gold, Votes
 from ..engine.fit import Fit
 from .regression import UNCHECKED
@@ -65,7 +66,7 @@ def _panel(models: Votes, truth: np.ndarray, checks: Mask, answer: Answer) -> Vo
     return replace(
         models,
         workers=models.workers[:1],
-        starts=np.concatenate([[0], np.cumsum(models.per_task > 0)]),
+        starts=starts_of(models.per_task > 0),
         worker=np.zeros(len(voted), np.int32),
         label=label[chosen],
         seconds=None,

@@ -5,8 +5,8 @@ import hashlib
 import numpy as np
 
 from ..._core.brush import opacity_runs
+from ..._core.groups import ranges
 from ...kinds import masks
-from ...kinds.neighbours import ranges
 from ...kinds.pixels import MOST_PIXELS, Edges, Pixels, joined, transposed
 from ...kinds.regions import Place
 from ..model.tasks import Item, Json

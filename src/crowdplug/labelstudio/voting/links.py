@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from ..._core.groups import ratio
 from ...consensus import Consensus
-from ...quality.answers import ratio
 from ...votes import Votes, encode
 
 

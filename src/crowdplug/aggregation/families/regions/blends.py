@@ -9,13 +9,14 @@ import numpy as np
 import scipy
 
 from ...._core.arrays import Counts, Floats, Mask
+from ...._core.groups import starts_of
 from ....kinds.neighbours import ring
 from ....kinds.regions import Shapes
 from .averages import TAIL
 from .choices import WORKER_PRIOR
 from .geometry import Overlapping
 from .places import Placed
-from .sites import Sites, starts_of
+from .sites import Sites
 
 Shape = TypeVar("Shape")
 

@@ -4,8 +4,9 @@ import numpy as np
 import scipy
 
 from ...._core.arrays import Codes, Counts, Floats, Mask
+from ...._core.groups import starts_of
 from ...._core.regions import weigh_options
-from .sites import Sites, starts_of
+from .sites import Sites
 
 MOST_OPTIONS = 16
 TIE = 1e-9

@@ -5,12 +5,13 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from ...._core.arrays import Codes, Counts, Floats, Mask
+from ...._core.groups import starts_of
 from ...._core.regions import assign, gather
 from ....kinds.neighbours import touching
 from ....kinds.regions import RegionKind, Shapes
 from ....votes import Votes
 from .geometry import Geometry
-from .sites import Sites, starts_of
+from .sites import Sites
 
 PASSES = 3
 OTHER_CLASS = 0.75

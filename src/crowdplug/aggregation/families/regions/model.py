@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...._core.arrays import Codes, Counts, Floats, Mask
+from ...._core.groups import starts_of
 from ....kinds import Region, RegionKind
 from ....votes import Votes
 from ...engine import parameters as p
@@ -21,7 +22,7 @@ from .choices import TIE, Classes
 from .dependence import SHARED_SLIPS, measure_dependence
 from .places import Places
 from .presence import Presence
-from .sites import Sites, starts_of
+from .sites import Sites
 
 Table = dict[str, NDArray[np.generic]]
 

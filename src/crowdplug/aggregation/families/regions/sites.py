@@ -8,6 +8,7 @@ import scipy
 from numpy.typing import NDArray
 
 from ...._core.arrays import Codes, Counts, Floats, Mask
+from ...._core.groups import starts_of
 from ....kinds.regions import Shapes
 from ....votes import Votes
 from .geometry import Geometry
@@ -119,7 +120,3 @@ def _members(group: Codes, n_groups: int) -> "scipy.sparse.csc_array":
     return scipy.sparse.csc_array(
         (np.ones(len(group)), group, np.arange(len(group) + 1)), (n_groups, len(group))
     )
-
-
-def starts_of(sizes: Counts) -> Counts:
-    return np.concatenate([[0], np.cumsum(sizes)]).astype(np.int64)

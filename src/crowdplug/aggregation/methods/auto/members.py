@@ -11,13 +11,14 @@ import numpy as np
 from ...._core import count_pass, pool_counts, pull_rows, subtype_pass
 from ...._core.arrays import Floats, Mask
 from ...._core.ensemble import knowing_pass
+from ...._core.groups import sum_by
 from ...._core.tally import column_sums
 from ....votes import Votes
 from ...engine.runtime import Progress, Runtime
 from ...families.sweeps import Chunk, sweep
 from ...passes import aligned, safe_length
 from .mixes import Mixes, usual_shares
-from .tables import logs_of, normalised, sums
+from .tables import logs_of, normalised
 
 KNOWING = 0.6
 """How often a worker knows the answer, before any vote is seen. Otherwise they answer as the crowd does."""
@@ -193,7 +194,7 @@ class Members:
         """Each vote's chance of being no guess, their sums by worker and answer, and the classes' totals."""
         votes = self.distinct
         known = KNOWING * share[votes.task, votes.label]
-        counts = sums(votes.cell, known * self.copies[votes.task], votes.n_workers * votes.n_classes)
+        counts = sum_by(votes.cell, known * self.copies[votes.task], votes.n_workers * votes.n_classes)
         return known, counts.reshape(votes.n_workers, -1), np.einsum("j,jc->c", self.copies, share)
 
     def _of_all(self, opinion: Opinion, class_counts: Floats) -> Opinion:

@@ -7,8 +7,9 @@ import numpy as np
 
 from ...._core.arrays import Floats, Mask
 from ...._core.ensemble import mix_tilts
+from ...._core.groups import sum_by
 from ....votes import Votes
-from .tables import normalised, on_tasks, residuals, sample_of_tasks, sums
+from .tables import normalised, on_tasks, residuals, sample_of_tasks
 
 FULL_TASK = 5
 """A task with this many votes needs no model to say what more votes would have been."""
@@ -50,9 +51,8 @@ class Mixes:
         self.distinct, self.copies, _ = votes.distinct_tasks
         dealt, worker, n_votes = first_dealt(votes), self.distinct.worker, self.distinct.per_task
         self.counted = dealt + np.repeat(1e-3 / n_votes, n_votes)
-        self.counted *= (votes.per_worker / sums(worker, self.counted * np.repeat(self.copies, n_votes)))[
-            worker
-        ]
+        totals = sum_by(worker, self.counted * np.repeat(self.copies, n_votes))
+        self.counted *= (votes.per_worker / totals)[worker]
         self.pull, self.say = pull, dealt / (votes.per_worker - 1 + pull)[worker]
 
     @classmethod
@@ -73,7 +73,7 @@ def first_dealt(votes: Votes) -> Floats:
     """By vote of the distinct tasks, the chance that this is the worker to whom the task was first dealt."""
     distinct = votes.distinct_tasks[0]
     first = ~called_in(votes, distinct)
-    return first / sums(distinct.task, first)[distinct.task]
+    return first / sum_by(distinct.task, first)[distinct.task]
 
 
 def called_in(votes: Votes, part: Votes) -> Mask:
@@ -82,7 +82,7 @@ def called_in(votes: Votes, part: Votes) -> Mask:
     A worker whose tasks have more votes than their colleagues' is called in for those. The first answer
     brought them to the task, so their mix would count that answer twice.
     """
-    alone = sums(votes.worker, np.repeat(1 / votes.per_task, votes.per_task)) / votes.per_worker
+    alone = sum_by(votes.worker, np.repeat(1 / votes.per_task, votes.per_task)) / votes.per_worker
     if alone.min() >= CALLED_IN * alone.max():
         return np.zeros(len(part), bool)
     alone = alone[part.worker]

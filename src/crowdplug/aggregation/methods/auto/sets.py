@@ -9,9 +9,9 @@ import numpy as np
 import scipy
 
 from ...._core.arrays import Floats, Mask
+from ...._core.groups import sum_by
 from ....votes import Votes
 from ...engine.fit import Fit
-from .tables import sums
 
 PRIOR_VOTES = 10.0
 """Imagined votes of each size, which keep a rare size from counting for much."""
@@ -29,7 +29,7 @@ def join_classes(votes: Votes, apart: Fit) -> Fit:
     sizes = np.fromiter(map(len, votes.label), np.int64, len(votes))
     ticked = np.array([code[name] for answer in votes.label for name in answer], np.int64)
     cells = np.repeat(votes.task, sizes) * np.int64(votes.n_classes) + ticked
-    ticks = sums(cells, np.ones(len(cells)), apart.scores.size).reshape(apart.scores.shape)
+    ticks = sum_by(cells, np.ones(len(cells)), apart.scores.size).reshape(apart.scores.shape)
 
     chances = np.clip(_without_favour(votes, ticks, apart.scores), 1e-12, 1 - 1e-12)
     weights = _size_weights(sizes, ticks.sum(axis=0) / len(votes))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...._core.arrays import Floats, Mask
+from ...._core.groups import sum_by
 from ...._core.residuals import residuals_by_worker
 from ...._core.tally import row_shares
 from ....votes import Votes
@@ -21,10 +22,6 @@ def normalised(values: Floats, axis: int = -1) -> Floats:
 
 def logs_of(chances: Floats) -> Floats:
     return np.log(np.maximum(chances, TINY))
-
-
-def sums(group: np.ndarray, values: np.ndarray, size: int = 0) -> Floats:
-    return np.asarray(np.bincount(group, values, size), np.float64)
 
 
 def on_tasks(votes: Votes, tasks: Mask) -> Votes:
@@ -61,4 +58,4 @@ def sample_of_tasks(votes: Votes) -> Mask:
 
 def by_task_and_answer(votes: Votes, per_vote: Floats) -> Floats:
     cell = votes.task * np.int64(votes.n_classes) + votes.label
-    return sums(cell, per_vote, votes.n_tasks * votes.n_classes).reshape(votes.n_tasks, -1)
+    return sum_by(cell, per_vote, votes.n_tasks * votes.n_classes).reshape(votes.n_tasks, -1)

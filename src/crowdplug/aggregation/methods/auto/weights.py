@@ -6,10 +6,11 @@ import numpy as np
 import scipy
 
 from ...._core.arrays import Floats
+from ...._core.groups import sum_by
 from ....votes import Votes
 from .members import Opinion
 from .mixes import called_in
-from .tables import Residuals, normalised, on_tasks, residuals, sample_of_tasks, sums
+from .tables import Residuals, normalised, on_tasks, residuals, sample_of_tasks
 
 STACKING_TASKS = 2**15
 STACKING_ROUNDS = 50
@@ -51,7 +52,7 @@ def workers_differ(votes: Votes) -> float:
     shares = part.shares()
     leaning = residuals(part, -shares, np.ones(part.n_tasks))
     support = shares[part.task, part.label] - np.einsum("jc,jc->j", shares, shares)[part.task]
-    totals, squares = sums(part.worker, support), sums(part.worker, support**2)
+    totals, squares = sum_by(part.worker, support), sum_by(part.worker, support**2)
     supported = Residuals(totals**2 - squares, squares, (squares.sum() / len(part)) ** 2)
     return max(_consistency(each, len(part)) for each in (leaning, supported))
 

@@ -11,12 +11,12 @@ import numpy as np
 import scipy
 
 from ...._core.arrays import Codes, Counts
+from ...._core.groups import starts_of
 from ....kinds.pixels import Pixels, united
 from ....votes import Votes
 from ...families.regions.blends import column
 from ...families.regions.matching import Marks
 from ...families.regions.model import Table
-from ...families.regions.sites import starts_of
 from .paint import SPECK, Paint
 from .regrouping import best_of_each, same_paint
 

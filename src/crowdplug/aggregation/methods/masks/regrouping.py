@@ -7,7 +7,8 @@ import numpy as np
 import scipy
 
 from ...._core.arrays import Counts, Floats
-from ....kinds.neighbours import ranges, touching
+from ...._core.groups import ranges
+from ....kinds.neighbours import touching
 from ....kinds.pixels import Pixels, joined, united
 from ....votes import Votes
 from ...families.regions import Sites, find_sites

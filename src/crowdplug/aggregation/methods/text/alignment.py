@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ...._core.alignment import align
 from ...._core.arrays import Codes, Counts, Floats, Mask
+from ...._core.groups import ranges, starts_of, sum_by
 from ....kinds.words import pieces, plain, stretches
 from ...families.ballots import Voters
 
@@ -18,16 +19,6 @@ MOST_BUILDERS = 16
 TIE = 1e-9
 LONG, REACH = 100, 20
 """In a task with a text of LONG words, a word is sought only within REACH words of its rough place."""
-
-
-def ranges(sizes: Counts) -> Counts:
-    """Where each of several runs of these sizes starts, and where the last ends."""
-    return np.concatenate([[0], sizes.cumsum()])
-
-
-def spread(starts: Counts, sizes: Counts) -> Counts:
-    """The positions in several runs, one after the other."""
-    return np.arange(sizes.sum()) + (starts - sizes.cumsum() + sizes).repeat(sizes)
 
 
 class Texts:
@@ -54,7 +45,7 @@ class Texts:
         self.pieces = np.fromiter(chain.from_iterable(cut), object)
         n_pieces = np.fromiter(map(len, cut), np.int64)
         length = n_pieces[string] // 2
-        piece = 2 * spread(np.zeros_like(length), length) + (ranges(n_pieces)[string] + 1).repeat(length)
+        piece = 2 * ranges(np.zeros_like(length), length) + (starts_of(n_pieces)[string] + 1).repeat(length)
         self.wording, wordings = pd.factorize(self.pieces)
         spelling, spellings = pd.factorize(self.wording[piece])
         word, words = pd.factorize(np.array(["", *map(plain, wordings[spellings])], object), sort=True)
@@ -64,11 +55,11 @@ class Texts:
         is_gold = np.bincount(of_vote, voters.is_gold) > 0
         typicality = _typicality(task, copies, length, word) + is_gold
         order = np.lexsort((-typicality, task))
-        tokens = spread(ranges(length)[order], length[order])
+        tokens = ranges(starts_of(length)[order], length[order])
         self.of_vote: Counts = np.argsort(order)[of_vote]
         self.string, self.task, self.copies = strings[string[order]], task[order], copies[order]
         self.length, self.word, self.piece, self.words = length[order], word[tokens], piece[tokens], words
-        self.starts, self.task_starts = ranges(self.length), ranges(np.bincount(task))
+        self.starts, self.task_starts = starts_of(self.length), starts_of(np.bincount(task))
         self.typicality = typicality[order] / typicality[order][self.task_starts[self.task]]
         self.rank = np.arange(len(task)) - self.task_starts[self.task]
 
@@ -99,31 +90,31 @@ class Slots:
         slot, sizes = align(
             texts.task_starts, texts.starts, builds, word, _places(texts), self.spelling, REACH
         )
-        self.task, self.task_starts = np.arange(len(sizes)).repeat(sizes), ranges(sizes)
+        self.task, self.task_starts = np.arange(len(sizes)).repeat(sizes), starts_of(sizes)
         self.width = width = sizes[texts.task]
         self.text = np.arange(len(width)).repeat(width)
         owner = np.arange(len(width)).repeat(texts.length)
         self.strays = np.bincount(owner[slot < 0], minlength=len(width))
         self.token = np.full(len(self.text), -1)
-        self.token[(ranges(width)[owner] + slot)[slot >= 0]] = np.flatnonzero(slot >= 0)
+        self.token[(starts_of(width)[owner] + slot)[slot >= 0]] = np.flatnonzero(slot >= 0)
         words = np.where(self.token < 0, NOTHING, texts.word[self.token])
-        keys = spread(self.task_starts[texts.task], width) * len(texts.words) + words
+        keys = ranges(self.task_starts[texts.task], width) * len(texts.words) + words
         codes, keys = pd.factorize(keys)
         order = np.argsort(keys // len(texts.words), kind="stable")
         self.candidate = np.argsort(order)[codes]
         self.slot, self.word = np.divmod(keys[order], len(texts.words))
-        self.first = ranges(np.bincount(self.slot))[:-1]
+        self.first = starts_of(np.bincount(self.slot))[:-1]
 
     def totals(self, weight: Floats) -> Floats:
         """By candidate, from a weight for each text."""
         return self.totals_of_cells(weight.repeat(self.width))
 
     def totals_of_cells(self, weight: Floats) -> Floats:
-        return np.asarray(np.bincount(self.candidate, weight), np.float64)
+        return sum_by(self.candidate, weight)
 
     def by_text(self, values: Floats) -> Floats:
         """The sum over each text's cells."""
-        return np.add.reduceat(values, ranges(self.width)[:-1])
+        return np.add.reduceat(values, starts_of(self.width)[:-1])
 
     def shares(self, log_odds: Floats) -> Floats:
         """By candidate, its chance within its slot."""
@@ -154,7 +145,7 @@ def letter_pairs(words: np.ndarray) -> NDArray[np.uint64]:
     pairs = letters * np.uint64(131) + np.roll(letters, 1)
     bits = np.uint64(1) << (np.stack([letters, pairs]) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(58))
     bits[0, letters == ord(" ")] = 0
-    return np.bitwise_or.reduceat(bits[0] | bits[1], ranges(sizes)[:-1])
+    return np.bitwise_or.reduceat(bits[0] | bits[1], starts_of(sizes)[:-1])
 
 
 def _typicality(task: Counts, copies: Counts, length: Counts, word: Counts) -> Floats:

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from ...._core.groups import ranges
 from ....kinds.words import closeness
 from ...engine.fit import Fit
 from ...families.ballots import GOLD_WEIGHT, Voters
-from .alignment import MOST_BUILDERS, Texts, spread
+from .alignment import MOST_BUILDERS, Texts
 
 WORKER_PRIOR = 3
 """Imagined tasks on which a worker was as far from the others as anybody."""
@@ -16,7 +17,7 @@ OWN_SAY = 0.3
 def choose_whole(voters: Voters, texts: Texts) -> Fit:
     """Confidence is the label's weighted similarity to the other votes."""
     sizes = np.minimum(np.diff(texts.task_starts), MOST_BUILDERS)[texts.task]
-    text, typical = np.arange(len(sizes)).repeat(sizes), spread(texts.task_starts[texts.task], sizes)
+    text, typical = np.arange(len(sizes)).repeat(sizes), ranges(texts.task_starts[texts.task], sizes)
     words = list(map(texts.words_of, range(len(sizes))))
     alike = np.array(
         [closeness(words[a], words[b]) for a, b in zip(text.tolist(), typical.tolist(), strict=True)]

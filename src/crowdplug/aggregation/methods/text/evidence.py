@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from ...._core.arrays import Counts, Floats
-from .alignment import NOTHING, Slots, Texts, ranges, spread
+from ...._core.groups import ranges, starts_of
+from .alignment import NOTHING, Slots, Texts
 from .reliability import Reliability
 
 WEIGHTS = {
@@ -158,7 +159,7 @@ class Evidence:
         wrong, astray = np.zeros(len(texts.word)), np.zeros(len(doubt))
         wrong[slots.token[has_word]] = doubt[has_word]
         astray[has_word] = _beside(wrong, texts.starts)[slots.token[has_word]]
-        return _beside(doubt * ~has_word, ranges(slots.width)), astray
+        return _beside(doubt * ~has_word, starts_of(slots.width)), astray
 
     def _learn_rivals(self) -> None:
         """Every two unlike words that share a slot, either way round."""
@@ -166,7 +167,7 @@ class Evidence:
         listed = np.flatnonzero(self._listed & (slots.word != NOTHING))
         sizes = np.bincount(slots.slot[listed])
         own = sizes[slots.slot[listed]]
-        one, other = listed.repeat(own), listed[spread(ranges(sizes)[slots.slot[listed]], own)]
+        one, other = listed.repeat(own), listed[ranges(starts_of(sizes)[slots.slot[listed]], own)]
         self._one, self._other = one[one != other], other[one != other]
         first, second = slots.spelling[slots.word[self._one]], slots.spelling[slots.word[self._other]]
         alike = 2.0 * np.bitwise_count(first & second) / (np.bitwise_count(first) + np.bitwise_count(second))

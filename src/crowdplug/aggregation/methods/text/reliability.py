@@ -59,16 +59,16 @@ class Reliability:
         wrong = np.minimum(wrong, length)
         crowd = (wrong.sum() + VOTE_PRIOR * USUAL_ERROR) / (length.sum() + VOTE_PRIOR)
 
-        def ratio(group: np.ndarray, expected: Floats, size: int = 0) -> Floats:
+        def excess(group: np.ndarray, expected: Floats, size: int = 0) -> Floats:
             """The group's errors over those expected of it."""
             prior = WORKER_PRIOR * crowd
             return (np.bincount(group, wrong, size) + prior) / (np.bincount(group, expected, size) + prior)
 
         # Whoever was dealt the hard tasks is not the worse for it.
-        first = crowd * ratio(voters.worker, crowd * length)
-        difficulty = ratio(voters.task, first[voters.worker] * length)[voters.task]
+        first = crowd * excess(voters.worker, crowd * length)
+        difficulty = excess(voters.task, first[voters.worker] * length)[voters.task]
         self.error = np.minimum(
-            crowd * ratio(voters.worker, crowd * difficulty * length, voters.n_workers), 1
+            crowd * excess(voters.worker, crowd * difficulty * length, voters.n_workers), 1
         )
         usual = self.error[voters.worker]
         here = (wrong + VOTE_PRIOR * usual) / (length + VOTE_PRIOR)

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from ...._core.arrays import Counts, Floats
+from ...._core.groups import starts_of
 from ....kinds.words import pieces
-from .alignment import NOTHING, Slots, Texts, ranges
+from .alignment import NOTHING, Slots, Texts
 
 ASIDE = 1e-6
 """The weight of a text in a matter on which it may only speak if nobody else does."""
@@ -15,7 +16,7 @@ def splice(texts: Texts, slots: Slots, best: Counts, weight: Floats) -> np.ndarr
     """By task. What lies between two words is up to those who have both, one after the other."""
     winners = best[slots.word[best] != NOTHING]
     task = slots.task[slots.slot[winners]]
-    starts = ranges(np.bincount(task, minlength=len(slots.task_starts) - 1))
+    starts = starts_of(np.bincount(task, minlength=len(slots.task_starts) - 1))
     number = np.full(len(slots.word), -1)
     number[winners] = np.arange(len(winners))
     cells = np.flatnonzero(number[slots.candidate] >= 0)

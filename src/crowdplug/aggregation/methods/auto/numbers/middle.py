@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ....._core.arrays import Counts, Floats, Mask
+from ....._core.groups import starts_of
 from ....._core.weighting import sort_answers
 from .....votes import Votes
 from .scale import Scale
@@ -72,9 +73,10 @@ def without_slips(votes: Votes, scale: Scale, middle: Middle) -> Votes:
     known = np.full(votes.n_tasks, np.inf)
     known[votes.gold.task] = scale.forward(votes.gold.label)
     borne_out = np.minimum.reduceat(np.abs(values - known[votes.task]), votes.starts[:-1]) <= reach
-    starts = np.concatenate([[0], np.bincount(votes.task[kept]).cumsum()])
+    starts = starts_of(np.bincount(votes.task[kept]))
     gold = votes.gold[borne_out[votes.gold.task]]
-    return replace(votes, starts=starts, worker=votes.worker[kept], label=votes.label[kept], gold=gold)
+    worker, label = votes.worker[kept], votes.label[kept]
+    return replace(votes, starts=starts, worker=worker, label=label, gold=gold, seconds=None, times=None)
 
 
 def repeats(votes: Votes, values: Floats) -> Counts:
