@@ -33,6 +33,13 @@ def test_dates_that_are_written_in_several_ways_are_named():
     assert "several ways" not in summary("2023-07-22", "2023-07-23T14:30")
 
 
+def test_gold_dates_that_a_spreadsheet_has_rewritten_are_refused(run):
+    Path("votes.csv").write_text("task,worker,label\n1,ada,2023-07-02\n1,ben,2023-07-02\n")
+    Path("gold.csv").write_text("task,label\n1,7/2/2023\n")
+    said = run("aggregate votes.csv --kind dates --gold gold.csv", status=1).err
+    assert "'7/2/2023' is not written as the votes are. Write it like '2023-07-02'" in said
+
+
 @pytest.mark.slow
 def test_a_sheet_with_a_column_per_judge_is_ranked_as_its_rows_are(run):
     votes = pd.read_csv(EXAMPLES / "judgements.csv")

@@ -36,17 +36,15 @@ class Dates(Simulated[str]):
     """An answer for each way of writing a date that the votes use."""
 
     def read(self, value: object) -> str | None:
+        """Gold that a spreadsheet has rewritten is refused, since every vote would seem wrong."""
         if is_blank(value):
             return None
-        if isinstance(value, np.datetime64):
-            value = pd.Timestamp(value)
-        if isinstance(value, datetime.date | datetime.time):
-            return value.isoformat().removesuffix("T00:00:00")
-        if isinstance(value, str | int | np.integer):
-            return str(value).strip()
-        raise InputError(
-            f"Can't read {value!r:.200} as {self}. Write it like 2024-03-09 or 2024-03-09T14:30."
-        )
+        answer = _as_text(value)
+        if self.forms and _form(answer) not in map(_form, self.forms):
+            raise InputError(
+                f"{answer!r:.200} is not written as the votes are. Write it like {self.forms[0]!r}."
+            )
+        return answer
 
     def write(self, answer: str) -> Json:
         return answer
@@ -81,6 +79,16 @@ class Dates(Simulated[str]):
         if rng.random() < accuracy:
             return truth
         return str(np.datetime64(truth) + rng.choice([-1, 1]) * rng.choice([1, 7, 31, 365]))
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, np.datetime64):
+        value = pd.Timestamp(value)
+    if isinstance(value, datetime.date | datetime.time):
+        return value.isoformat().removesuffix("T00:00:00")
+    if isinstance(value, str | int | np.integer):
+        return str(value).strip()
+    raise InputError(f"Can't read {value!r:.200} as dates. Write it like 2024-03-09 or 2024-03-09T14:30.")
 
 
 def _form(answer: str) -> str:
