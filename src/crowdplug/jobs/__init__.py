@@ -5,21 +5,36 @@ values from what their user gave, and pass them on whole.
 """
 
 import os
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from enum import Enum, Flag, auto
-from functools import cache
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple, Self, cast
+from typing import Annotated, Literal, NamedTuple, cast
 
 import pandas as pd
 
-from .aggregation import DEFAULT_METHOD, Aggregator, Method, create
-from .aggregation.engine.parameters import Parameter
-from .consensus import TARGET_ACCURACY
-from .errors import InputError, option, unknown
-from .kinds import KINDS, Kind
-from .votes import Duplicates, GoldInput, VoteOptions
+from ..aggregation import DEFAULT_METHOD, Aggregator, Method, create
+from ..consensus import TARGET_ACCURACY
+from ..errors import InputError, option, unknown
+from ..kinds import KINDS, Kind
+from ..votes import Duplicates, GoldInput, VoteOptions
+from .declaring import Declared, Form, Options, Use, whole_number
+
+__all__ = [
+    "MARGIN",
+    "MODEL_VERSION",
+    "REVIEW_LIMIT",
+    "Declared",
+    "Fitting",
+    "Form",
+    "Job",
+    "Judging",
+    "Location",
+    "Pairing",
+    "Pushing",
+    "Reading",
+    "Use",
+    "whole_number",
+]
 
 MODEL_VERSION = "crowdplug"
 REVIEW_LIMIT = 100
@@ -28,44 +43,6 @@ MARGIN = 0.15
 Location = str | os.PathLike[str]
 
 
-class Use(Flag):
-    """The steps that an option bears on."""
-
-    TABLE_FILES = auto()
-    FRAMES = auto()
-    EXPORT_FILES = auto()
-    ANNOTATIONS = auto()
-    FIT = auto()
-    PUSH = auto()
-    RANK = auto()
-    PREFERENCES = auto()
-    JUDGE = auto()
-
-
-class Form(Enum):
-    """How an option's value is typed, where it is text."""
-
-    TEXT = auto()
-    COUNT = auto()
-    SHARE = auto()
-    FILE = auto()
-    FLAG = auto()
-    YES_OR_NO = auto()
-    LIST = auto()
-    REPEATED = auto()
-    PAIRS = auto()
-
-
-class Declared(NamedTuple):
-    """An option's help and use. One without a `form` can be given only in Python."""
-
-    use: Use
-    help: str
-    form: Form | None = None
-    placeholder: str = ""
-
-
-_ANY_USE = ~Use(0)
 _VOTES = Use.FRAMES | Use.ANNOTATIONS
 _BOTH_WAYS = Use.ANNOTATIONS | Use.PUSH
 
@@ -82,49 +59,8 @@ ModelVersion = Annotated[
 ]
 
 
-class _Options:
-    """What the three values share."""
-
-    @classmethod
-    @cache
-    def declarations(cls, use: Use = _ANY_USE) -> Mapping[str, Declared]:
-        """The options that bear on these steps."""
-        marks = {name: getattr(hint, "__metadata__", ()) for name, hint in cls.__annotations__.items()}
-        return {name: mark[0] for name, mark in marks.items() if mark and mark[0].use & use}
-
-    @classmethod
-    def of(cls, options: Mapping[str, object], use: Use = _ANY_USE) -> Self:
-        """The value with these options. None is the same as leaving one out."""
-        for name in options.keys() - cls.declarations(use).keys():
-            raise unknown("option", name, sorted(cls.declarations(use)))
-        return cls(**{name: value for name, value in options.items() if value is not None})
-
-    def given(self, use: Use = _ANY_USE) -> dict[str, object]:
-        """The options that are not at their default."""
-        usual = type(self)()
-        return {
-            name: value
-            for name in self.declarations(use)
-            if not isinstance(value := getattr(self, name), type(default := getattr(usual, name)))
-            or value != default
-        }
-
-    def __post_init__(self) -> None:
-        for name, declared in self.declarations().items():
-            value = getattr(self, name)
-            if getattr(type(self), name, None) == ():  # a list may come as one value, or as a generator
-                is_one = isinstance(value, str) or not isinstance(value, Iterable)
-                object.__setattr__(self, name, (value,) if is_one else tuple(value))
-            elif declared.form is Form.COUNT and value is not None:
-                object.__setattr__(self, name, whole_number(name, value))
-            elif declared.form is Form.SHARE:
-                Parameter("number", 1, "", 0, 1).check(name, value)
-        if (version := getattr(self, "model_version", MODEL_VERSION)) != (str(version).strip() or None):
-            raise InputError(option("model_version") + " must be a name, without spaces round it.")
-
-
 @dataclass(frozen=True, eq=False)
-class Reading(_Options):
+class Reading(Options):
     """What to read, and which answers in it vote."""
 
     gold: Annotated[
@@ -282,7 +218,7 @@ class Reading(_Options):
 
 
 @dataclass(frozen=True, eq=False)
-class Fitting(_Options):
+class Fitting(Options):
     """How to fit. `method` is an estimator, with its parameters."""
 
     method: Aggregator = field(default_factory=lambda: create(DEFAULT_METHOD))
@@ -301,7 +237,7 @@ class Fitting(_Options):
 
 
 @dataclass(frozen=True, eq=False)
-class Pushing(_Options):
+class Pushing(Options):
     """Where to push, and what else to write there."""
 
     dry_run: Annotated[bool, Declared(Use.PUSH, "Say what would change, and write nothing.", Form.FLAG)] = (
@@ -362,7 +298,7 @@ class Pushing(_Options):
 
 
 @dataclass(frozen=True, eq=False)
-class Pairing(_Options):
+class Pairing(Options):
     """Where votes on pairs keep their two sides, for a ranking or for preferences."""
 
     contestants: Annotated[
@@ -399,7 +335,7 @@ class Pairing(_Options):
 
 
 @dataclass(frozen=True, eq=False)
-class Judging(_Options):
+class Judging(Options):
     """How to test whether a model can stand in for a person."""
 
     margin: Annotated[
@@ -430,9 +366,3 @@ class Job(NamedTuple):
             replace(Fitting.of(fitting), method=estimator.with_params(**params)),
             Pushing.of(pushing),
         )
-
-
-def whole_number(what: str, value: object) -> int:
-    if not str(value).isdecimal() or int(str(value)) < 1:
-        raise InputError(f"{what} must be a whole number of at least 1; got {value!r}.")
-    return int(str(value))
