@@ -61,6 +61,13 @@ def test_a_dry_run_says_what_would_be_asked_for(pets, proxy, cli):
     assert proxy.writes == []
 
 
+def test_the_summary_counts_every_task_that_would_be_reopened(pets):
+    trial = pets("cd", *AGREED, overlap=2)
+    target = trial.connect().pull().aggregate()["pet"].fit.confidence.max() + 0.001
+    report = trial.connect().sync(max_votes=9, target_accuracy=target, dry_run=True)
+    assert len(report.push.asked) == report.results["pet"].figures()["actions"]["ask for another vote"] == 13
+
+
 def test_what_votes_cannot_settle_goes_to_review(pets):
     trial = pets("cdr", "cd", "cd", "cd", *AGREED, overlap=2)
     for name in "cleo", "dev":

@@ -43,8 +43,7 @@ def actions(votes: Votes, fit: Fit, target: float, audit: Audit | None = None) -
     """
     accept, ask, review = np.arange(3, dtype=np.int8)
     if fit.probabilistic:
-        gain = np.nan_to_num(1 - fit.confidence, nan=1) / np.sqrt(np.maximum(votes.per_task, 1))
-        worth_asking = (gain >= 1 - target) & (votes.per_task < MOST_VOTES)
+        worth_asking = np.isnan(fit.confidence) | could_settle(votes, fit, target, MOST_VOTES)
         codes = np.where(fit.confidence >= target, accept, np.where(worth_asking, ask, review))
     else:
         codes = np.where(votes.per_task < 2, ask, np.where(fit.tied, review, -1))
