@@ -3,6 +3,7 @@
 import json
 
 import pandas as pd
+import pytest
 
 import crowdplug as cp
 
@@ -58,3 +59,17 @@ def test_a_model_on_every_task_and_people_on_some(label_studio_env, cli, tmp_pat
     cli("dataset", *live, "--format", "preferences", "-o", tmp_path / "out.jsonl")
     written = pd.read_json(tmp_path / "out.jsonl", lines=True)
     assert written["chosen"].tolist() == [f"{min(match)}!" for match in matches[:36]]
+
+
+def test_an_account_stays_a_model_until_that_is_dropped(pets):
+    trial = pets(*["ccd", "ddd", "rrc"] * 2)
+    before = trial.connect().pull().aggregate()
+    trial.sync(models=[email("cleo")])
+    later = trial.connect().sync()
+    assert later.results["pet"].tasks[["n_votes", "n_models"]].max().tolist() == [2, 1]
+    assert f"the model's account '{email('cleo')}'" in later.summary()
+    assert later.push.writes == 0
+    with pytest.raises(cp.InputError, match="would undo"):
+        trial.connect().push(before)
+    trial.sync(replace=True)
+    assert not trial.connect().sync().results["pet"].votes.has_models

@@ -18,11 +18,10 @@ from ...kinds import Kind, kind_named
 from ...votes import Votes, encode
 from .. import stamp
 from ..codecs import Codec, Unit, Unreadable
-from ..model.snapshot import Snapshot
 from ..model.tasks import Annotation, Item, Task, TaskData, TaskId
 from . import comments
 from .ballots import Ballots
-from .decisions import KnownAnswer, Question
+from .decisions import Decisions, KnownAnswer, Question
 from .gold import COLUMNS
 from .roles import COPY, ECHO, REJECTED, Roles
 
@@ -56,11 +55,9 @@ def model_worker(version: str) -> str:
     return f"model {version}"
 
 
-def model_keys(reading: Reading, snapshot: Snapshot) -> frozenset[str]:
+def model_keys(reading: Reading, decisions: Decisions) -> frozenset[str]:
     """The workers who are models: the versions whose predictions vote, and the accounts named as such."""
-    versions = frozenset(map(model_worker, reading.with_model))
-    named = (name for name in reading.models if name not in versions and name not in reading.with_model)
-    return versions | snapshot.find_workers(named)
+    return decisions.models.union(map(model_worker, reading.with_model))
 
 
 class ControlVotes:
@@ -273,5 +270,5 @@ class ControlVotes:
         remarks = (
             f"Mended: {plural(mended, 'mark')} with offsets that were shifted, or edges off the image.",
         )
-        models = model_keys(self.reading, self.snapshot)
+        models = model_keys(self.reading, self.roles.decisions)
         return replace(votes, left_out=dict(+self.left_out), remarks=remarks if mended else (), models=models)

@@ -42,6 +42,8 @@ class Decisions:
         Stranded tasks that were declared finished.
     corrections
         The task and id of each annotation that somebody other than its author corrected from the review tab.
+    models
+        The accounts that a model annotates under.
     """
 
     reviewers: frozenset[str] = frozenset()
@@ -50,6 +52,7 @@ class Decisions:
     gold: Mapping[Question, KnownAnswer] = field(default_factory=dict)
     released: frozenset[TaskId] = frozenset()
     corrections: frozenset[tuple[TaskId, int]] = frozenset()
+    models: frozenset[str] = frozenset()
 
     def __bool__(self) -> bool:
         return any(getattr(self, name) for name in self.__dataclass_fields__)
@@ -65,6 +68,7 @@ class Decisions:
             {question: answer for each in records for question, answer in each.gold.items()},
             frozenset(task for each in records for task in each.released),
             frozenset(pair for each in records for pair in each.corrections),
+            frozenset(key for each in records for key in each.models),
         )
 
     def __sub__(self, other: "Decisions") -> "Decisions":
@@ -79,12 +83,13 @@ class Decisions:
             },
             self.released - other.released,
             self.corrections - other.corrections,
+            self.models - other.models,
         )
 
     @property
     def general(self) -> "Decisions":
         """Those about the whole project."""
-        return Decisions(self.reviewers, self.excluded, self.imported_gold)
+        return Decisions(self.reviewers, self.excluded, self.imported_gold, models=self.models)
 
     @cached_property
     def by_task(self) -> dict[TaskId, "Decisions"]:
@@ -123,6 +128,7 @@ class Decisions:
         found = {
             "reviewers": sorted(self.reviewers),
             "excluded": sorted(self.excluded),
+            "models": sorted(self.models),
             "imported_gold": self.imported_gold,
             "gold": rows,
             "released": sorted(self.released),
@@ -144,6 +150,7 @@ class Decisions:
             },
             frozenset(found.get("released", ())),
             frozenset((task, id) for task, id in found.get("corrections", ())),
+            frozenset(found.get("models", ())),
         )
 
 

@@ -25,6 +25,7 @@ def in_brief(decisions: Decisions, snapshot: Snapshot) -> list[str]:
         (decisions.gold, f"gold for {tasks(question.task for question in decisions.gold)}"),
         (decisions.reviewers, f"the reviewer {people(decisions.reviewers)}"),
         (decisions.excluded, f"the exclusion of {people(decisions.excluded)}"),
+        (decisions.models, f"the model's account {people(decisions.models)}"),
         (decisions.imported_gold, "that imported ground truth is gold"),
         (decisions.corrections, f"corrections to {tasks(task for task, _ in decisions.corrections)}"),
         (decisions.released, f"the release of {tasks(decisions.released)}"),

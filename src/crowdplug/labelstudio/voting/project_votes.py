@@ -41,7 +41,7 @@ class ProjectVotes(Mapping[str, Votes]):
     carried
         The decisions that earlier pushes recorded, unless the reading replaces them.
     decisions
-        Those, with the reading's reviewers and exclusions.
+        Those, with the reading's reviewers, exclusions and models.
     controls
         Each control that was asked for and can be read, also if it has no vote.
     related
@@ -59,7 +59,7 @@ class ProjectVotes(Mapping[str, Votes]):
         self.annotations, self.reading = annotations, reading
         self._check_models()
         self.carried = Decisions() if reading.replace else recorded(annotations, reading.model_version)
-        given = Decisions(self._reviewers(), self._excluded(), reading.imported_gold)
+        given = Decisions(self._reviewers(), self._excluded(), reading.imported_gold, models=self._models())
         self.decisions = Decisions.union(
             [self.carried, given, Decisions(corrections=corrections_in(annotations))]
         )
@@ -326,6 +326,10 @@ class ProjectVotes(Mapping[str, Votes]):
                 "user id, or make the export with `crowdplug pull`."
             )
         return frozenset(filter(None, found.values()))
+
+    def _models(self) -> frozenset[str]:
+        versions = {*self.reading.with_model, *map(model_worker, self.reading.with_model)}
+        return frozenset(self.annotations.find_workers(n for n in self.reading.models if n not in versions))
 
     def _excluded(self) -> frozenset[str]:
         models = set(map(model_worker, self.reading.with_model)) & set(self.reading.exclude)

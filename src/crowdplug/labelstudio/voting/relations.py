@@ -94,7 +94,7 @@ class Relations:
         self.pairs: dict[TaskId, list[Pair]] = {}
         self.scores: dict[TaskId, float] = {}
         asked, rows = self._ask(written)
-        models = model_keys(project_votes.reading, project_votes.annotations)
+        models = model_keys(project_votes.reading, project_votes.decisions)
         self.links = Links(_answers(rows), fit, models) if rows else None
         ways = {_name(way): way for _, _, way, _ in rows}
         decided = self.links.pairs[["label", "confidence", "tied"]].to_numpy().tolist() if self.links else ()
