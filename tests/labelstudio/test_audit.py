@@ -4,6 +4,7 @@ import json
 
 import pandas as pd
 
+from crowdplug.labelstudio import Predictions
 from crowdplug.labelstudio.sandbox import choice
 
 from .helpers import CONFIG, Trial, email, export_of, pet_tasks
@@ -45,6 +46,23 @@ def test_the_reviewers_answers_do_not_vote_for_the_labels_that_they_measure(pets
     cli("pull", "--project", trial.id, "-o", tmp_path / "export.json")
     for said in live, cli(*audit, tmp_path / "export.json", "--reviewer", email("eve")):
         assert json.loads(said.splitlines()[0])["controls"]["pet"]["audit"]["accuracy"] == 0
+
+
+def test_the_review_tab_holds_what_the_audit_does_not_accept(pets, tmp_path):
+    trial, target = pets(*["cc", "dd"] * 45, *["cd"] * 10, overlap=2), {"target_accuracy": 0.7}
+    before = trial.connect().sync(review_tab=True, **target)
+    labels, sample = before.results["pet"].labels, before.results["pet"].audit_sample(30)
+    split = set(trial.tasks[90:])
+    assert set(trial.in_tab(before.push.review_tab)) == split
+
+    # A crowd that is wrong together leaves everything to review, from a file of predictions too.
+    wrong = trial.connect().pull().aggregate(gold=dict.fromkeys(sample, "rat"), **target)
+    wrong.predictions().save(tmp_path / "predictions.json")
+    report = trial.connect().push(Predictions.load(tmp_path / "predictions.json"), review_tab=True)
+    assert set(trial.in_tab(report.review_tab)) == set(trial.tasks) - set(sample)
+
+    report = trial.sync(gold=labels[sample], replace=True, review_tab=True, **target)
+    assert len(trial.in_tab(report.review_tab)) < len(split - set(sample))
 
 
 def test_a_control_is_not_sampled_where_the_consensus_hides_it(tmp_path):

@@ -139,6 +139,9 @@ class TestTextOnRegions:
         results = export_of(tmp_path, self.CONTROLS, *tasks).aggregate()
         assert [list(predicted(results, task)) for task in (1, 2)] == [["marks"]] * 2
         assert scores(results) == scores(export_of(tmp_path, MARKS, *tasks).aggregate())
+        assert "q: not aggregated, since it is a comment box" in results.summary()
+        unanswered = export_of(tmp_path, self.CONTROLS, [self.region()] * 2).aggregate()
+        assert "nobody answered it" in unanswered.figures()["not_aggregated"]["q"]
 
 
 def ranked(**columns):

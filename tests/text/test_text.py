@@ -97,7 +97,7 @@ def test_paraphrases_are_left_whole():
 
 def test_one_badly_heard_recording_is_no_paraphrase():
     heard = ["the night rode to wear the see meats land", "a knight rowed to where the sea meets sand"]
-    assert not aggregate([*heard, "then ight road two were these eam eats lands"]).votes.kind.paraphrased
+    assert not aggregate(heard).votes.kind.paraphrased
 
 
 def test_gold_shows_whom_to_believe():

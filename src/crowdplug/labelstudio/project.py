@@ -167,9 +167,7 @@ class Project:
             report.notes.append(f"The project has {selected!r} selected, so its score column is not ours.")
         if pushing.keeps_tab:
             limit = pushing.review_limit or REVIEW_LIMIT
-            self._in_tab = tabs.keep_review_tab(
-                self._own, report, plan.doubts, predictions.target_accuracy, limit
-            )
+            self._in_tab = tabs.keep_review_tab(self._own, report, plan.for_review(predictions), limit)
         return report
 
     def sync(

@@ -15,6 +15,7 @@ from ..errors import InputError, indented, joined, option, plural, some, unknown
 from ..files import as_cell
 from ..jobs import Fitting
 from ..kinds import RegionKind
+from ..quality.tasks import ACCEPT
 from ..votes import Votes
 from . import stamp
 from .codecs import RegionCodec, Unit, codecs_for
@@ -99,8 +100,8 @@ class Results(Mapping[str, Consensus]):
     def per_region(self) -> dict[str, pd.DataFrame]:
         """For each perRegion control, a row per region: task, item, region, label, confidence and so on."""
         found = defaultdict(list)
-        for parent, tables in self._details.items():  # Several controls of regions may share one.
-            for name, table in tables.items():
+        for parent, fits in self.detail_fits.items():  # Several controls of regions may share one.
+            for name, (table, *_) in fits.items():
                 places = self._places(parent, table["key"])
                 found[name].append(pd.concat([places, table.drop(columns="key")], axis=1))
         return {
@@ -109,10 +110,18 @@ class Results(Mapping[str, Consensus]):
         }
 
     @cached_property
-    def _details(self) -> dict[str, dict[str, pd.DataFrame]]:
+    def detail_fits(self) -> dict[str, dict[str, details.DetailFit]]:
+        """By control, the fits of the perRegion controls on its regions."""
         return {
             name: details.fit_details(self._controls[name], fit, self._fitting) for name, fit in self.items()
         }
+
+    @cached_property
+    def _skipped(self) -> dict[str, str]:
+        """The controls without any consensus, with the reason."""
+        fits = (pair for own in self.detail_fits.values() for pair in own.items())
+        empty = {name: fit.why_not for name, fit in fits if self.per_region[name].empty}
+        return {**self.project_votes.skipped, **empty}
 
     @cached_property
     def relations(self) -> Relations | None:
@@ -208,7 +217,7 @@ class Results(Mapping[str, Consensus]):
             "controls": {name: consensus.figures() for name, consensus in self.items()},
             "per_region": {name: len(rows) for name, rows in self.per_region.items()},
             **({related.NAME: self.relations.figures()} if self.relations else {}),
-            "not_aggregated": dict(read.skipped),
+            "not_aggregated": dict(self._skipped),
             "unknown_labels": {str(task): sorted(labels) for task, labels in read.unknown_labels().items()},
             "held": {str(task): standing.reason for task, standing in read.held.items()},
             "carried_over": read.carried.to_json(),
@@ -217,7 +226,7 @@ class Results(Mapping[str, Consensus]):
 
     def summary(self) -> str:
         """A few lines for people."""
-        read, skipped = self.project_votes.figures(), self.project_votes.skipped
+        read, skipped = self.project_votes.figures(), self._skipped
         skips = f" and {plural(read['skips'], 'skip')}" if read["skips"] else ""
         lines = [
             f"Read {plural(read['annotations'], 'annotation')}{skips} on {plural(read['tasks'], 'task')}."
@@ -231,13 +240,12 @@ class Results(Mapping[str, Consensus]):
             )
         for name, consensus in self.items():
             lines += [f"{name}:", indented(consensus.summary())]
-        lines += [
-            f"{name}: answered for {plural(len(rows), 'region')}." for name, rows in self.per_region.items()
-        ]
+        answered = {name: len(rows) for name, rows in self.per_region.items() if len(rows)}
+        lines += [f"{name}: answered for {plural(count, 'region')}." for name, count in answered.items()]
         lines += [f"{related.NAME}: {self.relations.summary()}"] if self.relations else []
         lines += [f"{name}: not aggregated, since " + why + "." for name, why in skipped.items()]
         if skipped and self:
-            lines.append(f"Scores and actions speak only for {some([*self, *self.per_region], 10)}.")
+            lines.append(f"Scores and actions speak only for {some([*self, *answered], 10)}.")
         return joined("\n", [*lines, *self.project_votes.notes()])
 
     # As predictions
@@ -265,7 +273,23 @@ class Results(Mapping[str, Consensus]):
             proposals[id] = Proposal(origins, {} if id in held else self.parts(id), held.get(id))
         target = min((consensus.target_accuracy for consensus in self.values()), default=TARGET_ACCURACY)
         min_votes = min_votes or self.project_votes.reading.min_votes
-        return Predictions(annotations.project, proposals, self.covers, min_votes, target, self._decisions())
+        audited = {
+            name: self._accepted(name)
+            for name, fit in self.items()
+            if fit.measured and not self._controls[name].codec.is_remark(fit.votes.kind)
+        }
+        return Predictions(project, proposals, self.covers, min_votes, target, self._decisions(), audited)
+
+    def _accepted(self, control: str) -> frozenset[TaskId]:
+        """The tasks whose answers are all accepted. No audit measures details, so those must be sure."""
+        fit, units = self[control], self._controls[control].units
+        least = details.least_scores(self.detail_fits[control].values())
+        accepted: dict[TaskId, bool] = {}
+        for key, action in fit.actions[fit.labels.notna()].items():
+            if self.covers is not None or self.shows(control, units[key]):
+                task, is_sure = units[key].task.id, least.get(key, 1) >= fit.target_accuracy
+                accepted[task] = accepted.get(task, True) and action == ACCEPT and is_sure
+        return frozenset(task for task, is_accepted in accepted.items() if is_accepted)
 
     @cached_property
     def _parts(self) -> dict[TaskId, Parts]:
@@ -290,7 +314,7 @@ class Results(Mapping[str, Consensus]):
         for name, consensus in self.items():
             control, gold = self._controls[name], set(consensus.votes.tasks[consensus.votes.gold.task])
             known: dict[tuple[int, float, bool], Parts] = {}
-            for key, items, score in details.decode(control, consensus, self._details[name]):
+            for key, items, score in details.decode(control, consensus, self.detail_fits[name]):
                 task, index = control.units[key]
                 if index is not None:
                     items = [{**item, "item_index": index} for item in items]
@@ -304,7 +328,7 @@ class Results(Mapping[str, Consensus]):
         return by_task
 
     def _decisions(self) -> Decisions:
-        """What these fits rest on. A refit may have gold and exclusions that the reading did not."""
+        """What these fits rest on. A refit may have gold, exclusions and models that the reading did not."""
         read = self.project_votes
         voting = {key for fit in self.values() for key in fit.votes.workers}
         left_out = {
@@ -325,7 +349,11 @@ class Results(Mapping[str, Consensus]):
                     earlier = read.decisions.gold.get(question)
                     replaces = stamp.answer_hash(earlier.result) if earlier else None
                     gold[question] = KnownAnswer(items, last_change(unit.task), reviewed, replaces)
-        return replace(read.decisions, excluded=(read.excluded - voting) | left_out, gold=gold)
+        models = {
+            str(key) for fit in self.values() for key in fit.votes.models
+        } & self.annotations.names.keys()
+        excluded = (read.excluded - voting) | left_out
+        return replace(read.decisions, excluded=excluded, gold=gold, models=read.decisions.models | models)
 
 
 def _gold_table(votes: Votes) -> pd.DataFrame:

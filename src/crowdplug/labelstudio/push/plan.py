@@ -64,6 +64,18 @@ class Plan:
             self.doubts.pop(task, None)
             self.settled.discard(task)
 
+    def for_review(self, predictions: Predictions) -> dict[TaskId, float]:
+        """The doubts that are not accepted. Where the predictions have no word, the score decides."""
+        return {
+            task: score
+            for task, score in self.doubts.items()
+            if (
+                predictions.needs_review(task, self.wanted[task])
+                if self.wanted.get(task) and task not in self.held
+                else score < predictions.target_accuracy
+            )
+        }
+
 
 class Planner:
     """Compares predictions with the projects as they are now. We write to the first of them."""

@@ -55,7 +55,8 @@ class Proposal(NamedTuple):
 class Predictions:
     """A proposal for every task that was read, and the decisions that they rest on.
 
-    `covers` names the controls that it is for; None is all.
+    `covers` names the controls that it is for; None is all. `accepted` has, for each control with an audit,
+    the tasks that this accepts.
     """
 
     project: int | None
@@ -64,6 +65,14 @@ class Predictions:
     min_votes: int | None = None
     target_accuracy: float = TARGET_ACCURACY
     decisions: Decisions = field(default_factory=Decisions)
+    accepted: Mapping[str, frozenset[TaskId]] = field(default_factory=dict)
+
+    def needs_review(self, task: TaskId, parts: Parts) -> bool:
+        """An audit overrules its control's confidence."""
+        return any(
+            task not in self.accepted[name] if name in self.accepted else part.score < self.target_accuracy
+            for name, part in parts.items()
+        )
 
     def save(self, path: Location) -> None:
         with files.whole(path) as (draft,), draft.open("wb") as file:
@@ -72,6 +81,7 @@ class Predictions:
     def _lines(self) -> Iterator[bytes]:
         head = {"format": FORMAT, "version": VERSION, "project": self.project, "covers": self.covers}
         head |= {"min_votes": self.min_votes, "target_accuracy": self.target_accuracy}
+        head |= {"accepted": {name: sorted(tasks, key=str) for name, tasks in self.accepted.items()}}
         yield as_text({**head, "decisions": self.decisions.to_json()})[:-1] + b',"predictions":['
         answers: dict[int, bytes] = {}  # many tasks share their parts
         for position, (task, (origins, parts, held)) in enumerate(self.proposals.items()):
@@ -117,6 +127,7 @@ class Predictions:
                 found["min_votes"],
                 found["target_accuracy"],
                 _decisions(found),
+                {name: frozenset(tasks) for name, tasks in found.get("accepted", {}).items()},
             )
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise InputError(f"{path} is damaged ({error!r}). {remedy}") from None

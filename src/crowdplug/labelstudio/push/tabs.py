@@ -41,10 +41,9 @@ def address(mirror: Mirror, tab: int) -> str:
 
 
 def keep_review_tab(
-    mirror: Mirror, report: PushReport, scores: Mapping[TaskId, float], target: float, limit: int
+    mirror: Mirror, report: PushReport, doubtful: Mapping[TaskId, float], limit: int
 ) -> list[TaskId]:
     """Put the least sure tasks in the tab, and return them."""
-    doubtful = {task: score for task, score in scores.items() if score < target}
     tasks = sorted(sorted(doubtful, key=lambda task: (doubtful[task], task))[: min(limit, LONGEST_TAB)])
     more = f", the least sure of {len(doubtful):,}" if len(doubtful) > len(tasks) else ""
     more += " (a tab holds no more)" if more and limit > LONGEST_TAB else ""

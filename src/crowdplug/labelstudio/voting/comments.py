@@ -7,6 +7,7 @@ from ..codecs import Codec
 from ..model.snapshot import Snapshot
 
 FEW = "in a field that most left empty"
+COMMENT_BOX = "it is a comment box that few people fill in"
 Turnout = tuple[int, int]
 """On one question: how many filled the field in, and how many were shown it."""
 
@@ -30,8 +31,7 @@ def is_comment_box(turnouts: Iterable[Turnout]) -> bool:
 def comment_boxes(codecs: Mapping[str, Codec], snapshot: Snapshot) -> dict[str, str]:
     """Each with the reason for leaving it out. A project that has no other controls keeps them."""
     found: dict[str, str] = {
-        name: "it is a comment box that few people fill in. To aggregate it all the same, give "
-        + option("controls", [name])
+        name: f"{COMMENT_BOX}. To aggregate it all the same, give " + option("controls", [name])
         for name, codec in codecs.items()
         if codec.may_be_left_out and is_comment_box(_turnouts(codec, snapshot))
     }

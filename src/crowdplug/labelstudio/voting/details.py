@@ -1,10 +1,11 @@
 """The consensus of perRegion controls, on each region, among those who marked that region."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple, cast
 
+import numpy as np
 import pandas as pd
 
 from ... import api
@@ -21,6 +22,23 @@ from .roles import COPY, ECHO
 COLUMNS = ["key", "region", "label", "confidence", "n_votes", "tied"]
 
 
+class DetailFit(NamedTuple):
+    """One perRegion control's consensus. `table` has `COLUMNS`, and a row for each task of `result`.
+
+    Where there is none, `why_not` completes "not aggregated, since ...".
+    """
+
+    table: pd.DataFrame
+    result: Consensus | None = None
+    is_remark: bool = False
+    why_not: str = ""
+
+    @property
+    def scores(self) -> np.ndarray:
+        """By row, the confidence that counts towards the task's score."""
+        return np.ones(len(self.table)) if self.is_remark else self.table["confidence"].to_numpy()
+
+
 class _Mark(NamedTuple):
     """One person's region, with its items, and the region of the consensus that it was paired with.
 
@@ -34,13 +52,22 @@ class _Mark(NamedTuple):
     region: Region
 
 
-def fit_details(control: ControlVotes, consensus: Consensus, fitting: Fitting) -> dict[str, pd.DataFrame]:
-    """For each perRegion control of these regions, a row per region with `COLUMNS`."""
+def fit_details(control: ControlVotes, consensus: Consensus, fitting: Fitting) -> dict[str, DetailFit]:
+    """For each perRegion control of these regions."""
     regions = control.codec
     if not isinstance(regions, RegionCodec) or not regions.details:
         return {}
     marks, models = list(_marks(control, regions, consensus)), set(consensus.votes.models)
     return {codec.control.name: _fit(regions, codec, marks, models, fitting) for codec in regions.details}
+
+
+def least_scores(fits: Iterable[DetailFit]) -> dict[Hashable, float]:
+    """By unit, the score of its least sure detail."""
+    least: dict[Hashable, float] = {}
+    for fit in fits:
+        for key, score in zip(fit.table["key"], fit.scores.tolist(), strict=True):
+            least[key] = min(least.get(key, 1.0), score)
+    return least
 
 
 def _marks(control: ControlVotes, codec: RegionCodec, consensus: Consensus) -> Iterator[_Mark]:
@@ -87,7 +114,7 @@ def _with_quorum(asked: list[tuple[_Mark, object]]) -> list[tuple[_Mark, object]
 
 def _fit(
     regions: RegionCodec, codec: Codec, marks: list[_Mark], models: set[Hashable], fitting: Fitting
-) -> pd.DataFrame:
+) -> DetailFit:
     control, asked = codec.control, []
     for mark in marks:
         if regions.may_show(control, mark.region[-1]) and regions.may_show(control, mark.their_class):
@@ -95,10 +122,12 @@ def _fit(
             may_be_hidden = not items and control.conditions
             if not may_be_hidden and (items or mark.answer.label is not None):
                 asked.append((mark, codec.label_of(codec.of_pieces(items), mark.unit)))
+    is_answered = any(label is not None for _, label in asked)
     if codec.may_be_left_out:
         asked = _with_quorum(asked)
     if not (asked := [(mark, label) for mark, label in asked if label is not None]):
-        return pd.DataFrame(columns=COLUMNS)
+        why_not = comments.COMMENT_BOX if is_answered else "nobody answered it for a region that was kept"
+        return DetailFit(pd.DataFrame(columns=COLUMNS), why_not=why_not)
     questions = sorted({(mark.unit.key, mark.region) for mark, _ in asked}, key=repr)
     number = {question: position for position, question in enumerate(questions)}
     units = {mark.unit.key: mark.unit for mark, _ in asked}
@@ -116,13 +145,13 @@ def _fit(
     result = codec.settle(api.fit(votes, fitting, control=control.name))
     keys, places = zip(*questions, strict=True)
     columns = keys, places, result.labels.to_numpy(), result.fit.confidence, votes.per_task, result.fit.tied
-    table = pd.DataFrame(dict(zip(COLUMNS, columns, strict=True)))
-    table.attrs["is_remark"] = codec.is_remark(votes.kind)
-    return table
+    return DetailFit(
+        pd.DataFrame(dict(zip(COLUMNS, columns, strict=True))), result, codec.is_remark(votes.kind)
+    )
 
 
-def decode(control: ControlVotes, consensus: Consensus, tables: dict[str, pd.DataFrame]) -> Iterator[Decoded]:
-    """Items for every unit that has a label. Regions get their scores, and their details from `tables`."""
+def decode(control: ControlVotes, consensus: Consensus, fits: dict[str, DetailFit]) -> Iterator[Decoded]:
+    """Items for every unit that has a label. Regions get their scores, and their details from `fits`."""
     codec, regions = control.codec, consensus.regions
     if not isinstance(codec, RegionCodec) or regions is None:
         yield from codec.decode(consensus, control.units)
@@ -133,11 +162,11 @@ def decode(control: ControlVotes, consensus: Consensus, tables: dict[str, pd.Dat
         scores[key][region] = confidence
     details: dict[Hashable, dict[Region, list[Detail]]] = defaultdict(lambda: defaultdict(list))
     for each in codec.details:
-        table = tables[each.control.name]
-        for key, region, label, confidence, *_ in table.itertuples(index=False):
-            details[key][tuple(region)].append(
-                Detail(each, label, 1 if table.attrs["is_remark"] else confidence)
-            )
+        fit = fits[each.control.name]
+        for (key, region, label, *_), score in zip(
+            fit.table.itertuples(index=False), fit.scores, strict=True
+        ):
+            details[key][tuple(region)].append(Detail(each, label, score))
     for (key, label), score in zip(consensus.labels.items(), consensus.fit.confidence, strict=True):
         if label is not None:
             least = min([score, *(each.confidence for found in details[key].values() for each in found)])
