@@ -1,11 +1,11 @@
-"""Segments and relations as the Review panel draws them, in a real browser."""
+"""Segments, relations and the texts of regions as the Review panel draws them, in a real browser."""
 
 import pytest
 from crowdplug.widgets.report import report_page
 from playwright.sync_api import expect
 
 from tests.labelstudio.helpers import export_of, item
-from tests.regions.test_relations import FEARS, KNOWS, project, result
+from tests.regions.test_relations import CONTROLS, DATA, FEARS, KNOWS, project, result
 
 from .lab import Watched
 
@@ -53,3 +53,26 @@ def test_a_relation_shows_who_drew_what_and_lights_its_regions(review, tmp_path)
     expect(row.locator(".cp-voter small")).to_have_text(["← knows", "← knows", "← fears", "not related"])
     row.hover()
     expect(page.locator(".cp-lit")).to_have_count(2)
+
+
+def test_a_doubtful_relation_moves_its_task_up_the_queue(review, tmp_path):
+    sure, disputed = ({"data": DATA, "results": [result(KNOWS), result(other)]} for other in (KNOWS, FEARS))
+    page = review(export_of(tmp_path, CONTROLS, sure, sure, disputed, sure))
+    expect(page.locator("[data-relation] .cp-voter small")).to_have_text(["← knows", "← fears"])
+
+
+def test_a_regions_text_shows_who_typed_what_and_moves_its_task_up_the_queue(review, tmp_path):
+    def marked(text):
+        span = {"start": 0, "end": 4}
+        label = item("marks", "labels", span | {"labels": ["A"]}, id="r")
+        return [label, item("reads", "textarea", span | {"text": [text]}, id="r")]
+
+    controls = """<Labels name="marks" toName="text"><Label value="A"/></Labels>
+    <TextArea name="reads" toName="text" perRegion="true"/>"""
+    heard = ["Put the <b>kettle on", "Put the <b>cattle on", "Put the <b>kettle on"]
+    page = review(export_of(tmp_path, controls, *[[marked("Well then")] * 3] * 3, [*map(marked, heard)]))
+    row = page.locator("[data-detail]")
+    expect(row.locator(".cp-prose")).to_have_text([heard[0], *heard])
+    expect(row.locator("mark")).to_have_text(["cattle"])
+    row.hover()
+    expect(page.locator(".cp-lit")).to_have_count(1)

@@ -56,7 +56,7 @@ def blind_task(outcome: Outcome, code: int) -> View:
     offered = {digest([view["task"], each]): each for each in [label, *(vote["answer"] for vote in given)]}
     answers = [] if votes.kind.questions else [offered[key] for key in sorted(offered)]
     hidden: View = dict.fromkeys(["label", "confidence", "spread", "action"])
-    hidden |= {"blind": True, "tied": False, "regions": [], "relations": []}
+    hidden |= {"blind": True, "tied": False, "regions": [], "relations": [], "details": []}
     hidden["votes"] = [
         {"worker": f"Answer {letter}", "answer": answer, "accuracy": None}
         for letter, answer in zip(ascii_uppercase, answers, strict=False)

@@ -15,6 +15,7 @@ from ..state.data import LabelData, Shown, digest
 from ..state.decisions import GoldLabel
 from ..state.feedback import explain
 from ..state.workspace import Outcome
+from .details import details_view, scores
 from .plain import View, as_sent, brief, clipped, number, written
 from .relations import relations_view
 
@@ -46,7 +47,7 @@ def queue(outcome: Outcome, decided: Decided, gold: bool = False) -> list[int]:
 
 
 def _least_sure_first(outcome: Outcome) -> np.ndarray:
-    return np.argsort(outcome.result.fit.confidence, kind="stable")
+    return np.argsort(outcome.once(scores), kind="stable")
 
 
 def first_text(outcome: Outcome, task: Hashable) -> str:
@@ -68,7 +69,7 @@ def queue_row(outcome: Outcome, decided: Decided, code: int) -> View:
         "task": str(votes.tasks[code]),
         "text": first_text(outcome, votes.tasks[code]),
         "label": brief(_label(outcome, decided, code), votes.kind),
-        "confidence": number(outcome.result.fit.confidence[code]),
+        "confidence": number(outcome.once(scores)[code]),
     }
 
 
@@ -107,7 +108,9 @@ def task_view(outcome: Outcome, decided: Decided, code: int) -> View:
     }
     if isinstance(kind, RegionKind):
         percent = outcome.data.in_percent(outcome.recipe.control, task)
-        view |= {"relations": relations_view(outcome, code)}
+        if (score := outcome.once(scores)[code]) < min(row["confidence"], result.target_accuracy):
+            view |= {"confidence": number(score), "action": None}  # the advice was on the regions alone
+        view |= {"relations": relations_view(outcome, code), "details": details_view(outcome, code)}
         return view | {"regions": _regions(outcome, kind, code), "percent": percent} | kind.for_drawing()
     if kind.questions is Questions.PER_STEP:
         return view | {"answers": outcome.once(_given_answers)}

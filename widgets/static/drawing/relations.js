@@ -2,6 +2,7 @@
 import { h } from "../parts/dom.js";
 import { badge, cutName } from "../parts/elements.js";
 import { percent, shortNames, workerName } from "../parts/format.js";
+import { pointingAt } from "./pointing.js";
 
 /** Arrows in words, for a pair whose first region stands on the left. */
 const inWords = (arrows) =>
@@ -13,21 +14,9 @@ export function relationList({ relations }) {
     const names = shortNames(votes.map(({ worker }) => worker));
     const chip = (vote, at) =>
       h("span.cp-voter", cutName(workerName(names[at])), h("small", inWords(vote.arrows)));
-    const light = (isOn) => (event) => {
-      const places = ends.map(({ region }) => region.join(" "));
-      for (const each of event.currentTarget.closest(".cp-task").querySelectorAll(".cp-best [data-region]")) {
-        each.classList.toggle("cp-lit", isOn && places.includes(each.dataset.region));
-      }
-    };
-    const pointing = {
-      onmouseenter: light(true),
-      onmouseleave: light(false),
-      onfocus: light(true),
-      onblur: light(false),
-    };
     return h(
       "div.cp-answer",
-      { "data-relation": inWords(arrows), tabindex: 0, ...pointing },
+      { "data-relation": inWords(arrows), ...pointingAt(ends.map(({ region }) => region)) },
       h(
         "span.cp-row.cp-relation",
         h("strong.cp-wrap", h("bdi", ends[0].name)),
