@@ -3,7 +3,6 @@
 import copy
 import datetime
 import re
-from collections.abc import Hashable, Iterable
 from typing import Self
 
 import numpy as np
@@ -11,24 +10,18 @@ import pandas as pd
 
 from .._core.arrays import Codes
 from ..errors import InputError, some
-from .base import Json, Rename, is_blank
+from .base import is_blank
 from .classes import NOMINAL
-from .structures import Simulated
+from .structures import Written
 
 
-class Dates(Simulated[str]):
+class Dates(Written):
     name = "dates"
     summary = "a date or a time"
     default_method = "dates"
     baseline_method = "commonest"
     samples = ("2024-03-09", "2024-09-03")
-    categorical = False
-    ordered = False
-    numeric = False
-    nested = False
-    has_classes = False
     graded = False
-    questions = None
     score_name = "accuracy"
     coefficients = NOMINAL
 
@@ -44,18 +37,6 @@ class Dates(Simulated[str]):
             raise InputError(
                 f"{answer!r:.200} is not written as the votes are. Write it like {self.forms[0]!r}."
             )
-        return answer
-
-    def write(self, answer: str) -> Json:
-        return answer
-
-    def show(self, answer: str) -> str:
-        return answer
-
-    def classes_of(self, answer: str) -> Iterable[Hashable]:
-        return ()
-
-    def renamed(self, answer: str, rename: Rename) -> str:
         return answer
 
     def scaled_to(self, task: Codes, answers: np.ndarray) -> Self:

@@ -1,15 +1,15 @@
-"""What kinds share whose answers have parts, and are held as Python objects."""
+"""What kinds share whose answers have parts or are typed, and are held as Python objects."""
 
 import json
 import re
 from abc import abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Hashable, Iterable
 from typing import ClassVar
 
 import numpy as np
 
 from ..errors import InputError
-from .base import COLLECTIONS, Answer, Kind, is_blank
+from .base import COLLECTIONS, Answer, Json, Kind, Rename, is_blank
 
 
 class Simulated(Kind[Answer]):
@@ -22,6 +22,29 @@ class Simulated(Kind[Answer]):
     @abstractmethod
     def random_vote(self, truth: Answer, accuracy: float, rng: np.random.Generator) -> Answer:
         """The answer of a simulated worker, who gets each part right with this chance."""
+
+
+class Written(Simulated[str]):
+    """An answer is one string that somebody typed, and has no classes."""
+
+    categorical = False
+    ordered = False
+    numeric = False
+    nested = False
+    has_classes = False
+    questions = None
+
+    def write(self, answer: str) -> Json:
+        return answer
+
+    def show(self, answer: str) -> str:
+        return answer
+
+    def classes_of(self, answer: str) -> Iterable[Hashable]:
+        return ()
+
+    def renamed(self, answer: str, rename: Rename) -> str:
+        return answer
 
 
 class Structure(Simulated[Answer]):

@@ -3,7 +3,6 @@
 import copy
 import unicodedata
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
 from typing import Self
 
 import numpy as np
@@ -11,15 +10,15 @@ import pandas as pd
 
 from .._core.arrays import Codes, Floats
 from ..errors import InputError
-from .base import COLLECTIONS, Json, Kind, Rename, is_blank
+from .base import COLLECTIONS, Kind, is_blank
 from .paraphrases import are_paraphrases
-from .structures import Simulated
+from .structures import Written
 from .words import closeness, words
 
 _SYLLABLES = [first + second for first in "bdklmnprst" for second in "aeiou"]
 
 
-class Text(Simulated[str]):
+class Text(Written):
     """Whether the answers are `paraphrased`, and not attempts at one wording, is learnt from the votes."""
 
     name = "text"
@@ -27,14 +26,8 @@ class Text(Simulated[str]):
     default_method = "text"
     baseline_method = "rover"
     samples = ("The kettle is on.", "The cattle is in.")
-    categorical = False
-    ordered = False
-    numeric = False
-    nested = False
-    has_classes = False
     graded = True
     prefilled = True
-    questions = None
     score_name = "accuracy"
     coefficients = ("similarity",)
 
@@ -48,18 +41,6 @@ class Text(Simulated[str]):
                 return None
             value = str(int(value) if isinstance(value, float) and value.is_integer() else value)
         return unicodedata.normalize("NFC", value.replace("\r\n", "\n").strip()) or None
-
-    def write(self, answer: str) -> Json:
-        return answer
-
-    def show(self, answer: str) -> str:
-        return answer
-
-    def classes_of(self, answer: str) -> Iterable[Hashable]:
-        return ()
-
-    def renamed(self, answer: str, rename: Rename) -> str:
-        return answer
 
     def similarity(self, first: str, second: str) -> float:
         """One less the edits of whole words that turn one into the other, as a share of the longer."""
