@@ -14,6 +14,7 @@ from crowdplug import InputError
 from crowdplug._core.exports import without_ids
 from crowdplug.labelstudio import Annotations, LabelConfig, stamp
 from crowdplug.labelstudio.model import decoding
+from crowdplug.labelstudio.model.packing import packed_result
 from crowdplug.labelstudio.sandbox import choice
 from crowdplug.labelstudio.voting.roles import Roles
 
@@ -69,7 +70,7 @@ TASKS = st.lists(
 @given(st.lists(ITEMS, max_size=4), st.sampled_from([None, 1]))
 def test_a_result_means_the_same_without_its_ids(items, indent):
     text = json.dumps(items, indent=indent).encode()
-    assert decoding._packed(without_ids(text)) == decoding._packed(text)
+    assert packed_result(without_ids(text)) == packed_result(text)
 
 
 def test_equal_answers_have_equal_texts():

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from .codecs import codec_of
-from .model.decoding import as_text
+from .model.schema import as_text
 from .model.tasks import RELATIONS, STAMP_KEY, Annotation, Item, Json, unpack
 
 VERSION = 2

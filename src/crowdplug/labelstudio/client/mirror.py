@@ -50,8 +50,8 @@ class Mirror:
         self.tasks: dict[TaskId, Task] = {}
         self.listing, self.is_followed = Listing(server, project), False
         self._listed_at: datetime | None = None
-        self._newest_seen = 0.0
-        self._whole: dict[TaskId, tuple[Task, Task]] = {}
+        self._last_news = 0.0
+        self._with_predictions: dict[TaskId, tuple[Task, Task]] = {}
         self._snapshot: tuple[tuple[object, ...], Snapshot] | None = None
         self.revision = 0
         self._emails: dict[str, str] = {}
@@ -76,7 +76,7 @@ class Mirror:
             )
         newest = latest["tasks"][0]["updated_at"] if latest["tasks"] else None
         if newest != self._newest:
-            self._newest_seen = time.monotonic()
+            self._last_news = time.monotonic()
         counts = [settings.get(name) for name in _COUNTS]
         # The counts show what the times miss: bulk actions, and changes that were committed late.
         astray = (
@@ -120,23 +120,25 @@ class Mirror:
         # Changing a prediction, as another push does to record a decision, moves its task's time.
         is_stale = newest != self._newest or settings["total_predictions_number"] != len(self.predictions)
         if list_predictions or changed or is_stale:
-            is_calm = time.monotonic() - self._newest_seen > _LATE.total_seconds()
+            # Soon after a change its predictions may be yet to come, so the next listing reaches back.
+            is_calm = time.monotonic() - self._last_news > _LATE.total_seconds()
             self.list_predictions()
             self._listed_at = datetime.fromisoformat(newest) - _LATE * (not is_calm) if newest else None
         self.settings, self.tasks, self._newest = settings, tasks, newest
         self.revision += changed
 
     def snapshot(self) -> Snapshot:
+        """A task that has not changed is the same object as in the last one, which spares a push work."""
         answers = self.listing.answers
         sources = self.tasks, answers, self._emails, self._in_review, self.settings["label_config"]
         settings = OverlapSettings.of(self.settings)
         if not self._snapshot or self._snapshot[0] != (*sources, settings):
             whole = {}
             for id in sorted(self.tasks):
-                task, own, before = self.tasks[id], answers.get(id, ()), self._whole.get(id)
+                task, own, before = self.tasks[id], answers.get(id, ()), self._with_predictions.get(id)
                 is_same = before and before[0] is task and before[1].predictions is own
                 whole[id] = before if before and is_same else (task, task._replace(predictions=own))
-            self._whole, tasks = whole, {id: pair[1] for id, pair in whole.items()}
+            self._with_predictions, tasks = whole, {id: pair[1] for id, pair in whole.items()}
             made = Snapshot(
                 self.config(),
                 tasks,

@@ -17,7 +17,8 @@ from ...errors import InputError, option, some
 from ...files.reading.formats import ascii_start, is_json
 from ...jobs import Location
 from ..model.config import LabelConfig
-from ..model.decoding import Entry, Text, as_text, decoded, entries_in, read_tasks
+from ..model.decoding import read_tasks
+from ..model.schema import Entry, Text, as_text, decoded, entries_in
 from ..model.snapshot import OverlapSettings, Snapshot
 from ..model.tasks import Task, TaskId
 from ..progress import Report

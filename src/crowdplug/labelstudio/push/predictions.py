@@ -11,7 +11,7 @@ from ...consensus import TARGET_ACCURACY
 from ...errors import InputError
 from ...jobs import Location
 from .. import stamp
-from ..model.decoding import as_text
+from ..model.schema import as_text
 from ..model.tasks import Annotation, Json, Task, TaskId
 from ..voting.decisions import Decisions, read_first_version
 from ..voting.states import Standing, State

@@ -1,0 +1,63 @@
+"""Results and predictions in the small form in which we hold them, where equal ones are one object."""
+
+from functools import lru_cache
+
+from msgspec import UNSET, Raw
+
+from .schema import RESULT, Meta, RawItem, RawPrediction, RawResult, encode_json
+from .tasks import RELATIONS, Json, ModelAnswer, pack, stamp_in, timestamp
+
+_shared = lru_cache(maxsize=4096)(pack)
+
+
+def model_answer(row: RawPrediction) -> ModelAnswer:
+    items = row.result if isinstance(row.result, list) else []
+    stamps = (
+        (_stamp(item) for item in items if isinstance(item, RawItem)) if items else [stamp_in(row.neighbors)]
+    )
+    stamp = next(filter(None, stamps), None)
+    if stamp and stamp.get("v") != 1:  # without what concerns its own answer, most stamps are equal
+        stamp = {key: value for key, value in stamp.items() if key not in ("hash", "controls")} or stamp
+    packed_stamp = _shared(encode_json([stamp])) if stamp else b""
+    updated = timestamp(row.updated_at) or 0.0
+    return ModelAnswer(row.id or 0, str(row.model_version), _pack_result(items), packed_stamp, updated)
+
+
+def _stamp(item: RawItem) -> Json | None:
+    found = item.meta.crowdplug if isinstance(item.meta, Meta) else None
+    return found if isinstance(found, dict) else None
+
+
+@lru_cache(maxsize=1024)
+def packed_result(result: bytes) -> bytes:
+    """From its JSON text. Most of a project's results recur, and are decoded once."""
+    return _pack_result(RESULT.decode(result))
+
+
+def _pack_result(result: RawResult) -> bytes:
+    """Ids only tie items to their regions. Renumbering them makes equal answers equal, and so held once."""
+    ids: dict[object, int] = {}
+    items: list[RawItem] = []
+    for item in result if type(result) is list else ():
+        if type(item) is not RawItem:
+            continue
+        if type(item.from_name) is str and bytes(item.value)[:1] == b"{":
+            item.id = ids.setdefault(str(item.id) if item.id else len(items), len(ids))
+            if item.meta is not None or item.stamp is not None:
+                item.meta, item.stamp = None, _mark(_stamp(item))
+            items.append(item)
+        elif item.from_id is not UNSET:
+            ends = [ids.setdefault(str(end), len(ids)) for end in (item.from_id, item.to_id)]
+            value = {"from_id": ends[0], "to_id": ends[1], "direction": item.direction or "right"}
+            raw = Raw(encode_json(value | {"labels": item.labels or []}))
+            items.append(RawItem(ids.setdefault(len(items), len(ids)), RELATIONS, None, "relation", raw))
+    return _shared(encode_json(items))
+
+
+def _mark(stamp: Json | None) -> Json | None:
+    """What an item keeps of our stamp: enough to tell whether it is still our answer."""
+    if not stamp:
+        return None
+    return {"v": stamp.get("v"), "hash": stamp.get("hash")} | {
+        key: stamp[key] for key in stamp.keys() & {"relations"}
+    }
