@@ -7,7 +7,6 @@ import numpy as np
 from crowdplug import Consensus
 from crowdplug.kinds import Region, RegionKind
 from crowdplug.kinds.base import show_class, write_class
-from crowdplug.kinds.text import Text
 from crowdplug.labelstudio import Results
 from crowdplug.labelstudio.voting.details import least_scores
 
@@ -61,7 +60,8 @@ def details_view(outcome: Outcome, code: int) -> list[View]:
             region_view(outcome, code, agreed[at], at) | _answers(result, row, results.annotations.names)
             for at, row in sorted(zip(map(position.__getitem__, listed), listed.index, strict=True))
         ]
-        views.append({"control": name, "by_word": isinstance(result.votes.kind, Text), "rows": rows})
+        by_word = result.votes.kind.graded and not result.votes.kind.nested
+        views.append({"control": name, "by_word": by_word, "rows": rows})
     return views
 
 
