@@ -1,13 +1,17 @@
 """Relations, which are decided once their regions are matched."""
 
+import copy
 import json
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import crowdplug as cp
 from benchmarks import relations as benchmark
 from crowdplug.labelstudio import Predictions
+from crowdplug.labelstudio.model.tasks import RELATIONS
 from crowdplug.labelstudio.push.parts import to_result
 
 from ..labelstudio.helpers import Trial, email, export_of, item
@@ -145,6 +149,117 @@ def test_tables_files_and_training_sets_hold_them(tmp_path):
         ["Mia", "Cleo"],
     ]
     assert "2 relations between regions" in cp.dataset(results, tmp_path / "names.conll").summary()
+
+
+MIA, BEN, CLEO = [0, 3, "A"], [8, 11, "A"], [16, 20, "B"]
+
+
+def gold(*rows, task=1):
+    frame = pd.DataFrame(rows).reindex(columns=range(3)).set_axis(["region", "label", "mutual"], axis=1)
+    return frame.assign(task=task, control="relations")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("answers", "rows", "expected"),
+    [
+        ([result(KNOWS)] * 2, [([BEN, MIA], "fears")], [FEARS]),
+        ([result(KNOWS)] * 2, [(None, [])], []),
+        ([result()] * 2, [([CLEO, MIA], ["knows"], "yes")], [BOTH]),
+        ([result(without=name) for name in ("mia", "ben", "ben", "mia")], [([BEN, MIA], "knows")], [KNOWS]),
+    ],
+    ids=["another label", "none", "undrawn", "nobody marked both"],
+)
+def test_given_gold_holds_and_is_no_vote(tmp_path, answers, rows, expected):
+    regions = pd.DataFrame({"task": 1, "control": "names", "label": [[MIA, BEN]]})
+    given = pd.concat([gold(*rows), regions])
+    before = given.copy()
+    results = project(tmp_path, *answers).aggregate(gold=given)
+    parts = results.parts(1)
+    assert (drawn(to_result(parts)), parts[RELATIONS][1:]) == (expected, (1, True))
+    assert results.workers()["worker"].nunique() == len(answers)
+    pd.testing.assert_frame_equal(given, before)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "jsonl", "parquet"])
+def test_our_own_rows_serve_as_gold(tmp_path, suffix):
+    table = project(tmp_path, *[result(KNOWS, BOTH)] * 2).aggregate().table()
+    cp.write(table, tmp_path / f"gold.{suffix}")
+    given = cp.read_gold(tmp_path / f"gold.{suffix}", as_typed=True)
+    results = project(tmp_path, *[result(FEARS)] * 2).aggregate(gold=given)
+    assert drawn(to_result(results.parts(1))) == [KNOWS, BOTH]
+
+
+@pytest.mark.parametrize(
+    ("row", "said"),
+    [
+        (([MIA], "knows"), "Give two regions"),
+        ((None, "knows"), "Give two regions"),
+        (([MIA, [8, 11, "C"]], "knows"), "Give two regions"),
+        (("[[0, 3", "knows"), "Can't read"),
+        (([MIA, BEN], "knew"), "'knew', which the label config lacks"),
+        (([MIA, BEN], "knows", "perhaps"), "mutual column"),
+    ],
+)
+def test_bad_gold_is_named(tmp_path, row, said):
+    with pytest.raises(cp.InputError, match=said):
+        project(tmp_path, result(KNOWS)).aggregate(gold=gold(row))
+
+
+@pytest.mark.slow
+def test_gold_that_lacks_a_region_or_contradicts_a_review_is_named(tmp_path):
+    annotations, given = project(tmp_path, *[result(KNOWS, without="cleo")] * 2), gold(([MIA, CLEO], []))
+    assert (
+        "1 task (1) relates a region that the consensus lacks" in annotations.aggregate(gold=given).summary()
+    )
+    options = {"gold": gold(([BEN, MIA], "fears")), "reviewer": email("ada")}
+    with pytest.raises(cp.InputError, match="differs from the relations"):
+        annotations.aggregate(**options).parts(1)
+    assert drawn(to_result(annotations.aggregate(**options, replace=True).parts(1))) == [FEARS]
+
+
+def test_gold_carries_over_until_a_review_replaces_it(label_studio):
+    annotations = [{"completed_by": email(name), "result": result(KNOWS)} for name in ("ada", "ben")]
+    config = f"<View>{TEXT}{CONTROLS}</View>"
+    trial = Trial(label_studio, [{"data": DATA, "annotations": annotations}], config, overlap=2)
+    (task,) = trial.tasks
+    trial.sync(gold=gold(([BEN, MIA], "fears"), task=task))
+    assert (trial.sync().writes, drawn(trial.predictions()[task]["result"])) == (0, [FEARS])
+    with pytest.raises(cp.InputError, match="differs from the relations"):
+        trial.sync(gold=gold(([BEN, MIA], "knows"), task=task))
+    trial.annotate(0, "cleo", *result(BOTH))
+    with pytest.raises(cp.InputError, match="differs from the relations"):
+        trial.sync(gold=gold(([BEN, MIA], "fears"), task=task), reviewer=email("cleo"))
+    assert "replaces the recorded relations" in trial.connect().sync(reviewer=email("cleo")).summary()
+    assert (trial.sync().writes, drawn(trial.predictions()[task]["result"])) == (0, [BOTH])
+
+
+@pytest.mark.slow
+def test_neither_the_order_nor_the_run_matters_and_nothing_is_touched():
+    annotations, _ = benchmark.simulate(benchmark.UNEQUAL, seed=0, n_tasks=30)
+    rng, state = np.random.default_rng(0), np.random.get_state()[1].copy()  # noqa: NPY002
+
+    def shuffled(things):
+        return [things[at] for at in rng.permutation(len(things))]
+
+    def items():
+        return [each.items for task in annotations.tasks.values() for each in task.annotations]
+
+    def found(source):
+        relations = source.aggregate().relations
+        return relations.table().sort_values("task", kind="stable", ignore_index=True), relations.scores
+
+    tasks = {
+        task.id: task._replace(annotations=tuple(shuffled(task.annotations)))
+        for task in shuffled([*annotations.tasks.values()])
+    }
+    before, (table, scores) = copy.deepcopy(items()), found(annotations)
+    for other_table, other_scores in found(annotations), found(replace(annotations, tasks=tasks)):
+        pd.testing.assert_frame_equal(table, other_table, check_exact=True)
+        assert scores == other_scores
+    assert items() == before
+    assert (np.random.get_state()[1] == state).all()  # noqa: NPY002
 
 
 def test_boxes_on_the_server_keep_their_relations_through_every_sync(label_studio):

@@ -52,7 +52,7 @@ MinVotes = Annotated[
 ]
 Replace = Annotated[
     bool,
-    Declared(_BOTH_WAYS, "Drop the gold, exclusions and reviewers that earlier pushes recorded.", Form.FLAG),
+    Declared(_BOTH_WAYS, "Drop the gold, exclusions and roles that earlier pushes recorded.", Form.FLAG),
 ]
 ModelVersion = Annotated[
     str, Declared(_BOTH_WAYS, "The model version of our predictions.", Form.TEXT, "NAME")

@@ -127,7 +127,7 @@ class Results(Mapping[str, Consensus]):
     def relations(self) -> Relations | None:
         """The relations between the regions, if anybody drew one. Its `table()` has a row for each."""
         fits = {name: fit for name, fit in self.items() if isinstance(fit.votes.kind, RegionKind)}
-        if not (fits and self.project_votes.related):
+        if not (fits and (self.project_votes.related or self.project_votes.relation_gold.known)):
             return None
         written = {
             task: {name: part.items for name, part in own.items()} for task, own in self._answers.items()
@@ -334,7 +334,7 @@ class Results(Mapping[str, Consensus]):
         left_out = {
             key for name, fit in self.items() for key in set(read[name].workers) - set(fit.votes.workers)
         }
-        gold = dict(read.decisions.gold)
+        gold = read.relation_gold.recorded_in(read.decisions.gold)
         for name, control in self._controls.items():
             for question in control.overruled:
                 del gold[question]

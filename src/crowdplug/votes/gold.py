@@ -88,11 +88,11 @@ def by_control(
     return {name: gold.loc[[each == name for each in names]] for name in dict.fromkeys(names)}
 
 
-def read_reviewed(values: Iterable[object], where: str = "the gold") -> Mask:
-    """The `reviewed` column, however people spell yes and no. A blank is no."""
+def read_reviewed(values: Iterable[object], where: str = "the gold", column: str = "reviewed") -> Mask:
+    """The `reviewed` column or another such, however people spell yes and no. A blank is no."""
     marks = ["" if is_blank(value) else str(value).strip().lower() for value in values]
     if strange := sorted(set(marks) - _YES - _NO):
-        raise InputError(f"The reviewed column of {where} must be true or false; it has {some(strange)}.")
+        raise InputError(f"The {column} column of {where} must be true or false; it has {some(strange)}.")
     return np.array([mark in _YES for mark in marks], bool)
 
 

@@ -31,6 +31,7 @@ def read_gold(
 ) -> pd.DataFrame:
     """Read known answers, or labels that we wrote: task, label, and any of control, item and reviewed.
 
+    Beside control, it also reads the region and mutual of relations.
     `columns` are names to try before the usual ones. With `as_typed`, labels in a text file stay text, for
     answers of several kinds. The other options are those of `read`.
     """
@@ -64,6 +65,8 @@ def read_gold(
     gold = pd.DataFrame({"task": values.as_series(task), "label": labels})
     if "control" in found:
         gold["control"] = values.as_series(cells.as_text(found["control"]))
+        for role in filter(found.__contains__, ("region", "mutual")):
+            gold[role] = values.as_series(found[role])
     if "item" in found:
         gold["item"] = values.as_series(values.with_whole_numbers(found["item"]))
     if "reviewed" in found:

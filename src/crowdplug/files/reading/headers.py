@@ -38,6 +38,8 @@ GOLD: Names = {
     "label": ("gold goldlabel truth truelabel groundtruth", *_LABEL),
     "control": ("control",),
     "reviewed": ("reviewed",),
+    "region": ("region",),
+    "mutual": ("mutual",),
 }
 TITLE_ROWS = 50
 """The header is among this many first rows."""

@@ -1,6 +1,6 @@
 """Votes on which pairs of regions are related, and how. It knows nothing of what the regions are."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from functools import cached_property
 
@@ -25,17 +25,28 @@ class Links:
         `vague` marks a relation whose label was left out.
     models
         The workers who are models.
+    known
+        By pair, the labels that are gold without being anybody's vote.
     """
 
     def __init__(
-        self, answers: pd.DataFrame, fit: Callable[[Votes], Consensus], models: Collection[str] = ()
+        self,
+        answers: pd.DataFrame,
+        fit: Callable[[Votes], Consensus],
+        models: Collection[str],
+        known: Mapping[int, str],
     ) -> None:
-        self.answers = answers
+        self.answers, self.known = answers, known
+        is_related = {pair: bool(label) for pair, label in known.items()}
         drawn = answers[answers["label"] != ""]
-        self.related = fit(_encode(answers.assign(label=answers["label"] != ""), models, [False, True]))
+        self.related = fit(
+            _encode(answers.assign(label=answers["label"] != ""), models, is_related, [False, True])
+        )
         # A label that was left out is no vote against those that others gave.
         told = drawn[~drawn["vague"] | drawn["gold"] | drawn.groupby("task")["vague"].transform("all")]
-        self.how = fit(_encode(told, models)) if len(told) else None
+        pairs, labels = set(told["task"]), set(told["label"])
+        telling = {pair: label for pair, label in known.items() if pair in pairs and label in labels}
+        self.how = fit(_encode(told, models, telling)) if len(told) else None
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
@@ -51,6 +62,8 @@ class Links:
             table.loc[pairs, "label"] = self.how.labels[kept]
             table.loc[pairs, "confidence"] *= self.how.fit.confidence[kept]
             table.loc[pairs, "tied"] |= self.how.fit.tied[kept]
+        table.loc[[*self.known], "label"] = [*self.known.values()]
+        table.loc[[*self.known], ["confidence", "tied"]] = 1.0, False
         return table
 
     def workers(self) -> pd.DataFrame:
@@ -76,8 +89,13 @@ class Links:
         return float(ratio((same * (same - 1)).sum(), (same * others).sum()))
 
 
-def _encode(answers: pd.DataFrame, models: Collection[str], classes: list[bool] | None = None) -> Votes:
+def _encode(
+    answers: pd.DataFrame,
+    models: Collection[str],
+    known: Mapping[int, object],
+    classes: list[bool] | None = None,
+) -> Votes:
     frame = answers[["task", "worker", "label"]]
-    gold = frame[answers["gold"]].drop_duplicates("task", keep="last")
+    gold = {**dict(frame.loc[answers["gold"], ["task", "label"]].itertuples(index=False)), **known}
     votes = encode(frame, kind="classes", classes=classes, gold=gold, duplicates="keep")
     return replace(votes, models=frozenset(models))

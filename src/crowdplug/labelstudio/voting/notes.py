@@ -44,6 +44,12 @@ def on_decisions(carried: Decisions, controls: Collection[ControlVotes], snapsho
         yield f"A later review replaces the recorded gold of {count} ({some(tasks, 10)})."
 
 
+def on_relations(overruled: Collection[TaskId]) -> Iterator[str]:
+    if overruled:
+        count = plural(len(overruled), "task")
+        yield f"A later review replaces the recorded relations of {count} ({some(overruled, 10)})."
+
+
 def on_people(roles: Roles, reviewers: Iterable[Hashable]) -> Iterator[str]:
     snapshot = roles.snapshot
     if idle := [name for name in reviewers if snapshot.find_worker(name) is None]:

@@ -25,6 +25,7 @@ from .control_votes import ControlVotes, model_worker
 from .decisions import Decisions, recorded
 from .gold import gold_by_control, gold_items
 from .related import NAME, Related
+from .relation_gold import RelationGold
 from .roles import Roles, corrections_in
 from .states import Standing, State, States
 
@@ -135,9 +136,11 @@ class ProjectVotes(Mapping[str, Votes]):
         """The reading's gold by control. It may not contradict what was decided before."""
         if self.reading.gold is None:
             return {}
-        known = [*self.annotations.config.controls, *([NAME] if self.related else [])]
-        found = gold_by_control(self.reading.gold, [*self] or self.controls, known)
-        if not self.reading.controls and (unused := sorted(found.keys() - self.controls.keys())):
+        found = gold_by_control(
+            self.reading.gold, [*self] or self.controls, [*self.annotations.config.controls, NAME]
+        )
+        used = {*self.controls, *([NAME] if self.relation_gold.given else [])}
+        if not self.reading.controls and (unused := sorted(found.keys() - used)):
             warnings.warn(f"Gold for {some(unused)} is not used.", CrowdplugWarning, stacklevel=2)
         found = {name: self._respelt(name, table) for name, table in found.items() if name in self.controls}
         contradicted = {
@@ -160,6 +163,10 @@ class ProjectVotes(Mapping[str, Votes]):
         if each.votes is None or not each.kind.categorical:
             return gold
         return gold.assign(label=respelt(gold["label"], each.votes.classes))
+
+    @cached_property
+    def relation_gold(self) -> RelationGold:
+        return RelationGold(self.reading.gold, self.controls, self.roles)
 
     def as_items(self, control: str, gold: pd.DataFrame) -> Iterator[tuple[Unit, list[Item], bool]]:
         """Each row of gold that names a task: its unit, its result items, and whether it is from a review."""
@@ -254,6 +261,7 @@ class ProjectVotes(Mapping[str, Votes]):
         return [
             *self.annotations.notes,
             *notes.on_decisions(self.carried, self.controls.values(), self.annotations),
+            *notes.on_relations(self.relation_gold.overruled),
             *notes.on_people(self.roles, self.reading.reviewer),
             *notes.on_models(self.annotations, self.reading.with_model),
             *notes.on_the_unread(self.annotations, self.held, self.unknown_labels()),

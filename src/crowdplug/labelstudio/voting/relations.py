@@ -9,7 +9,7 @@ from typing import NamedTuple, cast
 import pandas as pd
 
 from ...consensus import Consensus
-from ...errors import InputError
+from ...errors import InputError, plural, some
 from ...kinds import Region, RegionKind
 from ...votes import Votes
 from ..codecs import RegionCodec, Unit
@@ -19,6 +19,7 @@ from .control_votes import model_keys, model_worker
 from .links import Links
 from .project_votes import ProjectVotes
 from .related import has_relations
+from .relation_gold import KnownEnd, contradiction
 from .roles import REJECTED
 
 NEIGHBOURS = 3
@@ -50,6 +51,8 @@ class Pair(NamedTuple):
 
 
 _Asked = tuple[TaskId, tuple[End, End], dict[str, Way]]
+_Ways = dict[tuple[int, int], Way]
+"""By the positions of two regions."""
 _Row = tuple[int, str, Way, bool]
 """The number of a pair, a worker, what they drew, and whether that is gold."""
 
@@ -58,7 +61,7 @@ class _Voter(NamedTuple):
     worker: str
     is_gold: bool
     marked: set[int]
-    ways: dict[tuple[int, int], Way]
+    ways: _Ways
 
 
 class Relations:
@@ -71,7 +74,9 @@ class Relations:
     scores
         By task, the least confidence of any pair.
     gold
-        The tasks whose relations a reviewer or a ground-truth mark settled.
+        The tasks whose relations a reviewer, a ground-truth mark or given gold settled.
+    unplaced
+        The tasks whose given gold relates a region that the consensus lacks.
     """
 
     def __init__(
@@ -83,6 +88,7 @@ class Relations:
     ) -> None:
         self.read, self.fits = project_votes, fits
         self.gold: set[TaskId] = set()
+        self.unplaced: list[TaskId] = []
         self._ids: dict[TaskId, dict[End, RegionId]] = defaultdict(dict)
         self._units: dict[TaskId, list[tuple[str, Unit, Sequence[Region]]]] = defaultdict(list)
         for name, consensus in fits.items():
@@ -93,15 +99,17 @@ class Relations:
 
         self.pairs: dict[TaskId, list[Pair]] = {}
         self.scores: dict[TaskId, float] = {}
-        asked, rows = self._ask(written)
+        asked, rows, known = self._ask(written)
         models = model_keys(project_votes.reading, project_votes.decisions)
-        self.links = Links(_answers(rows), fit, models) if rows else None
-        ways = {_name(way): way for _, _, way, _ in rows}
+        self.links = (
+            Links(_answers(rows), fit, models, {n: _name(way) for n, way in known.items()}) if rows else None
+        )
+        ways = {_name(way): way for way in (*(row[2] for row in rows), *known.values())}
         decided = self.links.pairs[["label", "confidence", "tied"]].to_numpy().tolist() if self.links else ()
         for (task, both, drawn), (label, confidence, tied) in zip(asked, decided, strict=True):
             self.scores[task] = min(self.scores.get(task, 1.0), confidence)
             own = self.pairs.setdefault(task, [])
-            if any(drawn.values()):
+            if label or any(drawn.values()):
                 own.append(Pair(both, ways.get(label, ()), confidence, tied, drawn))
 
     def table(self) -> pd.DataFrame:
@@ -138,7 +146,15 @@ class Relations:
     def summary(self) -> str:
         kept, dropped, agreement = self.figures().values()
         agreed = "" if agreement is None else f" Agreement (pairwise F1): {agreement:.2f}."
-        return f"{kept:,} kept, and {dropped:,} that somebody drew dropped.{agreed}"
+        return f"{kept:,} kept, and {dropped:,} that somebody drew dropped.{agreed}{self._on_unplaced()}"
+
+    def _on_unplaced(self) -> str:
+        if not self.unplaced:
+            return ""
+        return (
+            f" The gold of {plural(len(self.unplaced), 'task')} ({some(self.unplaced)}) relates a region "
+            "that the consensus lacks, and that relation is left out. Give gold for the regions too."
+        )
 
     def items(self, task: TaskId, names: Mapping[RegionId, str]) -> list[Item]:
         """The task's relations as result items, given the id that each region will have."""
@@ -164,22 +180,27 @@ class Relations:
         silent = map(model_worker, set(read.reading.with_model) - relating)
         return {*read.excluded, *left_out, *silent}
 
-    def _ask(self, written: Mapping[TaskId, Written]) -> tuple[list[_Asked], list[_Row]]:
-        """The pairs of all tasks that somebody could have related, and a row for each who could."""
+    def _ask(self, written: Mapping[TaskId, Written]) -> tuple[list[_Asked], list[_Row], dict[int, Way]]:
+        """The pairs that somebody could have related, a row for each who could, and their given gold."""
+        known: dict[int, Way] = {}
         asked: list[_Asked] = []
         rows: list[_Row] = []
         for task in [task for task in self._units if task not in self.read.held]:
-            ends, voters = self._voters(self.read.annotations.tasks[task], written.get(task, {}))
-            for pair in _pairs(len(ends), voters):
+            ends, voters, given = self._voters(self.read.annotations.tasks[task], written.get(task, {}))
+            for pair in _pairs(len(ends), [given or {}, *(voter.ways for voter in voters)]):
                 able = [voter for voter in voters if voter.marked.issuperset(pair)]
+                both = ends[pair[0]], ends[pair[1]]
                 rows += [(len(asked), v.worker, v.ways.get(pair, ()), v.is_gold) for v in able]
                 if able:
-                    drawn = {voter.worker: voter.ways.get(pair, ()) for voter in able}
-                    asked.append((task, (ends[pair[0]], ends[pair[1]]), drawn))
-        return asked, rows
+                    known |= {} if given is None else {len(asked): given.get(pair, ())}
+                    asked.append((task, both, {voter.worker: voter.ways.get(pair, ()) for voter in able}))
+                elif given and pair in given:  # nobody marked both regions, so there is nothing to fit
+                    self.scores[task] = 1.0
+                    self.pairs.setdefault(task, []).append(Pair(both, given[pair], 1.0, False, {}))
+        return asked, rows, known
 
-    def _voters(self, task: Task, written: Written) -> tuple[list[End], list[_Voter]]:
-        """The task's regions, and what each person drew between them, by their positions."""
+    def _voters(self, task: Task, written: Written) -> tuple[list[End], list[_Voter], _Ways | None]:
+        """The task's regions, what each person drew between them, and any gold that was given for that."""
         ends: list[End] = []
         positions: dict[tuple[str, int | None, int], int] = {}
         for name, unit, label in self._units[task.id]:
@@ -203,14 +224,51 @@ class Relations:
             }
             ways = _ways(read_arrows(items, self.read.annotations.config), found)
             voters.append(_Voter(worker, is_gold, set(found.values()), ways))
+        given = self._given(task, positions)
         if reviews := [voter.ways for voter in voters if voter.is_gold]:
             if any(ways != reviews[0] for ways in reviews):
                 raise InputError(
                     f"Two people gave different gold to the relations of task {task.id}, as reviewers "
                     "or by a ground-truth mark. Correct or delete one of the two in Label Studio."
                 )
+            if (
+                task.id in self.read.relation_gold.new
+                and given != reviews[0]
+                and not self.read.reading.replace
+            ):
+                raise contradiction([task.id])
+        if reviews or given is not None:
             self.gold.add(task.id)
-        return ends, voters
+        return ends, voters, given
+
+    def _given(self, task: Task, positions: Mapping[tuple[str, int | None, int], int]) -> _Ways | None:
+        gold = self.read.relation_gold
+        if task.id not in gold.known:
+            return None
+        arrows = [
+            Arrow(
+                gold.end(task, v["from_id"]),
+                gold.end(task, v["to_id"]),
+                v["direction"] == "bi",
+                tuple(v["labels"]),
+            )
+            for v in (item["value"] for item in gold.known[task.id])
+        ]
+        ends = cast(set[KnownEnd | None], {end for arrow in arrows for end in arrow[:2]})
+        found: dict[Hashable, int] = {}
+        for name, unit, label in self._units[task.id]:
+            theirs = sorted((end for end in ends if end and end.control == name), key=repr)
+            pairs = cast(RegionKind, self.fits[name].votes.kind).pair_regions(
+                label, [e.region for e in theirs]
+            )
+            found |= {
+                theirs[j]: positions[name, unit.item, i]
+                for i, j in pairs
+                if (name, unit.item, i) in positions
+            }
+        if len(found) < len(ends):
+            self.unplaced.append(task.id)
+        return _ways(arrows, found)
 
     def _matched(
         self, name: str, unit: Unit, label: Sequence[Region], items: list[Item]
@@ -237,7 +295,7 @@ class Relations:
         return own if self.read.reading.duplicates == "keep" else {each[1:]: each for each in own}.values()
 
 
-def _ways(arrows: Iterable[Arrow], positions: Mapping[Hashable, int]) -> dict[tuple[int, int], Way]:
+def _ways(arrows: Iterable[Arrow], positions: Mapping[Hashable, int]) -> _Ways:
     """By pair of positions. A relation to a region that the consensus lacks goes with that region."""
     labels: dict[tuple[int, int], dict[tuple[int, int, bool], set[str]]] = defaultdict(dict)
     for arrow in arrows:
@@ -258,9 +316,9 @@ def _between(ends: Sequence[Hashable], way: Way) -> Iterator[Arrow]:
         yield arrow._replace(source=source, target=target)
 
 
-def _pairs(n_regions: int, voters: list[_Voter]) -> list[tuple[int, int]]:
+def _pairs(n_regions: int, drawn: Iterable[_Ways]) -> list[tuple[int, int]]:
     near = ((i, j) for i in range(n_regions) for j in range(i + 1, min(i + 1 + NEIGHBOURS, n_regions)))
-    return sorted({*near, *(pair for voter in voters for pair in voter.ways)})
+    return sorted({*near, *(pair for ways in drawn for pair in ways)})
 
 
 def _name(way: Way) -> str:
