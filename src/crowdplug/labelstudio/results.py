@@ -1,11 +1,9 @@
 """The consensus on each control: as tables, in words, and as predictions."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 
-import numpy as np
 import pandas as pd
 
 from .. import api
@@ -16,17 +14,15 @@ from ..files import as_cell
 from ..jobs import Fitting
 from ..kinds import RegionKind
 from ..quality.tasks import ACCEPT
-from ..votes import Votes
-from . import stamp
 from .codecs import RegionCodec, Unit, codecs_for
 from .model.tasks import RELATIONS, TaskId
 from .push.parts import SCORE_DIGITS, Part, Parts, about, region_ids, visible
 from .push.predictions import Origin, Predictions, Proposal
+from .tables import control_table, places, project_table
 from .voting import details, related
-from .voting.decisions import Decisions, KnownAnswer, last_change
 from .voting.project_votes import ProjectVotes
+from .voting.recording import decisions_behind
 from .voting.relations import Relations
-from .voting.states import State
 
 
 class Results(Mapping[str, Consensus]):
@@ -102,8 +98,8 @@ class Results(Mapping[str, Consensus]):
         found = defaultdict(list)
         for parent, fits in self.detail_fits.items():  # Several controls of regions may share one.
             for name, (table, *_) in fits.items():
-                places = self._places(parent, table["key"])
-                found[name].append(pd.concat([places, table.drop(columns="key")], axis=1))
+                where = places(self._controls[parent], table["key"])
+                found[name].append(pd.concat([where, table.drop(columns="key")], axis=1))
         return {
             name: pd.concat([each for each in own if len(each)] or own[:1], ignore_index=True)
             for name, own in found.items()
@@ -152,45 +148,15 @@ class Results(Mapping[str, Consensus]):
             ends = pd.Series(zip(found["source"], found["target"], strict=True)).map(as_cell)
             kept = found[["task", "mutual", "confidence", "n_votes", "tied"]]
             tables[related.NAME] = kept.assign(region=ends, label=found["labels"].map(as_cell))
-        if not tables:
-            return pd.DataFrame(columns=["task", "control", "label", "confidence", "n_votes", "tied"])
-        whole = pd.concat([table.assign(control=name) for name, table in tables.items()], ignore_index=True)
-        if whole["item"].isna().all():
-            del whole["item"]
-        whole.loc[whole["task"].isin(list(self.project_votes.held)) & ~whole["gold"].eq(True), "action"] = (
-            "review"
-        )
-        if self.project_votes.knows_finished:
-            states = [self.project_votes.standings[task].state for task in whole["task"]]
-            whole = whole.assign(
-                finished=[state is State.FINISHED for state in states], state=[*map(str, states)]
-            )
-        rank = pd.Index([*self.annotations.tasks]).get_indexer(pd.Index(whole["task"]))
-        whole = whole.take(np.argsort(rank, kind="stable")).reset_index(drop=True)
-        first = [name for name in ("task", "control", "item", "region") if name in whole]
-        return whole[[*first, *whole.columns.drop(first)]]
+        return project_table(tables, self.project_votes)
 
     def _table(self, name: str) -> pd.DataFrame:
-        consensus, units = self[name], self._controls[name].units
-        votes, table = consensus.votes, consensus.tasks.reset_index(drop=True)
-        if len(self) > 1 or votes.kind.nested:  # one type for the whole column
-            rank = {label: position for position, label in enumerate(votes.classes)}
-            table["label"] = (
-                table["label"].astype(object).map(lambda x: as_cell(_in_order(x, rank)), na_action="ignore")
-            )
+        control = self._controls[name]
+        table = control_table(control, self[name], is_alone=len(self) == 1)
         if self.covers is None and self.annotations.config.controls[name].conditions:
-            hidden = [not self.shows(name, units[key]) for key in votes.tasks]
+            hidden = [not self.shows(name, control.units[key]) for key in self[name].votes.tasks]
             table.loc[hidden, ["label", "confidence", "action"]] = None
-        return pd.concat([self._places(name, votes.tasks), table], axis=1)
-
-    def _places(self, control: str, keys: pd.Index | pd.Series) -> pd.DataFrame:
-        if not self._controls[control].codec.per_item:
-            return (
-                pd.DataFrame({"task": np.asarray(keys)}).infer_objects().assign(item=pd.Series(dtype="Int64"))
-            )
-        units = [self.project_votes.unit(control, key) for key in keys]
-        items = pd.array([unit.item for unit in units], "Int64")
-        return pd.DataFrame({"task": [unit.task.id for unit in units], "item": items})
+        return table
 
     def shows(self, control: str, unit: Unit) -> bool:
         """Whether the editor would show this control, given the consensus on the others."""
@@ -278,7 +244,8 @@ class Results(Mapping[str, Consensus]):
             for name, fit in self.items()
             if fit.measured and not self._controls[name].codec.is_remark(fit.votes.kind)
         }
-        return Predictions(project, proposals, self.covers, min_votes, target, self._decisions(), audited)
+        decisions = decisions_behind(self, self.project_votes)
+        return Predictions(project, proposals, self.covers, min_votes, target, decisions, audited)
 
     def _accepted(self, control: str) -> frozenset[TaskId]:
         """The tasks whose answers are all accepted. No audit measures details, so those must be sure."""
@@ -326,43 +293,3 @@ class Results(Mapping[str, Consensus]):
                     own = earlier | ({name: earlier[name].plus(own[name])} if name in earlier else own)
                 by_task[task.id] = own
         return by_task
-
-    def _decisions(self) -> Decisions:
-        """What these fits rest on. A refit may have gold, exclusions and models that the reading did not."""
-        read = self.project_votes
-        voting = {key for fit in self.values() for key in fit.votes.workers}
-        left_out = {
-            key for name, fit in self.items() for key in set(read[name].workers) - set(fit.votes.workers)
-        }
-        gold = read.relation_gold.recorded_in(read.decisions.gold)
-        for name, control in self._controls.items():
-            for question in control.overruled:
-                del gold[question]
-            given = list(read.as_items(name, read.given_gold[name])) if name in read.given_gold else []
-            named = {unit.key for unit, _, _ in given}
-            for unit, items, reviewed in (
-                read.as_items(name, _gold_table(self[name].votes)) if name in self else given
-            ):
-                question, own = control.question(unit), control.gold_items.get(unit.key)
-                # Gold that was given is recorded also where a review agrees, since that may be deleted.
-                if own is None or not stamp.alike(items, own) or (unit.key in named and question not in gold):
-                    earlier = read.decisions.gold.get(question)
-                    replaces = stamp.answer_hash(earlier.result) if earlier else None
-                    gold[question] = KnownAnswer(items, last_change(unit.task), reviewed, replaces)
-        models = {
-            str(key) for fit in self.values() for key in fit.votes.models
-        } & self.annotations.names.keys()
-        excluded = (read.excluded - voting) | left_out
-        return replace(read.decisions, excluded=excluded, gold=gold, models=read.decisions.models | models)
-
-
-def _gold_table(votes: Votes) -> pd.DataFrame:
-    gold = votes.gold
-    return pd.DataFrame(
-        {"task": votes.tasks[gold.task], "label": votes.decode(gold.label), "reviewed": gold.reviewed}
-    )
-
-
-def _in_order(label: object, rank: Mapping[Hashable, int]) -> object:
-    """A set's members go in the order of the config."""
-    return sorted(label, key=rank.__getitem__) if isinstance(label, frozenset) else label
