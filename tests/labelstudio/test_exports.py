@@ -300,6 +300,14 @@ def test_odd_values_are_read_as_the_server_s_own(tmp_path):
     assert read[0].annotations[0].updated == 1767323045.678901
 
 
+@pytest.mark.parametrize("index", ["1", 1.0])
+def test_the_index_of_an_item_may_be_written_another_way(tmp_path, index):
+    annotation = {"id": 1, "completed_by": 1, "result": [CAT[0] | {"item_index": index}]}
+    (tmp_path / "export.json").write_text(json.dumps([{"id": 1, "annotations": [annotation]}]))
+    (item,) = read_export(tmp_path / "export.json", config=CONFIG).tasks[1].annotations[0].items
+    assert repr(item["item_index"]) == "1"
+
+
 def test_the_bundled_example_finds_the_annotator_who_guesses():
     workers = (
         read_export(Path(__file__).parents[2] / "examples" / "reviews.json").aggregate()["sentiment"].workers

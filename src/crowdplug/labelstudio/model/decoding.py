@@ -12,8 +12,7 @@ from msgspec import UNSET
 from msgspec.structs import astuple
 
 from ..._core.arrays import Floats
-from ..._core.exports import without_ids
-from .packing import model_answer, packed_result
+from .packing import model_answer, packed_results
 from .schema import (
     PREDICTION,
     Account,
@@ -108,7 +107,7 @@ def _annotations(rows: list[RawAnnotation], task: np.ndarray, users: _Users) -> 
             Annotation,
             numbers,
             authors,
-            map(packed_result, map(without_ids, results)),
+            packed_results(results),
             updated.tolist(),
             ages if all(made) else [age if time else None for age, time in zip(ages, made, strict=True)],
             [None if each is None else float(each) for each in lead],

@@ -1,13 +1,17 @@
 """Results and predictions in the small form in which we hold them, where equal ones are one object."""
 
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from msgspec import UNSET, Raw
 
+from ..._core.exports import without_ids
 from .schema import RESULT, Meta, RawItem, RawPrediction, RawResult, encode_json
-from .tasks import RELATIONS, Json, ModelAnswer, pack, stamp_in, timestamp
+from .tasks import RELATIONS, Json, ModelAnswer, as_id, pack, stamp_in, timestamp
 
-_shared = lru_cache(maxsize=4096)(pack)
+_LONG = 4096
+"""Bytes of a result, such as a mask, that will hardly come again, and would fill a cache."""
+_pack_once = lru_cache(maxsize=4096)(pack)
 
 
 def model_answer(row: RawPrediction) -> ModelAnswer:
@@ -28,10 +32,21 @@ def _stamp(item: RawItem) -> Json | None:
     return found if isinstance(found, dict) else None
 
 
-@lru_cache(maxsize=1024)
-def packed_result(result: bytes) -> bytes:
-    """From its JSON text. Most of a project's results recur, and are decoded once."""
-    return _pack_result(RESULT.decode(result))
+def packed_results(results: Sequence[Raw]) -> Iterator[bytes]:
+    """Most of a project's results recur, and are decoded once."""
+    read = _packed_once if max(map(len, results)) < _LONG else packed_result
+    return map(read, map(without_ids, results))
+
+
+def packed_result(text: bytes) -> bytes:
+    return _pack_result(RESULT.decode(text))
+
+
+_packed_once = lru_cache(maxsize=1024)(packed_result)
+
+
+def _shared(text: bytes) -> bytes:
+    return _pack_once(text) if len(text) < _LONG else pack(text)
 
 
 def _pack_result(result: RawResult) -> bytes:
@@ -43,6 +58,8 @@ def _pack_result(result: RawResult) -> bytes:
             continue
         if type(item.from_name) is str and bytes(item.value)[:1] == b"{":
             item.id = ids.setdefault(str(item.id) if item.id else len(items), len(ids))
+            if item.item_index is not None:
+                item.item_index = as_id(item.item_index)
             if item.meta is not None or item.stamp is not None:
                 item.meta, item.stamp = None, _mark(_stamp(item))
             items.append(item)

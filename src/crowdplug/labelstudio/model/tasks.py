@@ -1,7 +1,7 @@
 """Tasks, annotations and predictions as we hold them: only what counts, packed small."""
 
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -172,4 +172,9 @@ def unpack(packed: bytes) -> Any:
     return _from_json(packed if packed[0] in b"[{" else zlib.decompress(packed))
 
 
-_unpack: Callable[[bytes], list[Json]] = lru_cache(maxsize=4096)(unpack)
+def _unpack(packed: bytes) -> list[Json]:
+    """Short answers recur throughout a project, and long ones only while their task is at hand."""
+    return _unpack_short(packed) if len(packed) <= _SHORT else _unpack_long(packed)
+
+
+_unpack_short, _unpack_long = (lru_cache(maxsize=count)(unpack) for count in (4096, 64))
