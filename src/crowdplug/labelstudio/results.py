@@ -117,7 +117,7 @@ class Results(Mapping[str, Consensus]):
         """The controls without any consensus, with the reason."""
         fits = (pair for own in self.detail_fits.values() for pair in own.items())
         empty = {name: fit.why_not for name, fit in fits if self.per_region[name].empty}
-        return {**self.project_votes.skipped, **empty}
+        return empty | self.project_votes.skipped
 
     @cached_property
     def relations(self) -> Relations | None:
