@@ -98,7 +98,7 @@ class Averages:
         self.sites, self.geometry = sites, geometry
         self.marks, self.centre = geometry.aligned(sites.shape, sites.site), sites.centre.copy()
         self.n_judged = geometry.n_judged(sites.shape)
-        self.variance = np.full(sites.votes.n_workers, geometry.typical_error**2)
+        self.variance = self.measured = np.full(sites.votes.n_workers, geometry.typical_error**2)
         self.weight = np.full_like(sites.shape, 1 / geometry.typical_error**2)
 
     def step(self, real: Floats, distrust: Floats) -> float:
@@ -119,14 +119,15 @@ class Averages:
         prior = WORKER_PRIOR * self.n_judged
         crowd = (squares.sum() + prior * geometry.typical_error**2) / (freedom.sum() + prior)
         own = (squares + prior * crowd) / (freedom + prior)
-        self.variance = (1 - distrust) * own + distrust * crowd
+        self.measured, self.variance = own, (1 - distrust) * own + distrust * crowd
         return float((real * geometry.moved(before, self.centre)).mean())
 
     def decide(self, real: Floats) -> Placed:
         return Placed.at(self.geometry.mended(self.centre), self.sites, real, self.agrees_with_others())
 
     def worker_errors(self) -> Floats:
-        return np.sqrt(self.variance)
+        """As measured, also where that is not trusted enough to weigh the marks."""
+        return np.sqrt(self.measured)
 
     def agrees_with_others(self) -> Mask:
         sites = self.sites

@@ -87,7 +87,7 @@ class Blends(Generic[Shape]):
         # Gold is one more worker, the last, whose variance is 0.
         self.partner = np.concatenate([sites.worker[j], sites.worker[i], np.full(len(on_gold), -1)])
         self.n_partners = np.bincount(self.mark, minlength=len(sites.site))
-        self.variance = np.full(sites.votes.n_workers, geometry.typical_error**2)
+        self.variance = self.measured = np.full(sites.votes.n_workers, geometry.typical_error**2)
 
     def _shares(self) -> Floats:
         """By pair, the share of its gap that is put down to the mark."""
@@ -102,7 +102,7 @@ class Blends(Generic[Shape]):
         squares, count = (np.bincount(worker, x, len(before)) for x in (weight * square, weight))
         crowd = (squares.sum() + self.geometry.typical_error**2) / (count.sum() + 1)
         own = (squares + WORKER_PRIOR / 4 * crowd) / (count + WORKER_PRIOR / 4)
-        self.variance = (1 - distrust) * own + distrust * crowd
+        self.measured, self.variance = own, (1 - distrust) * own + distrust * crowd
         return float(np.abs(np.sqrt(self.variance) - np.sqrt(before)).mean())
 
     def decide(self, real: Floats) -> Placed:
@@ -127,7 +127,8 @@ class Blends(Generic[Shape]):
         return Placed.at(shapes, sites, real, self.agrees_with_others())._replace(chance=chance)
 
     def worker_errors(self) -> Floats:
-        return np.sqrt(self.variance)
+        """As measured, also where that is not trusted enough to weigh the marks."""
+        return np.sqrt(self.measured)
 
     def agrees_with_others(self) -> Mask:
         same = self.overlap >= self.geometry.kind.same_overlap
