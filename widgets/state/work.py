@@ -4,12 +4,13 @@ import atexit
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from crowdplug.aggregation import Listener, Progress
 
 REPORT_PAUSE = 0.2
-EXIT_PATIENCE = 10.0
+EXIT_PATIENCE = 30.0
 
 
 class Stale(Exception):
@@ -116,8 +117,12 @@ class _Worker(threading.Thread):
 @atexit.register
 def _end_work() -> None:
     """Python kills daemon threads at exit, which aborts the program if one is inside a C++ library."""
-    workers = [thread for thread in threading.enumerate() if isinstance(thread, _Worker)]
-    for worker in workers:
-        worker.runner.stop()
-    for worker in workers:
-        worker.join(EXIT_PATIENCE)
+    deadline = time.monotonic() + EXIT_PATIENCE
+    # A job that is just ending may start another.
+    while workers := [thread for thread in threading.enumerate() if isinstance(thread, _Worker)]:
+        if (patience := deadline - time.monotonic()) <= 0:
+            return
+        for worker in workers:
+            worker.runner.stop()
+        with suppress(RuntimeError):  # it has yet to start
+            workers[0].join(patience)
