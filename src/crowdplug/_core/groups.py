@@ -27,3 +27,8 @@ def starts_of(sizes: np.ndarray) -> Counts:
 def ranges(starts: Counts, sizes: Counts) -> Counts:
     """The whole numbers of several ranges, one range after the other."""
     return np.arange(sizes.sum()) + np.repeat(starts - sizes.cumsum() + sizes, sizes)
+
+
+def first_appearances(codes: np.ndarray) -> Counts:
+    """Where each code first stands. Codes must rise in that order, as those of `pd.factorize` do."""
+    return np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))

@@ -7,7 +7,7 @@ import pandas as pd
 import scipy
 
 from .._core.arrays import Floats
-from .._core.groups import mean_by
+from .._core.groups import first_appearances, mean_by
 from ..aggregation import Fit
 from ..aggregation.engine.drift import WORSE_SINCE
 from ..kinds import Kind
@@ -91,8 +91,8 @@ def _commonest_confusion(votes: Votes, fit: Fit) -> list[str]:
             (labels + 1, range(votes.n_classes + 1)) if labels.dtype.kind == "i" else pd.factorize(labels)
         )
         mistake = mistake * (len(distinct) + 1) + codes
-    mistake = pd.factorize(mistake)[0]  # in the order of first appearance
-    firsts = rows[np.flatnonzero(np.diff(np.maximum.accumulate(mistake), prepend=-1))]
+    mistake = pd.factorize(mistake)[0]
+    firsts = rows[first_appearances(mistake)]
     firsts = firsts[np.argsort(-np.bincount(mistake), kind="stable")]
     workers, commonest = np.unique(votes.worker[firsts], return_index=True)
     texts, show = [""] * votes.n_workers, cache(lambda label: votes.kind.show(votes.answer(label)))

@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import DTypeLike
 
 from ..._core.arrays import Codes, Counts, Mask
+from ..._core.groups import first_appearances
 from .tasks import Annotation, Task, TaskId
 
 
@@ -80,6 +81,4 @@ class Columns:
 
     def _distinct(self, field: str) -> Distinct:
         codes = pd.factorize(self.column(field, object))[0].astype(np.int32)
-        # Codes are given in the order of first appearance.
-        firsts = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
-        return Distinct(codes, self._at(firsts))
+        return Distinct(codes, self._at(first_appearances(codes)))

@@ -12,6 +12,7 @@ from msgspec import UNSET
 from msgspec.structs import astuple
 
 from ..._core.arrays import Floats
+from ..._core.groups import starts_of
 from .packing import model_answer, packed_results
 from .schema import (
     PREDICTION,
@@ -59,7 +60,7 @@ def read_tasks(entries: Sequence[Entry], emails: dict[str, str]) -> list[Task]:
     columns = (
         [entry.id if type(entry.id) is int else as_id(entry.id) for entry in entries],
         [_data(bytes(entry.data)) for entry in entries],
-        [annotations[first:last] for first, last in pairwise([0, *np.cumsum(counts).tolist()])],
+        [annotations[first:last] for first, last in pairwise(starts_of(np.array(counts)).tolist())],
         skipped_by,
         [_predictions(entry) if entry.predictions or entry.crowdplug else () for entry in entries],
         map(attrgetter("overlap"), entries),
