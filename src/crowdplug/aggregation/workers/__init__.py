@@ -1,0 +1,1 @@
+"""The models of worker reliability that the kinds of answer share."""
