@@ -27,11 +27,22 @@ SIMULATE = {"spans": simulate_spans, "boxes": simulate_boxes}
 
 
 def read_public(folder: Path, name: str) -> tuple[Votes, pd.Series]:
-    kind: str = "spans" if name == "ner" else "boxes"
+    kind: str = "boxes" if name == "boxes" else "spans"
     texts = pd.read_csv(folder / name / "texts.csv", index_col="task")["text"] if kind == "spans" else None
     truth = pd.read_csv(folder / name / "truth.csv", index_col="task")["label"]
     votes = encode(pd.read_csv(folder / name / "labels.csv"), kind=kind, texts=texts)
     return votes, pd.Series(kind_named(kind).read_all(truth), truth.index)
+
+
+def read_chest(folder: Path) -> pd.DataFrame:
+    """Chest X-rays, with a vote for each image and reader. "No finding" is the empty vote."""
+    rows = pd.read_csv(folder / "chest" / "labels.csv")
+    votes: dict[tuple, list] = {}
+    for row in rows.itertuples():
+        boxes = votes.setdefault((row.image_id, row.rad_id), [])
+        if row.class_name != "No finding":
+            boxes.append((row.x_min, row.y_min, row.x_max, row.y_max, row.class_name))
+    return pd.DataFrame([(*key, boxes) for key, boxes in votes.items()], columns=["task", "worker", "label"])
 
 
 def simulate_keypoints(n_tasks: int, **options) -> tuple[pd.DataFrame, pd.Series, pd.Series]:
