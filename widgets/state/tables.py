@@ -28,7 +28,7 @@ Opening = tuple[str, str, Mapping[str, object]]
 
 CONTENT = ("text", "image")
 OTHER_FIELDS = 3
-VOTE_COLUMNS = ["task", "worker", "label", "seconds", "time"]
+VOTE_COLUMNS = ["task", "worker", "label", "seconds", "time", "kept"]
 
 
 class TableData(LabelData):
@@ -166,6 +166,8 @@ def _listed(votes: Votes) -> Opening:
     frame = votes.to_frame().astype({"label": object})
     if votes.times is not None:
         frame["time"] = votes.times
+    if votes.kept is not None:
+        frame["kept"] = votes.kept
     if len(unanswered := votes.tasks[votes.per_task == 0]):
         blanks = pd.DataFrame({"task": unanswered, "worker": frame["worker"].iloc[0], "label": None})
         frame = pd.concat([frame, blanks])

@@ -26,7 +26,7 @@ from .labels import (
 )
 from .provenance import Provenance
 from .sides import contestant_fields, refuse_mixed_pairs
-from .votes import Votes, find_workers
+from .votes import Votes, find_workers, known_or_none
 
 Duplicates = Literal["last", "keep", "error"]
 COLUMNS = ("task", "worker", "label")
@@ -74,7 +74,7 @@ class VoteOptions(TypedDict, total=False):
 
 
 def encode(data: pd.DataFrame | Votes, **options: Unpack[VoteOptions]) -> Votes:
-    """Check and encode a frame with the columns task, worker, label and optionally seconds and time.
+    """Check and encode a frame with the columns task, worker, label and optionally seconds, time and kept.
 
     Votes that are already encoded take only `gold`, `exclude` and `models`, which cost no new encoding.
     """
@@ -143,8 +143,8 @@ def _from_frame(frame: pd.DataFrame, options: VoteOptions) -> Votes:
         reasons = "".join(f", {count:,} {reason}" for reason, count in left_out.items() if count)
         raise InputError(f"There is no usable vote: {plural(len(frame), 'row')} read{reasons}.")
 
-    seconds, times = _seconds(frame), _times(frame)
-    said = labels.values, times, seconds
+    seconds, times, kept = _seconds(frame), _times(frame), _kept(frame)
+    said = labels.values, times, seconds, kept
     starts, voter, rows = _group(task, worker, said, len(tasks), options.get("duplicates"))
     seconds, times = None if seconds is None else seconds[rows], None if times is None else times[rows]
     left_out["repeated"] = usable - len(rows)
@@ -167,6 +167,7 @@ def _from_frame(frame: pd.DataFrame, options: VoteOptions) -> Votes:
         labels.declared,
         seconds=seconds,
         times=times,
+        kept=None if kept is None else known_or_none(kept[rows]),
         task_data=_task_data(options.get("task_data"), tasks),
         names=names,
         texts=None if texts is None else _by_task(texts, tasks),
@@ -192,7 +193,7 @@ def _check_columns(frame: pd.DataFrame) -> None:
             f"Missing column {some(missing)}: votes need task, worker and label, and this table has "
             f"{some(names, 10) or 'none'}. Rename its columns."
         )
-    if repeated := [name for name in (*COLUMNS, "seconds") if names.count(name) > 1]:
+    if repeated := [name for name in (*COLUMNS, "seconds", "kept") if names.count(name) > 1]:
         raise InputError(f"The column {some(repeated)} appears more than once. Keep one.")
     if len(frame) >= 2**31:
         raise InputError(f"{len(frame):,} rows are more than the limit of {2**31 - 1:,}.")
@@ -230,22 +231,22 @@ def _code_ids(column: pd.Series) -> tuple[Codes, pd.Index]:
 def _group(
     task: Codes,
     worker: Codes,
-    said: tuple[np.ndarray, np.ndarray | None, np.ndarray | None],
+    said: tuple[np.ndarray, np.ndarray | None, np.ndarray | None, np.ndarray | None],
     n_tasks: int,
     duplicates: Duplicates | None,
 ) -> tuple[Counts, Codes, Codes]:
-    """`said` is the rest of each row: its label, its time and its duration."""
+    """`said` is the rest of each row: its label, its time, its duration and whether it was kept."""
     if duplicates is not None and duplicates not in get_args(Duplicates):
         raise unknown("duplicates policy", duplicates, get_args(Duplicates))
     if duplicates != "keep":
         return group_by_task(task, worker, n_tasks, True)
     # A worker's repeats are ordered by all that they hold, so that the order of the rows leaves no trace.
-    labels, times, seconds = said
+    labels, *others = said
     if labels.dtype == object:
         labels = np.array(
             [repr(sorted(map(repr, v)) if isinstance(v, frozenset) else v) for v in labels], object
         )
-    order = np.lexsort([*(each for each in (seconds, times) if each is not None), labels]).astype(np.int32)
+    order = np.lexsort([*(each for each in others[::-1] if each is not None), labels]).astype(np.int32)
     starts, voter, rows = group_by_task(task[order], worker[order], n_tasks, False)
     return starts, voter, order[rows]
 
@@ -293,6 +294,14 @@ def _seconds(frame: pd.DataFrame) -> NDArray[np.float64] | None:
     if seconds.dtype.kind == "m":
         seconds = seconds.dt.total_seconds()
     return pd.to_numeric(seconds, errors="coerce").to_numpy(np.float64, na_value=np.nan)
+
+
+def _kept(frame: pd.DataFrame) -> NDArray[np.float64] | None:
+    """From True and False, or 1 and 0. Any other value says that no pre-annotation is known."""
+    if "kept" not in frame:
+        return None
+    kept = pd.to_numeric(frame["kept"], errors="coerce").to_numpy(np.float64, na_value=np.nan)
+    return np.where((kept == 0) | (kept == 1), kept, np.nan)
 
 
 def _times(frame: pd.DataFrame) -> NDArray[np.datetime64] | None:

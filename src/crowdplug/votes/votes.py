@@ -64,6 +64,9 @@ class Votes:
         Time spent on each vote, NaN where unknown.
     times : (votes,) or None
         When each vote was given, in UTC; NaT where unknown.
+    kept : (votes,) or None
+        1 where the answer only repeats the pre-annotation that the worker was shown, 0 where they changed
+        it, and NaN where none was shown. None if no vote had one.
     task_data : (tasks,) or None
         Each task's own fields, such as its text or image, as a mapping; None where not given.
     names
@@ -111,6 +114,7 @@ class Votes:
     models: frozenset[Hashable] = frozenset()
     reviewers: frozenset[Hashable] = frozenset()
     unfinished: frozenset[Hashable] = frozenset()
+    kept: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.worker)
@@ -249,6 +253,7 @@ class Votes:
             label=self.label[which],
             seconds=None if self.seconds is None else self.seconds[which],
             times=None if self.times is None else self.times[which],
+            kept=None if self.kept is None else known_or_none(self.kept[which]),
         )
 
     def select_tasks(self, kept: Mask) -> "Votes":
@@ -330,6 +335,10 @@ class Votes:
         """The votes in use: task, worker, label."""
         task, worker = self.tasks[self.task], self.worker_names[self.worker]
         return pd.DataFrame({"task": task, "worker": worker, "label": self.decode(self.label)})
+
+
+def known_or_none(values: Floats) -> Floats | None:
+    return None if np.isnan(values).all() else values
 
 
 def named(workers: pd.Index, names: Mapping[Hashable, str]) -> pd.Index:

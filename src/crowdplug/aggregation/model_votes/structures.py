@@ -71,6 +71,7 @@ def _panel(models: Votes, truth: np.ndarray, checks: Mask, answer: Answer) -> Vo
         label=label[chosen],
         seconds=None,
         times=None,
+        kept=None,
     )
 
 
@@ -89,6 +90,7 @@ def _together(people: Votes, panel: Votes) -> Votes:
         label=np.concatenate([people.label, panel.label])[order],
         seconds=None,
         times=None,
+        kept=None,
     )
 
 

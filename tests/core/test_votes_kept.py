@@ -1,0 +1,40 @@
+"""Which votes only repeat a pre-annotation."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+from crowdplug.votes import encode
+
+ROWS = {"task": [2, 1, 1, 2], "worker": ["b", "b", "a", "a"], "label": ["x", "y", "x", "x"]}
+
+
+@pytest.mark.parametrize(
+    "kept",
+    [
+        [True, False, None, True],
+        [1, 0, np.nan, 1],
+        [True, False, "later", True],
+        [1, 0, 7, 1],
+        pd.array([True, False, None, True], "boolean"),
+        pd.array([True, False, None, True], "bool[pyarrow]"),
+    ],
+)
+def test_kept_follows_its_vote_through_sorting_and_selection(kept):
+    votes = encode(pd.DataFrame({**ROWS, "kept": kept}))
+    assert_array_equal(votes.kept, [np.nan, 0, 1, 1])
+    assert_array_equal(votes.without(["a"]).kept, [0, 1])
+    assert votes.select(slice(0, 1)).kept is None
+
+
+def test_kept_is_none_where_nobody_was_shown_anything():
+    assert encode(pd.DataFrame(ROWS)).kept is None
+    assert encode(pd.DataFrame({**ROWS, "kept": None})).kept is None
+
+
+def test_repeated_answers_carry_their_own_kept_in_any_row_order():
+    frame = pd.DataFrame({"task": 1, "worker": "a", "label": "x", "kept": [True, False]})
+    assert_array_equal(encode(frame, duplicates="last").kept, [0])
+    for rows in frame, frame[::-1]:
+        assert_array_equal(encode(rows, duplicates="keep").kept, [0, 1])
