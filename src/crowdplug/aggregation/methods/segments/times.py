@@ -10,7 +10,6 @@ from ...._core.arrays import Counts, Floats
 from ....kinds import segments
 from ....votes import Votes
 from ...families.regions import Averages, Measured, Overlapping, Placed, Shapes, Sites
-from ...families.regions.choices import TYPICAL_SLIPS, WORKER_PRIOR
 
 LEAST_OVERLAP = 0.15
 LONG = 0.1
@@ -77,7 +76,7 @@ class Times(Averages):
     def _breaks_are_right(self) -> Floats:
         """A segment is in doubt if some of its marks had to be joined or split to fit it."""
         sites = self.sites
-        rate = (self.reshaped.sum() + WORKER_PRIOR * TYPICAL_SLIPS) / (len(self.reshaped) + WORKER_PRIOR)
+        rate = (self.reshaped.sum() + 1) / (len(self.reshaped) + 2)
         against = np.bincount(sites.site, self.reshaped, len(sites))
         lead = np.maximum(sites.size - 2 * against, 0)
         return np.where(against, scipy.special.expit(lead * np.log(1 / min(rate, 1 / 3) - 1)), 1)
