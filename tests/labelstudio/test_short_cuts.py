@@ -24,6 +24,7 @@ CONFIG = LabelConfig.parse("""<View><Text name="text" value="$text"/>
     whenChoiceValue="cat"><Choice value="big"/><Choice value="old"/></Choices></View>""")
 CAT, DOG, BIG = choice("pet", "cat"), choice("pet", "dog"), choice("looks", "big")
 OURS = CAT | {"meta": stamp.holder(hash=stamp.answer_hash([CAT]))}
+PREFILLED = [[CAT | {"origin": "prediction"}], [DOG | {"origin": "prediction-changed"}]]
 
 
 def rarely(value):
@@ -42,13 +43,13 @@ ANNOTATIONS = st.fixed_dictionaries(
     {
         "completed_by": st.integers(1, 5),
         "result": st.sampled_from(
-            [[CAT], [CAT, BIG], [DOG], [DOG, BIG]] * 2 + [[], [OURS], [choice("pet", "cow")]]
+            [[CAT], [CAT, BIG], [DOG], [DOG, BIG]] * 2 + [[], [OURS], [choice("pet", "cow")]] + PREFILLED
         ),
         "ground_truth": rarely(True),
         "updated_by": rarely(5),
         "last_action": rarely("rejected"),
         "parent_annotation": rarely(1),
-        "parent_prediction": rarely(1),
+        "parent_prediction": st.sampled_from([None] * 4 + [1, 2, 3]),
         "lead_time": rarely(2.5),
         "created_at": st.sampled_from([None, "2026-01-01T10:00:00Z"]),
         "updated_at": st.sampled_from([None, "2026-01-01T10:00:00Z", "2026-01-02T10:00:00.5Z"]),
@@ -100,7 +101,10 @@ def everything_read(tasks, options):
     votes = {
         name: (
             each.to_frame().astype(str).to_numpy().tolist(),
-            [str(column) for column in (each.times, each.seconds, each.gold.task, each.gold.label)],
+            [
+                str(column)
+                for column in (each.times, each.seconds, each.kept, each.gold.task, each.gold.label)
+            ],
             (each.tasks.tolist(), dict(each.left_out), [dict(data) for data in each.task_data]),
         )
         for name, each in read.items()
@@ -116,6 +120,7 @@ def test_plain_tasks_are_read_as_any_other(rows, options):
     for id, row in enumerate(rows, 1):
         row |= {"id": id, "data": {"text": str(id)}}
         row["predictions"] = [{"id": 1, "model_version": "crowdplug", "result": [OURS]}]
+        row["predictions"] += [{"id": 2, "model_version": "theirs", "result": [(CAT, DOG)[id % 2], BIG]}]
         row["annotations"] = [each | {"id": at} for at, each in enumerate(row["annotations"], 1)]
     tasks = decoding.tasks_from(rows, {})
     with patch.object(Roles, "plain", np.zeros(len(tasks), bool)):

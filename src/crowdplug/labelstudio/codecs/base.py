@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from functools import cached_property, wraps
-from typing import Any, ClassVar, Generic, NamedTuple
+from typing import Any, ClassVar, Generic, NamedTuple, cast
 
 from typing_extensions import TypeVar
 
@@ -160,6 +160,10 @@ class Codec(ABC, Generic[Label]):
             return self.read(items, unit) if items else self.empty
         except (KeyError, TypeError, ValueError, IndexError, OverflowError):
             raise Unreadable("with a malformed answer") from None
+
+    def as_written(self, label: Label, unit: Unit) -> list[Item]:
+        """`write`, with regions in the order of the votes, so that equal answers compare equal."""
+        return self.write(cast(Label, self.kind.read(label)) if isinstance(label, list) else label, unit)
 
     def is_remark(self, kind: Kind) -> bool:
         """Whether these votes only explain the other answers, so that they put no task in doubt."""

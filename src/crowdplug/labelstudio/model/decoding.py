@@ -89,8 +89,9 @@ class _Users(dict[Account | Scalar, str | None]):
 
 def _annotations(rows: list[RawAnnotation], task: np.ndarray, users: _Users) -> tuple[Annotation, ...]:
     """By task, and then in the order of their last change."""
-    ids, by, results, _, flags, made, saved, lead, saved_by, prediction, original, actions, reviews = zip(
-        *map(astuple, rows), strict=True
+    columns = zip(*map(astuple, rows), strict=True)
+    ids, by, results, _, flags, made, saved, lead, saved_by, prediction, original, actions, reviews, _ = (
+        columns
     )
     numbers = [id if type(id) is int else int(as_id(id)) for id in ids]
     authors, savers = ([*map(users.__getitem__, column)] for column in (by, saved_by))
@@ -118,9 +119,27 @@ def _annotations(rows: list[RawAnnotation], task: np.ndarray, users: _Users) -> 
             original,
             editors,
             map(_is_rejected, actions, reviews) if any(actions) or any(reviews) else repeat(False),
+            *((_shown(rows), map(_is_verbatim, rows)) if any(prediction) else ()),
         )
     ]
     return tuple(map(found.__getitem__, np.lexsort((np.array(numbers, float), updated, task)).tolist()))
+
+
+def _shown(rows: list[RawAnnotation]) -> list[bytes | None]:
+    """An export's copy is of the project's selected version, whether or not that was shown."""
+    copies = [
+        copy.get("result")
+        if type(copy := row.prediction) is dict
+        and bytes(copy.get("id", b"")) == b"%a" % row.parent_prediction
+        else None
+        for row in rows
+    ]
+    packed = packed_results(known) if (known := [each for each in copies if each is not None]) else iter(())
+    return [None if each is None else next(packed) for each in copies]
+
+
+def _is_verbatim(row: RawAnnotation) -> bool:
+    return bool(row.parent_prediction) and b'"origin"' not in bytes(row.result)
 
 
 def _seconds(times: Sequence[str | None]) -> Floats:

@@ -7,7 +7,7 @@ from msgspec import UNSET, Raw
 
 from ..._core.exports import without_ids
 from .schema import RESULT, Meta, RawItem, RawPrediction, RawResult, encode_json
-from .tasks import RELATIONS, Json, ModelAnswer, as_id, pack, stamp_in, timestamp
+from .tasks import RELATIONS, TOUCHED, UNTOUCHED, Json, ModelAnswer, as_id, pack, stamp_in, timestamp
 
 _LONG = 4096
 """Bytes of a result, such as a mask, that will hardly come again, and would fill a cache."""
@@ -62,6 +62,8 @@ def _pack_result(result: RawResult) -> bytes:
                 item.item_index = as_id(item.item_index)
             if item.meta is not None or item.stamp is not None:
                 item.meta, item.stamp = None, _mark(_stamp(item))
+            if item.origin != UNTOUCHED and item.origin != TOUCHED:
+                item.origin = None
             items.append(item)
         elif item.from_id is not UNSET:
             ends = [ids.setdefault(str(end), len(ids)) for end in (item.from_id, item.to_id)]

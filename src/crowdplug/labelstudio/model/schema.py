@@ -36,6 +36,7 @@ class RawItem(Struct, gc=False, omit_defaults=True):
     original_length: object = None
     meta: Meta | list[object] | Scalar = None
     stamp: object = None
+    origin: object = None
     from_id: object = UNSET
     to_id: object = None
     direction: object = None
@@ -64,6 +65,7 @@ class RawAnnotation(Struct, gc=False):
     parent_annotation: int | None = None
     last_action: object = None
     reviews: list[object] | None = None
+    prediction: dict[str, Raw] | list[object] | Scalar = None
 
 
 class RawPrediction(Struct, gc=False):

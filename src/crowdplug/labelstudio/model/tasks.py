@@ -17,6 +17,8 @@ TaskId = int | str
 STAMP_KEY = "crowdplug"
 RELATIONS = "<relations>"
 """A relation belongs to no control. We hold it as an item of this name, so that all items are alike."""
+UNTOUCHED, TOUCHED = "prediction", "prediction-changed"
+"""The `origin` that the editor gives an item of a prediction. We drop any other."""
 
 _SHORT = 512
 """Bytes of JSON that are not worth compressing."""
@@ -36,6 +38,10 @@ class Annotation(msgspec.Struct, frozen=True, gc=False):
         The ids of the prediction or the annotation that it was started from.
     editor
         Who last changed it, if that was not its author.
+    shown
+        The result of `prediction` when this was submitted, packed. Only exports have that copy.
+    verbatim
+        Whether it came from `prediction` without passing through the editor, as by the Data Manager's action.
     """
 
     id: int
@@ -50,6 +56,8 @@ class Annotation(msgspec.Struct, frozen=True, gc=False):
     original: int | None = None
     editor: str | None = None
     rejected: bool = False
+    shown: bytes | None = None
+    verbatim: bool = False
 
     @property
     def created(self) -> float | None:
@@ -58,7 +66,7 @@ class Annotation(msgspec.Struct, frozen=True, gc=False):
     @property
     def items(self) -> list[Item]:
         """Its result, shared with every equal one: read only. An item that we once stamped has "stamp"."""
-        return _unpack(self.packed)
+        return items_in(self.packed)
 
 
 class ModelAnswer(NamedTuple):
@@ -72,7 +80,7 @@ class ModelAnswer(NamedTuple):
 
     @property
     def items(self) -> list[Item]:
-        return _unpack(self.packed)
+        return items_in(self.packed)
 
     @property
     def ours(self) -> bool:
@@ -80,7 +88,7 @@ class ModelAnswer(NamedTuple):
 
     @property
     def stamp(self) -> Json:
-        return _unpack(self.packed_stamp)[0] if self.ours else {}
+        return items_in(self.packed_stamp)[0] if self.ours else {}
 
 
 class TaskData(Mapping[str, object]):
@@ -172,7 +180,7 @@ def unpack(packed: bytes) -> Any:
     return _from_json(packed if packed[0] in b"[{" else zlib.decompress(packed))
 
 
-def _unpack(packed: bytes) -> list[Json]:
+def items_in(packed: bytes) -> list[Json]:
     """Short answers recur throughout a project, and long ones only while their task is at hand."""
     return _unpack_short(packed) if len(packed) <= _SHORT else _unpack_long(packed)
 

@@ -23,6 +23,7 @@ from . import comments
 from .ballots import Ballots
 from .decisions import Decisions, KnownAnswer, Question
 from .gold import COLUMNS
+from .preannotations import Preannotations
 from .roles import COPY, ECHO, REJECTED, Roles
 
 _HIDDEN = "hidden by another answer"
@@ -82,6 +83,7 @@ class ControlVotes:
     def __init__(self, codec: Codec, roles: Roles, reading: Reading) -> None:
         self.codec, self.roles, self.reading, self.snapshot = codec, roles, reading, roles.snapshot
         self.units = self._all_units()
+        self.preannotations = Preannotations(codec, roles, reading.rename or {})
         self.left_out: Counter[str] = Counter()
         self.unreadable: dict[TaskId, list[Unreadable]] = {}
         self.conflicts: list[TaskId] = []
@@ -159,7 +161,7 @@ class ControlVotes:
                     [i for i in items if unit.item in (None, i.get("item_index", unit.item))]
                 )
                 reason = None if config.is_visible(self.codec.control.name, others) else _HIDDEN
-            label, fault = (None, None) if reason else self._label(own, unit)
+            label, fault = (None, None) if reason else self.label(own, unit)
             worker = self.roles.speaker(task, each)
             yield Answer(each, worker, own, label, reason or str(fault or "blank"), is_gold, fault)
 
@@ -167,7 +169,7 @@ class ControlVotes:
         renames = self.reading.rename
         return [self.snapshot.config.renamed(item, renames) for item in items] if renames else items
 
-    def _label(self, items: list[Item], unit: Unit) -> tuple[object, Unreadable | None]:
+    def label(self, items: list[Item], unit: Unit) -> tuple[object, Unreadable | None]:
         try:
             return self.codec.label_of(items, unit), None
         except Unreadable as fault:
@@ -191,7 +193,7 @@ class ControlVotes:
 
     def _known(self, known: KnownAnswer, later: list[Answer], unit: Unit) -> object:
         """Recorded gold stands, unless a reviewer has answered otherwise since."""
-        label, fault = self._label(self._renamed(known.result), unit)
+        label, fault = self.label(self._renamed(known.result), unit)
         if later and (label is None or not self._same(label, later[-1].label, unit)):
             self.overruled.append(self.question(unit))
             return None
@@ -200,12 +202,8 @@ class ControlVotes:
         return label
 
     def _same(self, first: object, second: object, unit: Unit) -> bool:
-        one, other = (self._written(label, unit) for label in (first, second))
+        one, other = (self.codec.as_written(label, unit) for label in (first, second))
         return stamp.alike(one, other)
-
-    def _written(self, label: object, unit: Unit) -> list[Item]:
-        """Regions go in the order in which the votes hold them, so that equal answers compare equal."""
-        return self.codec.write(self.codec.kind.read(label) if isinstance(label, list) else label, unit)
 
     def _cast_alike(self, ballots: Ballots) -> Mask:
         """Read each distinct result once, for all the plain tasks that have it. Returns the units so done."""
@@ -226,7 +224,7 @@ class ControlVotes:
                 self.left_out[answer.reason] += int(counts[code])
             else:
                 labels[code] = answer.label
-        ballots.add_alike(columns, done, labels)
+        ballots.add_alike(columns, done, labels, self.preannotations.kept_alike(done, labels))
         return done
 
     def _encode(self) -> Votes | None:
@@ -245,10 +243,14 @@ class ControlVotes:
             label, reviewed = self._gold(unit, answers)
             if label is not None:
                 gold.append((unit.key, label, reviewed))
-                self.gold_items[unit.key] = self._written(label, unit)
+                self.gold_items[unit.key] = self.codec.as_written(label, unit)
             given = [each for each in answers if each.label is not None]
             mended += sum(self.codec.count_mended(each.items, unit) for each in given)
-            ballots.add(position, [(each.annotation, each.worker, each.label) for each in given])
+            kept = self.preannotations.kept
+            ballots.add(
+                position,
+                [(a.annotation, a.worker, a.label, kept(unit, a.annotation, a.label)) for a in given],
+            )
         if not ballots:
             return None
 

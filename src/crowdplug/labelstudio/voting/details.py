@@ -1,8 +1,9 @@
 """The consensus of perRegion controls, on each region, among those who marked that region."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -14,12 +15,15 @@ from ...jobs import Fitting
 from ...kinds import Region, RegionKind
 from ...votes import encode
 from ..codecs import Codec, Decoded, Detail, RegionCodec, Unit, Unreadable
+from ..codecs.base import items_for
 from ..model.tasks import Item
 from . import comments
 from .control_votes import Answer, ControlVotes
+from .preannotations import by_origin, repeats
 from .roles import COPY, ECHO
 
 COLUMNS = ["key", "region", "label", "confidence", "n_votes", "tied"]
+_Paired = list[tuple[int, Hashable, list[Item]]]
 
 
 class DetailFit(NamedTuple):
@@ -43,6 +47,7 @@ class _Mark(NamedTuple):
     """One person's region, with its items, and the region of the consensus that it was paired with.
 
     Of a region that was accepted or copied, the items are only the details that this person added.
+    `shown` holds the items that their pre-annotation had on that region, or None if that is not known.
     """
 
     unit: Unit
@@ -50,6 +55,7 @@ class _Mark(NamedTuple):
     items: list[Item]
     their_class: Hashable
     region: Region
+    shown: list[Item] | None
 
 
 def fit_details(control: ControlVotes, consensus: Consensus, fitting: Fitting) -> dict[str, DetailFit]:
@@ -79,13 +85,56 @@ def _marks(control: ControlVotes, codec: RegionCodec, consensus: Consensus) -> I
         for answer in {each.annotation: each for each in control.answers(unit)}.values():
             may_vote = answer.is_gold or answer.worker not in excluded
             if may_vote and (own := _own_items(control, answer, unit)):
-                theirs = sorted(codec.regions(answer.items, unit), key=lambda each: each[0])
-                by_id = defaultdict(list)
-                for item in own:
-                    by_id[item.get("id")].append(item)
-                for i, pieces in kind.pair_pieces(agreed, [region for region, _ in theirs]):
-                    items = [item for j in pieces for item in by_id[theirs[j][1]]]
-                    yield _Mark(unit, answer, items, theirs[pieces[0]][0][-1], agreed[i])
+                shown = _shown(control, answer, unit, partial(_paired, codec, kind, agreed, unit))
+                for i, their_class, items in _paired(codec, kind, agreed, unit, answer.items, own):
+                    yield _Mark(
+                        unit,
+                        answer,
+                        items,
+                        their_class,
+                        agreed[i],
+                        None if shown is None else shown.get(i, []),
+                    )
+
+
+def _paired(
+    codec: RegionCodec,
+    kind: RegionKind,
+    agreed: Sequence[Region],
+    unit: Unit,
+    items: list[Item],
+    own: list[Item],
+) -> _Paired:
+    """For each agreed region that the items have: its position, their class, and its items in `own`."""
+    theirs = sorted(codec.regions(items, unit), key=lambda each: each[0])
+    by_id = defaultdict(list)
+    for item in own:
+        by_id[item.get("id")].append(item)
+    return [
+        (i, theirs[pieces[0]][0][-1], [item for j in pieces for item in by_id[theirs[j][1]]])
+        for i, pieces in kind.pair_pieces(agreed, [region for region, _ in theirs])
+    ]
+
+
+def _shown(
+    control: ControlVotes, answer: Answer, unit: Unit, pair: Callable[[list[Item], list[Item]], _Paired]
+) -> dict[int, list[Item]] | None:
+    """By the position of an agreed region, the items of the answer's pre-annotation; None if not known."""
+    if not control.preannotations.is_prefilled(unit.task, answer.annotation):
+        return {}
+    if (items := control.preannotations.shown(unit, answer.annotation)) is None:
+        return None
+    if control.label(items, unit)[1]:
+        return {}
+    return {i: own for i, _, own in pair(items, items)}
+
+
+def _kept(codec: Codec, mark: _Mark, label: object) -> float:
+    """This vote's entry of `Votes.kept`."""
+    items = items_for(mark.items if mark.shown is None else mark.shown, [codec.control.name], None)
+    if mark.shown is None:
+        return by_origin(items)
+    return repeats(codec, label, codec.of_pieces(items), mark.unit) if items else np.nan
 
 
 def _own_items(control: ControlVotes, answer: Answer, unit: Unit) -> list[Item]:
@@ -137,6 +186,7 @@ def _fit(
             "task": [number[mark.unit.key, mark.region] for mark, _ in asked],
             "worker": [mark.answer.worker for mark, _ in asked],
             "label": pd.Series(labels, dtype=object),
+            "kept": [_kept(codec, mark, label) for mark, label in asked],
         }
     )
     gold = frame[[mark.answer.is_gold for mark, _ in asked]].drop_duplicates("task", keep="last")

@@ -86,7 +86,7 @@ class Roles:
     ) -> str | None:
         """Why `own`, what `select` finds in the annotation for this item, is nobody's vote; or None."""
         own = self._entered(task, own)
-        if stamp.is_echo(own) if own else self._began_as_ours(task, annotation):
+        if stamp.is_echo(own) if own else self.began_as_ours(task, annotation):
             return ECHO
         for original in task.annotations if annotation.original else ():
             if original.id == annotation.original and original.worker != annotation.worker:
@@ -107,7 +107,7 @@ class Roles:
     def borrowed_relations(self, task: Task, annotation: Annotation) -> bool:
         """Whether its relations, or its lack of any, only repeat our answer or another annotation."""
         own = stamp.relations_hash(self._entered(task, annotation.items))
-        if self._began_as_ours(task, annotation):
+        if self.began_as_ours(task, annotation):
             ours = [item["stamp"].get("relations") for item in annotation.items if "stamp" in item]
             if own in (ours or [None]):
                 return True
@@ -127,7 +127,7 @@ class Roles:
         }
 
     def _has_own_answer(self, task: Task, annotation: Annotation) -> bool:
-        if annotation.original is None and not self._began_as_ours(task, annotation):
+        if annotation.original is None and not self.began_as_ours(task, annotation):
             return True
         if not self.borrowed_relations(task, annotation):
             return True
@@ -144,7 +144,7 @@ class Roles:
             for index in {item.get("item_index") for item in select(items, None)}
         )
 
-    def _began_as_ours(self, task: Task, annotation: Annotation) -> bool:
+    def began_as_ours(self, task: Task, annotation: Annotation) -> bool:
         """Whether it was started from our answer, so that what it leaves empty is our doing."""
         if any("stamp" in item for item in annotation.items):
             return True
