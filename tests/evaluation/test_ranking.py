@@ -45,7 +45,23 @@ def test_those_who_click_one_side_are_flagged(crowd, ranking):
         "mostly picks left" if each else "" for each in crowd.clickers
     ]
     assert (ranking.workers["side_bias"][crowd.clickers] > 0.9).all()
-    assert (ranking.workers["reliability"][~crowd.clickers] > 0.9).all()
+    assert (ranking.workers["attention"][~crowd.clickers] > 0.9).all()
+
+
+@pytest.mark.parametrize("method", sorted(METHODS))
+def test_reliability_is_the_share_of_decided_votes_that_follow_the_scores(crowd, method):
+    ranking, decided = cp.rank(crowd.frame, method), crowd.frame[crowd.frame["label"] != "tie"]
+    left, right = (decided[side].map(ranking.scores["score"]) for side in ("left", "right"))
+    expected = ((left > right) == (decided["label"] == "left")).groupby(decided["worker"]).mean()
+    assert ranking.workers["reliability"].tolist() == expected.tolist()
+    assert expected[~crowd.clickers].between(0.6, 0.9).all()
+
+
+def test_a_model_s_reliability_is_counted_against_the_people_s_scores():
+    people = pairs(*["a>b"] * 5, "a<b", "a=b").assign(worker="ada")
+    others = pairs("a<b", "b>a", "b>a", "a>b", "a=b").assign(worker=["judge"] * 4 + ["undecided"])
+    reliability = cp.rank(pd.concat([people, others]), models="judge").workers["reliability"]
+    assert reliability.dropna().to_dict() == {"ada": 5 / 6, "judge": 1 / 4}
 
 
 @pytest.mark.parametrize("method", sorted(METHODS))

@@ -45,6 +45,8 @@ def expect_the_ranking(page, ranking):
     cell = page.get_by_role("group", name="Who beats whom").locator("[data-tip]").nth(1)
     assert f"{ranking.chances.iloc[0, 1]:.0%} by the scores" in cell.get_attribute("data-tip")
     expect(page.locator("[data-table=rankers]")).to_contain_text("mostly picks left")
+    judge = page.locator("[data-table=rankers] tbody tr").first
+    expect(judge).to_contain_text(f"{ranking.workers['reliability']['judge']:.0%}")
     assert page.evaluate("window.pwned") is None
 
 

@@ -75,12 +75,12 @@ def _matrix(ranking: Ranking, items: pd.Index) -> View:
 
 
 def _workers(ranking: Ranking) -> View | None:
-    """The models, then the people with the most votes that don't follow the scores."""
+    """The models, then the people with the most votes that they likely gave by habit."""
     if ranking.method != "auto":
         return None
     table = ranking.workers
     is_model = table.get("role", pd.Series("", table.index)) == MODEL
-    wasted = (table["n_votes"] * (1 - table["reliability"])).to_numpy()
+    wasted = (table["n_votes"] * (1 - table["attention"])).to_numpy()
     order = np.lexsort((-wasted, ~is_model.to_numpy()))[:WORKERS]
     rows = [
         {

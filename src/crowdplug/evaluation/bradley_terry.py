@@ -79,7 +79,7 @@ class Estimate:
     halves_ties: bool = False
 
     @property
-    def reliability(self) -> Floats:
+    def attention(self) -> Floats:
         """The share of the pairs that each worker attends to."""
         return self.types @ ATTENTION[: self.types.shape[1]]
 
@@ -88,7 +88,7 @@ class Estimate:
         wins, tie, _ = self._attentive(gaps, worker)
         attentive = np.column_stack([(1 - tie) * wins, (1 - tie) * (1 - wins), tie])
         by_habit = self.types @ OTHERWISE[:, : self.types.shape[1]].T
-        return self.reliability[worker, None] * attentive + by_habit[worker]
+        return self.attention[worker, None] * attentive + by_habit[worker]
 
     def information(self, gaps: Floats, worker: np.ndarray) -> Information:
         if self.halves_ties:
@@ -97,7 +97,7 @@ class Estimate:
         wins, tie, spread = self._attentive(gaps, worker)
         chances = np.maximum(self.chances(gaps, worker), 1e-12)
         # How the chances of the outcomes move with the log odds of a tie, and with the gap.
-        attended = self.reliability[worker, None] * (1 - tie[:, None])
+        attended = self.attention[worker, None] * (1 - tie[:, None])
         by_ties = attended * tie[:, None] * np.column_stack([-wins, wins - 1, np.ones(len(gaps))])
         by_gap = (
             attended * np.outer(wins * (1 - wins), [1, -1, 0])

@@ -8,6 +8,7 @@ import pandas as pd
 import scipy
 
 from .._core.arrays import Floats
+from .._core.groups import ratio
 from ..errors import InputError, joined, option, plural, some, unknown
 from ..jobs import Pairing, Reading, Use
 from ..quality.models import MODEL, PERSON
@@ -25,7 +26,7 @@ Z = 1.6448536269514722
 READING = "models exclude duplicates kind options task_data wide columns case missing sheet encoding"
 """The options of `Reading` that bear on pairs."""
 
-UNRELIABLE, ONE_SIDED = 0.4, 0.5
+INATTENTIVE, ONE_SIDED = 0.4, 0.5
 FLAGS = "mostly picks left", "mostly picks right", "mostly says tie", "guesses"
 
 
@@ -95,10 +96,13 @@ class Ranking:
 
     @cached_property
     def workers(self) -> pd.DataFrame:
-        """By worker: n_votes, reliability, side_bias, ties and a flag. Only "auto" tells workers apart.
+        """By worker: n_votes, reliability, attention, side_bias, ties and a flag.
 
-        Reliability is the share of their votes that follow the scores. Between equal items, `side_bias` is
-        how much likelier they are to pick left than right, and `ties` how likely to say tie.
+        `reliability` is a plain count: of their votes that pick a side, the share for the item with the
+        higher score. Guessing gives a half. The rest are estimates, in which only "auto" tells workers apart.
+        `attention` is the share of the pairs that they judge, rather than answer by a habit. Between equal
+        items, `side_bias` is how much likelier they are to pick left than right, and `ties` how likely to say
+        tie.
         """
         table = _worker_table(self._pairs, self._fit)
         if not self._everybody.is_model.any():
@@ -257,12 +261,21 @@ class Ranking:
 
 def _worker_table(pairs: Pairs, fit: Estimate) -> pd.DataFrame:
     size = len(pairs.workers)
-    chances, reliability = fit.chances(np.zeros(size), np.arange(size)), fit.reliability[:size]
+    chances, attention = fit.chances(np.zeros(size), np.arange(size)), fit.attention[:size]
     bias, ties = chances[:, LEFT] - chances[:, RIGHT], chances[:, TIE]
     habit = np.select([bias > ONE_SIDED, bias < -ONE_SIDED, ties > 0.75], FLAGS[:3], FLAGS[3])
-    flag = np.where(reliability < UNRELIABLE, habit, "").astype(object)
-    columns = {"n_votes": pairs.per_worker, "reliability": reliability, "side_bias": bias, "ties": ties}
-    return pd.DataFrame({**columns, "flag": flag}, pairs.workers)
+    flag = np.where(attention < INATTENTIVE, habit, "").astype(object)
+    counted = {"n_votes": pairs.per_worker, "reliability": _share_following(pairs, fit.scores)}
+    estimated = {"attention": attention, "side_bias": bias, "ties": ties, "flag": flag}
+    return pd.DataFrame(counted | estimated, pairs.workers)
+
+
+def _share_following(pairs: Pairs, scores: Floats) -> Floats:
+    """By worker. Ties are left out, and so are pairs whose scores differ by no more than rounding."""
+    gaps, size = (scores[pairs.left] - scores[pairs.right]).round(4), len(pairs.workers)
+    decided = (pairs.outcome != TIE) & (gaps != 0)
+    following = decided & ((gaps > 0) == (pairs.outcome == LEFT))
+    return ratio(np.bincount(pairs.worker, following, size), np.bincount(pairs.worker, decided, size))
 
 
 def rank(pairs: PairSource, method: str = "auto", **options: object) -> Ranking:
@@ -275,7 +288,7 @@ def rank(pairs: PairSource, method: str = "auto", **options: object) -> Ranking:
         is "left", "right", "tie" or the winner's name. It may also be a frame of task, worker and a list from
         best to worst, or the votes or result of a Pairwise, Choices or Ranker control.
     method
-        "auto" is Bradley-Terry with ties and with each worker's reliability and side bias. "alike" is the
+        "auto" is Bradley-Terry with ties and with each worker's attention and side bias. "alike" is the
         same without the workers, and "plain" is Bradley-Terry with a tie as half a win.
     **options
         `contestants`, `sides` and `prompt`, as in `crowdplug.jobs.Pairing`; `models`, `exclude` and

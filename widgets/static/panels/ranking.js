@@ -37,7 +37,7 @@ function scoresCard(width, { rows, n_items }, group) {
   const first = n_items > rows.length ? ` The first ${rows.length} of ${count(n_items)}.` : "";
   const meaning = group
     ? "No item here was compared with one of another group."
-    : "A lead of 100 points wins 64% of the votes that are no tie.";
+    : "A lead of 100 points wins 64% of the careful votes that are no tie.";
   return card(
     group ? `Ranking of group ${group}` : "Ranking",
     meaning + first,
@@ -117,7 +117,7 @@ function matrixCard(width, { names, chances, met, n_items }) {
   const first = n_items > names.length ? ` The first ${names.length} of ${count(n_items)}.` : "";
   return card(
     "Who beats whom",
-    `The percent chance that the row beats the column, in a vote that is no tie.${first}`,
+    `The percent chance that the row beats the column, in a careful vote that is no tie.${first}`,
     heatMap({ label: "Who beats whom", width, names, cell, largest: 44 }),
   );
 }
@@ -132,18 +132,18 @@ function workersCard({ rows, n_workers }) {
     cutName(workerName(names[at]), { title: name }),
     h("span.cp-pair", model && badge("model"), flag && badge(flag, "warn")),
     count(n_votes),
-    meter(reliability),
+    known(reliability) ? meter(reliability) : NOTHING,
     side(side_bias),
   ];
   const heads = [
     "Worker",
     "Flag",
-    ...["Votes", "Reliability", "Leans"].map((text) => ({ text, number: true })),
+    ...["Votes", "Follows the scores", "Leans"].map((text) => ({ text, number: true })),
   ];
   const some = n_workers > rows.length ? ` The ${rows.length} that matter most, of ${count(n_workers)}.` : "";
   return card(
     "Workers",
-    `Reliability is the share of a worker's votes that follow the scores.${some}`,
+    `A vote follows the scores if it picks the higher item. Ties are left out, so guessing gives 50%. A lean is estimated for a pair of equal items.${some}`,
     table(heads, rows.map(cells), { "data-table": "rankers" }),
   );
 }
