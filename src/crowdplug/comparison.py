@@ -7,18 +7,15 @@ from typing import Unpack
 
 import numpy as np
 import pandas as pd
-import scipy
 
 from ._core.arrays import Floats
 from .aggregation import DEFAULT_METHOD, Aggregator, Fit, Listener, Method, create, registered
 from .aggregation.engine.limits import MAX_OPERATIONS, effort
 from .errors import InputError, joined, message_of, plural
+from .quality.recommendation import Duel, Recommendation, score_interval
 from .quality.workers import gold_scores
 from .votes import Gold, VoteOptions, Votes, encode
 
-FEW_CHANGES = 0.01
-"""Below this share of changed labels, a model can't gain much on the plain vote."""
-ENOUGH_GOLD = 100
 FAR_LONGER = 20
 """Times as long as the median method."""
 
@@ -31,29 +28,41 @@ class Comparison:
     ----------
     table
         By method: seconds, differs_from_majority (from the mean for numbers, as a mean gap), gold_accuracy
-        (gold_error for numbers), converged, and a note where a method refused or was left out.
+        (gold_error for numbers) with its 90% interval from low to high, the gold tasks on which it is better
+        than the baseline (corrected) and worse (new_errors), converged, and a note where a method refused or
+        was left out.
     labels
         Tasks x methods.
     differences
         The rows of `labels` in which the methods do not all agree.
     verdict
-        Whether the plain baseline is enough, in a sentence.
-    best
-        The method that scores best on gold, by its name in `table`; None without gold to score on.
+        Which method to use and why, and whether the plain baseline is enough.
+    recommended
+        The method to use, by its name in `table`. It is the default, or the first that was named if that was
+        not, unless another is clearly better on gold.
+    n_gold
+        The gold tasks on which the methods were scored.
     """
 
     table: pd.DataFrame
     labels: pd.DataFrame
     differences: pd.DataFrame
     verdict: str
-    best: str | None = None
+    recommended: str
+    n_gold: int
+
+    @property
+    def best(self) -> str | None:
+        """`recommended`, or None without gold to score on."""
+        return self.recommended if self.n_gold else None
 
     def summary(self) -> str:
         split = f"The methods differ on {len(self.differences):,} of {plural(len(self.labels), 'task')}."
-        return f"{split} {self.verdict}".strip()
+        return f"{self.verdict} {split}".strip()
 
     def __repr__(self) -> str:
-        return f"{self.table.round(3).to_string()}\n{self.summary()}"
+        table = self.table.dropna(axis="columns", how="all")
+        return f"{table.round(3).to_string()}\n{self.summary()}"
 
 
 def compare(
@@ -63,7 +72,7 @@ def compare(
     progress: Listener | None = None,
     **options: Unpack[VoteOptions],
 ) -> Comparison:
-    """Run these methods, or all that fit, and show where they differ and whether majority vote is enough.
+    """Run these methods, or all that fit, and recommend one. It also shows where they differ.
 
     Gold is held out of the fits and scores them. Gold marked `reviewed` is no fair sample, so it stays in
     the fits and scores nothing. The other options are those of `aggregate`.
@@ -103,14 +112,22 @@ def compare(
     labels = pd.DataFrame({name: votes.decode(fit.labels) for name, fit in fits.items()}, index=votes.tasks)
     first = next(iter(fits.values()))
     split = np.any([fit.labels != first.labels for fit in fits.values()], axis=0) & (votes.per_task > 0)
-    errors = {name: _errors(scored, fit, held_out).mean() for name, fit in fits.items() if len(held_out)}
-    verdict = _verdict(scored, fits, plain, held_out)
+    defaults = [name for name in fits if candidates[name].name in (DEFAULT_METHOD, votes.kind.default_method)]
+    advice = Recommendation(
+        scored.kind,
+        {name: _errors(scored, fit, held_out) for name, fit in fits.items()},
+        _errors(scored, plain, held_out),
+        {name: _changes(scored, fit, plain) for name, fit in fits.items()},
+        default=next(iter(defaults), None),
+    )
+    verdict = advice.verdict()
     if votes.gold.reviewed.any() and not len(held_out):
-        verdict += " Gold from reviews scores nothing, since reviewed tasks are the hardest ones."
+        verdict += (
+            " Gold from reviews is not used to score methods, since reviewed tasks are the hardest ones."
+        )
     if slow:
         verdict += f" Left out for taking far longer than the others: {', '.join(slow)}."
-    best = min(errors, key=errors.__getitem__, default=None)
-    return Comparison(table, labels, labels[split], verdict.strip(), best)
+    return Comparison(table, labels, labels[split], verdict.strip(), advice.method, len(held_out))
 
 
 def _candidates(methods: Method | Iterable[Method] | None, votes: Votes) -> Iterator[tuple[str, Aggregator]]:
@@ -145,47 +162,15 @@ def _changes(votes: Votes, fit: Fit, plain: Fit) -> Floats:
 
 
 def _scores(votes: Votes, fit: Fit, plain: Fit, gold: Gold) -> dict[str, object]:
-    changes = _changes(votes, fit, plain)
+    changes, errors = _changes(votes, fit, plain), _errors(votes, fit, gold)
     column, on_gold = gold_scores(votes.kind, fit.labels[gold.task], gold.label)
+    (low, high), duel = score_interval(votes.kind, errors), Duel.of(errors, _errors(votes, plain, gold))
     return {
         "differs_from_majority": changes.mean() if votes.kind.numeric else int(np.count_nonzero(changes)),
         column: on_gold.mean() if len(gold) else np.nan,
+        "low": low,
+        "high": high,
+        "corrected": duel.wins if len(gold) else np.nan,
+        "new_errors": duel.losses if len(gold) else np.nan,
         "converged": fit.converged,
     }
-
-
-def _verdict(votes: Votes, fits: dict[str, Fit], plain: Fit, gold: Gold) -> str:
-    kind = votes.kind
-    models = {name: fit for name, fit in fits.items() if name != kind.baseline_method}
-    if not models or kind.baseline_method == kind.default_method:
-        return ""
-    baseline = kind.baseline_method.replace("_", " ")
-    enough = f"The {baseline} is" if kind.numeric else f"{baseline.capitalize()} is"
-    plain_errors = _errors(votes, plain, gold)
-    gains = {name: plain_errors - _errors(votes, fit, gold) for name, fit in models.items()}
-    best = max(gains, key=lambda name: gains[name].sum())
-    gain = gains[best]
-    wins, losses = int((gain > 0).sum()), int((gain < 0).sum())
-    # A sign test, made stricter by the number of methods from which the best was picked.
-    if gain.sum() > 0 and scipy.special.bdtr(losses, wins + losses, 0.5) < 0.05 / len(models):
-        if kind.numeric or kind.graded:
-            change = f"is nearer on {wins:,} tasks and farther on {losses:,}"
-        else:
-            change = f"mends {wins:,} labels and spoils {losses:,}"
-        return f"{enough} not enough: on gold, {best} {change}."
-    # A number's error has its own unit, so the gain is measured against the baseline's error.
-    whole, step = (plain_errors.sum(), "1%") if kind.numeric else (len(gold), "a point")
-    if len(gold) >= ENOUGH_GOLD and gain.sum() <= FEW_CHANGES * whole:
-        return f"{enough} enough: on {len(gold):,} gold tasks, no method gains more than {step} on it."
-    name, fit = next(iter(models.items()))
-    changes = _changes(votes, fit, plain)
-    changed = np.count_nonzero(changes)
-    if changed <= FEW_CHANGES * len(changes):
-        return f"{enough} enough for the labels: {name} changes {changed:,} of them."
-    difference = (
-        f"{name} differs from the {baseline} by {changes.mean():.3g} on average"
-        if kind.numeric
-        else f"{name} changes {plural(int(changed), 'label')} of {baseline}'s"
-    )
-    wanted = "more gold" if len(gold) else "gold"
-    return f"{difference}. Which is right would take {wanted}, on tasks drawn at random."

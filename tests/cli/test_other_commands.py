@@ -64,6 +64,7 @@ def test_compare_a_table(run):
 def test_compare_as_json_and_to_standard_output(run):
     figures = json.loads(run("compare votes.csv -m majority_vote,bcc --json").out)
     assert list(figures["methods"]) == ["majority_vote", "bcc"]
+    assert (figures["recommended"], figures["gold_tasks"]) == ("majority_vote", 0)
     assert figures["differing_tasks"] == figures["methods"]["bcc"]["differs_from_majority"] > 0
     lines = run("compare votes.csv -m bcc -o -").out.splitlines()
     assert (lines[0], len(lines)) == ("task,bcc", 121)

@@ -95,8 +95,8 @@ def test_numbers_get_a_verdict():
     frame, truth = cp.datasets.simulate(300, kind="numbers", spammers=0.3)
     comparison = cp.compare(frame, ["mean", "auto"], kind="numbers", gold=truth)
     assert comparison.best == "auto"
-    assert comparison.verdict.startswith("The mean is not enough")
+    assert "The mean is not enough" in comparison.verdict
     reviewed = truth.reset_index().assign(reviewed=np.True_)[:5]
     comparison = cp.compare(frame, ["mean", "auto"], kind="numbers", gold=reviewed)
     assert comparison.best is None
-    assert "Gold from reviews scores nothing" in comparison.verdict
+    assert "Gold from reviews is not used to score methods" in comparison.verdict

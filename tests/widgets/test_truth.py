@@ -108,10 +108,11 @@ def compared():
     return explorer
 
 
-def test_a_comparison_of_numbers_has_a_verdict_and_marks_the_best(compared):
+def test_a_comparison_of_numbers_has_a_verdict_and_recommends_one_method(compared):
     rows = compared._detail["methods"]
     assert "the mean" in compared._detail["summary"].lower()
-    assert {row["gold"] for row in rows if row["best"]} == {min(row["gold"] for row in rows)}
+    assert [row["label"] for row in rows if row["recommended"]] == ["auto"]
+    assert all(row["low"] < row["gold"] < row["high"] for row in rows)
 
 
 def test_a_comparison_is_shown_only_while_it_holds(compared):
@@ -142,7 +143,7 @@ def test_a_comparison_says_why_reviewed_gold_scores_nothing():
     do(explorer, "decide", task="1", answer=2.5)
     do(explorer, "tab", tab="method")
     do(explorer, "compare")
-    assert "Gold from reviews scores nothing" in explorer._detail["summary"]
+    assert "Gold from reviews is not used to score methods" in explorer._detail["summary"]
 
 
 def test_a_control_changes_only_the_method_that_it_shows():

@@ -17,21 +17,23 @@ def comparison_view(space: Workspace) -> View | None:
         return {"summary": OUTDATED}
     comparison, kind = compared.comparison, space.votes.kind
     table, differences = comparison.table, comparison.differences.head(DIFFERENCES)
-    on_gold = table["gold_error" if kind.numeric else "gold_accuracy"]
-    scored = " The gold is held out of these fits, to score them." if comparison.best else ""
+    scored = " The gold is held out of these fits, to score them." if comparison.n_gold else ""
     columns: dict[str, Sequence[object]] = {
         "name": compared.methods,
         "label": list(map(str, table.index)),
         "seconds": numbers(table["seconds"]),
         "differs": numbers(table["differs_from_majority"]),
-        "gold": numbers(on_gold),
-        "best": (on_gold == on_gold.get(comparison.best)).tolist(),
+        "gold": numbers(table["gold_error" if kind.numeric else "gold_accuracy"]),
+        **{name: numbers(table[name]) for name in ("low", "high", "corrected", "new_errors")},
+        "recommended": (table.index == comparison.recommended).tolist(),
         "converged": [value is not False for value in table["converged"].tolist()],
         "note": list(map(in_our_words, table["note"])),
     }
     return {
         "summary": comparison.summary() + scored,
         "baseline": baseline_name(kind),
+        "n_gold": comparison.n_gold,
+        "counted": not (kind.numeric or kind.graded),
         "methods": [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)],
         "columns": list(map(str, differences.columns)),
         "differences": [

@@ -27,7 +27,7 @@ Methods = Annotated[
     "crowdplug compare votes.csv --gold gold.csv", "crowdplug compare votes.csv -m mace,bcc -o labels.csv"
 )
 def compare(source: Input, methods: Methods = None, output: o.Output = None, as_json: o.Json = False) -> None:
-    """Run several methods, and see whether majority vote is enough.
+    """Run several methods, and see which to use and whether majority vote is enough.
 
     Gold is held out of the fits and scores them. The output has each method's label for every task.
     """
@@ -90,6 +90,8 @@ def _figures(found: Comparison) -> dict[str, object]:
     return {
         "tasks": len(found.labels),
         "differing_tasks": len(found.differences),
+        "gold_tasks": found.n_gold,
+        "recommended": found.recommended,
         "verdict": found.verdict,
         "methods": found.table.to_dict(orient="index"),
     }

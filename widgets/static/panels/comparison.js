@@ -2,7 +2,7 @@
 import { h } from "../parts/dom.js";
 import { badge, button, cardWith, cutName, disclosure, meter, table, taskLink } from "../parts/elements.js";
 import { feedback } from "../parts/feedback.js";
-import { NOTHING, figure, known, plural } from "../parts/format.js";
+import { NOTHING, count, figure, known, percent, plural } from "../parts/format.js";
 
 export function comparisonCard(app) {
   const { detail, status } = app.views;
@@ -23,30 +23,54 @@ export function comparisonCard(app) {
   );
 }
 
-function methodsTable(app, { methods, baseline }) {
+function methodsTable(app, detail) {
+  const { methods, baseline } = detail;
   const { numeric } = app.views.overview.traits;
   const most = Math.max(...methods.map((method) => method.differs ?? 0)) || 1;
-  const scored = methods.some((method) => known(method.gold));
+  const onGold = detail.n_gold ? goldColumns(detail, numeric) : [];
+  const noted = methods.some((method) => method.note || !method.converged);
   const heads = [
     "Method",
     `${numeric ? "Mean gap from" : "Labels that differ from"} ${baseline}`,
-    ...(scored ? [{ text: numeric ? "Error on gold" : "Right on gold", number: true }] : []),
+    ...onGold.map(([text]) => ({ text, number: true })),
     { text: "Seconds", number: true },
-    "Note",
+    ...(noted ? ["Note"] : []),
   ];
-  const row = ({ name, label, seconds, differs, gold, best, converged, note }) => {
+  const row = (method) => {
+    const { name, label, seconds, differs, recommended, converged, note } = method;
     const onclick = () => app.send("method", { name }, { pending: { method: name } });
     const use = h("button.cp-link.cp-cut", { type: "button", title: `Use ${label}`, onclick }, label);
     const cells = [
-      h("span.cp-pair", use, best && badge("best on gold", "good")),
+      h("span.cp-pair", use, recommended && badge("recommended", "good")),
       known(differs) ? meter(differs / most, figure(differs)) : NOTHING,
-      ...(scored ? [numeric || !known(gold) ? figure(gold) : `${(100 * gold).toFixed(1)}%`] : []),
+      ...onGold.map(([, cell]) => (known(method.gold) ? cell(method) : NOTHING)),
       known(seconds) ? seconds.toFixed(3) : NOTHING,
-      note ? h("span.cp-wrap", note) : converged ? "" : "not converged",
+      ...(noted ? [note ? h("span.cp-wrap", note) : converged ? "" : "not converged"] : []),
     ];
     return { cells, "aria-selected": name === app.views.settings.name };
   };
-  return table(heads, methods.map(row), { "data-table": "comparison" });
+  return [
+    table(heads, methods.map(row), { "data-table": "comparison" }),
+    detail.n_gold > 0 &&
+      h(
+        "p.cp-hint",
+        `Better and Worse count the gold tasks on which a method beats ${baseline} or loses to it.`,
+      ),
+  ];
+}
+
+/** Each column's heading, and how to write a method's cell. */
+function goldColumns({ n_gold, counted }, numeric) {
+  const score = numeric ? figure : percent;
+  const right = ({ gold }) => `${count(gold * n_gold)} of ${count(n_gold)}`;
+  return [
+    counted
+      ? ["Right on gold", right]
+      : [numeric ? "Error on gold" : "Score on gold", ({ gold }) => score(gold)],
+    ["90% interval", ({ low, high }) => (known(low) ? `${score(low)} to ${score(high)}` : NOTHING)],
+    ["Better", ({ corrected }) => count(corrected)],
+    ["Worse", ({ new_errors }) => count(new_errors)],
+  ];
 }
 
 function differencesTable(app, { columns, differences }) {
