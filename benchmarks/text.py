@@ -17,10 +17,10 @@ import scipy
 from rapidfuzz.distance import Levenshtein
 
 import crowdplug as cp
-from crowdplug.aggregation.families.ballots import Voters
 from crowdplug.aggregation.methods.text import evidence
 from crowdplug.aggregation.methods.text.alignment import NOTHING, Slots, Texts
 from crowdplug.aggregation.methods.text.reliability import Reliability
+from crowdplug.aggregation.workers.voters import Voters
 from crowdplug.kinds import kind_named
 from crowdplug.kinds.paraphrases import are_paraphrases
 from crowdplug.votes import encode

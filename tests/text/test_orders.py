@@ -80,3 +80,60 @@ def test_dates_may_be_objects_and_the_middle_one_breaks_a_tie():
     same = [datetime.date(2024, 3, 9), pd.Timestamp("2024-03-09"), "2024-03-10"]
     result = cp.aggregate(frame_of(same, ["14:31", "14:30", "16:00"]), kind="dates")
     assert result.labels.tolist() == ["2024-03-09", "14:31"]
+
+
+def rough_times(n_tasks, seed):
+    """Three people who are each some ten minutes off, in minutes of the day."""
+    rng = np.random.default_rng(seed)
+    truth = rng.integers(400, 1000, n_tasks)
+    return truth, rng.normal(truth[:, None], 10, (n_tasks, 3)).round().astype(int)
+
+
+@pytest.mark.parametrize("n_tasks", [30, 300, 2000])
+@pytest.mark.parametrize("seed", range(3))
+def test_times_that_seldom_agree_get_low_confidence_and_the_middle_one(n_tasks, seed):
+    truth, minutes = rough_times(n_tasks, seed)
+    result = cp.aggregate(
+        frame_of(*([f"{m // 60}:{m % 60:02}" for m in row] for row in minutes)), kind="dates"
+    )
+    found = np.array([60 * int(time[:-3]) + int(time[-2:]) for time in result.labels])
+    assert (found == np.median(minutes, axis=1)).mean() > 0.97
+    assert not (result.actions == "accept").any()
+    assert result.fit.confidence.mean() < (found == truth).mean() + (0.3 if n_tasks < 100 else 0.15)
+
+
+@pytest.mark.parametrize("method", ["auto", "commonest"])
+@pytest.mark.parametrize(
+    "votes",
+    [
+        ["30/01/2024", "02/02/2024", "05/02/2024"],
+        ["Jan 30, 2024", "Feb 02, 2024", "Mar 01, 2024"],
+        ["Apr 30, 2024", "May 02, 2024", "Jun 01, 2024"],
+        ["11:50 AM", "12:05 PM", "01:10 PM"],
+        ["2024-03-09T23:50", "2024-03-10", "2024-03-10T00:20"],
+        ["Q1 of 2024", "Q2 of 2024", "Q3 of 2024"],
+    ],
+)
+def test_the_middle_date_goes_by_time_and_not_by_spelling(votes, method):
+    assert cp.aggregate(frame_of(votes), method, kind="dates").labels[0] == votes[1]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_in_a_crowd_that_hardly_agrees_on_orders_nobody_supplies_every_label(seed):
+    rng = np.random.default_rng(seed)
+    orders = np.argsort(rng.normal(rng.normal(size=(50, 1, 4)), 10, (50, 3, 4)))
+    result = cp.aggregate(frame_of(*orders.tolist()), kind="orders")
+    assert (np.array(result.labels.tolist())[:, None] == orders).all(axis=2).mean(axis=0).max() < 0.5
+    assert not (result.actions == "accept").any()
+
+
+def test_a_default_date_that_some_always_submit_does_not_beat_rough_answers():
+    truth, minutes = rough_times(200, 0)
+    minutes = np.column_stack([(minutes - truth[:, None]) // 5 + truth[:, None], np.zeros((200, 2), int)])
+    times = ([f"{m // 60:02}:{m % 60:02}" for m in row] for row in minutes)
+    assert (cp.aggregate(frame_of(*times), kind="dates").labels != "00:00").all()
+
+
+def test_two_equal_workers_meet_at_the_mean_places():
+    frame = frame_of(*[[[*"abc"], [*"abc"]]] * 5, [[*"cab"], [*"abc"]], [[*"cba"], [*"bac"]])
+    assert cp.aggregate(frame, kind="orders").labels[5:].tolist() == [tuple("acb"), tuple("bca")]

@@ -9,8 +9,8 @@ from rapidfuzz.distance import Levenshtein
 
 import crowdplug as cp
 from benchmarks.text import awkward_crowds, error_rate, public, simulated, word_errors
-from crowdplug.aggregation.families.ballots import Voters
 from crowdplug.aggregation.methods.text.alignment import Slots, Texts
+from crowdplug.aggregation.workers.voters import Voters
 from crowdplug.kinds import kind_named
 from crowdplug.kinds.words import closeness, pieces, words
 from crowdplug.votes import encode

@@ -60,7 +60,8 @@ def dates(rng, most_tasks) -> Project:
         return marked_exactly(off == 0)._replace(credit=max(1 - off / max(3 * spread, 1), 0))
 
     frame = plan.votes(rng, answer, lambda given: moments[given] % 4 > 0)
-    return Project(frame, truth, commonest_or_middle, mark, {}, traits, not shared, not guesses.any())
+    independent = not shared and rounding == 1  # people who round are all wrong in the same way
+    return Project(frame, truth, commonest_or_middle, mark, {}, traits, independent, not guesses.any())
 
 
 GENERATORS = {"dates": dates}

@@ -1,14 +1,18 @@
 """A date, a time of day or both, as text. Two answers agree if they are written alike."""
 
+import contextlib
 import copy
 import datetime
 import re
+import warnings
+from collections.abc import Iterator
 from typing import Self
 
 import numpy as np
 import pandas as pd
+from pandas.tseries.api import guess_datetime_format
 
-from .._core.arrays import Codes
+from .._core.arrays import Codes, Floats
 from ..errors import InputError, some
 from .base import is_blank
 from .classes import NOMINAL
@@ -60,6 +64,26 @@ class Dates(Written):
         if rng.random() < accuracy:
             return truth
         return str(np.datetime64(truth) + rng.choice([-1, 1]) * rng.choice([1, 7, 31, 365]))
+
+
+def moments(answers: np.ndarray) -> Floats:
+    """Seconds, for distinct answers in sorted order. If no one format reads them all, their ranks."""
+    for form in _formats(answers[-1]):
+        with contextlib.suppress(ValueError, re.error):
+            times = pd.to_datetime(answers, format=form, utc=True)
+            if not times.hasnans:
+                return times.as_unit("s").to_numpy("datetime64[s]").astype(np.float64)
+    return np.arange(len(answers), dtype=np.float64)
+
+
+def _formats(answer: str) -> Iterator[str]:
+    """Those that it may be written in, the cheapest to try first."""
+    yield from ("ISO8601", "%H:%M", "%H:%M:%S", "%I:%M %p")
+    for day_first in False, True:
+        with warnings.catch_warnings(action="ignore"):  # pandas warns where the day must come first, or can't
+            guess = guess_datetime_format(answer, dayfirst=day_first)
+        if guess:
+            yield from (guess, guess.replace("%B", "%b"))  # May is its own abbreviation
 
 
 def _as_text(value: object) -> str:

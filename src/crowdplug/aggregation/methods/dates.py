@@ -1,22 +1,23 @@
+"""Dates and times: the one-coin model with a posterior median, and the plain commonest answer."""
+
 from collections.abc import Iterator
-from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
+import scipy
 
-from ..._core.arrays import Floats
+from ..._core.arrays import Counts, Floats, Mask
+from ..._core.groups import sum_by
+from ...kinds.dates import moments
 from ...votes import Votes
 from ..engine import parameters as p
 from ..engine.base import Aggregator
 from ..engine.fit import Fit
 from ..engine.loop import Iterative, Round
 from ..engine.runtime import Runtime
-from ..families.ballots import Ballot, Voters
-
-USUAL_RIVALS = 5.0
-BETWEEN = 0.8
-"""The log odds in favour of a date that lies between two others, since slips go both ways."""
+from ..workers.one_coin import OneCoin
+from ..workers.pooling import PRIOR_TRIALS
+from ..workers.voters import Voters
 
 
 class Commonest(Aggregator):
@@ -27,13 +28,19 @@ class Commonest(Aggregator):
     probabilistic = False
 
     def estimate(self, votes: Votes, runtime: Runtime) -> Fit:
-        ballot, dates = _ballot(votes)
-        counts = ballot.totals(ballot.worker < votes.n_workers)
-        return _fit(ballot, dates, counts / votes.per_task[ballot.question])
+        model, dates, _ = _candidates(votes)
+        counts = model.totals(model.worker < votes.n_workers)
+        chosen, tied = _middle_leader(model, counts)
+        return Fit(dates[chosen], counts[chosen] / votes.per_task, tied)
 
 
 class Dates(Iterative):
-    """Dates and times, by each worker's accuracy and by how often two workers make the same slip."""
+    """Dates and times, by each worker's accuracy and by how often two workers make the same slip.
+
+    This is the one-coin model of `workers/one_coin.py`. Its number of wrong answers is one over the
+    probability that two wrong answers to a task coincide. The label is the posterior median in order of time:
+    the date that is more likely than not if there is one, and otherwise a date near the middle.
+    """
 
     name = "dates"
     kinds = ("dates",)
@@ -42,46 +49,86 @@ class Dates(Iterative):
     tol: float = p.tol(1e-4)
 
     def rounds(self, votes: Votes, rng: np.random.Generator, runtime: Runtime) -> Iterator[Round]:
-        ballot, dates = _ballot(votes)
-        accuracy, bonus = ballot.first_accuracy(), BETWEEN * _lies_between(ballot)
+        model, dates, times = _candidates(votes)
+        by_chance = _same_offset(model, times)
+        model.n_answers, model.habits = 1 + 1 / by_chance, _habits(model)
 
-        def fit(chances: Floats, accuracy: Floats) -> Fit:
-            return replace(
-                _fit(ballot, dates, chances), worker_columns={"weight": ballot.weights(accuracy)[:-1]}
+        def fit() -> Fit:
+            posterior = model.posterior(log_prior=_either_side(model))
+            chosen, tied = _median(model.question, posterior)
+            return Fit(
+                dates[chosen], posterior[chosen], tied, worker_columns={"weight": model.weights()[:-1]}
             )
 
         while True:
-            chances = ballot.chances(ballot.weights(accuracy)[ballot.worker] + bonus)
-            before, accuracy = accuracy, ballot.accuracy(chances)
-            ballot.rivals = _rivals(ballot, chances)
-            yield Round(np.abs(accuracy - before).max(), accuracy.mean(), partial(fit, chances, accuracy))
+            before, posterior = model.guessing, model.learn()
+            model.n_answers = 1 + 1 / max(by_chance, _same_mistake(model, posterior, by_chance))
+            yield Round(np.abs(model.guessing - before).max(), 1 - model.guessing.mean(), fit)
 
 
-def _ballot(votes: Votes) -> tuple[Ballot, np.ndarray]:
+def _candidates(votes: Votes) -> tuple[OneCoin, np.ndarray, Floats]:
+    """The model, and each candidate's text and time. A task's candidates are in order of time."""
     voters = Voters.of(votes)
     codes, dates = pd.factorize(voters.label, sort=True)
-    return Ballot(voters, np.arange(len(codes)), voters.task, codes, USUAL_RIVALS), dates
+    times = moments(dates)
+    order = np.argsort(times, kind="stable")
+    model = OneCoin(voters, np.arange(len(codes)), voters.task, np.argsort(order)[codes], 2)
+    return model, dates[order[model.answer]], times[order[model.answer]]
 
 
-def _lies_between(ballot: Ballot) -> Floats:
-    """By claim. Those on a date that is neither its task's first nor its last add up to 1."""
-    steps = np.diff(ballot.question, prepend=-1, append=-1) == 0
-    return ((steps[:-1] & steps[1:]) / np.bincount(ballot.candidate))[ballot.candidate]
+def _habits(model: OneCoin) -> tuple[Counts, Floats]:
+    """The votes for a date that their worker gives to most tasks and the others don't, such as a default."""
+    date, n_votes = model.answer[model.candidate], np.bincount(model.worker)[model.worker]
+    cell = pd.factorize(date * len(model.guessing) + model.worker)[0]
+    own, given = np.bincount(cell)[cell], np.bincount(date)[date]
+    excess = (own - 1) / n_votes - (given - own) / np.maximum(len(date) - n_votes, 1)
+    rows = np.flatnonzero((excess > 0.5) & (model.worker < len(model.guessing) - 1))
+    return rows, excess[rows]
 
 
-def _rivals(ballot: Ballot, chances: Floats) -> float:
-    """One over the chance that two wrong answers to a task are the same, whichever answer is right."""
-    count = np.bincount(ballot.candidate)
-    n_votes, same = np.bincount(ballot.question, count), np.bincount(ballot.question, count * (count - 1))
-    wrong = n_votes[ballot.question] - count
-    pairs = chances @ (wrong * (wrong - 1))
-    alike = chances @ (same[ballot.question] - count * (count - 1))
-    return float((pairs + 4 * USUAL_RIVALS) / (alike + 4))
+def _either_side(model: OneCoin) -> Floats:
+    """By candidate: how likely the other votes are to split as they do, if early and late are equally likely.
+
+    It is the log of that binomial probability over its mean for all splits, and 0 for a task's likeliest.
+    """
+    count = np.bincount(model.candidate)
+    n_votes = np.bincount(model.question, count)
+    later = n_votes.cumsum()[model.question] - count.cumsum()
+    earlier = n_votes[model.question] - count - later
+    logs = -scipy.special.betaln(earlier + 1, later + 1) - (earlier + later) * np.log(2)
+    return logs - model.largest(logs)
 
 
-def _fit(ballot: Ballot, dates: np.ndarray, scores: Floats) -> Fit:
-    """Of several dates that tie, the middle one wins."""
-    leaders = np.flatnonzero(ballot.leaders(scores))
-    count = np.bincount(ballot.question[leaders])
-    chosen = leaders[count.cumsum() - count + (count - 1) // 2]
-    return Fit(dates[ballot.answer[chosen]], scores[chosen], count > 1)
+def _same_offset(model: OneCoin, times: Floats) -> float:
+    """The probability that two errors on any tasks have the same size and, by an even chance, direction.
+
+    Agreement alone can't show whether two workers agree by knowledge or by luck, but near misses do.
+    """
+    count = np.bincount(model.candidate)
+    offset = np.abs(times - times[_middle_leader(model, count.astype(float))[0]][model.question])
+    alike = np.bincount(pd.factorize(offset)[0], count * (offset != 0))
+    return float((alike @ alike + 1) / 2 / (alike.sum() ** 2 + 1))
+
+
+def _same_mistake(model: OneCoin, posterior: Floats, prior: float) -> float:
+    """The posterior mean of the probability that two wrong answers to one task are the same."""
+    count = np.bincount(model.candidate)
+    pairs = count * (count - 1)
+    wrong = sum_by(model.question, count)[model.question] - count
+    alike = posterior @ (sum_by(model.question, pairs)[model.question] - pairs)
+    return float((alike + PRIOR_TRIALS * prior) / (posterior @ (wrong * (wrong - 1)) + PRIOR_TRIALS))
+
+
+def _middle_leader(model: OneCoin, counts: Floats) -> tuple[Counts, Mask]:
+    leaders = np.flatnonzero(counts == model.largest(counts))
+    size = np.bincount(model.question[leaders])
+    return leaders[size.cumsum() - size + (size - 1) // 2], size > 1
+
+
+def _median(task: Counts, posterior: Floats) -> tuple[Counts, Mask]:
+    """By task, the median candidate and whether it ties. They share what is left for other dates."""
+    size = np.bincount(task)
+    mass = posterior + ((1 - sum_by(task, posterior)) / size)[task]
+    past_half = (mass.cumsum() - task - 0.5).round(6)
+    chosen = size.cumsum() - size + np.bincount(task, past_half < 0).astype(np.int64)
+    return chosen, past_half[chosen] == 0

@@ -1,20 +1,23 @@
 """Orders: a weighted vote on each item's bucket and on each pair of items, and the plain mean of places."""
 
+from itertools import count
+
 import numpy as np
+import scipy
 
 from ...._core.arrays import Counts, Floats, Mask
-from ....errors import InputError
 from ....votes import Votes
 from ...engine.base import Aggregator
 from ...engine.fit import Fit
 from ...engine.runtime import Progress, Runtime
-from ...families.ballots import Ballot
-from .crowd import ROUNDS, Crowd
+from ...workers.one_coin import OneCoin
+from ...workers.pooling import PRIOR_TRIALS
 from .lists import Lists, Pairs
+from .unread import Unread
 
 REACH = 12
 """Items further apart than this by their mean places are not compared, which keeps long lists cheap."""
-PASSES = 2
+ROUNDS = 15
 ARBITRARY = 0.58
 """If two workers agree on fewer of the pairs in a bucket than this, they did not rank within buckets."""
 
@@ -28,7 +31,7 @@ class Borda(Aggregator):
     splits = False
 
     def estimate(self, votes: Votes, runtime: Runtime) -> Fit:
-        lists = _lists(votes)
+        lists = Lists(votes)
         bucket, _, torn = lists.best_buckets(lists.placing.totals(np.ones(len(lists.placing.vote))))
         line, means = lists.line_up(np.ones(len(lists.voters.task)), bucket, omission=1)
         near = lists.neighbours(line, bucket)
@@ -42,6 +45,11 @@ class Orders(Aggregator):
     """Orders, by each worker's accuracy on pairs of items and their habit of leaving a list untouched.
 
     A vote is a list of items from best to worst, or of (bucket, item). `options` are the lists as shown.
+
+    Each item's bucket and each pair's order is a question of the one-coin model (`workers/one_coin.py`), and
+    items are ordered by the pairs that they win, which is Copeland's rule. A pair that is won by less than
+    half a usual vote goes by the items' weighted mean places. The confidence is the product of the posteriors
+    of the buckets and of the pairs of neighbours.
     """
 
     name = "orders"
@@ -49,54 +57,71 @@ class Orders(Aggregator):
     splits = False
 
     def estimate(self, votes: Votes, runtime: Runtime) -> Fit:
-        lists = _lists(votes)
-        crowd = Crowd(lists, _untouched(votes, lists))
-        for number in range(PASSES):
-            bucket = crowd.buckets()[0]
-            line, _ = lists.line_up(crowd.vote_weights(), bucket, crowd.omission)
-            pairs = lists.pairs(line, bucket, REACH)
-            for step in range(ROUNDS):
-                ahead = crowd.learn(pairs)
-                runtime.report(Progress(self.name, 1, 1, number * ROUNDS + step + 1, PASSES * ROUNDS))
-        bucket, chance, torn = crowd.buckets()
-        line = np.lexsort((_places(line, pairs, ahead), bucket, lists.task))
-        if lists.buckets == [None] or _agreement(pairs.ballot) >= ARBITRARY:
-            near, ahead = crowd.neighbours(lists.pairs(line, bucket, 1))
-            chance[line[near]] *= ahead
-            torn[line[near]] |= np.isclose(ahead, 0.5, rtol=0, atol=1e-9)
+        lists = Lists(votes)
+        unread, rounds = Unread(votes, lists.voters), count(1)
+
+        def fitted(model: OneCoin, trust: np.ndarray | float, telling: Mask | None = None) -> Floats:
+            """The posterior. The `telling` claims also show which lists were read."""
+            earlier = unread.evidence
+            for _ in range(ROUNDS):
+                posterior = model.learn(trust * unread.read[model.vote])
+                if telling is not None and unread.untouched.any():
+                    unread.learn(earlier + unread.evidence_of(model, posterior, telling))
+                runtime.report(Progress(self.name, 1, 1, next(rounds), 3 * ROUNDS))
+            return posterior
+
+        placed = np.ones(len(lists.task))
+        if len(lists.buckets) > 1:
+            placed = fitted(lists.placing, 1, np.ones(len(lists.placing.vote), bool))
+        bucket, chance, torn = lists.best_buckets(placed)
+        line, _ = lists.line_up(unread.read, bucket, omission=0.5)
+        pairs = lists.pairs(line, bucket, REACH)
+        omission = _omission(pairs)
+        ahead = pairs.ahead(fitted(pairs.model, omission**pairs.omitted, pairs.adjacent))
+        weights = pairs.model.weights()
+        _, means = lists.line_up(
+            weights[lists.voters.worker] * np.where(unread.read < 0.5, 1e-6, 1), bucket, omission
+        )
+        is_clear = np.abs(scipy.special.logit(ahead)) > weights[votes.worker].mean() / 2
+        lead = means[line[pairs.second]] - means[line[pairs.first]]
+        line = np.lexsort((_places(line, pairs, np.where(is_clear, 2 * ahead - 1, lead)), bucket, lists.task))
+        if lists.buckets == [None] or _agreement(pairs.model) >= ARBITRARY:
+            # Neighbours are harder to tell apart than other pairs, so the workers are judged again on them.
+            near = lists.pairs(line, bucket, 1)
+            near.model.guessing = pairs.model.guessing
+            ahead = np.nan_to_num(near.ahead(fitted(near.model, omission**near.omitted)), nan=0.5)
+            chance[line[near.first]] *= ahead
+            torn[line[near.first]] |= np.isclose(ahead, 0.5, rtol=0, atol=1e-9)
         confidence = np.exp(np.bincount(lists.task, np.log(np.maximum(chance, 1e-300))))
-        columns = {"weight": pairs.ballot.weights(crowd.on_pairs)[:-1]}
+        columns = {"weight": weights[:-1]}
         if votes.options is not None:
-            columns["unread_share"] = crowd.idle[:-1]
+            columns["unread_share"] = unread.share[:-1]
         tied = np.bincount(lists.task, torn) > 0
         return Fit(lists.labels(line, bucket), confidence, tied, worker_columns=columns)
 
 
-def _lists(votes: Votes) -> Lists:
-    lists = Lists(votes)
-    if None in lists.buckets and len(lists.buckets) > 1:
-        raise InputError("Some orders have buckets and some have none. Give every item a bucket, or none.")
-    return lists
+def _omission(pairs: Pairs) -> float:
+    """How far leaving an item out says that it is worse: 1 in top-k lists, and 0 if it was not shown.
+
+    It goes by how often those who ranked both items put the omitted one lower.
+    """
+    model = pairs.model
+    ranked, claimed = model.totals(~pairs.omitted), model.candidate[pairs.omitted]
+    support, total = ranked[claimed].sum(), np.bincount(model.question, ranked)[model.question[claimed]].sum()
+    return float(np.clip(2 * (2 * (support + 2) / (total + 2) - 1), 1e-6, 1))
 
 
-def _untouched(votes: Votes, lists: Lists) -> Mask:
-    voters = lists.voters
-    if votes.options is None:
-        return np.zeros(len(voters.task), bool)
-    return (voters.label == votes.options[voters.task]) & ~voters.is_gold
-
-
-def _places(line: Counts, pairs: Pairs, ahead: Floats) -> Floats:
-    """By item, its place in the line, moved by the pairs that it wins and loses. Chances settle a circle."""
-    swapped = np.nan_to_num((ahead < 0.5 - 1e-9) + (0.5 - ahead) / (4 * REACH))
+def _places(line: Counts, pairs: Pairs, lead: Floats) -> Floats:
+    """By item, its place in the line, moved by the pairs it wins and loses. The leads settle a circle."""
+    swapped = (lead < -1e-9) - lead / (8 * REACH)
     moves = np.bincount(pairs.first, swapped, len(line)) - np.bincount(pairs.second, swapped, len(line))
     places = np.empty(len(line))
     places[line] = np.arange(len(line)) + moves.round(6)
     return places
 
 
-def _agreement(ballot: Ballot) -> float:
+def _agreement(model: OneCoin) -> float:
     """How often two claims on one question are the same."""
-    count = np.bincount(ballot.candidate)
-    total = np.bincount(ballot.question, count)
-    return float((count @ (count - 1) + 8) / (total @ (total - 1) + 10))
+    alike = np.bincount(model.candidate)
+    total = np.bincount(model.question, alike)
+    return float((alike @ (alike - 1) + PRIOR_TRIALS) / (total @ (total - 1) + PRIOR_TRIALS))

@@ -5,9 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ...._core.arrays import Counts, Floats, Mask
+from ....errors import InputError
 from ....kinds.orders import UNSORTED, arranged, placed
 from ....votes import Votes
-from ...families.ballots import Ballot, Voters
+from ...workers.one_coin import OneCoin
+from ...workers.voters import Voters
 
 
 class Pairs(NamedTuple):
@@ -19,14 +21,14 @@ class Pairs(NamedTuple):
 
     first: Counts
     second: Counts
-    ballot: Ballot
+    model: OneCoin
     omitted: Mask
     adjacent: Mask
 
     def ahead(self, chances: Floats) -> Floats:
         """By pair, the chance that its first item goes first. NaN if nobody compared the two."""
         found = np.full(len(self.first), np.nan)
-        found[self.ballot.question] = np.where(self.ballot.answer, chances, 1 - chances)
+        found[self.model.question] = np.where(self.model.answer, chances, 1 - chances)
         return found
 
 
@@ -49,6 +51,10 @@ class Lists:
         item_code = {key: code for code, key in enumerate(sorted(named))}
         self.items = [named[key] for key in item_code]
         self.buckets = sorted({entry[3] for entry in entries}, key=lambda name: (name == UNSORTED, str(name)))
+        if None in self.buckets and len(self.buckets) > 1:
+            raise InputError(
+                "Some orders have buckets and some have none. Give every item a bucket, or none."
+            )
         bucket_code = {name: code for code, name in enumerate(self.buckets)}
         self.unsorted = bucket_code.get(UNSORTED, -2)
         vote, item, rank, bucket = np.array(
@@ -66,7 +72,7 @@ class Lists:
         self._item = np.arange(sizes.sum()) - self._row[self._vote]
         self._rank, self._bucket = np.full((2, sizes.sum()), -1)
         self._rank[self._row[vote] + item], self._bucket[self._row[vote] + item] = rank, bucket
-        self.placing = Ballot(voters, vote, item, bucket, max(len(self.buckets) - 1, 1))
+        self.placing = OneCoin(voters, vote, item, bucket, len(self.buckets))
 
         # An item's place in its bucket, from 0 to 1.
         _, first, group, size = np.unique(
@@ -114,12 +120,12 @@ class Lists:
         together = (self._bucket[one] == self._bucket[other]) & (self._bucket[one] != self.unsorted)
         said = omitted | (together & (rank >= 0))
         ahead = np.where(omitted, rank >= 0, rank < next_rank)
-        ballot = Ballot(self.voters, vote[said], pair[said], ahead[said].astype(np.int64), 1)
-        return Pairs(first, second, ballot, omitted[said], (np.abs(rank - next_rank) == 1)[said])
+        model = OneCoin(self.voters, vote[said], pair[said], ahead[said].astype(np.int64), 2)
+        return Pairs(first, second, model, omitted[said], (np.abs(rank - next_rank) == 1)[said])
 
     def best_buckets(self, scores: Floats) -> tuple[Counts, Floats, Mask]:
         """By item, from a score for each candidate of `placing`: its bucket, that score, and any tie."""
-        leaders = np.flatnonzero(self.placing.leaders(scores))
+        leaders = np.flatnonzero(scores == self.placing.largest(scores))
         _, first, count = np.unique(self.placing.question[leaders], return_index=True, return_counts=True)
         return self.placing.answer[leaders[first]], scores[leaders[first]], count > 1
 

@@ -10,7 +10,7 @@ from ...engine import parameters as p
 from ...engine.base import Aggregator
 from ...engine.fit import Fit
 from ...engine.runtime import Progress, Runtime
-from ...families.ballots import Voters
+from ...workers.voters import Voters
 from .alignment import NOTHING, Slots, Texts
 from .choosing import choose_whole
 from .evidence import Evidence

@@ -10,7 +10,7 @@ from ...._core.alignment import align
 from ...._core.arrays import Codes, Counts, Floats, Mask
 from ...._core.groups import ranges, starts_of, sum_by
 from ....kinds.words import pieces, plain, stretches
-from ...families.ballots import Voters
+from ...workers.voters import Voters
 
 NOTHING = 0
 """The word of a text that has none in a slot."""

@@ -5,7 +5,7 @@ import numpy as np
 from ...._core.groups import ranges
 from ....kinds.words import closeness
 from ...engine.fit import Fit
-from ...families.ballots import GOLD_WEIGHT, Voters
+from ...workers.voters import GOLD_WEIGHT, Voters
 from .alignment import MOST_BUILDERS, Texts
 
 WORKER_PRIOR = 3

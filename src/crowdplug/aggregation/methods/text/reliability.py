@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...._core.arrays import Floats, Mask
-from ...families.ballots import GOLD_WEIGHT, Voters
+from ...workers.voters import GOLD_WEIGHT, Voters
 from .alignment import NOTHING, Slots, Texts
 
 ROUNDS = 3
