@@ -85,3 +85,21 @@ def test_distances_are_in_pixels(tmp_path):
 
     cp.dataset(results, tmp_path / "points.jsonl")
     assert pd.read_json(tmp_path / "points.jsonl", lines=True)["marks"][0][0]["x"] == 1000
+
+
+@pytest.mark.parametrize("sides", [[320, 4000], [320] * 30 + [4000] * 5, [320] * 5 + [4000] * 30])
+def test_the_tolerance_follows_the_size_of_each_image(sides):
+    """Workers are off by 0.5% of the side. Two of the four points are 6% of it apart."""
+    rng, places = np.random.default_rng(0), np.array([(0.05, 0.06), (0.5, 0.5), (0.56, 0.5), (0.9, 0.8)])
+    rows = [
+        (task, worker, [(*point, "a") for point in side * rng.normal(places, 0.005)])
+        for task, side in enumerate(sides)
+        for worker in range(3)
+    ]
+    result = cp.aggregate(pd.DataFrame(rows, columns=["task", "worker", "label"]), kind="keypoints")
+    for side, label in zip(sides, result.labels, strict=True):
+        np.testing.assert_allclose(np.array([each[:2] for each in label]) / side, places, atol=0.015)
+    assert (result.regions["n_votes"] == 3).all()
+    assert result.tasks["agreement"].groupby(sides).mean().min() > 0.9
+    small = [[(160, 160, "a")], [(200, 160, "a")]]
+    assert result.votes.kind.similarity(*small) == 0

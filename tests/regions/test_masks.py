@@ -133,3 +133,21 @@ def test_the_pixels_are_nearer_the_truth_than_those_of_a_majority(name):
 @pytest.mark.slow
 def test_twenty_votes_on_twelve_megapixels_fit_in_a_gigabyte():
     assert shapes.large_image()[0] < 1000
+
+
+def test_dice_tells_apart_workers_who_all_find_every_object():
+    rows = [
+        (task, worker, [(paint((20 + task, 120 + task + wider)), "organ")])
+        for task in range(5)
+        for worker, wider in enumerate([0, 0, 0, 10, -20])
+    ]
+    frame = pd.DataFrame([*rows, (5, 0, [(paint((0, 9)), "organ")])], columns=["task", "worker", "label"])
+    workers = cp.aggregate(frame, kind="masks").workers
+    assert (workers["accuracy"] == 1).all()
+    assert workers["dice"].tolist() == pytest.approx([1, 1, 1, 200 / 210, 160 / 180], abs=0.005)
+
+
+def test_dice_counts_a_missed_class_as_0_and_goes_by_gold():
+    car, bus = (paint((10, 40)), "car"), (paint((70, 110)), "bus")
+    result = cp.aggregate(one_task([car], [car], [car, bus]), kind="masks", gold={"t": [car, bus]})
+    assert result.workers["dice"].tolist() == [0.5, 0.5, 1]

@@ -160,6 +160,40 @@ def test_a_track_shows_where_most_workers_show_it():
     assert track[2] == (45,)
 
 
+def tracks_of(*votes):
+    return cp.aggregate(one_task(*([(*each, "a") for each in vote] for vote in votes)), kind="tracks")
+
+
+@pytest.mark.parametrize(
+    "votes",
+    [
+        [[(1, 100)], [(1, 40), (41, 100)]],
+        [[(1, 100)], [(1, 40), (50, 100)]],
+        [[(1, 100)], [(1, 100)], [(1, 55), (45, 100)]],
+        [[(1, 100)], [(1, 30), (31, 100)], [(1, 70), (71, 100)]],
+        [[(1, 100)], [(1, 20), (21, 50), (51, 100)], [(1, 40), (41, 100)]],
+        [[(1, 30), (31, 100)], [(1, 70), (71, 100)]],
+    ],
+)
+def test_a_track_that_workers_split_is_one_track_with_all_its_frames(votes):
+    result = tracks_of(*([moving(*piece) for piece in vote] for vote in votes))
+    [(track, _)] = result.labels["t"]
+    np.testing.assert_allclose(track, moving(1, 100)[0], atol=0.1)
+    assert result.regions["n_votes"].tolist() == [len(votes)]
+    assert result.tasks["agreement"]["t"] == 1
+
+
+def test_tracks_that_most_workers_keep_apart_stay_two_and_share_no_frame():
+    apart = [moving(1, 50), moving(51, 100)]
+    label = tracks_of(apart, apart, [moving(1, 100)]).labels["t"]
+    assert [(track[0][0], track[-1][0]) for track, _ in label] == [(1, 50), (51, 100)]
+
+
+def test_objects_that_move_side_by_side_are_not_joined():
+    pair = [moving(1, 100), moving(1, 100, shift=20)]
+    assert len(tracks_of(pair, pair, pair[:1], pair[:1], pair).labels["t"]) == 2
+
+
 def test_tracks_overlap_in_time_as_in_place():
     assert overlap("tracks", moving(1, 100), moving(51, 100)) == pytest.approx(0.5)
     assert overlap("tracks", moving(1, 100), moving(1, 100, shift=25)) == pytest.approx(1 / 3)

@@ -71,3 +71,9 @@ def test_a_track_moves_with_the_frame_and_hides_in_its_gap(review):
     frame.fill("5")
     expect(box).to_have_count(1)
     assert corners(box, canvas) == pytest.approx(np.add((20, 0, 30, 10), 2.5) / 55, abs=0.01)
+
+
+def test_those_who_paint_masks_are_compared_by_dice(review):
+    page = review("masks", (PAINTED,)).page
+    page.get_by_role("tab", name="Workers").click()
+    expect(page.locator("circle[data-worker=ada]")).to_have_attribute("data-tip", re.compile("Dice 100%\n"))

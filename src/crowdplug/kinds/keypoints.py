@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 import scipy
 
-from .._core.arrays import Codes, Floats
+from .._core.arrays import Codes, Counts, Floats
 from .images import Footprint, Form, ImageKind
 from .regions import Place, Region, Regions, Shapes
 
@@ -22,7 +22,19 @@ MOST_VOTES, MOST_PAIRS = 6, 2000
 
 
 class Keypoints(ImageKind):
-    """`tolerance` is the distance up to which two points are the same. It is learnt from the votes."""
+    """Two points are the same up to a distance that is learnt from the votes, for each size of image.
+
+    An image's size is taken to be the largest coordinate that was marked on it.
+
+    Attributes
+    ----------
+    size
+        That of the largest image.
+    tolerances
+        The distance for images of at least half that size, then a quarter, and so on.
+    tolerance
+        The first of those.
+    """
 
     name = "keypoints"
     summary = "points on an image"
@@ -34,7 +46,8 @@ class Keypoints(ImageKind):
     same_overlap = 0.5
     loose_overlap = 0.01
 
-    tolerance = 10.0
+    size, tolerance = 1.0, 10.0
+    tolerances: tuple[float, ...] = (tolerance,)
 
     def read_place(self, place: Place) -> Place:
         point = tuple(map(float, place))
@@ -42,29 +55,52 @@ class Keypoints(ImageKind):
             raise ValueError("x and y must be finite")
         return point
 
+    def in_context(self, shapes: Shapes, group: Codes | Counts) -> Shapes:
+        """A third column holds each point's tolerance."""
+        sizes = np.zeros(group.max(initial=0) + 1)
+        np.maximum.at(sizes, group, np.abs(shapes).max(axis=1))
+        return np.column_stack(
+            [shapes, np.take(self.tolerances, _halvings(self.size, sizes)[group], mode="clip")]
+        )
+
+    def _tolerance_of(self, shapes: Shapes) -> Floats:
+        return shapes[:, 2] if shapes.shape[1] > 2 else np.full(len(shapes), self.tolerance)
+
     def extents(self, shapes: Shapes) -> Floats:
-        return shapes[:, [0, 0, 1, 1]] + self.tolerance * np.array([-1, 1, -1, 1])
+        return shapes[:, [0, 0, 1, 1]] + np.outer(self._tolerance_of(shapes), (-2, 2, -2, 2))
 
     def overlaps(self, first: Shapes, second: Shapes) -> Floats:
         """1 for equal points, a half at the tolerance, and 0 at twice it."""
-        return np.maximum(1 - np.hypot(*(first - second).T) / (2 * self.tolerance), 0)
+        tolerance = np.maximum(self._tolerance_of(first), self._tolerance_of(second))
+        return np.maximum(1 - np.hypot(*(first - second).T[:2]) / (2 * tolerance), 0)
 
     def footprint(self, place: Place) -> Footprint:
         return Footprint(Form.POINT, np.array([place]))
 
     def scaled_to(self, task: Codes, answers: np.ndarray) -> Self:
-        size = max((abs(value) for answer in answers for point in answer for value in point[:2]), default=0)
-        if not size:
-            return self
         marked = defaultdict(list)
         for code, answer in zip(task.tolist(), answers, strict=True):
             if answer:
                 marked[code].append(answer)
-        pairs = [pair for own in marked.values() for pair in combinations(_sample(own), 2)]
-        gaps = [gap for a, b in pairs[:: 1 + len(pairs) // MOST_PAIRS] for gap in _gaps(a, b) if gap]
-        least, usual, most = (share * size for share in SHARES)
+        sizes = [
+            max(abs(value) for each in own for at in each for value in at[:2]) for own in marked.values()
+        ]
+        if not any(sizes):
+            return self
         scaled = copy.copy(self)
-        scaled.tolerance = min(max(USUAL_GAPS * float(np.median(gaps)), least), most) if gaps else usual
+        pairs: dict[int, list[tuple[Regions, Regions]]] = defaultdict(list)
+        scaled.size, scaled.tolerances = max(sizes), ()
+        for own, halvings in zip(marked.values(), _halvings(scaled.size, np.array(sizes)), strict=True):
+            pairs[halvings] += combinations(_sample(own), 2)
+        least, tolerance, most = (share * scaled.size for share in SHARES)
+        step = 1 + sum(map(len, pairs.values())) // MOST_PAIRS
+        for halvings in range(max(pairs) + 1):
+            # Points near the corner of a large image look like a small one, so the size above has a say.
+            if gaps := [USUAL_GAPS * gap for a, b in pairs[halvings][::step] for gap in _gaps(a, b) if gap]:
+                usual = float(np.median(gaps + [tolerance] * (halvings > 0)))
+                tolerance = min(max(usual, least / 2**halvings), most)
+            scaled.tolerances += (tolerance,)
+        scaled.tolerance = scaled.tolerances[0]
         return scaled
 
     def random_place(self, slot: int, rng: np.random.Generator) -> Place:
@@ -72,6 +108,10 @@ class Keypoints(ImageKind):
 
     def random_mark(self, place: Place, accuracy: float, rng: np.random.Generator) -> Place:
         return tuple(rng.normal(place, 10 * (1 - accuracy)))
+
+
+def _halvings(largest: float, sizes: Floats) -> Counts:
+    return np.log2(largest / np.where(sizes, sizes, largest)).astype(np.int64)
 
 
 def _sample(answers: list[Regions]) -> list[Regions]:

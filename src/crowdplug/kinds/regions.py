@@ -10,7 +10,7 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from .._core.arrays import Counts, Floats
+from .._core.arrays import Codes, Counts, Floats
 from .._core.groups import ranges
 from .base import Json, Rename, read_class, show_class, write_class
 from .neighbours import touching
@@ -85,6 +85,10 @@ class RegionKind(Structure[Regions]):
             regions = [(*each[:-1], *usual[len(each) - n - 1 :], None) for each in regions]
             n += len(usual)
         return np.stack([np.fromiter(map(itemgetter(k), regions), cls.dtype) for k in range(n)], axis=1)
+
+    def in_context(self, shapes: Shapes, group: Codes | Counts) -> Shapes:
+        """The shapes as they are compared, given which of them lie on one task."""
+        return shapes
 
     def columns(self, shapes: Shapes) -> dict[str, NDArray[np.generic]]:
         return dict(zip((*self.coordinates, *self.optional), shapes.T, strict=False))
@@ -165,7 +169,8 @@ class RegionKind(Structure[Regions]):
         if not len(row_a) or not len(row_b):
             return np.zeros(len(first), np.int64)
         a, b = (ranges((sizes.cumsum() - sizes)[each], sizes[each]) for each in own)
-        shapes, label = self.shapes(regions), _class_codes(regions)
+        shapes = self.in_context(self.shapes(regions), np.repeat(np.arange(len(sizes)), sizes))
+        label = _class_codes(regions)
         extents = self.extents(shapes)
         i, j = touching(row_a, extents[a], row_b, extents[b])
         same = label[a[i]] == label[b[j]]
@@ -180,8 +185,9 @@ class RegionKind(Structure[Regions]):
         """Positions in each list of what is loosely the same region, one to one. Classes settle doubts."""
         if not len(first) or not len(second):
             return []
-        n, shapes, label = len(first), self.shapes([*first, *second]), _class_codes([*first, *second])
-        extents, group = self.extents(shapes), np.zeros(len(shapes), np.int64)
+        n, label = len(first), _class_codes([*first, *second])
+        group = np.zeros(len(label), np.int64)
+        extents = self.extents(shapes := self.in_context(self.shapes([*first, *second]), group))
         i, j = touching(group[:n], extents[:n], group[n:], extents[n:])
         overlap = self.overlaps(shapes[i], shapes[n + j])
         worth = overlap * (overlap >= self.loose_overlap) * (3 + (label[i] == label[n + j]))

@@ -17,6 +17,7 @@ const FIGURE_TITLES = {
 const SHARES = [
   "accuracy",
   "gold_accuracy",
+  "dice",
   "precision",
   "recall",
   "competence",

@@ -78,7 +78,9 @@ export function workersPanel(app) {
 
 function scatterCard(app, workers, choose) {
   const { numeric, score } = app.views.overview.traits;
-  const [measure, title] = [numeric ? "noise" : "accuracy", capital(score)];
+  // Good workers all find every object, and differ only in how well their paint fits it.
+  const [measure, title] =
+    "dice" in app.views.body.columns ? ["dice", "Dice"] : [numeric ? "noise" : "accuracy", capital(score)];
   const drawn = workers.filter((worker) => known(worker.figures[measure]));
   if (!drawn.length) {
     const why = app.ui.fewestVotes ? "nobody has that many votes" : "no task has two votes, or gold";
@@ -91,7 +93,7 @@ function scatterCard(app, workers, choose) {
   const x = log
     ? logarithmic(least / 1.3, most * 1.3, count)
     : linear(Math.max(0, least - room), most + room, count, true);
-  const [lowest, highest] = extent(drawn.map(({ figures }) => figures.accuracy_low ?? figures[measure]));
+  const [lowest, highest] = extent(drawn.map(({ figures }) => figures[`${measure}_low`] ?? figures[measure]));
   const y =
     measure === "noise" ? linear(0, highest) : linear(Math.max(-0.02, Math.min(0.5, lowest)), 1.02, percent);
   const frame = {
@@ -109,7 +111,7 @@ function scatterCard(app, workers, choose) {
     const across = spacedOut(votes.map(px), box);
     const placed = drawn.map((worker, at) => ({ ...worker, x: across[at], y: py(worker.figures[measure]) }));
     const whisker = ({ x, figures, flagged }) =>
-      known(figures.accuracy_low) &&
+      known(figures[`${measure}_low`]) &&
       h("line.cp-whisker", {
         class: flagged && "cp-flagged",
         x1: x,
@@ -119,7 +121,7 @@ function scatterCard(app, workers, choose) {
       });
     const point = (worker) => {
       const { figures, flag, flagged, name } = worker;
-      const spread = known(figures.accuracy_low)
+      const spread = known(figures[`${measure}_low`])
         ? ` (${percent(figures.accuracy_low)} to ${percent(figures.accuracy_high)})`
         : "";
       const tip = [
@@ -174,9 +176,10 @@ function scatterCard(app, workers, choose) {
     ];
   };
   const hint =
-    measure === "noise"
-      ? "Noise is how far a worker strays, once their bias is taken out."
-      : `${title} with its 90% interval${intervals ? "" : ", drawn for the chosen worker"}.`;
+    {
+      noise: "Noise is how far a worker strays, once their bias is taken out.",
+      dice: "Dice is how well a worker's pixels overlap those of the label, as a mean over images and classes.",
+    }[measure] ?? `${title} with its 90% interval${intervals ? "" : ", drawn for the chosen worker"}.`;
   return card(
     "Whom to trust",
     `${hint} Click a worker.`,

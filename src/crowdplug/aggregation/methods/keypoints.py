@@ -18,20 +18,22 @@ from ..families.regions import (
 
 
 class Points(Overlapping, Measured):
-    """Points, which may mean one thing within twice the kind's tolerance."""
+    """Points, which may mean one thing within twice the tolerance. That is their third coordinate."""
 
-    kind: keypoints.Keypoints
     typical_error = 0.2
 
     def units(self, shapes: Shapes) -> Floats:
-        return np.full(shapes.shape, self.kind.tolerance)
+        return shapes[:, [2, 2, 2]]
+
+    def n_judged(self, shapes: Shapes) -> int:
+        return 2
 
 
 class Offsets(Averages):
-    """The same averages, with each worker's error given in the points' own unit."""
+    """The same averages, with each worker's error given in the points' own unit, on a typical image."""
 
     def worker_errors(self) -> Floats:
-        return super().worker_errors() * cast(Points, self.geometry).kind.tolerance
+        return super().worker_errors() * np.median(self.sites.shape[:, 2])
 
 
 class Keypoints(RegionMethod):

@@ -38,9 +38,10 @@ def find_sites(votes: Votes, geometry: Geometry) -> Sites:
     regions = [region for label in labels for region in label]
     code = {name: code for code, name in enumerate(votes.classes)}
     vote = np.repeat(np.arange(len(labels), dtype=np.int64), [len(label) for label in labels])
+    kind, task = cast(RegionKind, votes.kind), np.concatenate([votes.task, votes.gold.task])[vote]
     marks = Marks(
-        np.concatenate([votes.task, votes.gold.task])[vote],
-        cast(RegionKind, votes.kind).shapes(regions),
+        task,
+        kind.in_context(kind.shapes(regions), task),
         np.array([code[region[-1]] for region in regions], np.int32),
     )
     order = np.lexsort((marks.label, *marks.shape.T[::-1], marks.task))

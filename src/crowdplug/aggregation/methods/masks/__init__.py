@@ -1,17 +1,22 @@
 from collections import defaultdict
 from dataclasses import replace
 
+import numpy as np
+
+from ...._core.arrays import Floats
+from ...._core.groups import mean_by
 from ....errors import plural, some
 from ....kinds import masks
 from ....votes import Votes
 from ...engine.fit import Fit
 from ...engine.runtime import Runtime
+from ...families.partitions import with_partitions
 from ...families.regions import Places, RegionMethod, Sites, find_sites, min_overlap
 from ...families.regions.blends import Blends
 from ...families.regions.model import labels_in
 from .paint import Paint
-from .pieces import in_pieces, rejoined
-from .regrouping import regrouped
+from .pieces import by_class, in_pieces, rejoined
+from .regrouping import Columns, regrouped
 
 
 class Masks(RegionMethod):
@@ -56,4 +61,21 @@ class Masks(RegionMethod):
         fit = super().estimate(votes, runtime)
         assert fit.regions is not None
         table = rejoined(dict(fit.regions), votes, self._geometry)
-        return replace(fit, regions=table, labels=labels_in(table, votes))
+        fit = with_partitions(replace(fit, regions=table, labels=labels_in(table, votes)), votes, Columns())
+        return replace(fit, worker_columns={"dice": _mean_dice(votes, fit), **fit.worker_columns})
+
+
+def _mean_dice(votes: Votes, fit: Fit) -> Floats:
+    """By worker, the mean over tasks and classes of the Dice coefficient of their pixels with the label's.
+
+    A class that neither has is left out, and so is a task with one vote and no gold.
+    """
+    labels = fit.labels.copy()
+    labels[votes.gold.task] = votes.gold.label
+    agreed, workers, scores = [by_class(label) for label in labels], [], []
+    for row in np.flatnonzero(votes.informative[votes.task]).tolist():
+        own, label = by_class(votes.label[row]), agreed[votes.task[row]]
+        both = [(mask, label[name]) for name, mask in own.items() if name in label]
+        scores += [2 * a.shared(b) / (a.area + b.area) for a, b in both] + [0.0] * len(own.keys() ^ label)
+        workers += [votes.worker[row]] * len(own.keys() | label)
+    return mean_by(np.array(workers, np.int64), np.array(scores), votes.n_workers)

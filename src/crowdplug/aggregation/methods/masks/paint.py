@@ -4,33 +4,19 @@ import numpy as np
 import scipy
 
 from ...._core.arrays import Floats, Mask
-from ....kinds.boxes import intersection_over_union
 from ....kinds.pixels import Pixels, Window, window_around
-from ...families.regions import Shapes
 from ...families.regions.blends import Blended
 
-REACH = 2.0
-"""A pixel's neighbours are those within this many times the usual gap between two outlines."""
-OWN = 0.3
-"""How far a pixel goes by its own share of the vote, and not by that of its neighbours."""
 SPECK = 16
-"""Fewer pixels than this may be noise."""
-HALF = 0.5 + 1e-4
-SAME_BOX = 0.8
+"""Fewer pixels than this may be noise. Without it, pixels that are wrong at random cost 11 points of IoU."""
 
 
 class Paint(Blended[Pixels]):
-    def similarity(self, first: Shapes, second: Shapes) -> Floats:
-        """Thin or speckled masks of one object share few pixels, so any will do if their boxes are alike."""
-        overlap = self.overlaps(first, second)
-        boxes = (self.extents(side)[:, [0, 2, 1, 3]] for side in (first, second))
-        return overlap * ((overlap >= self.min_overlap) | (intersection_over_union(*boxes) >= SAME_BOX))
-
     def blend(self, shapes: list[Pixels], weights: Floats) -> Pixels | None:
-        """The pixels with most of the weighted vote, where neighbours settle what is close.
+        """The pixels whose share of the weighted vote and that of their neighbours average over a half.
 
-        That takes away specks, and puts an edge midway between the workers' rather than on one of them.
-        A pixel that everybody or nobody painted stays so.
+        Neighbours are those within the usual gap between two outlines. They take away specks, and put an
+        edge midway between the workers' rather than on one of them. A unanimous pixel stays as it is.
         """
         height, width, _ = shapes[0]
         left, right, top, bottom = window_around(shapes)
@@ -39,13 +25,13 @@ class Paint(Blended[Pixels]):
         share = np.zeros(window.shape, np.float32)
         for mask, part in zip(shapes, say.astype(np.float32), strict=True):
             np.add(share, part, out=share, where=mask.painted(window))
-        most = share > HALF
+        most = 2 * share > 1
         perimeter = sum(np.count_nonzero(np.diff(most, axis=axis)) for axis in (0, 1))
         gap = 2 * float(np.einsum("xy,xy->", share, 1 - share, dtype=np.float64)) / max(perimeter, 1)
-        size = 2 * int(REACH * gap) + 3
-        score = (1 - OWN) * scipy.ndimage.uniform_filter(share, size, mode="nearest") + OWN * share
-        chosen = _with_thin_parts((share > 1 - 1e-5) | ((share > 0) & (score > HALF)), most, size)
-        if not chosen.any() and most.sum() > HALF * min(mask.area for mask in shapes):
+        size = 2 * round(gap) + 3
+        score = scipy.ndimage.uniform_filter(share, size, mode="nearest") + share
+        chosen = _with_thin_parts((share > 1 - 1e-5) | ((share > 0) & (score > 1)), most, size)
+        if not chosen.any() and 2 * most.sum() > min(mask.area for mask in shapes):
             chosen = most
         return Pixels.of_runs(height, width, window.runs(chosen, height)) if chosen.any() else None
 

@@ -4,6 +4,7 @@ So the model judges each connected piece, and those that it keeps are joined aga
 """
 
 from collections import defaultdict
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from itertools import chain
 
@@ -13,6 +14,7 @@ import scipy
 from ...._core.arrays import Codes, Counts
 from ...._core.groups import starts_of
 from ....kinds.pixels import Pixels, united
+from ....kinds.regions import Region
 from ....votes import Votes
 from ...families.regions.blends import column
 from ...families.regions.matching import Marks
@@ -20,20 +22,20 @@ from ...families.regions.model import Table
 from .paint import SPECK, Paint
 from .regrouping import best_of_each, same_paint
 
-SMALLEST = 0.02
-"""A part is a piece from this share of the mask's largest. The others go with the largest."""
-SPECKLED = 0.1
-"""A mask stays whole if more than this share of its paint is in no piece."""
+
+def by_class(regions: Iterable[Region]) -> dict[Hashable, Pixels]:
+    masks = defaultdict(list)
+    for mask, name in regions:
+        masks[name].append(mask)
+    return {name: united(own) for name, own in masks.items()}
 
 
 def in_pieces(votes: Votes) -> Votes:
     """Masks part only where nobody painted their class. Those of a lone vote or a gold task stay whole."""
     labels = votes.label.tolist()
     for task in np.setdiff1d(np.flatnonzero(votes.per_task > 1), votes.gold.task).tolist():
-        own, by_class = slice(*votes.starts[task : task + 2]), defaultdict(list)
-        for mask, name in chain(*labels[own]):
-            by_class[name].append(mask)
-        painted = {name: united(masks) for name, masks in by_class.items()}
+        own = slice(*votes.starts[task : task + 2])
+        painted = by_class(chain(*labels[own]))
         islands = {name: (each.edges[:, 1], each.part_of_runs()) for name, each in painted.items()}
         labels[own] = [
             [(piece, name) for mask, name in label for piece in _pieces(mask, *islands[name])]
@@ -43,11 +45,14 @@ def in_pieces(votes: Votes) -> Votes:
 
 
 def _pieces(mask: Pixels, ends: Codes, island: Counts) -> list[Pixels]:
-    """The mask's share of each island, given where the islands' runs end and which island each belongs to."""
+    """The mask's share of each island, given where the islands' runs end and which island each belongs to.
+
+    Specks go with the largest piece.
+    """
     part = np.unique(island[np.searchsorted(ends, mask.edges[:, 1])], return_inverse=True)[1]
     area = np.bincount(part, mask.edges[:, 1] - mask.edges[:, 0])
-    small = area < max(SMALLEST * area.max(), SPECK)
-    if np.count_nonzero(~small) < 2 or area @ small > SPECKLED * mask.area:
+    small = area < SPECK
+    if np.count_nonzero(~small) < 2:
         return [mask]
     part = np.where(small[part], area.argmax(), part)
     order = np.argsort(part, kind="stable")

@@ -1,24 +1,21 @@
 """One worker paints three cars as one region, and another as three. Both are put as most workers have it."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import scipy
 
 from ...._core.arrays import Counts, Floats
-from ...._core.groups import ranges
 from ....kinds.neighbours import touching
 from ....kinds.pixels import Pixels, joined, united
+from ....kinds.regions import Place, Region
 from ....votes import Votes
+from ...families.partitions import Line
 from ...families.regions import Sites, find_sites
 from ...families.regions.matching import Marks
 from .paint import Paint
-
-WITHIN = 0.5
-"""Two masks of one class are the same paint if this share of the smaller lies in the larger."""
-MOST_BITS = 50_000
-"""Paint between objects is dealt out in at most about this many bits."""
 
 
 def regrouped(votes: Votes, geometry: Paint) -> Votes:
@@ -50,13 +47,13 @@ def regrouped(votes: Votes, geometry: Paint) -> Votes:
 
 
 def same_paint(first: Marks, second: Marks, geometry: Paint) -> tuple[Counts, Counts, Floats]:
-    """Positions of such pairs, and their intersection over union."""
+    """Positions of the masks of one class of which half the smaller lies in the larger, and their IoU."""
     i, j = touching(first.task, geometry.extents(first.shape), second.task, geometry.extents(second.shape))
     alike = first.label[i] == second.label[j]
     i, j = i[alike], j[alike]
     overlap = geometry.overlaps(first.shape[i], second.shape[j])
     a, b = (np.array([mask.area for mask in side[:, 0]]) for side in (first.shape[i], second.shape[j]))
-    same = overlap * (a + b) / (1 + overlap) >= WITHIN * np.minimum(a, b)
+    same = 2 * overlap * (a + b) / (1 + overlap) >= np.minimum(a, b)
     return i[same], j[same], overlap[same]
 
 
@@ -73,11 +70,11 @@ def _objects(sites: Sites, centres: Marks, geometry: Paint) -> Counts:
 
 
 def _both_painted(sites: Sites, *pair: int) -> bool:
-    """Whether some vote has two masks there that clearly overlap, and so means two objects."""
+    """Whether some vote has two masks there that overlap by a quarter, and so means two objects."""
     a, b = (np.arange(sites.site_marks[site], sites.site_marks[site + 1]) for site in pair)
     _, in_a, in_b = np.intersect1d(sites.vote[a], sites.vote[b], assume_unique=True, return_indices=True)
     masks = zip(sites.shape[a[in_a], 0], sites.shape[b[in_b], 0], strict=True)
-    return any(2 * one.shared(other) >= WITHIN * min(one.area, other.area) for one, other in masks)
+    return any(4 * one.shared(other) >= min(one.area, other.area) for one, other in masks)
 
 
 def best_of_each(group: Counts, overlap: Floats) -> Counts:
@@ -86,24 +83,35 @@ def best_of_each(group: Counts, overlap: Floats) -> Counts:
     return order[np.unique(group[order], return_index=True)[1]]
 
 
+class Columns(Line):
+    def runs(self, regions: Sequence[Region]) -> tuple[Floats, Counts]:
+        edges = [mask.edges for mask, _ in regions]
+        return np.vstack([np.empty((0, 2)), *edges]), np.repeat(
+            np.arange(len(edges)), [*map(len, edges)] or 0
+        )
+
+    def divides(self, answer: Sequence[Region]) -> bool:
+        return len({name for _, name in answer}) < len(answer)
+
+    def places(self, runs: Floats, objects: list[Region], sample: Region) -> list[Place]:
+        paint = Pixels.of_runs(sample[0].height, sample[0].width, runs.astype(np.int32))
+        masks = [mask for mask, _ in objects]
+        apart = [mask.without(united(masks[:at])) if at else mask for at, mask in enumerate(masks)]
+        return [(mask,) for mask in (_cut(paint, apart) if apart else [paint]) if mask.area]
+
+
 def _cut(mask: Pixels, objects: list[Pixels]) -> list[Pixels]:
-    """For each object, the mask's pixels that lie in it, or outside them all and nearest to it."""
+    """For each object, the mask's pixels in it, and the runs outside them all that are nearest to it."""
     if len(objects) == 1:
         return [mask]
     ends = np.concatenate([each.edges - (0, 1) for each in objects]).ravel()
     owner = np.repeat(np.arange(len(objects)), [each.edges.size for each in objects])
-    outside = _chopped(mask.without(united(objects)))
-    spots, starts = (np.column_stack(np.divmod(each, mask.height)) for each in (ends, outside[:, 0]))
-    nearest = owner[scipy.spatial.cKDTree(spots).query(starts)[1]]
+    outside = mask.without(united(objects)).edges.astype(np.int64)
+    spots, middles = (
+        np.column_stack(np.divmod(each, mask.height)) for each in (ends, outside.sum(axis=1) // 2)
+    )
+    nearest = owner[scipy.spatial.cKDTree(spots).query(middles)[1]]
     return [
         united([mask.within(each), Pixels.of_runs(*mask[:2], joined(outside[nearest == at].ravel()))])
         for at, each in enumerate(objects)
     ]
-
-
-def _chopped(mask: Pixels) -> Counts:
-    """Its runs, in bits of a pixel each unless that makes too many."""
-    (start, end), step = mask.edges.T.astype(np.int64), 1 + mask.area // MOST_BITS
-    count = -((start - end) // step)
-    starts = np.repeat(start, count) + step * ranges(0 * count, count)
-    return np.column_stack([starts, np.minimum(starts + step, np.repeat(end, count))])

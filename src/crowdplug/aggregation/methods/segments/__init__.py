@@ -8,10 +8,11 @@ from ....votes import Votes
 from ...engine import parameters as p
 from ...engine.fit import Fit
 from ...engine.runtime import Runtime
+from ...families.partitions import with_partitions
 from ...families.regions import Places, RegionMethod, Sites, find_sites
 from .breaks import with_same_breaks
 from .speakers import speaker_groups, with_same_speakers
-from .times import Times, intervals_of
+from .times import Timeline, Times, intervals_of
 
 
 class Segments(RegionMethod):
@@ -42,7 +43,7 @@ class Segments(RegionMethod):
 
     def estimate(self, votes: Votes, runtime: Runtime) -> Fit:
         mended = self.mended(votes)
-        fit = super().estimate(mended, runtime)
+        fit = with_partitions(super().estimate(mended, runtime), mended, Timeline(mended))
         if mended.label is votes.label:
             return fit
         renamed = np.bincount(votes.worker, mended.label != votes.label) / votes.per_worker

@@ -9,13 +9,14 @@ from ...._core.arrays import Counts, Floats
 from ....kinds import Region
 from ....votes import Votes
 
-REACHES = 1.5, 0.25
+REACH, CLOSE_REACH = 1.5, 0.25
 """A segment bridges a break if it goes on for this many tolerances, or half a piece, on both sides.
 
 A break that nearly all make need only be in roughly one place. One that is in dispute must be so closely.
+Either reach alone costs about 3 points of F1 on a project of benchmarks/segments.py.
 """
 FEW_STRAYS = 0.02
-"""Where the breaks that only a minority make are fewer a segment, they seldom meet by chance."""
+"""With fewer breaks of a minority than this for each segment, such breaks seldom meet by chance."""
 
 
 class Breaks(NamedTuple):
@@ -44,7 +45,7 @@ class Marks(NamedTuple):
 def with_same_breaks(votes: Votes, tolerance: float) -> Votes:
     """The votes, joined over the breaks that more voters bridge than make, and split at the others."""
     marks = _marks(votes, tolerance)
-    breaks, close = (_breaks(marks, reach * tolerance) for reach in REACHES)
+    breaks, close = (_breaks(marks, reach * tolerance) for reach in (REACH, CLOSE_REACH))
     breaking, bridging = _count(breaks, marks)
     lead = np.subtract(*_count(close, marks))
     is_long = breaks.end - breaks.start > tolerance

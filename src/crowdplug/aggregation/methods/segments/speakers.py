@@ -14,9 +14,14 @@ from ...families.regions import find_sites
 from .times import intervals_of
 
 VOTES_COMPARED = 8
-FEWEST_SEGMENTS, FEWEST_TASKS = 4, 3
-STRAIGHT, SWAPPED = 0.4, 0.75
-"""The shares of two votes' segments with each other's name under which they agree, and over which not."""
+"""The pairs of a task's votes grow as the square, so only this many are compared."""
+FEWEST = 4
+"""The segments that two votes must share to be compared, and the tasks on which names must be crosswise."""
+SWAPPED = 0.75
+"""Two votes are crosswise if over this share of their segments have each other's name.
+
+At 2/3, or with `FEWEST` at 3, simulated workers who guess made real classes count as speakers.
+"""
 
 
 def speaker_groups(votes: Votes) -> list[Group]:
@@ -55,7 +60,7 @@ def _swapped_pairs(votes: Votes) -> list[tuple[int, int]]:
     suspects = pd.DataFrame({"a": name, "b": other_name, "task": votes.task[vote]})[both_ways]
     n_tasks = suspects.groupby(["a", "b"])["task"].nunique()
     found = []
-    for a, b in n_tasks.index[n_tasks >= FEWEST_TASKS]:
+    for a, b in n_tasks.index[n_tasks >= FEWEST]:
         own = np.isin(name, (a, b)) & np.isin(other_name, (a, b))
         if _are_swapped(votes, counts[own].unstack(["name", "name_other"], fill_value=0), a, b):
             found.append((a, b))
@@ -67,9 +72,8 @@ def _are_swapped(votes: Votes, table: pd.DataFrame, a: int, b: int) -> bool:
     cells = pd.MultiIndex.from_product([(a, b)] * 2)
     aa, ab, ba, bb = table.reindex(columns=cells, fill_value=0).to_numpy().T
     total = aa + ab + ba + bb
-    is_telling = (total >= FEWEST_SEGMENTS) & (np.min([aa + ab, ba + bb, aa + ba, ab + bb], axis=0) > 0)
-    crosswise = (ab + ba) / total
-    straight, swapped = is_telling & (crosswise < STRAIGHT), is_telling & (crosswise > SWAPPED)
+    is_telling = (total >= FEWEST) & (np.min([aa + ab, ba + bb, aa + ba, ab + bb], axis=0) > 0)
+    straight, swapped = is_telling & (aa + bb > ab + ba), is_telling & (ab + ba > SWAPPED * total)
     vote, other = (table.index.get_level_values(level).to_numpy() for level in range(2))
     workers = votes.worker[vote].astype(np.int64) * votes.n_workers + votes.worker[other]
     pair = np.unique(workers, return_inverse=True)[1]
@@ -77,7 +81,7 @@ def _are_swapped(votes: Votes, table: pd.DataFrame, a: int, b: int) -> bool:
     # Workers who guess leave at least three pairs of votes muddled for each that they swap by chance.
     muddled = is_telling & ~straight & ~swapped
     n_tasks = len(np.unique(votes.task[vote[swapped]]))
-    return bool(min(by_turns.sum(), n_tasks) >= FEWEST_TASKS and 3 * by_turns.sum() > muddled.sum())
+    return bool(min(by_turns.sum(), n_tasks) >= FEWEST and 3 * by_turns.sum() > muddled.sum())
 
 
 def with_same_speakers(votes: Votes, groups: Sequence[Group]) -> Votes:

@@ -1,6 +1,7 @@
 """The geometry of segments, and the model of when a segment starts and ends."""
 
-import math
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import cast
 
 import numpy as np
@@ -8,14 +9,10 @@ import scipy
 
 from ...._core.arrays import Counts, Floats
 from ....kinds import segments
+from ....kinds.regions import Place, Region
 from ....votes import Votes
+from ...families.partitions import Line
 from ...families.regions import Averages, Measured, Overlapping, Placed, Shapes, Sites
-
-LEAST_OVERLAP = 0.15
-LONG = 0.1
-"""The edges of a long segment are judged by this share of its length, rather than by the tolerance."""
-DIGITS = 3
-"""Times are given to this many digits beyond the point and the tolerance's first."""
 
 
 class Intervals(Overlapping, Measured):
@@ -25,7 +22,7 @@ class Intervals(Overlapping, Measured):
     typical_error = 0.3
 
     def units(self, shapes: Shapes) -> Floats:
-        return np.tile(np.maximum(LONG * np.diff(shapes), self.kind.tolerance), 2)
+        return np.full(shapes.shape, self.kind.tolerance)
 
     def mended(self, shapes: Shapes) -> Shapes:
         return np.sort(shapes)
@@ -40,8 +37,36 @@ class GridIntervals(Intervals):
 def intervals_of(votes: Votes) -> Intervals:
     """Times that a hand draws have many decimals."""
     times = np.array([segment[1] for label in votes.label for segment in label])
+    kind = cast(segments.Segments, votes.kind)
     is_drawn = 2 * np.count_nonzero(times != times.round(3)) > len(times)
-    return (Intervals if is_drawn else GridIntervals)(cast(segments.Segments, votes.kind), LEAST_OVERLAP)
+    return (Intervals if is_drawn else GridIntervals)(kind, kind.loose_overlap)
+
+
+class Timeline(Line):
+    """Whole numbers are frames, which end on their last, if more neighbours are 1 apart than touch."""
+
+    def __init__(self, votes: Votes) -> None:
+        self.tolerance = cast(segments.Segments, votes.kind).tolerance
+        self.is_whole = all(t % 1 == 0 for label in votes.label for segment in label for t in segment[:2])
+        gaps = [b[0] - a[1] for label in votes.label for a, b in pairwise(label)] if self.is_whole else []
+        self.step = float(gaps.count(1) > gaps.count(0))
+
+    def runs(self, regions: Sequence[Region]) -> tuple[Floats, Counts]:
+        ends = np.array([each[:2] for each in regions], np.float64).reshape(-1, 2)
+        return ends + np.array([0, self.step]), np.arange(len(regions))
+
+    def divides(self, answer: Sequence[Region]) -> bool:
+        return any(a[-1] == b[-1] for a, b in pairwise(answer))
+
+    def places(self, runs: Floats, objects: list[Region], sample: Region) -> list[Place]:
+        """A run is cut where it passes from one object to an adjoining one."""
+        ends = self.runs(objects)[0]
+        cuts, middles = (ends[:-1, 1] + ends[1:, 0]) / 2, np.searchsorted(runs.ravel(), ends.mean(axis=1))
+        adjoin = np.abs(ends[1:, 0] - ends[:-1, 1]) < self.tolerance
+        cuts = cuts[adjoin & (middles[1:] == middles[:-1]) & (middles[1:] % 2 == 1)]
+        cuts = np.setdiff1d(cuts // 1 if self.is_whole else cuts, runs)
+        edges = np.sort(np.concatenate([runs.ravel(), cuts, cuts])).reshape(-1, 2)
+        return [(start, end - self.step) for start, end in edges.tolist()]
 
 
 class Times(Averages):
@@ -52,8 +77,7 @@ class Times(Averages):
 
     def __init__(self, sites: Sites, geometry: Intervals, given: Votes) -> None:
         super().__init__(sites, geometry)
-        self.is_whole = all(t % 1 == 0 for label in given.label for segment in label for t in segment[:2])
-        self.decimals = max(DIGITS - math.floor(math.log10(geometry.kind.tolerance)), DIGITS)
+        self.line = Timeline(given)
         changed = np.flatnonzero(sites.votes.label != given.label).tolist()
         drawn = {vote: {segment[:2] for segment in given.label[vote]} for vote in changed}
         marks = zip(sites.vote.tolist(), map(tuple, sites.shape.tolist()), strict=True)
@@ -66,12 +90,12 @@ class Times(Averages):
         instant = (2 * n_instants > sites.size) & ~sites.gold
         shapes[instant] = shapes[instant].mean(axis=1, keepdims=True)
         self._meet_neighbours(shapes, np.flatnonzero((real >= 0.5) & ~instant & ~sites.gold))
-        free = shapes[~sites.gold]
-        shapes[~sites.gold] = np.floor(free + 0.5) if self.is_whole else free.round(self.decimals)
+        if self.line.is_whole:
+            shapes[~sites.gold] = np.floor(shapes[~sites.gold] + 0.5)
         return placed._replace(shapes=shapes, chance=placed.chance * self._breaks_are_right())
 
     def worker_errors(self) -> Floats:
-        return super().worker_errors() * np.median(self.geometry.units(self.centre))
+        return super().worker_errors() * self.line.tolerance
 
     def _breaks_are_right(self) -> Floats:
         """A segment is in doubt if some of its marks had to be joined or split to fit it."""
@@ -93,8 +117,7 @@ class Times(Averages):
         _, before, after = np.intersect1d(
             follower[sites.site] * len(sites.votes) + sites.vote, marked, return_indices=True
         )
-        gaps = sites.shape[after, 0] - sites.shape[before, 1]
-        step = float(self.is_whole and (gaps == 1).sum() > (gaps == 0).sum())  # frames end on their last
+        gaps, step = sites.shape[after, 0] - sites.shape[before, 1], self.line.step
         both, touching, apart = (
             np.bincount(sites.site[before], which, len(sites))[left]
             for which in (None, gaps == step, gaps >= step)

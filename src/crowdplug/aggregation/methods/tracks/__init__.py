@@ -1,30 +1,28 @@
 import numpy as np
 
-from ..._core.arrays import Floats
-from ...kinds import tracks
-from ...kinds.tracks import Track
-from ...votes import Votes
-from ..families.regions import Places, RegionMethod, Sites, find_sites, min_overlap
-from ..families.regions.blends import Blended, Blends, steady_mean
+from ...._core.arrays import Floats
+from ....kinds import tracks
+from ....kinds.tracks import Track
+from ....votes import Votes
+from ...families.regions import Places, RegionMethod, Sites, find_sites, min_overlap
+from ...families.regions.blends import Blended, Blends, steady_mean
+from .joining import with_whole_tracks
 
-MOST_TIMED = 12
-"""The consensus takes its key frames from those of this many tracks, the weightiest."""
 STRAY = 0.02
 """A key frame is left out if no edge then strays by more than this share of the box's side."""
-STRAY_DEGREES = 1.0
 
 
 class Courses(Blended[Track]):
     typical_error = 0.2
 
     def blend(self, shapes: list[Track], weights: Floats) -> Track | None:
-        """The mean box, on the frames where at least half of the weighted vote has one."""
-        timed = shapes[:MOST_TIMED]
+        """The mean box, on the frames where at least half of the tracks have one."""
+        timed = shapes[: self.sampled_votes]
         frames = np.unique(
             [f for each in timed for f in (*each.keys[:, 0], *each.changes, *each.changes - 1)]
         )
-        shown, say = np.stack([each.shown(frames) for each in shapes]), np.sqrt(weights)
-        kept = np.flatnonzero(say @ shown >= say.sum() / 2 - 1e-9)
+        shown = np.stack([each.shown(frames) for each in shapes])
+        kept = np.flatnonzero(2 * shown.sum(axis=0) >= len(shapes))
         if not len(kept):
             return None
         frames, weight = frames[kept], weights[:, None] * shown[:, kept]
@@ -42,7 +40,7 @@ class Courses(Blended[Track]):
 def _needed(keys: Floats) -> Floats:
     """Without the key frames that moving evenly between the others comes close to, by Douglas and Peucker."""
     sides = np.tile(keys[:, 3:5] - keys[:, 1:3], 2)
-    allowed = np.column_stack([np.maximum(STRAY * sides, 1e-100), np.full(len(keys), STRAY_DEGREES)])
+    allowed = np.column_stack([np.maximum(STRAY * sides, 1e-100), np.full(len(keys), np.degrees(STRAY))])
     needed, open_stretches = {0, len(keys) - 1}, [(0, len(keys) - 1)]
     while open_stretches:
         a, b = open_stretches.pop()
@@ -69,7 +67,10 @@ class Tracks(RegionMethod):
 
     min_overlap: float = min_overlap(0.15)
 
+    def mended(self, votes: Votes) -> Votes:
+        return with_whole_tracks(votes, Courses(tracks.Tracks(), self.min_overlap))
+
     def match(self, votes: Votes) -> tuple[Sites, Places]:
         geometry = Courses(tracks.Tracks(), self.min_overlap)
-        sites = find_sites(votes, geometry)
+        sites = find_sites(with_whole_tracks(votes, geometry), geometry)
         return sites, Blends(sites, geometry)
