@@ -179,7 +179,8 @@ def _sample(answers: list[Regions]) -> list[Floats]:
 
 def _gaps(first: Floats, second: Floats) -> Floats:
     """The distances between the edges of segments, in two answers, that seem to mean the same."""
-    nearest, back = _nearest(first, second), _nearest(second, first)
+    a, b = first[:, 0] + first[:, 1], second[:, 0] + second[:, 1]
+    nearest, back = _nearest(a, b), _nearest(b, a)
     mutual = back[nearest] == np.arange(len(first))
     first, second = first[mutual], second[nearest[mutual]]
     are_instants = (first[:, 0] == first[:, 1]) & (second[:, 0] == second[:, 1])
@@ -188,7 +189,7 @@ def _gaps(first: Floats, second: Floats) -> Floats:
 
 
 def _nearest(first: Floats, second: Floats) -> np.ndarray:
-    """For each segment of `first`, the position of the one in `second` whose middle is nearest."""
-    order = np.argsort(second.mean(axis=1), kind="stable")
-    middles = second[order].mean(axis=1)
-    return order[np.searchsorted((middles[1:] + middles[:-1]) / 2, first.mean(axis=1))]
+    """For each value of `first`, the position of the nearest in `second`."""
+    order = second.argsort(kind="stable")
+    rising = second[order]
+    return order[(rising[1:] + rising[:-1]).searchsorted(2 * first)]

@@ -46,8 +46,16 @@ class Track(tuple[KeyFrame, ...]):
 
     def boxes(self, frames: Floats) -> Floats:
         """Frames x (x1, y1, x2, y2, angle)."""
-        known, *columns = self.keys.T
-        return np.array([np.interp(frames, known, each) for each in columns]).T
+        return np.column_stack([self.upright(frames), np.interp(frames, self.keys[:, 0], self.keys[:, 5])])
+
+    @cached_property
+    def _corners(self) -> tuple[Floats, ...]:
+        return self.keys[:, 0].copy(), self.keys[:, 1:3] @ (1, 1j), self.keys[:, 3:5] @ (1, 1j)
+
+    def upright(self, frames: Floats) -> Floats:
+        """`boxes` without the angle. Corners move as complex numbers, which takes half the time."""
+        known, near, far = self._corners
+        return np.array([np.interp(frames, known, near), np.interp(frames, known, far)]).T.copy().view(float)
 
     def overlap(self, other: "Track") -> float:
         """The boxes' mean intersection over union, over the frames that show either."""
@@ -58,9 +66,7 @@ class Track(tuple[KeyFrame, ...]):
         cuts = np.sort(np.concatenate([cuts, np.arange(first, end, math.ceil((end - first) / STEPS))]))
         frames, lengths = (cuts[:-1] + cuts[1:] - 1) / 2, cuts[1:] - cuts[:-1]
         ours, theirs = self.shown(frames), other.shown(frames)
-        both = intersection_over_union(self.boxes(frames)[:, :4], other.boxes(frames)[:, :4]) * (
-            ours & theirs
-        )
+        both = intersection_over_union(self.upright(frames), other.upright(frames)) * (ours & theirs)
         return float(both @ lengths / ((ours | theirs) @ lengths))
 
 
@@ -114,7 +120,7 @@ class Tracks(RegionKind):
 
 
 def _read_key_frame(key: KeyFrame) -> KeyFrame:
-    if isinstance(key, str) or np.ndim(key) != 1 or len(key) not in (1, 5, 6):
+    if not isinstance(key, list | tuple | np.ndarray) or len(key) not in (1, 5, 6):
         raise ValueError("a key frame is (frame, x1, y1, x2, y2)")
     frame, *box = map(float, key)
     if not 0 <= frame < 2**40 or frame % 1 or not all(map(math.isfinite, box)):

@@ -64,6 +64,9 @@ class Runs(NamedTuple):
     region: Counts
     label: Counts
 
+    def sizes(self) -> Floats:
+        return np.bincount(self.region, self.ends[:, 1] - self.ends[:, 0]).astype(np.float64)
+
 
 class Marks:
     """The answers to one task, as runs. Classes are numbered by their position in `names`."""
@@ -102,25 +105,24 @@ class Cells:
         self.edges = np.union1d(given.ends, self.modelled.ends)
         self.length, self.count = np.diff(self.edges), self.summed(given, np.ones(len(given.ends)))
         self.n_blank = np.maximum(len(marks.answers) - self.count.sum(axis=0), 0)
-        size = np.bincount(given.region, np.diff(given.ends)[:, 0])[given.region]
+        size = given.sizes()[given.region]
         self.trials = self.length * (self.summed(given, 1 / size) / np.maximum(self.count, 1)).max(axis=0)
 
     def summed(self, runs: Runs, values: Floats | Mask) -> Floats:
         """The table of the values of the runs that cover each cell."""
         shape = len(self.marks.names), len(self.edges)
         at = runs.label[:, None] * shape[1] + np.searchsorted(self.edges, runs.ends)
-        steps = np.bincount(at.ravel(), np.outer(values, (1, -1)).ravel(), shape[0] * shape[1])
+        steps = np.bincount(at.ravel(), (values[:, None] * (1, -1)).ravel(), shape[0] * shape[1])
         return steps.reshape(shape).cumsum(axis=1)[:, :-1]
 
     def totals(self, runs: Runs, table: Floats) -> Floats:
         """By region, the sum of the table over its cells, in the row of its class."""
         at = np.interp(runs.ends, self.edges, np.arange(len(self.edges))) + runs.label[:, None] * len(table.T)
-        so_far = np.interp(at, np.arange(table.size + 1), np.append(0, table.cumsum()))
+        so_far = np.interp(at, np.arange(table.size + 1), np.concatenate([[0], table.cumsum()]))
         return np.bincount(runs.region, so_far[:, 1] - so_far[:, 0]).astype(np.float64)
 
     def means(self, runs: Runs, table: Floats | Mask) -> Floats:
-        size = np.bincount(runs.region, np.diff(runs.ends)[:, 0])
-        return self.totals(runs, table * self.length) / np.where(size, size, 1)
+        return self.totals(runs, table * self.length) / np.maximum(runs.sizes(), 1e-300)
 
     def disagreements(self) -> Floats:
         """By vote, the trials in which another vote has another answer, as a mean over the others."""
@@ -129,9 +131,9 @@ class Cells:
         return (self.trials @ (n - self.n_blank) - np.append(alike, np.zeros(n - len(alike)))) / (n - 1)
 
     def label(self, chosen: Mask, objects: Sequence[Region]) -> list[Region]:
-        label = []
-        for name, own in zip(self.marks.names, chosen, strict=True):
-            if len(runs := self.edges[np.diff(own, prepend=False, append=False)].reshape(-1, 2)):
+        label, changes = [], np.diff(chosen, prepend=False, append=False)
+        for name, own in zip(self.marks.names, changes, strict=True):
+            if len(runs := self.edges[own].reshape(-1, 2)):
                 alike = [each for each in objects if each[-1] == name]
                 label += [(*at, name) for at in self.marks.line.places(runs, alike, self.marks.regions[0])]
         return sorted(label, key=lambda region: region[:-1])
@@ -148,7 +150,7 @@ def _decided(cells: Cells, weights: Floats, n_classes: int, rows: list[Row]) -> 
     chance = odds / (odds.sum(axis=0) + n_unnamed * np.exp(-top))
 
     modelled = cells.summed(cells.modelled, np.ones(len(cells.modelled.ends))) > 0
-    beside = np.pad(chance, ((0, 0), (1, 1)), "edge")
+    beside = np.hstack([chance[:, :1], chance, chance[:, -1:]])
     context = np.vstack([modelled, ~modelled.any(axis=0)]) + (beside[:, :-2] + beside[:, 2:]) / 2
     merit = score + context * weights.mean() / 4
     most = 2 * cells.count > len(marks.answers)

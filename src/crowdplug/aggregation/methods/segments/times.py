@@ -60,13 +60,14 @@ class Timeline(Line):
 
     def places(self, runs: Floats, objects: list[Region], sample: Region) -> list[Place]:
         """A run is cut where it passes from one object to an adjoining one."""
+        if len(objects) < 2:
+            return [(start, end - self.step) for start, end in runs.tolist()]
         ends = self.runs(objects)[0]
         cuts, middles = (ends[:-1, 1] + ends[1:, 0]) / 2, np.searchsorted(runs.ravel(), ends.mean(axis=1))
         adjoin = np.abs(ends[1:, 0] - ends[:-1, 1]) < self.tolerance
         cuts = cuts[adjoin & (middles[1:] == middles[:-1]) & (middles[1:] % 2 == 1)]
-        cuts = np.setdiff1d(cuts // 1 if self.is_whole else cuts, runs)
-        edges = np.sort(np.concatenate([runs.ravel(), cuts, cuts])).reshape(-1, 2)
-        return [(start, end - self.step) for start, end in edges.tolist()]
+        inside = {*(cuts // 1 if self.is_whole else cuts).tolist()} - {*runs.flat}
+        return self.places(np.sort([*runs.flat, *inside, *inside]).reshape(-1, 2), [], sample)
 
 
 class Times(Averages):

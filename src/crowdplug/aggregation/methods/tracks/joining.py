@@ -32,9 +32,14 @@ def _joined(first: Track, second: Track) -> list[tuple[float, ...]]:
     return [*(key for key in first if key[0] < start), *[(end,)] * (end < start), *second]
 
 
+def _has_tracks_in_turn(answer: Regions) -> bool:
+    """Whether a track starts after the middle of another. Tracks are in order of their first frame."""
+    return any(track[0][0] + track[-1][0] < 2 * answer[-1][0][0][0] for track, _ in answer)
+
+
 def _successive(answers: list[Regions], geometry: Overlapping) -> list[tuple[int, Region, Region]]:
     """A vote and two of its tracks of one class, whose facing ends lie on one track in other votes."""
-    if len(answers) < 2 or all(len({name for _, name in each}) == len(each) for each in answers):
+    if len(answers) < 2 or not any(map(_has_tracks_in_turn, answers)):
         return []
     # Tracks and witnesses go by what was drawn, so that workers' names settle nothing.
     order = sorted(range(len(answers)), key=lambda vote: [track for track, _ in answers[vote]])
@@ -46,7 +51,7 @@ def _successive(answers: list[Regions], geometry: Overlapping) -> list[tuple[int
     seen = np.flatnonzero(np.isin(vote, order[:: 1 + (len(order) - 1) // geometry.sampled_votes]))
     # Probes 3 i, 3 i + 1 and 3 i + 2 are the first, middle and last box of track i.
     frames = np.linspace(bounds[:, 0], bounds[:, 1], 3, axis=1)
-    boxes = np.vstack([track.boxes(own)[:, :4] for (track, _), own in zip(marks, frames, strict=True)])
+    boxes = np.vstack([track.upright(own) for (track, _), own in zip(marks, frames, strict=True)])
     extents = np.column_stack([frames.ravel(), frames.ravel(), boxes[:, [0, 2, 1, 3]]])
     near, pieces = defaultdict(list), defaultdict(list)
     i, j = touching(0 * seen, bounds[seen], np.zeros(len(extents), np.int64), extents)
@@ -54,7 +59,7 @@ def _successive(answers: list[Regions], geometry: Overlapping) -> list[tuple[int
         near[whole].append(probe)
     best: dict[tuple[int, int], tuple[float, int]] = {}
     for whole, own in near.items():
-        fits = intersection_over_union(boxes[own], marks[whole][0].boxes(frames.flat[own])[:, :4])
+        fits = intersection_over_union(boxes[own], marks[whole][0].upright(frames.flat[own]))
         for probe, fit in zip(own, fits, strict=True):
             if fit >= geometry.min_overlap:
                 best[probe, vote[whole]] = max((fit, whole), best.get((probe, vote[whole]), (0, 0)))
