@@ -205,9 +205,9 @@ def scattered(kind: str, rng, most_tasks) -> Project:
 
 def full_cover(kind: str, rng, most_tasks) -> Project:
     """Every moment or pixel has the class of the nearest centre. Workers move and misname the centres."""
-    n_parts = int(rng.integers(3, 13))
+    n_parts, together = round(log_uniform(rng, 3, 40)), rng.choice([1, 4])
     plan, side = _plan(rng, kind, most_tasks, n_parts), 48 if kind == "masks" else 60
-    traits = [str(plan), f"full cover in {n_parts} parts"]
+    traits = [str(plan), f"full cover in {n_parts} parts, {together} to a region"]
     shares, guesses = _shares(rng, traits, fewest=2), _guessers(rng, plan, traits)
     care = rng.lognormal(0, rng.choice([0, 0.4]), (2, plan.n_workers))
     slip, shake = np.minimum(care * [[log_uniform(rng, 0.02, 0.3)], [log_uniform(rng, 0.003, 0.03)]], 0.45)
@@ -216,6 +216,9 @@ def full_cover(kind: str, rng, most_tasks) -> Project:
     at = np.moveaxis(at / at.shape[1], 0, -1)
     centres = rng.random((plan.n_tasks, n_parts, at.shape[-1]))
     classes = rng.choice(len(shares), (plan.n_tasks, n_parts), p=shares)
+    # A part has the class of the nearest leading part, so one slip can fall inside a true region.
+    gaps = np.square(centres[:, :, None] - centres[:, None, ::together]).sum(axis=-1)
+    classes = np.take_along_axis(classes, gaps.argmin(axis=-1), axis=1)
 
     def drawn(places, names):
         painted = names[np.square(at[..., None, :] - places).sum(axis=-1).argmin(axis=-1)]
