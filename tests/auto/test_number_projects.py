@@ -5,6 +5,9 @@ import pytest
 
 import crowdplug as cp
 from benchmarks.numbers import PROJECTS, dealt_ratings, project, scores
+from crowdplug.aggregation.engine.runtime import start_runtime
+from crowdplug.aggregation.methods.auto.numbers import Prior, blend_numbers
+from crowdplug.votes import encode
 
 from ..core.crowds import votes_of
 
@@ -107,3 +110,38 @@ def test_a_rating_is_averaged_and_a_count_stays_whole():
     stars = votes_of(**{f"t{n}": list(row) for n, row in enumerate(rng.integers(1, 6, (50, 5)))})
     assert (labels(stars) % 1).any()
     assert not (labels(made(values="many things", relative=0.2).frame) % 1).any()
+
+
+def with_prior(frame, mean, variance):
+    with start_runtime(1, 0, None) as runtime:
+        return blend_numbers(encode(frame, kind="numbers"), runtime, Prior(mean, variance)).labels
+
+
+def test_a_prior_for_each_task_counts_by_its_precision():
+    frame, truth, _ = made(values="heights", absolute=3, checked=0.5)
+    truth = truth.to_numpy()
+    guess = np.random.default_rng(1).normal(truth, 3)
+    lone = frame.drop_duplicates("task", keep=False)
+    found = with_prior(frame, guess, np.full(len(truth), 9.0))
+    np.testing.assert_allclose(found[lone["task"]], (lone["label"] + guess[lone["task"]]) / 2, atol=1)
+    assert np.abs(found - truth).mean() < 0.85 * (labels(frame) - truth).abs().mean()
+    np.testing.assert_allclose(with_prior(frame, guess, np.full(len(truth), 1e9)), labels(frame), atol=1e-3)
+
+
+def test_a_prior_for_each_task_tells_which_of_two_votes_is_the_typo():
+    frame, truth, _ = made(values="wide prices", typos=0.1, typo_factors=(10, 0.1), n_votes=2)
+    found = with_prior(frame, 1.2 * truth.to_numpy(), truth.to_numpy() ** 2 / 4)
+    assert (found == truth).mean() > 0.98 > 0.95 > (labels(frame) == truth).mean()
+
+
+@pytest.mark.parametrize("n_votes", [2, 3])
+def test_of_equally_rough_workers_none_gets_all_the_weight(n_votes):
+    frame = made(values="heights", absolute=10, n_workers=3, n_votes=n_votes, n_tasks=300).frame
+    noise = cp.aggregate(frame, kind="numbers").workers["noise"]
+    assert noise.between(8, 12).all()
+
+
+def test_a_code_for_unknown_is_not_taken_for_the_end_of_a_rating_scale():
+    frame, truth, _ = made(values="heights", absolute=1, n_votes=5)
+    frame.loc[::37, "label"] = 9999
+    np.testing.assert_allclose(labels(frame), truth, atol=3)

@@ -5,10 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ....._core.arrays import Floats
-from .workers import established
-
-WILD = 8.0
-"""A gold value is taken for a mistake from this many median deviations off the crowd's usual miss."""
+from .robust import WILD, established
 
 
 class Correction(NamedTuple):
@@ -20,9 +17,6 @@ class Correction(NamedTuple):
     def apply(self, values: Floats) -> Floats:
         return values * self.factor + self.shift
 
-    def undo(self, truth: Floats) -> Floats:
-        return (truth - self.shift) / self.factor
-
 
 def crowd_correction(answers: Floats, truth: Floats) -> Correction:
     """A shift, a factor or neither: whichever is well established and brings the answers nearest to gold."""
@@ -31,12 +25,11 @@ def crowd_correction(answers: Floats, truth: Floats) -> Correction:
     before = np.abs(answers - truth)
 
     def error_left(correction: Correction) -> float:
-        """Every task counts alike, and 0 is no change. A correction must do no harm to small values."""
+        """Every task counts alike, whatever its size, and 0 is no change."""
         after = np.abs(correction.apply(answers) - truth)
-        change = np.divide(after - before, after + before, out=np.zeros(len(truth)), where=after != before)
-        return (
-            np.inf if change[np.abs(truth) <= np.quantile(np.abs(truth), 0.2)].mean() > 0.2 else change.mean()
-        )
+        return np.divide(
+            after - before, after + before, out=np.zeros(len(truth)), where=after != before
+        ).mean()
 
     shift, factor = _usual(truth - answers), float(np.exp(_usual(log_ratios)))
     return min(Correction(), Correction(shift=shift), Correction(factor), key=error_left)

@@ -5,27 +5,27 @@ from dataclasses import dataclass
 import numpy as np
 
 from ....._core.arrays import Floats
+from .robust import BY_CHANCE
 
 LARGEST = 1e100
-EVIDENCE = 5.0
-"""The log likelihood by which errors that grow with the value must beat errors of one size."""
-KNEES = 0.01, 0.1, 0.3, 0.6
-"""The quantiles of the values that are tried as the size from which errors grow."""
-AT_THE_END = 0.015, 10
-"""The share and the number of votes at the largest value that show it to be the end of a rating scale."""
+"""Standardised values are clipped here, so that their squares stay finite."""
+END_VOTES = 10
+"""A size is the end of a rating scale if it has this many votes, and this many times all those beyond it."""
 
 
 @dataclass(frozen=True)
 class Scale:
-    """Linear up to about `knee` on both sides of zero, and logarithmic beyond. None is linear throughout.
+    """arcsinh(value / knee): linear up to about the knee on both sides of zero, and logarithmic beyond.
 
-    A rating scale has an `end`, the largest size that it offers.
+    Without a knee it is linear throughout. A rating scale has an `end`, the largest size that it offers.
     """
 
     knee: float | None = None
     end: float = 0.0
 
     def forward(self, values: Floats) -> Floats:
+        if self.end:
+            return values.clip(-self.end, self.end)
         return values if self.knee is None else np.arcsinh(np.clip(values / self.knee, -LARGEST, LARGEST))
 
     def back(self, values: Floats) -> Floats:
@@ -35,33 +35,32 @@ class Scale:
         """What turns these values into sizes, since a proportional bias makes -10 smaller as it does 10."""
         return np.where((values < 0) & (self.knee is not None), -1.0, 1.0)
 
-    def slope(self, values: Floats) -> float:
-        """The length of a step of 1, at the median size of these values."""
-        return 1.0 if self.knee is None else float(np.hypot(self.knee, np.median(np.abs(values))))
+    def slope(self, values: Floats) -> Floats:
+        """The length of a step of 1 at these values."""
+        return np.ones_like(values) if self.knee is None else np.hypot(self.knee, values)
 
 
 def fitted_scale(labels: Floats, values: Floats) -> Scale:
     """The scale under which the votes' distances from their tasks' values differ least.
 
-    Their logarithms are taken to follow a Laplace distribution, so that a typo has little say.
+    Their logarithms are taken to follow a Laplace distribution, so that a typo has little say. Errors of
+    one size are assumed unless the likelihood ratio against them is clear.
     """
-    if end := _rating_end(labels):
-        return Scale(end=end)
+    sizes, counts = np.unique(np.abs(labels), return_counts=True)
+    is_end = counts >= END_VOTES * np.maximum(len(labels) - counts.cumsum(), 1)
+    # A code such as 9999 for "unknown" is no end of a scale, since nothing leads up to it.
+    if end := sizes[1:][is_end[1:] & (sizes[1:] / 2 <= sizes[:-1])].max(initial=0):
+        return Scale(end=float(end))
     errors = np.abs(labels - values)
     sizes, logs = np.abs(values[errors > 0]), np.log(errors[errors > 0])
     if not sizes.any():
         return Scale()
 
     def log_likelihood(left: Floats) -> float:
-        return -len(left) * np.log(np.abs(left - np.median(left)).mean() + 0.01)
+        return -len(left) * np.log(np.abs(left - np.median(left)).mean() + 1e-6)
 
-    knees = np.quantile(sizes[sizes > 0], KNEES) * (0.1, 1, 1, 1)
+    knees = np.geomspace(sizes[sizes > 0].min(), np.median(sizes[sizes > 0]), 3)
     fits = [log_likelihood(logs - np.log(np.hypot(knee, sizes))) for knee in knees]
-    return Scale(float(knees[np.argmax(fits)]) if max(fits) > log_likelihood(logs) + EVIDENCE else None)
-
-
-def _rating_end(labels: Floats) -> float:
-    """The size at which the answers stop abruptly, if many of them have it; otherwise 0."""
-    sizes, (share, count) = np.abs(labels), AT_THE_END
-    end = np.quantile(sizes, 1 - share, method="higher")
-    return float(end * ((sizes == end).sum() >= max(share * len(sizes), count, 10 * (sizes > end).sum())))
+    return Scale(
+        float(knees[np.argmax(fits)]) if max(fits) > log_likelihood(logs) - np.log(BY_CHANCE) else None
+    )

@@ -1,0 +1,123 @@
+"""Each worker's bias, noise and rate of outliers: a contaminated normal model, fitted by EM.
+
+    vote = value[task] + bias[w] + N(0, noise[w] ** 2)    with probability 1 - outliers[w]
+    vote ~ a Cauchy distribution that spans all tasks     otherwise, as for a typo or a guess
+    bias[w] ~ N(0, tau ** 2), with tau fitted; noise ** 2 and outliers are pooled
+
+A vote's squared residual counts for 1 less its leverage, as in restricted maximum likelihood. So a worker who
+decides a task alone learns nothing from it, and nobody's noise can shrink to 0 by their own weight.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from ....._core.arrays import Floats, Mask
+from ....._core.groups import sum_by
+from .....votes import Votes
+from ....engine.runtime import Progress, Runtime
+from ....workers.pooling import pooled
+from .middle import PRIOR_OUTLIERS
+from .robust import BY_CHANCE, WILD, established, spread_of
+
+ROUNDS = 10
+"""More change no figure in the sweep."""
+
+
+class Estimate(NamedTuple):
+    """By task and by worker. A worker who was never checked, or who mostly gives outliers, has NaN."""
+
+    values: Floats
+    precision: Floats
+    bias: Floats
+    noise: Floats
+
+
+def fit_workers(
+    votes: Votes, start: Floats, checked: Mask, runtime: Runtime, *, biases: bool, outliers: bool
+) -> Estimate:
+    """Workers are judged on the `checked` votes. Values are centred, in units of about a usual error."""
+    task, worker, label, gold = votes.task, votes.worker, votes.label, votes.gold
+
+    def by_task(values: Floats) -> Floats:
+        return sum_by(task, values)
+
+    def by_worker(values: Floats) -> Floats:
+        return sum_by(worker, values * checked, votes.n_workers)
+
+    def with_gold(values: Floats) -> Floats:
+        """By vote. What the whole crowd is off by is no worker's error."""
+        known = values.copy()
+        if len(gold):
+            known[gold.task] = gold.label + np.median(values[gold.task] - gold.label)
+        return known[task]
+
+    is_open = ~np.isin(task, gold.task)
+    seen, width = by_worker(np.ones(len(votes))), max(spread_of(start), 1)
+    if_outlier = width / (np.pi * (width**2 + label**2))
+    bias, variance, rate = np.array([[0], [1], [PRIOR_OUTLIERS]]).repeat(votes.n_workers, axis=1)
+    values, residual, inlier, crowd, tau2 = start, label - with_gold(start), np.ones(len(votes)), 1.0, 1.0
+    for done in range(ROUNDS):
+        if outliers:
+            odds = ((1 / rate - 1) / np.sqrt(2 * np.pi * variance))[worker]
+            odds *= np.exp(residual**2 / (-2 * variance)[worker])
+            inlier = odds / (odds + if_outlier)
+        weight, corrected = inlier / variance[worker], label - bias[worker]
+        precision = by_task(weight) + 1e-9  # a task whose votes are all outliers stays where it is
+        values = (by_task(weight * corrected) + 1e-9 * values) / precision
+        residual, freedom = corrected - with_gold(values), 1 - is_open * weight / precision[task]
+        variance, crowd = pooled(by_worker(inlier * residual**2), by_worker(inlier * freedom), crowd)
+        rate = pooled(by_worker(1 - inlier), seen, PRIOR_OUTLIERS).by_worker
+        if biases:
+            # Half a Newton step, since two workers who are measured against each other would overshoot.
+            certainty = by_worker(weight * freedom) + 1 / tau2
+            step = (by_worker(weight * residual) - bias / tau2) / certainty / 2
+            step -= np.average(bias + step, weights=seen)
+            bias, residual = bias + step, residual - step[worker]
+            tau2 = float(np.mean((bias**2 + 1 / certainty)[seen > 0]))
+        runtime.report(Progress("auto", 1, 1, done + 1, ROUNDS))
+
+    zero, zero_error = _typical_of_team(votes, bias, checked)
+    values, bias = values + zero[worker[votes.starts[:-1]]], bias - zero
+    # Nothing checks a lone vote, so only an established bias is taken out of it. A bias is seen against other
+    # workers, whose noise is in its standard error too.
+    error = np.sqrt((variance + crowd) / np.maximum(seen, 1) + zero_error**2)
+    sure = established(bias, error, seen)
+    if len(lone := np.flatnonzero(~votes.informative[task])):
+        values[task[lone]] = label[lone] - (sure * _is_fair_sample(votes, checked))[worker[lone]]
+    is_known = by_worker(inlier) > seen / 2
+    bias, noise = np.where(is_known & biases, bias, np.nan), np.where(is_known, variance**0.5, np.nan)
+    return Estimate(values, precision, bias, noise)
+
+
+def _typical_of_team(votes: Votes, bias: Floats, checked: Mask) -> tuple[Floats, Floats]:
+    """By worker: the mean bias of their team's votes, without wild workers, and its standard error.
+
+    A team is linked by shared tasks. Votes show only the differences within it, so this is taken for 0.
+    """
+    first, voter = votes.worker[votes.starts[:-1]][votes.task], votes.worker[checked]
+    links = scipy.sparse.coo_array((np.ones(len(votes)), (first, votes.worker)), (votes.n_workers,) * 2)
+    team = scipy.sparse.csgraph.connected_components(links, directed=False)[1]
+
+    def team_median(values: Floats) -> Floats:
+        medians = pd.Series(values[voter]).groupby(team[voter]).median()
+        return np.asarray(medians.reindex(team, fill_value=0.0), np.float64)
+
+    gap = np.abs(bias - team_median(bias))
+    usual = team_median(gap)
+    weight = np.bincount(voter, minlength=len(team)) / (1 + (gap / (WILD * usual + 1)) ** 4)
+    share = weight / np.maximum(sum_by(team, weight)[team], 1e-9)
+    return sum_by(team, share * bias)[team], usual * np.sqrt(sum_by(team, share**2)[team])
+
+
+def _is_fair_sample(votes: Votes, checked: Mask) -> Mask:
+    """By worker, whether their checked votes rank among all their votes as a random sample would.
+
+    Where a high answer is what gets a task its second look, its worker seems to answer high.
+    """
+    worker, size = votes.worker, votes.n_workers
+    rank = pd.Series(votes.label).groupby(worker).rank().to_numpy() / (votes.per_worker[worker] + 1)
+    total = sum_by(worker, scipy.special.ndtri(rank) * checked, size)
+    return np.abs(total) < -scipy.special.ndtri(BY_CHANCE) * np.sqrt(sum_by(worker, checked, size))
