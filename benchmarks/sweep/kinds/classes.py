@@ -12,8 +12,8 @@ from ..projects import Marked, Plan, Project, log_uniform
 
 
 def commonest(answers: list) -> object:
-    """A tie goes to the answer that was given first."""
-    return Counter(answers).most_common(1)[0][0]
+    """A tie goes to the first class, which is the commonest."""
+    return Counter(sorted(answers)).most_common(1)[0][0]
 
 
 def marked_members(label, truth) -> Marked:
@@ -92,7 +92,7 @@ def classes(rng, most_tasks, name=int) -> Project:
 
 
 def _leaf(code) -> tuple:
-    return f"branch {code // 3}", f"leaf {code}"
+    return f"branch {code // 3}", f"leaf {code:02}"
 
 
 def ordinal(rng, most_tasks) -> Project:
@@ -115,9 +115,9 @@ def ordinal(rng, most_tasks) -> Project:
 
 
 def _members_by_majority(answers: list) -> frozenset:
-    """A tie goes the way of the first answer."""
+    """A tie leaves the tag out."""
     ticks = Counter(name for answer in answers for name in answer)
-    return frozenset(name for name, n in ticks.items() if 2 * n + (name in answers[0]) > len(answers))
+    return frozenset(name for name, n in ticks.items() if 2 * n > len(answers))
 
 
 def sets(rng, most_tasks) -> Project:
