@@ -1,6 +1,7 @@
 """`auto` beside majority vote and smoothed votes: python -m benchmarks.auto [PART...]
 
-Accuracies are in %, with ties split. The truth is used for scoring alone, except in the part `gold`.
+Accuracies are in %, with majority vote's ties split. The truth is used for scoring alone, except in the
+part `gold`.
 """
 
 import json
@@ -15,13 +16,10 @@ import numpy as np
 import pandas as pd
 
 import crowdplug as cp
-from crowdplug.aggregation import Runtime
-from crowdplug.aggregation.engine.fit import labelled_probas
-from crowdplug.aggregation.methods.auto.blend import blend
-from crowdplug.aggregation.methods.auto.members import Settings
 from crowdplug.votes import encode
 
 from .awkward_crowds import CROWDS, Sample, awkward_crowd
+from .patching import patched
 from .scores import score, smoothed_votes
 from .timing import THIRTEEN_SETS
 
@@ -29,15 +27,12 @@ HEADLINE = ["accuracy", "worst", "log loss", "ECE", "AUROC"]
 FIRST_SEED = 3000
 """The method was designed on smaller seeds."""
 CHOICES = {
-    "rounds": [10, 20, 40],
-    "prior_votes": [5.0, 15.0, 30.0],
-    "crowd_votes": [20, 50, 150],
-    "row_votes": [5, 10, 20],
-    "subtypes": [2, 3, 4],
-    "anchor_tasks": [300, 1000, 3000],
-    "discount": [0.2, 0.3, 0.4],
-    "discount_slope": [2, 3.5, 5],
-    "plain_weight": [0.05, 0.15, 0.25],
+    "ROUNDS": [10, 20, 40],
+    "PRIOR_VOTES": [5.0, 10.0, 20.0],
+    "CROWD_VOTES": [20.0, 50.0, 150.0],
+    "SUBTYPES": [2, 3, 4],
+    "PRIOR_TASKS": [300, 1000, 3000],
+    "PLAIN_WEIGHT": [0.05, 0.15, 0.25],
 }
 N_DRAWS = 60
 
@@ -54,8 +49,8 @@ def contest(samples: Iterable[Sample], **options) -> pd.Series:
     rows = []
     for frame, truth in samples:
         result = cp.aggregate(frame, "auto", duplicates="last", **options)
-        entrants = {"auto": result.probas, "votes": smoothed_votes(result.votes)}
-        rows.append(pd.concat({name: score(probas, truth) for name, probas in entrants.items()}))
+        ours, plain = score(result.probas, truth, result.labels), score(smoothed_votes(result.votes), truth)
+        rows.append(pd.concat({"auto": ours, "votes": plain}))
     return pd.DataFrame(rows).mean()
 
 
@@ -84,8 +79,9 @@ def leave_one_out() -> None:
     majority = pd.Series({n: score(smoothed_votes(v), public(n)[1])["accuracy"] for n, v in votes.items()})
 
     def scored(name: str, constants: dict) -> pd.Series:
-        fit = blend(votes[name], Runtime(), Settings(**constants))
-        return score(labelled_probas(votes[name], fit), public(name)[1])
+        with patched(constants):
+            result = cp.aggregate(votes[name])
+        return score(result.probas, public(name)[1], result.labels)
 
     draws = pd.DataFrame(
         {name: rng.permutation(np.resize(values, N_DRAWS)) for name, values in CHOICES.items()}

@@ -207,6 +207,7 @@ def beside_majority(samples: Iterable[Sample], **options) -> pd.Series:
         "worst": (table["auto"] - table["majority"]).min(),
         "accepted": 100 * taken.notna().mean(),
         "accepted right": 100 * taken.mean() if taken.count() >= 20 else np.nan,
+        "accepted wrong": 100 * (taken == 0).mean(),
     }
     return pd.Series({**table.mean(), **figures})
 

@@ -14,14 +14,16 @@ def smoothed_votes(votes: Votes) -> pd.DataFrame:
     return pd.DataFrame(counts / counts.sum(axis=1, keepdims=True), votes.tasks, votes.classes)
 
 
-def score(probas: pd.DataFrame, truth: pd.Series) -> pd.Series:
-    """On the tasks with both votes and truth. A tie is split among its classes."""
+def score(probas: pd.DataFrame, truth: pd.Series, labels: pd.Series | None = None) -> pd.Series:
+    """On the tasks with both votes and truth. Without labels the likeliest class is taken, and ties split."""
     truth = truth[truth.index.isin(probas.index)]
-    chances = probas.loc[truth.index].to_numpy()
-    is_true = probas.columns.to_numpy() == truth.to_numpy()[:, None]
-    confidence = chances.max(axis=1)
-    best = chances >= confidence[:, None] * (1 - 1e-12)
-    right = (best & is_true).sum(axis=1) / best.sum(axis=1)
+    chances, classes = probas.loc[truth.index].to_numpy(), probas.columns.to_numpy()
+    is_true = classes == truth.to_numpy()[:, None]
+    if labels is None:
+        chosen = chances >= chances.max(axis=1, keepdims=True) * (1 - 1e-12)
+    else:
+        chosen = classes == labels[truth.index].to_numpy()[:, None]
+    confidence, right = (chances * chosen).max(axis=1), (chosen & is_true).sum(axis=1) / chosen.sum(axis=1)
     bins = np.minimum(confidence * BINS, BINS - 1).astype(int)
     figures = {
         "accuracy": 100 * right.mean(),

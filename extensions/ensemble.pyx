@@ -1,7 +1,7 @@
 """The passes of auto's simplest model, and of its class mixes. Each judges workers by their other tasks.
 
 Votes of task j are starts[j]:starts[j + 1]. It stands for `copies` tasks with the same votes, and `share` is
-what each last added to the counts: its chances, narrowed by gold. `tilt`, if given, multiplies the chance of
+what each last added to the counts: its chances, narrowed by gold. `ratio`, if given, multiplies the chance of
 each class on each task. If `belief` (tasks x classes) is given, a pass writes there each task's chances
 without its own gold, and to `fit` the log of the chance of its votes.
 """
@@ -23,7 +23,7 @@ def knowing_pass(
     const int32_t[::1] label,
     const int32_t[::1] gold,
     const double[::1] copies,
-    const double[:, ::1] tilt,
+    const double[:, ::1] ratio,
     const double[::1] knows,
     const double[::1] tries,
     const double[:, ::1] habit,
@@ -38,7 +38,7 @@ def knowing_pass(
 ):
     """A worker knows the answer `knows` times in `tries`, and else gives each answer `habit` in `guesses`.
 
-    All four hold imagined and seen counts together. `known` is what each vote last added to `counts`
+    All four hold pseudo-counts and counts together. `known` is what each vote last added to `counts`
     (worker, answer): the chance that it was no guess. The new shares are added to `totals`.
     """
     cdef Py_ssize_t j, n, c, k, w, K = prior.shape[0]
@@ -46,13 +46,13 @@ def knowing_pass(
     cdef double* q = &scratch[0, 0]
     cdef double* logs = &scratch[1, 0]
     cdef double total, knowing, guess, guessed, others, expected = 1
-    cdef bint tilted = tilt is not None, concluding = belief is not None, is_long
+    cdef bint has_ratio = ratio is not None, concluding = belief is not None, is_long
     cdef LogSum common
     with nogil:
         for j in range(gold.shape[0]):
             common, is_long = LogSum(0, 1), False
             for c in range(K):
-                q[c] = (prior[c] - share[j, c]) * (tilt[j, c] if tilted else 1)
+                q[c] = (prior[c] - share[j, c]) * (ratio[j, c] if has_ratio else 1)
             if concluding:
                 expected = _sum(q, K)
             for n in range(starts[j], starts[j + 1]):
@@ -85,20 +85,20 @@ def knowing_pass(
                 counts[worker[n], label[n]] += copies[j] * known[n]
 
 
-def mix_tilts(
+def batch_priors(
     const int64_t[::1] starts,
     const int32_t[::1] worker,
     const double[::1] copies,
     const double[::1] counted,
-    const double[::1] say,
+    const double[::1] weight,
     const double[:, ::1] belief,
     double[:, ::1] mixes,
-    double[:, ::1] tilt,
+    double[:, ::1] ratio,
 ):
-    """Write to `tilt`, which comes zeroed, how much likelier than usual each class is on each task.
+    """Write to `ratio`, which comes zeroed, how much likelier than usual each class is on each task.
 
-    `mixes` (workers x classes) comes with the imagined tasks. Each vote adds its task's belief, `counted`
-    times, to its worker's mix, and has a `say` in its task's.
+    `mixes` (workers x classes) comes with the pseudo-counts. Each vote adds its task's belief, `counted`
+    times, to its worker's mix, and has a `weight` in its task's.
     """
     cdef Py_ssize_t j, n, c, K = belief.shape[1]
     cdef double[::1] usual = np.zeros(K)
@@ -110,20 +110,20 @@ def mix_tilts(
         for j in range(belief.shape[0]):
             own, total = 0, 0
             for n in range(starts[j], starts[j + 1]):
-                _add_times(&tilt[j, 0], &mixes[worker[n], 0], say[n], K)
-                own += say[n] * counted[n]
+                _add_times(&ratio[j, 0], &mixes[worker[n], 0], weight[n], K)
+                own += weight[n] * counted[n]
             for c in range(K):
-                tilt[j, c] = max(tilt[j, c] - own * belief[j, c], 1e-9)
-                total += tilt[j, c]
+                ratio[j, c] = max(ratio[j, c] - own * belief[j, c], 1e-9)
+                total += ratio[j, c]
             total = 1 / total
             for c in range(K):
-                tilt[j, c] *= total
-                usual[c] += copies[j] * tilt[j, c]
+                ratio[j, c] *= total
+                usual[c] += copies[j] * ratio[j, c]
         for c in range(K):
             usual[c] = n_tasks / usual[c]
         for j in range(belief.shape[0]):
             for c in range(K):
-                tilt[j, c] *= usual[c]
+                ratio[j, c] *= usual[c]
 
 
 cdef inline void _add_times(double* row, const double* other, double factor, Py_ssize_t size) noexcept nogil:

@@ -32,13 +32,13 @@ cdef class _Pass:
     cdef const int64_t[::1] starts
     cdef const int32_t[::1] worker, label, gold
     cdef const double[::1] copies, prior
-    cdef const double[:, ::1] tilt
+    cdef const double[:, ::1] ratio
     cdef const double[:, :, ::1] table
     cdef double[::1] totals, fit
     cdef double[:, ::1] share, belief, scratch
     cdef double[:, :, ::1] counts
     cdef Py_ssize_t subtypes, safe
-    cdef bint tilted, concluding
+    cdef bint has_ratio, concluding
 
 
 cdef inline double _sum(const double* row, Py_ssize_t size) noexcept nogil:
@@ -106,7 +106,7 @@ cdef void _run(States* width, _Pass job) noexcept nogil:
     cdef double* q = fixed_q.row
     cdef double* norm = fixed_norm.row
     cdef double* own = fixed_own.row
-    cdef double* tilt = &job.scratch[3, 0]
+    cdef double* ratio = &job.scratch[3, 0]
     cdef double total, scale, expected = 1
     if States is Many:
         S = job.prior.shape[0]
@@ -116,11 +116,11 @@ cdef void _run(States* width, _Pass job) noexcept nogil:
         rows.copy(own, &job.share[j, 0], S)
         rows.copy(q, &job.prior[0], S)
         rows.subtract(q, own, S)
-        if job.tilted:
+        if job.has_ratio:
             for g in range(job.subtypes):
                 for c in range(K):
-                    tilt[c * job.subtypes + g] = job.tilt[j, c]
-            rows.multiply(q, tilt, S)
+                    ratio[c * job.subtypes + g] = job.ratio[j, c]
+            rows.multiply(q, ratio, S)
         if job.concluding:
             expected = _sum(q, S)
         if last - first > job.safe:
@@ -146,10 +146,10 @@ cdef void _run(States* width, _Pass job) noexcept nogil:
 
 
 def subtype_pass(
-    starts, worker, label, gold, copies, tilt, table, prior, subtypes, safe, share, belief, fit, counts,
+    starts, worker, label, gold, copies, ratio, table, prior, subtypes, safe, share, belief, fit, counts,
     totals,
 ):
-    """`table` is as `pull_rows` writes it, and `prior` too holds imagined and seen counts together.
+    """`table` is as `pull_rows` writes it, and `prior` too holds pseudo-counts and counts together.
 
     The new shares are added to `counts` (worker, answer, state) and to `totals`. `safe` votes multiply
     without leaving the range of a double.
@@ -159,7 +159,7 @@ def subtype_pass(
     job.starts, job.worker, job.label, job.gold, job.copies = starts, worker, label, gold, copies
     job.table, job.prior, job.subtypes, job.safe = table, prior, subtypes, safe
     job.share, job.counts, job.totals = share, counts, totals
-    job.tilt, job.tilted = tilt, tilt is not None
+    job.ratio, job.has_ratio = ratio, ratio is not None
     job.belief, job.fit, job.concluding = belief, fit, belief is not None
     job.scratch = np.zeros((7, S))
     with nogil:
@@ -201,10 +201,10 @@ def pull_rows(
     Py_ssize_t subtypes,
     const double[:, ::1] crowd,
     const double[::1] odds,
-    double imagined,
+    double strength,
     double[:, :, ::1] table,
 ):
-    """Add `imagined` votes to each state of `counts` (worker, answer, state), and write that to `table`.
+    """Add `strength` pseudo-votes to each state of `counts` (worker, answer, state), and write that to `table`.
 
     They fall as the `crowd`'s do (answer, class), with the odds of being right times the worker's `odds`.
     A worker's last row in `table` gets the sum over answers.
@@ -223,7 +223,7 @@ def pull_rows(
                 rows.copy(part.row, &wrong[K, s], 4)
                 rows.add_times(part.row, &right[K, s], odds[w], 4)
                 for c in range(4):
-                    scale.row[c], total.row[c] = imagined / part.row[c], 0
+                    scale.row[c], total.row[c] = strength / part.row[c], 0
                 for k in range(K):
                     rows.copy(part.row, &wrong[k, s], 4)
                     rows.add_times(part.row, &right[k, s], odds[w], 4)

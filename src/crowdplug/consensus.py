@@ -16,6 +16,7 @@ from .aggregation.engine.parameters import Parameter
 from .errors import InputError
 from .quality import Agreement, Audit, models, sample, summary, tasks, workers
 from .quality.audit import Sample, measure, require_right_answers
+from .quality.claims import Claims, check
 from .quality.timeline import timeline
 from .votes import GoldInput, Votes
 from .votes.votes import find_workers
@@ -85,22 +86,28 @@ class Consensus:
 
         Where models voted too, `n_votes` and `agreement` are of the people, and `n_models` is added.
         """
-        table = tasks.task_table(self._mended.people, self.fit, self.actions)
+        table = tasks.task_table(self._mended.people, self.fit, self.claims, self.actions)
         if self.votes.has_models:
             table.insert(3, "n_models", self.votes.per_task - self.votes.people.per_task)
         return table
 
     @cached_property
+    def claims(self) -> Claims:
+        """What the evidence allows us to say of the fit. The actions and the summary rest on it."""
+        return check(self.votes, self.fit, self.method, self.target_accuracy)
+
+    @cached_property
     def actions(self) -> pd.Series:
         """The column `action` of `tasks`. It rests on the audit, if there is one."""
-        return tasks.actions(self.votes.people, self.fit, self.target_accuracy, self.measured)
+        return tasks.actions(self.votes.people, self.claims, self.measured)
 
     @cached_property
     def review(self) -> pd.DataFrame:
         """The rows of `tasks` that have votes and no gold, least sure first, then least agreed on."""
         table = self.tasks
         waiting = table[(self.votes.per_task > 0) & ~table["gold"]]
-        return waiting.sort_values(["confidence", "agreement"], na_position="first", kind="stable")
+        confidence = tasks.CALIBRATED if tasks.CALIBRATED in table else "confidence"
+        return waiting.sort_values([confidence, "agreement"], na_position="first", kind="stable")
 
     @cached_property
     def workers(self) -> pd.DataFrame:
@@ -124,7 +131,7 @@ class Consensus:
     def next_votes(self, n: int) -> pd.Index:
         """The n tasks where one more vote is worth most, best first. Tasks with gold need none."""
         Parameter("integer", 0, "", 0).check("n", n)
-        return tasks.next_votes(self.votes.people, self.fit, n)
+        return tasks.next_votes(self.votes.people, self.claims.fit, n)
 
     def audit_sample(self, size: int = AUDIT_SIZE, random_state: int = 0) -> pd.Index:
         """A random sample of the finished tasks, for somebody trusted to answer without seeing the labels.
@@ -200,7 +207,7 @@ class Consensus:
     def figures(self) -> dict[str, Any]:
         """The summary as plain data, for scripts."""
         figures = summary.fit_figures(
-            self.votes, self.fit, self.method.name, self.target_accuracy, self.actions
+            self.votes, self.claims, self.method.name, self.target_accuracy, self.actions
         )
         figures["audit"] = self.measured and self.measured.figures()
         if summary.is_quick_to_diagnose(self.votes):

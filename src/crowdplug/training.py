@@ -21,6 +21,7 @@ from .tables import TableResults
 if TYPE_CHECKING:
     from .labelstudio import Results
 
+TIED = "with a tied label"
 _SHOWN = ("text", "image", "image_url")
 """The fields of a plain table's tasks that regions are taken to be marked on."""
 
@@ -88,6 +89,7 @@ def dataset(
     format: str | None = None,
     soft: bool = False,
     min_confidence: float | None = None,
+    keep_ties: bool = False,
     **pairing: object,
 ) -> Dataset:
     """Make a training set of the finished tasks, and write it if a path is given.
@@ -103,6 +105,8 @@ def dataset(
         Add each class's probability to a table.
     min_confidence
         Leave out a task if any of its labels is less sure than this.
+    keep_ties
+        Keep the tasks whose label is a tie, and so was chosen arbitrarily. With `soft` they are always kept.
     **pairing
         For preferences, `prompt`, `answers` and `sides`, as described in `crowdplug.jobs.Pairing`.
     """
@@ -133,10 +137,13 @@ def dataset(
             left_out[f"under a confidence of {min_confidence:g}"] += 1
         elif reason := writer.refusal(example):
             left_out[reason] += 1
+        elif not (keep_ties or soft) and _is_tied(example, writer.controls):
+            left_out[TIED] += 1
         else:
             kept.append(example)
     if not kept:
-        raise InputError(f"No task is left for a training set: {_counted(left_out)}.")
+        remedy = " To keep ties, give " + option("keep_ties", True) + "." if left_out[TIED] else ""
+        raise InputError(f"No task is left for a training set: {_counted(left_out)}." + remedy)
     target = None if path is None else Path(path).expanduser()
     if target:
         writer.write(kept, target)
@@ -163,6 +170,12 @@ def choose_format(
     if path is not None:
         FORMATS[name].check_target(Path(path).expanduser())
     return FORMATS[name]
+
+
+def _is_tied(example: Example, controls: Sequence[Control]) -> bool:
+    """Where answers can agree in part, a tie is about one part, and the rest of the label is still good."""
+    whole = (each.name for each in controls if not (each.kind.graded or each.is_remark))
+    return any(answer.tied for name in whole for answer in example.answers.get(name, ()))
 
 
 def _counted(left_out: Mapping[str, int]) -> str:

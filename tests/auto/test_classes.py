@@ -78,20 +78,21 @@ def test_gold_teaches_who_is_right():
     assert accuracy(cp.aggregate(frame, gold=truth.head(40)).labels, truth) == 100
 
 
-def test_workers_who_copy_count_once():
+def test_workers_who_copy_are_a_camp_and_not_experts():
     frame, truth = cp.datasets.simulate(300, 5, classes=2, accuracy=(0.8, 0.8))
     source = np.random.default_rng(1).integers(2, size=300)
     frame["label"] = np.where(frame["worker"] < 2, source[frame["task"]], frame["label"])
     result = cp.aggregate(frame)
-    assert result.workers["counted_as_one"].tolist() == [True, True, False, False, False]
-    assert accuracy(result.labels, truth) > 85
+    assert result.workers["camp"].tolist() == [1, 1, 0, 0, 0]
+    assert result.labels.equals(cp.aggregate(frame, "majority_vote").labels)
+    assert accuracy(cp.aggregate(frame, gold=truth[:100]).labels, truth[100:]) > 85
 
 
 def test_experts_who_agree_are_not_taken_for_copiers():
     frame, truth = cp.datasets.simulate(2000, 5, classes=2, accuracy=(0.7, 0.7))
     frame["label"] = np.where(frame["worker"] < 2, truth[frame["task"]], frame["label"])
     result = cp.aggregate(frame)
-    assert "counted_as_one" not in result.workers
+    assert "camp" not in result.workers
     assert accuracy(result.labels, truth) == 100
 
 
@@ -135,7 +136,7 @@ def test_a_long_scale_stays_finite():
 def test_models_whose_tables_would_not_fit_are_left_out():
     frame, truth = cp.datasets.simulate(3000, 2000, classes=100)
     result = cp.aggregate(frame)
-    assert result.details["weights"].index.tolist() == ["know or guess", "even errors"]
+    assert result.details["weights"].index.tolist() == ["know or guess"]
     assert accuracy(result.labels, truth) >= accuracy(cp.aggregate(frame, "majority_vote").labels, truth)
 
 

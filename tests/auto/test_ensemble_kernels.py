@@ -5,8 +5,7 @@ import pytest
 from scipy.special import logsumexp, softmax
 
 from crowdplug._core import pool_counts, pull_rows, subtype_pass
-from crowdplug._core.ensemble import knowing_pass, mix_tilts
-from crowdplug._core.following import source_pass
+from crowdplug._core.ensemble import batch_priors, knowing_pass
 from crowdplug._core.residuals import residuals_by_worker, shared_errors
 from crowdplug._core.tally import column_sums, row_shares
 
@@ -25,12 +24,12 @@ class Job:
         self.label = rng.integers(n_classes, size=len(self.task), dtype=np.int32)
         self.gold = np.full(len(per_task), -1, np.int32)
         self.gold[[1, 4, 7]] = 1, 0, 1
-        self.tilt = rng.uniform(0.2, 3, (len(per_task), n_classes))
+        self.ratio = rng.uniform(0.2, 3, (len(per_task), n_classes))
         self.share = rng.dirichlet(np.ones(n_classes * subtypes), len(per_task))
         self.prior = 1 + self.share.sum(axis=0)
         self.belief, self.fit = np.empty((len(per_task), n_classes)), np.empty(len(per_task))
         self.copies = rng.integers(1, 4, len(per_task)).astype(float)
-        self.votes = self.starts, self.worker, self.label, self.gold, self.copies, self.tilt
+        self.votes = self.starts, self.worker, self.label, self.gold, self.copies, self.ratio
 
     def by_cell(self, per_vote):
         counts = np.zeros((N_WORKERS, self.belief.shape[1], *per_vote.shape[1:]))
@@ -40,7 +39,7 @@ class Job:
     def twin(self, chance_of_vote):
         """Belief, fit and share, from each vote's chance in each state."""
         prior = (self.prior - self.share) * np.repeat(
-            self.tilt, len(self.prior) // self.tilt.shape[1], axis=1
+            self.ratio, len(self.prior) // self.ratio.shape[1], axis=1
         )
         logs = np.log(prior / prior.sum(axis=1, keepdims=True)) + np.add.reduceat(
             np.log(chance_of_vote), self.starts[:-1]
@@ -128,63 +127,16 @@ def test_knowing_pass(n_classes):
 
 
 @pytest.mark.parametrize("n_classes", [2, 5])
-def test_source_pass(n_classes):
-    job, faithful = Job(n_classes), 0.7
-    starts, rows, same = job.starts[:10], slice(job.starts[9]), np.eye(n_classes)
-    worker, label, task, gold = job.worker[rows], job.label[rows], job.task[rows], job.gold[:9]
-    ways, factors = job.rng.dirichlet(np.ones(3), len(label)), job.rng.uniform(0.5, 2, n_classes)
-    habit, (copies, knows) = (
-        job.rng.uniform(2, 9, (N_WORKERS, n_classes)),
-        job.rng.uniform(2, 9, (2, N_WORKERS)),
-    )
-    records = np.column_stack([copies, np.full(N_WORKERS, 0.05), knows, knows + 4, habit.sum(axis=1)])
-    follow = 0.05 * (copies[worker] - ways[:, 0])
-    know = (1 - follow) * (knows[worker] - ways[:, 1]) / (knows[worker] + 3 + ways[:, 0])
-    guess = (
-        (1 - follow - know) * (habit[worker, label] - ways[:, 2]) / (habit.sum(axis=1)[worker] - ways[:, 2])
-    )
-    before = softmax(np.log(job.share[:9] * factors), axis=1)
-    prior = before * np.where(gold[:, None] < 0, 1, same[gold])
-    # Tables are [vote or task, truth, source's answer].
-    by_source = (follow[:, None] * same[label])[:, None, :]
-    by_truth = (know[:, None] * same[label])[:, :, None]
-    chance = guess[:, None, None] + by_source + by_truth
-    source = faithful * same + (1 - faithful) / n_classes
-    joint = prior[:, :, None] * source * np.multiply.reduceat(chance, starts[:-1])
-    total = joint.sum(axis=(1, 2), keepdims=True)
-    joint /= total
-
-    belief, model = np.empty_like(prior), (job.share[:9], factors, faithful, records, habit)
-    *found, counts, guesses, totals = source_pass(starts, worker, label, gold, *model, ways, belief)
-    assert found == pytest.approx([np.log(total).sum(), (joint * faithful * same / source).sum()])
-    np.testing.assert_allclose(belief, joint.sum(axis=2))
-    np.testing.assert_allclose(totals, [before.sum(axis=0), belief.sum(axis=0)])
-    copied, known = ((joint[task] * way / chance).sum(axis=(1, 2)) for way in (by_source, by_truth))
-    np.testing.assert_allclose(ways.T, [copied, known, 1 - copied - known])
-    np.testing.assert_allclose(counts, [np.bincount(worker, way) for way in (copied, known)])
-    np.testing.assert_allclose(guesses, np.eye(N_WORKERS)[worker].T @ (same[label] * ways[:, 2:]))
-
-
-def test_source_pass_stays_finite_on_a_very_long_task():
-    belief, label = np.empty((1, 3)), (np.arange(5000) % 4 == 0).astype(np.int32)
-    votes = np.array([0, 5000]), np.zeros(5000, np.int32), label, np.array([-1], np.int32)
-    model = np.full((1, 3), 1 / 3), np.ones(3), 0.7, np.array([[0.5, 1, 0.8, 1, 3]]), np.ones((1, 3))
-    found = source_pass(*votes, *model, np.zeros((5000, 3)), belief)
-    assert all(np.isfinite(each).all() for each in found)
-    assert belief.sum() == pytest.approx(1)
-
-
-@pytest.mark.parametrize("n_classes", [2, 5])
-def test_mix_tilts(n_classes):
+def test_batch_priors(n_classes):
     job = Job(n_classes)
-    (counted, say), imagined = job.rng.random((2, len(job.task))), job.rng.random((N_WORKERS, n_classes))
+    (counted, weight), pseudo = job.rng.random((2, len(job.task))), job.rng.random((N_WORKERS, n_classes))
     added = counted[:, None] * job.share[job.task]
-    mixes = imagined + job.by_cell(added * job.copies[job.task, None]).sum(axis=1)
-    mix = row_shares(np.add.reduceat(say[:, None] * (mixes[job.worker] - added), job.starts[:-1]))
+    mixes = pseudo + job.by_cell(added * job.copies[job.task, None]).sum(axis=1)
+    mix = row_shares(np.add.reduceat(weight[:, None] * (mixes[job.worker] - added), job.starts[:-1]))
 
-    tilt = np.zeros_like(mix)
-    mix_tilts(job.starts, job.worker, job.copies, counted, say, job.share, imagined, tilt)
-    np.testing.assert_allclose(tilt, mix / np.average(mix, axis=0, weights=job.copies))
+    ratio = np.zeros_like(mix)
+    batch_priors(job.starts, job.worker, job.copies, counted, weight, job.share, pseudo, ratio)
+    np.testing.assert_allclose(ratio, mix / np.average(mix, axis=0, weights=job.copies))
 
 
 @pytest.mark.parametrize("in_pairs", [True, False])

@@ -15,7 +15,7 @@ from ..core.crowds import accuracy, votes_of
 def check(found):
     assert found["auto"] >= found["majority"] - 1
     assert found["flagged"] <= 3
-    assert not found["accepted right"] < 93
+    assert found["accepted wrong"] <= 0.07 * found["accepted"]
 
 
 @pytest.mark.slow
@@ -69,15 +69,17 @@ def test_a_tie_between_like_workers_goes_to_the_commoner_class():
 
 
 @pytest.mark.parametrize(("followers", "others"), [(3, 3), (4, 2)])
-def test_followers_of_one_source_are_named_and_outvoted(followers, others):
+def test_followers_of_one_source_are_a_camp_and_count_as_anybody_does(followers, others):
     rng = np.random.default_rng(0)
     team = projects.Team(rng, rng.integers(3, size=1000), followers + others, 0.85)
     source, repeats = projects.noisy(rng, team.truth, 0.7), rng.random((1000, followers)) < 0.8
     team.answers[:, :followers] = np.where(repeats, source[:, None], team.answers[:, :followers])
     frame, truth = team.asked(team.size)
     result = cp.aggregate(frame)
-    assert result.workers["counted_as_one"].tolist() == [True] * followers + [False] * others
-    assert accuracy(result.labels, truth) > accuracy(cp.aggregate(frame, "majority_vote").labels, truth) + 5
+    assert (result.workers["camp"] == result.workers["camp"][0]).tolist() == [True] * followers + [
+        False
+    ] * others
+    assert accuracy(result.labels, truth) >= accuracy(cp.aggregate(frame, "majority_vote").labels, truth)
 
 
 def test_a_guesser_is_still_flagged_in_a_team_with_a_batch_of_its_own():

@@ -76,13 +76,15 @@ def test_a_pulled_file_gives_its_decisions_and_its_echo():
 def test_a_file_of_predictions_says_what_its_export_and_gold_say():
     stored = Predictions.load(VERSION_1 / "predictions.json")
     gold = cp.read_gold(VERSION_1 / "gold.csv", as_typed=True)
-    made = read_export(VERSION_1 / "export.json").aggregate(gold=gold).predictions()
+    results = read_export(VERSION_1 / "export.json").aggregate(gold=gold)
+    made = results.predictions()
     assert not stored.decisions - made.decisions
     assert not made.decisions - stored.decisions
     for task, proposal in made.proposals.items():
         assert stored.proposals[task].origins == proposal.origins
         assert all(
             stamp.alike(part.items, stored.proposals[task].parts[name].items)
+            or results[name].tasks["tied"][task]  # a tie may fall either way
             for name, part in proposal.parts.items()
         )
 

@@ -170,7 +170,7 @@ def test_a_plain_table_keeps_the_columns_that_belong_to_the_task(run, content, o
 @pytest.mark.parametrize("kind", cp.kinds.KINDS)
 def test_every_kind_makes_a_table(kind):
     frame, _ = cp.datasets.simulate(12, 4, kind=kind)
-    made = cp.dataset(cp.aggregate(frame, kind=kind), "train.parquet")
+    made = cp.dataset(cp.aggregate(frame, kind=kind), "train.parquet", keep_ties=True)
     assert pd.read_parquet("train.parquet").shape == made.table.shape == (12, 3)
 
 

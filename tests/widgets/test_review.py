@@ -176,7 +176,7 @@ def test_a_training_set_holds_the_tasks_data_and_every_decision(tmp_path):
 
     assert "exists" in act(explorer, "dataset", path="training.csv", format="table")
     take_offer(explorer)
-    assert len(pd.read_csv("training.csv")) == 20
+    assert len(pd.read_csv("training.csv")) == 20 - tasks["tied"].sum()
     assert act(explorer, "dataset", path="training.conll", format="conll")
 
     frame.to_csv("votes.csv", index=False)

@@ -8,6 +8,7 @@ from crowdplug.errors import CrowdplugError, Option, message_of, spelt
 FIELDS = {
     "soft": "the box “Probabilities”",
     "min_confidence": "the field “Least confidence”",
+    "keep_ties": "keep_ties=True to cp.dataset",
     "timeout": "the timeout of Project.connect",
     "api_key": "the Token field",
 }

@@ -27,7 +27,7 @@ def whole_results(outcome: Outcome) -> Results | None:
 
 def scores(outcome: Outcome) -> np.ndarray:
     """By task, its confidence, or that of its least sure detail or pair of regions if that is lower."""
-    confidence, control = outcome.result.fit.confidence, outcome.recipe.control
+    confidence, control = outcome.result.claims.fit.confidence, outcome.recipe.control
     if (results := outcome.once(whole_results)) is None:
         return confidence
     details = least_scores(results.detail_fits[control].values())

@@ -8,7 +8,7 @@ from crowdplug.kinds.base import show_class
 from crowdplug.quality.agreement import TITLES
 from crowdplug.quality.flags import TOO_FEW
 from crowdplug.quality.models import models_in_words
-from crowdplug.quality.summary import Figures
+from crowdplug.quality.summary import Figures, kept_in_words
 
 from ..state.feedback import in_our_words
 from ..state.workspace import Outcome, Workspace, figures
@@ -65,7 +65,8 @@ def stand_in(space: Workspace | None) -> str:
 
 def _notes(found: Figures) -> list[str]:
     notes = [*found["notes"], *(models_in_words(found["models"]) if found["models"] else ())]
-    notes += found["audit"]["findings"] if found["audit"] else []
+    notes += found["audit"]["findings"] if found["audit"] else filter(None, [found["no_estimate"]])
+    notes += [kept_in_words(found["kept_pre_annotations"])] if found["kept_pre_annotations"] else []
     if left_out := [f"{count:,} {reason}" for reason, count in found["left_out"].items()]:
         notes.append(f"Votes left out: {', '.join(left_out)}.")
     if found["unlabelled"]:

@@ -82,6 +82,7 @@ def task_view(outcome: Outcome, decided: Decided, code: int) -> View:
         rows = rows[np.cumsum([len(label) for label in votes.label[rows]]) <= LISTED_REGIONS]
     accuracy = result.workers.get("accuracy", pd.Series(np.nan, votes.workers)).to_numpy()
     shown = outcome.data.shown(outcome.recipe.control, task)[:LISTED_CONTENT]
+    confidence = result.claims.fit.confidence[code]
     view: View = {
         "task": str(task),
         "content": [_content(outcome.data, *each) for each in shown],
@@ -91,7 +92,7 @@ def task_view(outcome: Outcome, decided: Decided, code: int) -> View:
         else "project"
         if code in outcome.everybody.gold.task
         else None,
-        "confidence": number(row["confidence"]),
+        "confidence": number(confidence),
         "spread": number(row.get("spread", np.nan)),
         "action": None if pd.isna(row["action"]) else row["action"],
         "tied": bool(row["tied"]),
@@ -108,7 +109,7 @@ def task_view(outcome: Outcome, decided: Decided, code: int) -> View:
     }
     if isinstance(kind, RegionKind):
         percent = outcome.data.in_percent(outcome.recipe.control, task)
-        if (score := outcome.once(scores)[code]) < min(row["confidence"], result.target_accuracy):
+        if (score := outcome.once(scores)[code]) < min(confidence, result.target_accuracy):
             view |= {"confidence": number(score), "action": None}  # the advice was on the regions alone
         view |= {"relations": relations_view(outcome, code), "details": details_view(outcome, code)}
         return view | {"regions": _regions(outcome, kind, code), "percent": percent} | kind.for_drawing()

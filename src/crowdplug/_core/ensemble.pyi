@@ -6,7 +6,7 @@ def knowing_pass(
     label: Codes,
     gold: Codes,
     copies: Floats,
-    tilt: Floats | None,
+    ratio: Floats | None,
     knows: Floats,
     tries: Floats,
     habit: Floats,
@@ -19,13 +19,13 @@ def knowing_pass(
     counts: Floats,
     totals: Floats,
 ) -> None: ...
-def mix_tilts(
+def batch_priors(
     starts: Counts,
     worker: Codes,
     copies: Floats,
     counted: Floats,
-    say: Floats,
+    weight: Floats,
     belief: Floats,
     mixes: Floats,
-    tilt: Floats,
+    ratio: Floats,
 ) -> None: ...

@@ -3,6 +3,7 @@
 import numpy as np
 
 from .arrays import Counts, Floats
+from .tally import row_shares
 
 
 def sum_by(group: np.ndarray, values: np.ndarray, size: int = 0) -> Floats:
@@ -17,6 +18,13 @@ def mean_by(group: np.ndarray, values: np.ndarray, size: int) -> Floats:
 def ratio(top: np.ndarray | float, bottom: np.ndarray | float) -> Floats:
     """NaN where the bottom is 0."""
     return top / np.where(bottom == 0, np.nan, bottom)
+
+
+def normalised(values: Floats, axis: int = -1) -> Floats:
+    """Scaled to sum to 1 along the axis."""
+    if values.ndim == 2 and axis == -1:
+        return row_shares(np.ascontiguousarray(values, np.float64))
+    return values / values.sum(axis=axis, keepdims=True)
 
 
 def starts_of(sizes: np.ndarray) -> Counts:

@@ -6,7 +6,7 @@ def subtype_pass(
     label: Codes,
     gold: Codes,
     copies: Floats,
-    tilt: Floats | None,
+    ratio: Floats | None,
     table: Floats,
     prior: Floats,
     subtypes: int,
@@ -19,5 +19,5 @@ def subtype_pass(
 ) -> None: ...
 def pool_counts(counts: Floats, subtypes: int) -> tuple[Floats, Floats]: ...
 def pull_rows(
-    counts: Floats, subtypes: int, crowd: Floats, odds: Floats, imagined: float, table: Floats
+    counts: Floats, subtypes: int, crowd: Floats, odds: Floats, strength: float, table: Floats
 ) -> None: ...

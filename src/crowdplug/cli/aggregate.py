@@ -3,12 +3,14 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
+import numpy as np
 import pandas as pd
 from typer import Option
 
 from .. import files
 from ..consensus import Consensus
 from ..errors import joined, plural
+from ..quality.tasks import CALIBRATED
 from ..tables import TableResults
 from . import options as o
 from . import terminal
@@ -20,7 +22,17 @@ if TYPE_CHECKING:
     from ..labelstudio import Predictions, Results
 
 _PREVIEW_ROWS = 10
-_PREVIEW_COLUMNS = ("task", "control", "item", "label", "confidence", "n_votes", "n_models", "action")
+_PREVIEW_COLUMNS = (
+    "task",
+    "control",
+    "item",
+    "label",
+    "confidence",
+    CALIBRATED,
+    "n_votes",
+    "n_models",
+    "action",
+)
 
 Workers = Annotated[
     Path | None, Option("--workers", metavar="FILE", help="Write each worker's accuracy and flags here.")
@@ -104,7 +116,8 @@ def _outcome_by_control(results: "TableResults | Results", workers: bool, predic
 
 def _preview(tasks: pd.DataFrame) -> str:
     voted = tasks[tasks["n_votes"] + tasks.get("n_models", pd.Series(0, tasks.index)).fillna(0) > 0]
-    shown = voted.nsmallest(_PREVIEW_ROWS, "confidence")
+    confidence = voted.get(CALIBRATED, voted["confidence"]).fillna(voted["confidence"])
+    shown = voted.iloc[np.argsort(confidence.to_numpy(), kind="stable")[:_PREVIEW_ROWS]]
     heading = f"The {len(shown)} least sure of" if len(shown) < len(voted) else "Least sure first, all"
     columns = [name for name in _PREVIEW_COLUMNS if name in shown and shown[name].notna().any()]
     return f"{heading} {plural(len(voted), 'label')}:\n{terminal.tabulate(shown[columns])}\n"

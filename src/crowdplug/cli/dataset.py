@@ -31,6 +31,7 @@ MinConfidence = Annotated[
     float | None,
     Option("--min-confidence", metavar="P", help="Leave out tasks with a label less sure than this."),
 ]
+KeepTies = Annotated[bool, Option("--keep-ties", help="Keep tasks whose label is a tie.")]
 
 
 @command(
@@ -47,6 +48,7 @@ def dataset(
     format: Format = None,
     soft: Soft = False,
     min_confidence: MinConfidence = None,
+    keep_ties: KeepTies = False,
     as_json: o.Json = False,
 ) -> None:
     """Write the finished tasks, with their data and their consensus, as a training set."""
@@ -57,7 +59,13 @@ def dataset(
         results = interruptibly(lambda: source.fit(fitting, status)[0])
         status.step("Writing")
         made = training.dataset(
-            results, output, format=format, soft=soft, min_confidence=min_confidence, **pairing.given()
+            results,
+            output,
+            format=format,
+            soft=soft,
+            min_confidence=min_confidence,
+            keep_ties=keep_ties,
+            **pairing.given(),
         )
     terminal.finish(
         joined("\n", [results.summary(), made.summary()]),

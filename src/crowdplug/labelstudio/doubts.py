@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..errors import InputError, option
-from ..quality.tasks import ACCEPT, could_settle, worth_of_a_vote
+from ..quality.tasks import ACCEPT, could_change, worth_of_a_vote
 from .model.tasks import TaskId
 from .results import Results
 
@@ -29,11 +29,13 @@ def worth_of_votes(results: Results, most: int) -> dict[TaskId, float]:
 
 def _by_unit(results: Results, control: str, most: int) -> Iterator[tuple[TaskId, float]]:
     consensus = results[control]
-    votes, fit, target = consensus.votes.people, consensus.fit, consensus.target_accuracy
+    votes, claims, fit = consensus.votes.people, consensus.claims, consensus.claims.fit
     if not fit.probabilistic or results.project_votes.controls[control].codec.is_remark(votes.kind):
         return
-    worth = worth_of_a_vote(votes, fit) * could_settle(votes, fit, target, most)
-    doubtful = np.flatnonzero((fit.confidence < target) & (consensus.actions != ACCEPT).to_numpy())
+    worth = worth_of_a_vote(votes, fit) * could_change(votes, claims, most)
+    doubtful = np.flatnonzero(
+        ~claims.accepted & ~np.isnan(fit.confidence) & (consensus.actions != ACCEPT).to_numpy()
+    )
     may_be_hidden = results.covers is None and results.annotations.config.controls[control].conditions
     for key, each in zip(votes.tasks[doubtful], worth[doubtful].tolist(), strict=True):
         unit = results.project_votes.unit(control, key)

@@ -239,13 +239,13 @@ class Results(Mapping[str, Consensus]):
             proposals[id] = Proposal(origins, {} if id in held else self.parts(id), held.get(id))
         target = min((consensus.target_accuracy for consensus in self.values()), default=TARGET_ACCURACY)
         min_votes = min_votes or self.project_votes.reading.min_votes
-        audited = {
+        accepted = {
             name: self._accepted(name)
             for name, fit in self.items()
-            if fit.measured and not self._controls[name].codec.is_remark(fit.votes.kind)
+            if _overrules_scores(fit) and not self._controls[name].codec.is_remark(fit.votes.kind)
         }
         decisions = decisions_behind(self, self.project_votes)
-        return Predictions(project, proposals, self.covers, min_votes, target, decisions, audited)
+        return Predictions(project, proposals, self.covers, min_votes, target, decisions, accepted)
 
     def _accepted(self, control: str) -> frozenset[TaskId]:
         """The tasks whose answers are all accepted. No audit measures details, so those must be sure."""
@@ -293,3 +293,10 @@ class Results(Mapping[str, Consensus]):
                     own = earlier | ({name: earlier[name].plus(own[name])} if name in earlier else own)
                 by_task[task.id] = own
         return by_task
+
+
+def _overrules_scores(consensus: Consensus) -> bool:
+    """Whether what is accepted can't be read off the scores, as after an audit."""
+    fit, claims = consensus.fit, consensus.claims
+    by_score = fit.confidence >= consensus.target_accuracy
+    return bool(consensus.measured or (claims.fit.probabilistic and (claims.accepted != by_score).any()))

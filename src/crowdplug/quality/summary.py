@@ -12,9 +12,10 @@ from ..errors import joined, plural, some
 from ..votes import Votes
 from .agreement import Agreement, agreement_in_words
 from .answers import count_alike, count_pairs
+from .claims import Claims, kept_shares
 from .flags import GETTING_WORSE, TOO_FEW
 from .models import model_figures, models_in_words
-from .tasks import ACCEPT, ASK, REVIEW, expected_errors, is_gold
+from .tasks import ACCEPT, ASK, REVIEW, is_gold
 
 Figures = dict[str, Any]
 NAMED = 5
@@ -25,8 +26,8 @@ def is_quick_to_diagnose(votes: Votes) -> bool:
     return count_pairs(votes) <= 1_000_000 if votes.kind.graded else len(votes) <= 10_000_000
 
 
-def fit_figures(votes: Votes, fit: Fit, method: str, target: float, actions: pd.Series) -> Figures:
-    unlabelled = votes.per_task == 0
+def fit_figures(votes: Votes, claims: Claims, method: str, target: float, actions: pd.Series) -> Figures:
+    fit, unlabelled = claims.fit, votes.per_task == 0
     unlabelled[votes.gold.task] = False
     never_chosen = []
     if votes.kind.categorical and votes.declared and votes.options is None:
@@ -47,7 +48,9 @@ def fit_figures(votes: Votes, fit: Fit, method: str, target: float, actions: pd.
         "models": model_figures(votes, fit),
         "never_chosen": never_chosen,
         "converged": fit.converged,
-        "expected_errors": expected_errors(fit),
+        "expected_errors": claims.expected_errors,
+        "no_estimate": claims.no_estimate,
+        "kept_pre_annotations": kept_shares(votes),
         "target_accuracy": target,
         "actions": {str(name): int(n) for name, n in actions.value_counts(sort=False).items()},
         "remarks": [*votes.remarks, *votes.kind.findings()],
@@ -119,6 +122,11 @@ def _task_lines(f: Figures) -> Iterator[str]:
         count = f"about {wrong:,}" if wrong else "fewer than 1"
         yield f"Estimate from the votes: {count} of {labels} {'are' if wrong > 1 else 'is'} likely wrong."
         yield f"At {100 * f['target_accuracy']:g}% confidence: {counts}"
+    elif f["no_estimate"]:
+        yield f["no_estimate"]
+        yield f"For now: {counts}"
+    if f["kept_pre_annotations"]:
+        yield kept_in_words(f["kept_pre_annotations"])
     if (against := f["against_majority"]) is not None:
         yield (
             f"{plural(against, 'label')} {'differs' if against == 1 else 'differ'} from the majority; "
@@ -130,6 +138,13 @@ def _task_lines(f: Figures) -> Iterator[str]:
         yield f"No vote, and so no label: {plural(f['unlabelled'], 'task')}."
     if f["never_chosen"]:
         yield f"No task's label is {some(f['never_chosen'])}."
+
+
+def kept_in_words(shares: dict[str, float]) -> str:
+    """Those who kept most come first."""
+    listed = [f"{name!r} {share:.0%}" for name, share in sorted(shares.items(), key=lambda each: -each[1])]
+    more = f", and {len(listed) - 2 * NAMED:,} more" if listed[2 * NAMED :] else ""
+    return f"Pre-annotations kept unchanged: {', '.join(listed[: 2 * NAMED])}{more}."
 
 
 def _crowd_lines(f: Figures) -> Iterator[str]:

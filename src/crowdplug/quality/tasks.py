@@ -9,23 +9,28 @@ from ..aggregation import Fit
 from ..aggregation.engine.fit import labelled_labels
 from ..votes import Votes
 from .agreement import task_agreement
+from .answers import count_alike
 from .audit import Audit
+from .claims import Claims, agrees_with_label
 
 ACTIONS = ACCEPT, ASK, REVIEW = "accept", "ask for another vote", "review"
+CALIBRATED = "calibrated_confidence"
 MOST_VOTES = 9
 """A task that is still in doubt after this many votes needs a person's decision."""
 
 
-def task_table(votes: Votes, fit: Fit, actions: pd.Series) -> pd.DataFrame:
+def task_table(votes: Votes, fit: Fit, claims: Claims, actions: pd.Series) -> pd.DataFrame:
+    is_recalibrated = claims.fit.confidence is not fit.confidence
     columns = {
         "label": labelled_labels(votes, fit),
         "confidence": fit.confidence,
         "n_votes": votes.per_task,
-        "tied": fit.tied,
+        "tied": claims.fit.tied,
         "gold": is_gold(votes),
         "entropy": _entropy(votes, fit),
         "agreement": task_agreement(votes),
         "action": actions,
+        **({CALIBRATED: claims.fit.confidence} if is_recalibrated else {}),
     }
     return pd.DataFrame({**columns, **fit.task_columns}, index=votes.tasks)
 
@@ -36,15 +41,15 @@ def is_gold(votes: Votes) -> Mask:
     return known
 
 
-def actions(votes: Votes, fit: Fit, target: float, audit: Audit | None = None) -> pd.Series:
+def actions(votes: Votes, claims: Claims, audit: Audit | None = None) -> pd.Series:
     """One of ACTIONS per task. It is missing where it would take a share of the votes for a chance.
 
     After an audit, only what that accepts is accepted. More votes don't mend what a crowd is sure of.
     """
-    accept, ask, review = np.arange(3, dtype=np.int8)
+    fit, (accept, ask, review) = claims.fit, np.arange(3, dtype=np.int8)
     if fit.probabilistic:
-        worth_asking = np.isnan(fit.confidence) | could_settle(votes, fit, target, MOST_VOTES)
-        codes = np.where(fit.confidence >= target, accept, np.where(worth_asking, ask, review))
+        worth_asking = could_change(votes, claims, MOST_VOTES)
+        codes = np.where(claims.accepted, accept, np.where(worth_asking, ask, review))
     else:
         codes = np.where(votes.per_task < 2, ask, np.where(fit.tied, review, -1))
     if audit:
@@ -69,24 +74,29 @@ def worth_of_a_vote(votes: Votes, fit: Fit) -> Floats:
     return np.where(np.isnan(sure), 2.0, rival / np.maximum(sure, rival) / np.sqrt(n_votes))
 
 
-def could_settle(votes: Votes, fit: Fit, target: float, most: int) -> Mask:
-    """The tasks that `most` votes in all could bring to the target, or else to another label."""
-    lead, n_votes = scipy.special.logit(np.clip(fit.confidence, 1e-6, 1 - 1e-6)), votes.per_task
-    learnt = (n_votes > 0) & ~is_gold(votes) & (lead > 0)
-    # A good vote adds as much to the log odds as each does on the clearer tasks.
-    step = np.quantile(lead[learnt] / n_votes[learnt], 0.9) if learnt.any() else 1.0
-    reach = step * (most - n_votes)
-    return (reach > 0) & ((lead + reach >= scipy.special.logit(target)) | (lead < reach))
+def could_change(votes: Votes, claims: Claims, most: int) -> Mask:
+    """The tasks whose label the votes that are still allowed, up to `most` in all, could draw level with.
+
+    More people who are shown the same pre-annotation would only repeat it too.
+    """
+    allowed = most - votes.per_task
+    possible = (allowed > 0) & ~claims.repeated
+    rows = (possible & (votes.per_task > allowed))[votes.task]
+    if not rows.any():
+        return possible
+    is_for = agrees_with_label(votes, claims.fit, rows, 1)
+    against = rows & ~is_for
+    if votes.kind.graded:  # votes that differ as wholes may still agree on the part that is in doubt
+        rival = np.bincount(votes.task[against], minlength=votes.n_tasks)
+    else:
+        rival = np.zeros(votes.n_tasks, np.int32)
+        np.maximum.at(rival, votes.task[against], count_alike(votes)[against] + 1)
+    return possible & (np.bincount(votes.task[is_for], minlength=votes.n_tasks) <= rival + allowed)
 
 
 def next_votes(votes: Votes, fit: Fit, n: int) -> pd.Index:
     order = np.argsort(-worth_of_a_vote(votes, fit), kind="stable")
     return votes.tasks[order[~is_gold(votes)[order]][:n]]
-
-
-def expected_errors(fit: Fit) -> float | None:
-    """How many labels are wrong, going by their confidence."""
-    return float(np.nansum(1 - fit.confidence)) if fit.probabilistic else None
 
 
 def _entropy(votes: Votes, fit: Fit) -> Floats:

@@ -110,6 +110,9 @@ def _by_step(votes: Votes, ask: Ask) -> Fit:
     rank = {(name,): code for code, name in enumerate(votes.classes)} | {(): -1}
     # The chance of each step from each node, for each task that reached the node. () is the step "stop".
     chance: dict[tuple[int, Path], dict[Path, float]] = {}
+    # A method may pass over a likelier step, as auto does to keep to the majority. No path takes that step.
+    passed_over: set[tuple[int, Path]] = set()
+    tied_at: set[tuple[int, Path]] = set()
     for node, rows in through.items():
         part, tasks = _on_tasks(votes, rows)
         depth = len(node)
@@ -120,17 +123,25 @@ def _by_step(votes: Votes, ask: Ask) -> Fit:
         question = _question(
             part, [code[a] for a in answers], [code.get(t, -1) for t in truths], range(len(steps))
         )
-        for task, row_of_chances in zip(tasks.tolist(), _chances(ask(question)).tolist(), strict=True):
+        fit = ask(question)
+        for task, row_of_chances in zip(tasks.tolist(), _chances(fit).tolist(), strict=True):
             chance[task, node] = dict(zip(steps, row_of_chances, strict=True))
+        likelier = zip(*np.nonzero(_chances(fit) > fit.confidence[:, None] + 1e-9), strict=True)
+        passed_over.update((int(tasks[row]), node + (steps[step] or (None,))) for row, step in likelier)
+        tied_at.update((task, node) for task in tasks[fit.tied].tolist())
 
     labels = np.empty(votes.n_tasks, object)
     confidence, tied = np.empty(votes.n_tasks), np.empty(votes.n_tasks, bool)
     for task in range(votes.n_tasks):
         given = set(votes.label[votes.starts[task] : votes.starts[task + 1]])
+        given = {
+            p for p in given if all((task, (*p, None)[:d]) not in passed_over for d in range(len(p) + 2))
+        }
         paths = sorted(given, key=lambda path: [rank[(step,)] for step in path])
         whole = [np.prod([chance[task, p[:d]][p[d : d + 1]] for d in range(len(p) + 1)]) for p in paths]
         best = Fit.from_scores(np.array([whole]))
-        labels[task], confidence[task], tied[task] = paths[best.labels[0]], best.confidence[0], best.tied[0]
+        labels[task], confidence[task] = (path := paths[best.labels[0]]), best.confidence[0]
+        tied[task] = best.tied[0] or any((task, path[:d]) in tied_at for d in range(len(path) + 1))
     return Fit(labels, confidence, tied)
 
 
@@ -152,5 +163,10 @@ def _by_position(votes: Votes, ask: Ask) -> Fit:
     tasks, positions = np.nonzero(offered >= 0)
     scores = np.zeros((votes.n_tasks, votes.n_classes))
     scores[tasks, offered[tasks, positions]] = _chances(best)[tasks, positions]
-    labels = offered[np.arange(votes.n_tasks), best.labels]
-    return replace(best, labels=labels, scores=scores, worker_columns=fit.worker_columns, history=fit.history)
+    rows = np.arange(votes.n_tasks)
+    is_offered = offered[rows, fit.labels] >= 0
+    labels = offered[rows, np.where(is_offered, fit.labels, best.labels)]
+    tied = np.where(is_offered, fit.tied, best.tied)
+    return Fit(
+        labels, scores[rows, labels], tied, scores, worker_columns=fit.worker_columns, history=fit.history
+    )

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import NamedTuple, TypeVar
 
 from ...errors import InputError
@@ -40,6 +41,11 @@ class Runtime:
         """Results in the order of the items, however many threads there are."""
         items = list(items)
         return self.pool.map(work, items) if self.pool and len(items) > 1 else map(work, items)
+
+    def ticker(self, method: str, n_rounds: int) -> Callable[[], None]:
+        """A function to call after each round, for a fit that is made of several models."""
+        rounds = count(1)
+        return lambda: self.report(Progress(method, 1, 1, next(rounds), n_rounds))
 
     def serial(self) -> "Runtime":
         """For work that is already on the pool, and would deadlock waiting for it."""

@@ -55,8 +55,8 @@ class Proposal(NamedTuple):
 class Predictions:
     """A proposal for every task that was read, and the decisions that they rest on.
 
-    `covers` names the controls that it is for; None is all. `accepted` has, for each control with an audit,
-    the tasks that this accepts.
+    `covers` names the controls that it is for; None is all. `accepted` has, for each control whose scores
+    don't say what is accepted, as after an audit, the tasks that are.
     """
 
     project: int | None
@@ -68,7 +68,7 @@ class Predictions:
     accepted: Mapping[str, frozenset[TaskId]] = field(default_factory=dict)
 
     def needs_review(self, task: TaskId, parts: Parts) -> bool:
-        """An audit overrules its control's confidence."""
+        """`accepted` overrules its control's scores."""
         return any(
             task not in self.accepted[name] if name in self.accepted else part.score < self.target_accuracy
             for name, part in parts.items()

@@ -7,8 +7,7 @@ from ...engine.base import Aggregator
 from ...engine.fit import Fit
 from ...engine.registry import create
 from ...engine.runtime import Runtime
-from .blend import blend
-from .members import Settings
+from .classes import fit_classes
 from .numbers import blend_numbers
 from .sets import join_classes
 
@@ -46,4 +45,4 @@ class Auto(Aggregator):
     def estimate(self, votes: Votes, runtime: Runtime) -> Fit:
         if votes.kind.numeric:
             return blend_numbers(votes, runtime)
-        return blend(votes, runtime, Settings())
+        return fit_classes(votes, runtime)

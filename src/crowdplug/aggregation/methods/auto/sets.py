@@ -12,12 +12,10 @@ from ...._core.arrays import Floats, Mask
 from ...._core.groups import sum_by
 from ....votes import Votes
 from ...engine.fit import Fit
+from ...workers.classes import PRIOR_VOTES
+from .decision import CLEAR_ODDS
 
-PRIOR_VOTES = 10.0
-"""Imagined votes of each size, which keep a rare size from counting for much."""
 MOST_SIZES = 24
-SPLIT_LOG_ODDS = -0.7
-"""The most that being common can do for a class which one of two voters ticked."""
 CHUNK_CELLS = 2**22
 
 
@@ -25,40 +23,37 @@ def join_classes(votes: Votes, apart: Fit) -> Fit:
     assert apart.scores is not None
     if not votes.n_classes:
         return apart
-    code = {name: position for position, name in enumerate(votes.classes)}
     sizes = np.fromiter(map(len, votes.label), np.int64, len(votes))
-    ticked = np.array([code[name] for answer in votes.label for name in answer], np.int64)
-    cells = np.repeat(votes.task, sizes) * np.int64(votes.n_classes) + ticked
-    ticks = sum_by(cells, np.ones(len(cells)), apart.scores.size).reshape(apart.scores.shape)
-
-    chances = np.clip(_without_favour(votes, ticks, apart.scores), 1e-12, 1 - 1e-12)
+    ticks = _members(votes, votes.label, votes.task)
+    chances = np.clip(apart.scores, 1e-12, 1 - 1e-12)
     weights = _size_weights(sizes, ticks.sum(axis=0) / len(votes))
-    by_class = (chances > 0.5) & ~np.isclose(chances, 0.5, rtol=1e-9, atol=0)
-    labels = _as_sets(votes, by_class)
-    # A set that half of the voters gave stands, or a stray tick would pass for the class that a task needs.
-    given = 2 * np.bincount(votes.task, votes.label == labels[votes.task]) >= votes.per_task
+    by_class = _members(votes, apart.labels, np.arange(votes.n_tasks)) > 0
     likeliest, tied = _likeliest(chances, weights, ticks > 0)
-    chosen = np.where(given[:, None], by_class, likeliest)
+    # The answer class by class stands unless its size is clearly the rarer. It also stands if half of the
+    # voters gave it, or a stray tick would pass for the class that a task needs.
+    own, other = (weights[np.minimum(each.sum(axis=1), len(weights) - 1)] for each in (by_class, likeliest))
+    given = 2 * np.bincount(votes.task, votes.label == apart.labels[votes.task]) >= votes.per_task
+    stands = given | (other < CLEAR_ODDS * own)
+    chosen, weight = np.where(stands[:, None], by_class, likeliest), np.where(stands, own, other)
 
     step = 1 + CHUNK_CELLS // (votes.n_classes * len(weights))
     parts = [_joined(chances[start : start + step], weights) for start in range(0, votes.n_tasks, step)]
     total, joined = (np.concatenate(part) for part in zip(*parts, strict=True))
-    weight = weights[np.minimum(chosen.sum(axis=1), len(weights) - 1)]
     return replace(
         apart,
         labels=_as_sets(votes, chosen),
         confidence=np.minimum(np.where(chosen, chances, 1 - chances).prod(axis=1) * weight / total, 1),
-        tied=apart.tied | (tied & ~given),
+        tied=apart.tied | (tied & ~stands),
         scores=np.where(apart.scores > 0, joined, 0),
     )
 
 
-def _without_favour(votes: Votes, ticks: Floats, chances: Floats) -> Floats:
-    """Two votes can't tell a miss from a stray tick, so a class does not win their tie by being common."""
-    split = (votes.per_task[:, None] == 2) & (ticks == 1) & (chances > 0.5 + 1e-9)
-    usual = scipy.special.logit(np.clip(chances.mean(axis=0), 1e-9, 1 - 1e-9))
-    odds = np.exp(np.minimum(SPLIT_LOG_ODDS - usual, 0))
-    return np.where(split, chances * odds / (chances * odds + 1 - chances), chances)
+def _members(votes: Votes, sets: np.ndarray, task: np.ndarray) -> Floats:
+    """Tasks x classes: how many of these sets hold each class. `task` is each set's."""
+    code = {name: position for position, name in enumerate(votes.classes)}
+    held = np.array([code[name] for each in sets for name in each], np.int64)
+    cells = np.repeat(task, [len(each) for each in sets]) * np.int64(votes.n_classes) + held
+    return sum_by(cells, np.ones(len(cells)), votes.n_tasks * votes.n_classes).reshape(votes.n_tasks, -1)
 
 
 def _size_weights(sizes: np.ndarray, tick_rates: Floats) -> Floats:

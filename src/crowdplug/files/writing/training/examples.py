@@ -49,7 +49,7 @@ class Answer:
     details
         By region, its label and confidence for the controls that are asked of each region.
     tied
-        Whether another label is just as likely.
+        Whether the votes can't tell it from another label.
     """
 
     label: Hashable
@@ -87,13 +87,13 @@ class Examples(NamedTuple):
 
 def answers_of(result: Consensus) -> Iterator[tuple[Hashable, Answer | None]]:
     """Each task of the votes, with its consensus if it has one."""
-    votes, fit = result.votes, result.fit
+    votes, fit, ties = result.votes, result.fit, result.claims.fit.tied
     if votes.kind.categorical:
         labels = [*map([*votes.classes.tolist(), None].__getitem__, fit.labels.tolist())]
     else:
         labels = [*map(votes.answer, fit.labels)]
     chances = [None] * votes.n_tasks if fit.probas is None else fit.probas.tolist()
-    rows = zip(votes.tasks.tolist(), labels, fit.confidence.tolist(), chances, fit.tied.tolist(), strict=True)
+    rows = zip(votes.tasks.tolist(), labels, fit.confidence.tolist(), chances, ties.tolist(), strict=True)
     for task, label, confidence, own, tied in rows:
         yield task, None if label is None else Answer(label, confidence, own, tied=tied)
 
