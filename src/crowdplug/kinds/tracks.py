@@ -49,7 +49,7 @@ class Track(tuple[KeyFrame, ...]):
         return np.column_stack([self.upright(frames), np.interp(frames, self.keys[:, 0], self.keys[:, 5])])
 
     @cached_property
-    def _corners(self) -> tuple[Floats, ...]:
+    def _corners(self) -> tuple[np.ndarray, ...]:
         return self.keys[:, 0].copy(), self.keys[:, 1:3] @ (1, 1j), self.keys[:, 3:5] @ (1, 1j)
 
     def upright(self, frames: Floats) -> Floats:
