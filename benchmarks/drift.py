@@ -2,6 +2,7 @@
 
 import time
 import timeit
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -69,6 +70,7 @@ CASES = {
     "2 classes, 5 votes a task": Team(classes=2, votes_per_task=5),
     "2 classes, one 90% of the tasks": Team(classes=2, first_class=0.9),
     "3 workers": Team(n_workers=3),
+    "100 workers": Team(n_workers=100),
     "2 votes a task": Team(votes_per_task=2),
     "2 votes, and a third if they differ": Team(third_if_split=True),
     "2 classes, 2 votes a task": Team(classes=2, votes_per_task=2),
@@ -82,12 +84,13 @@ def flagged(team: Team, n_teams: int = TEAMS) -> np.ndarray:
 
 
 def rates(team: Team) -> dict[str, float]:
+    """The shares of the teams in which the guesser is flagged, and in which anybody else is."""
     turned = flagged(team._replace(guessers=1))
     return {
         "guesser": turned[:, 0].mean(),
-        "their colleagues": turned[:, 1:].mean(),
-        "steady team": flagged(team).mean(),
-        "harder tasks for all": flagged(team._replace(ease=0.4)).mean(),
+        "a colleague": turned[:, 1:].any(axis=1).mean(),
+        "steady team": flagged(team).any(axis=1).mean(),
+        "harder tasks for all": flagged(team._replace(ease=0.4)).any(axis=1).mean(),
     }
 
 
@@ -101,12 +104,11 @@ def late_accuracy(team: Team, seed: int) -> dict[str, float]:
     }
 
 
-def flagged_in_real_votes(name: str) -> pd.Series:
-    """Real workers made steady by giving the tasks a random order. Those with 40 votes or more count."""
-    frame, _ = cp.datasets.load(name)
-    codes = pd.factorize(frame["task"])[0]
-    votes = encode(frame.assign(time=60.0 * np.random.default_rng(0).permutation(codes.max() + 1)[codes]))
-    return pd.Series(~np.isnat(worse_since(votes)))[votes.per_worker >= 40]
+def false_names(frame: pd.DataFrame, n_runs: int) -> float:
+    """The share of runs in which anybody is flagged, when random times make real workers steady."""
+    votes, rng = encode(frame), np.random.default_rng(0)
+    clocks = (np.datetime64(START, "us") + 10**8 * rng.permutation(len(votes)) for _ in range(n_runs))
+    return np.mean([not np.isnat(worse_since(replace(votes, times=times))).all() for times in clocks])
 
 
 def share_of_a_fit() -> float:
@@ -120,8 +122,8 @@ def share_of_a_fit() -> float:
 
 def main() -> None:
     print((100 * pd.DataFrame({name: rates(team) for name, team in CASES.items()}).T).round(1).to_string())
-    real = pd.concat(map(flagged_in_real_votes, THIRTEEN_SETS))
-    print(f"\nPublic sets in a random order: {real.mean():.1%} of {len(real):,} workers flagged.")
+    real = pd.Series({name: false_names(cp.datasets.load(name)[0], 100) for name in THIRTEEN_SETS})
+    print(f"\nPublic sets with random times: a name in {real.mean():.1%} of runs, {real.max():.0%} at worst.")
     print("\nAccuracy on the tasks of the last two weeks, with a guesser:")
     print(pd.DataFrame([late_accuracy(Team(guessers=1), seed) for seed in range(50)]).mean().round(1))
     print(f"\nLooking for a change takes {share_of_a_fit():.0%} of a fit of 400,000 votes.")

@@ -69,7 +69,10 @@ def test_the_diagnostics_follow_the_comparison(kind):
     frame.loc[careless, "label"] = np.random.default_rng(0).permutation(frame.loc[careless, "label"])
     result = cp.aggregate(frame, kind=kind)
     assert result.workers["flag"][0] == "guesses"
-    assert result.agreement.overall.index.tolist() == list(kind.coefficients)
+    assert result.agreement.overall.index.tolist() == [
+        *kind.coefficients,
+        *["f1_marked"] * isinstance(kind, RegionKind),
+    ]
     assert result.agreement.overall["value"].between(0, 1).all()
     assert len(result.disagreements(0)) >= len(result.disagreements(1))
     assert json.loads(json.dumps(result.figures()))["kind"] == kind.name

@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import krippendorff
 import numpy as np
 import pandas as pd
@@ -6,6 +8,7 @@ from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 
 import crowdplug as cp
+from benchmarks.regions import read_chest
 
 from ..core.crowds import base, votes_of, with_rows
 
@@ -133,3 +136,29 @@ def test_a_stray_space_or_half_a_word_is_no_disagreement():
         assert agreement.overall.at["f1", "value"] == 1
     assert result.tasks["agreement"].tolist() == [1]
     assert result.disagreements("b").empty
+
+
+def test_regions_also_agree_by_class_and_where_somebody_marked_any():
+    ann, bob, oslo = (0, 3, "name"), (5, 8, "name"), (10, 14, "place")
+    frame = votes_of(t1=[[ann, oslo], [ann, bob]], t2=[[ann], [ann]], t3=[[], []], t4=[[], []])
+    found = cp.agreement(frame, kind="spans")
+    assert found.overall["value"].to_dict() == pytest.approx({"f1": 3.5 / 4, "f1_marked": 1.5 / 2})
+    assert found.by_class["value"].to_dict() == pytest.approx({("name", "f1"): 5 / 6, ("place", "f1"): 0})
+    assert "pairwise F1 on marked tasks 0.75" in found.summary()
+    assert "marked" not in cp.agreement(frame[:4], kind="spans").summary()
+    assert "nobody marked anything" in cp.agreement(frame[4:], kind="spans").summary()
+
+
+def test_speakers_agree_by_class_once_their_names_are_matched():
+    one, other = (
+        [(0, 1, a), (1, 2, b), (3, 4, "music")] for a, b in permutations(["Speaker 1", "Speaker 2"])
+    )
+    found = cp.agreement(votes_of(t1=[one, other]), kind="segments").by_class["value"]
+    assert found.tolist() == [1, 1, 1]
+
+
+def test_normal_x_rays_do_not_hide_how_little_readers_agree_on_findings(data_dir):
+    found = cp.agreement(read_chest(data_dir), kind="boxes")
+    assert found.overall["value"].tolist() == pytest.approx([0.86, 0.51], abs=0.01)
+    by_class = found.by_class["value"].droplevel("coefficient")
+    assert by_class[["Cardiomegaly", "Other lesion"]].tolist() == pytest.approx([0.63, 0.11], abs=0.01)

@@ -7,6 +7,8 @@ from crowdplug.widgets import Explorer
 from crowdplug.widgets.views.retraining import MEANINGS
 
 import crowdplug as cp
+from benchmarks.drift import Team
+from benchmarks.judged_crowds import judged_classes
 from crowdplug.quality import flags
 
 from .driving import do
@@ -86,3 +88,40 @@ def test_the_worst_of_a_public_crowd_are_found(public_set):
     frame, truth = public_set("ms")
     wrong = (frame["label"] != truth[frame["task"]].to_numpy()).groupby(frame["worker"]).sum()
     assert {worker["name"] for worker in retrain(frame)["workers"]} == set(map(str, wrong.nlargest(3).index))
+
+
+def test_whoever_guesses_now_comes_first_with_the_date():
+    frame, _ = Team(guessers=1, n_workers=8, late_votes=100).votes(0)
+    weak = frame["worker"].isin([1, 2, 3]) & (np.random.default_rng(0).random(len(frame)) < 0.3)
+    frame["label"] = (frame["label"] + weak * frame["worker"].clip(upper=2)) % 3
+    since = cp.aggregate(frame).workers["worse_since"][0]
+    first, second, *_ = retrain(frame)["workers"]
+    assert (first["name"], first["flag"], second["flag"]) == ("0", flags.GETTING_WORSE, "")
+    later = frame[(frame["worker"] == 0) & (frame["time"] >= since)]
+    assert f"of {len(later)} votes since {since:%Y-%m-%d %H:%M} UTC" in first["cost"]
+    assert int(first["cost"].split()[1]) == pytest.approx(2 / 3 * len(later), rel=0.2)
+    assert {int(example["task"]) for example in first["examples"]} <= set(later["task"])
+
+
+def test_the_others_are_measured_on_the_same_tasks():
+    good = dict.fromkeys(("ada", "ben", "cleo"), (0.8, 300))
+    easy = pd.DataFrame([(task, name, "a") for task in range(300, 3000) for name in good])
+    frame = pd.concat(
+        [team(good | {"dev": (0.5, 300)})[0], easy.set_axis(["task", "worker", "label"], axis=1)]
+    )
+    (only,) = retrain(frame)["workers"]
+    assert int(only["cost"].removesuffix("%.").split()[-1]) == pytest.approx(80, abs=6)
+
+
+def test_swapped_classes_are_not_said_to_be_worse_than_chance():
+    assert "chance" not in MEANINGS[flags.REVERSED]
+
+
+@pytest.mark.parametrize("role", ["person", "model"])
+def test_with_models_a_records_matrix_holds_its_disagreements(role):
+    crowd = judged_classes(0)
+    explorer = Explorer(crowd.frame, models=crowd.models)
+    for name in explorer.result.workers.query("role == @role").index:
+        do(explorer, "worker", name=str(name))
+        counts = np.array(explorer._detail["confusion"]["counts"])
+        assert counts.sum() - counts.trace() == explorer._detail["n_disagreements"] > 0

@@ -17,9 +17,9 @@ LISTED_CLASSES = 20
 def agreement_view(outcome: Outcome) -> View:
     result = outcome.result
     overall, by_class = result.agreement.overall, result.agreement.by_class
-    alphas = by_class[by_class.index.get_level_values("coefficient") == "alpha"].droplevel("coefficient")
-    if len(alphas) > LISTED_CLASSES:
-        alphas = alphas.sort_values("value").head(LISTED_CLASSES)
+    shown = by_class[by_class.index.isin(["alpha", "f1"], level="coefficient")].droplevel("coefficient")
+    if len(shown) > LISTED_CLASSES:
+        shown = shown.sort_values("value").head(LISTED_CLASSES)
 
     def row(title: str, value: float, low: float, high: float, note: str) -> View:
         return {
@@ -32,7 +32,7 @@ def agreement_view(outcome: Outcome) -> View:
 
     return {
         "overall": [row(TITLES[name], *rest) for name, *rest in overall.itertuples()],
-        "by_class": [row(show_class(name), *rest) for name, *rest in alphas.itertuples()],
+        "by_class": [row(show_class(name), *rest) for name, *rest in shown.itertuples()],
         "n_classes": result.votes.n_classes,
         "pairs": outcome.once(pairs_view),
         "models": _models(result) if result.votes.has_models else [],

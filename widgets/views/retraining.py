@@ -4,11 +4,10 @@ from collections.abc import Hashable, Iterator
 
 import numpy as np
 import pandas as pd
-import scipy
 
 from crowdplug.errors import plural
 from crowdplug.kinds import Kind, RegionKind
-from crowdplug.quality import flags
+from crowdplug.quality import flags, retraining
 from crowdplug.votes.codes import look_up
 
 from ..state.workspace import Outcome
@@ -17,9 +16,6 @@ from .review import first_text
 
 LISTED = 3
 EXAMPLES = 3
-CLEARLY_WORSE = 1.25
-FALSE_BLAME = 0.05
-"""The chance that somebody stands out in a team of equals."""
 
 MEANINGS = {
     flags.GUESSES: (
@@ -27,7 +23,10 @@ MEANINGS = {
         "one answer is common."
     ),
     flags.ONE_ANSWER: "They give the same answer nearly every time, also where the others agree on another.",
-    flags.REVERSED: "They are wrong more often than chance and steadily so, as if classes were swapped.",
+    flags.REVERSED: (
+        "Their answers follow the tasks but are mostly wrong, as if they had swapped classes or reversed the "
+        "scale."
+    ),
     flags.GETTING_WORSE: (
         "They agree with the others far less than they did, and harder tasks don't explain it. Their later "
         "votes are weighed by their later skill."
@@ -44,39 +43,15 @@ REGION_FAULTS = {
 
 
 def costs(outcome: Outcome) -> pd.DataFrame:
-    """By worker: their mean `error` and that of the `others`, its `total`, and whether they stand out.
-
-    An error is the share of wrong votes, or for numbers the squared distance from the consensus.
-    """
-    table, numeric = outcome.result.workers, outcome.result.votes.kind.numeric
-    figures = table.reindex(columns=["accuracy", "accuracy_high", "bias", "noise"]).astype(float)
-    error = figures["bias"] ** 2 + figures["noise"] ** 2 if numeric else 1 - figures["accuracy"]
-    error = error.mask(outcome.result.votes.is_model)  # models are not retrained, and are no yardstick
-    votes = table["n_votes"].where(error.notna())
-    total = error * votes
-    others = (total.sum() - total) / (votes.sum() - votes)
-    if numeric:
-        noise = np.sqrt(2 / votes) * others  # of a mean of squares
-    else:
-        noise = (figures["accuracy_high"] - figures["accuracy"]) / scipy.special.ndtri(0.95)
-    # The more workers there are, the further the unluckiest falls behind by chance.
-    chance = (
-        scipy.special.ndtri(1 - FALSE_BLAME / max(votes.count(), 2))
-        * noise
-        / np.sqrt(1 - votes / votes.sum())
-    )
-    worse = (error - others > chance) & (error > CLEARLY_WORSE ** (2 if numeric else 1) * others)
-    stands_out = (table["flag"] != flags.TOO_FEW) & (worse | (table["flag"] != "")) & (total > 0)
-    return pd.DataFrame({"error": error, "others": others, "total": total, "stands_out": stands_out})
+    """Of the people alone, since models are not retrained and are no yardstick."""
+    result = outcome.result
+    votes = result.method.mended(result.votes).people
+    return retraining.costs(votes, result.fit.of_people or result.fit, result.workers[~result.votes.is_model])
 
 
 def costliest(outcome: Outcome) -> pd.DataFrame:
-    """The workers who are flagged or clearly worse than the rest, with the most errors to mend first."""
     table = outcome.once(costs)
-    excess = table["total"] * (1 - table["others"] / table["error"])
-    return table.assign(excess=excess)[table["stands_out"]].sort_values(
-        "excess", ascending=False, kind="stable"
-    )
+    return table[table["stands_out"]]
 
 
 def retraining_view(outcome: Outcome) -> View:
@@ -85,7 +60,7 @@ def retraining_view(outcome: Outcome) -> View:
     if everybody["error"].isna().all():
         summary = "No worker can be judged yet: no task has two votes, or gold."
     elif listed.empty:
-        summary = "Nobody is clearly worse than the others, on the votes so far."
+        summary = "Nobody is clearly worse than their colleagues on the same tasks, on the votes so far."
     else:
         who = "This worker gives" if len(listed) == 1 else f"These {len(listed)} give"
         errors = (
@@ -99,22 +74,27 @@ def retraining_view(outcome: Outcome) -> View:
             "That is an estimate, from how their answers compare with the others' and with gold."
         )
         if more := len(found) - len(listed):
-            summary += f" {plural(more, 'more worker')} stood out too, at a lower cost."
+            summary += (
+                f" The list leaves out {plural(more, 'more worker')} who also did worse than colleagues."
+            )
     return {"summary": summary, "workers": [_worker(outcome, name) for name in listed.index]}
 
 
 def _worker(outcome: Outcome, name: Hashable) -> View:
     result, kind = outcome.result, outcome.result.votes.kind
     (code,) = look_up([name], result.workers.index)
-    row, cost = result.workers.iloc[code], outcome.once(costs).iloc[code]
-    differing = result.disagreements(name)
+    table, votes, differing = outcome.once(costs), result.votes, result.disagreements(name)
+    row, cost = result.workers.iloc[code], table.iloc[int(look_up([name], table.index)[0])]
+    if votes.times is not None and pd.notna(cost["since"]):
+        later = (votes.worker == code) & (votes.times >= cost["since"].to_datetime64())
+        differing = differing[differing["task"].isin(votes.tasks[votes.task[later]])]
     if kind.questions:  # the commonest mistake comes first
         times = differing.groupby(["answer", "label"], sort=False, observed=True)["task"].transform("size")
         differing = differing.iloc[np.argsort(-times.to_numpy(), kind="stable")]
     return {
         "name": str(name),
         "flag": row["flag"],
-        "cost": _cost(kind, int(row["n_votes"]), cost["error"], cost["others"]),
+        "cost": _cost(kind, cost),
         "faults": list(_faults(kind, row)),
         "examples": [
             {
@@ -127,18 +107,19 @@ def _worker(outcome: Outcome, name: Hashable) -> View:
     }
 
 
-def _cost(kind: Kind, n_votes: int, error: float, others: float) -> str:
-    votes = plural(n_votes, "vote")
+def _cost(kind: Kind, cost: pd.Series) -> str:
+    n_votes, error, others = cost[["n_votes", "error", "others"]]
+    votes = plural(int(n_votes), "vote")
+    if pd.notna(cost["since"]):
+        votes += f" since {cost['since']:%Y-%m-%d %H:%M} UTC"
     if kind.numeric:
-        own, theirs = f"Typically {np.sqrt(error):.3g} off, over {votes}.", f"are {np.sqrt(others):.3g} off"
+        own, theirs = f"On average {error:.3g} off, over {votes}.", f"are {others:.3g} off"
     elif kind.graded:
         own, theirs = f"Their {kind.score_name} is {1 - error:.0%}, over {votes}.", f"reach {1 - others:.0%}"
     else:
-        own, theirs = (
-            f"About {error * n_votes:,.0f} wrong of {votes}: {1 - error:.0%} right.",
-            f"get {1 - others:.0%}",
-        )
-    return own if np.isnan(others) else f"{own} The others {theirs}."
+        own = f"About {error * n_votes:,.0f} wrong of {votes}: {1 - error:.0%} right."
+        theirs = f"get {1 - others:.0%}"
+    return own if np.isnan(others) else f"{own} On the same tasks, the others {theirs}."
 
 
 def _faults(kind: Kind, row: pd.Series) -> Iterator[str]:

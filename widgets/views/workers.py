@@ -7,14 +7,13 @@ import pandas as pd
 
 from crowdplug.kinds import Kind, RegionKind
 from crowdplug.kinds.base import show_class
-from crowdplug.quality.answers import checkable
 from crowdplug.quality.flags import TOO_FEW
 from crowdplug.votes.codes import look_up
 
 from ..state.workspace import Outcome
 from .agreement import pairs_view
 from .plain import View, brief, clipped, number, packed
-from .retraining import MEANINGS, costliest, costs, retraining_view
+from .retraining import MEANINGS, costliest, retraining_view
 from .timeline import history, timeline_view
 
 EXCLUDED = "excluded"
@@ -43,7 +42,11 @@ def _table(outcome: Outcome) -> pd.DataFrame:
     """A row for every worker, the excluded too, without the columns that hold nothing."""
     everybody, table = outcome.everybody, outcome.result.workers.copy()
     if not (everybody.kind.numeric or everybody.kind.graded):
-        table.insert(1, "wrong_votes", outcome.once(costs)["total"].round())
+        table.insert(
+            1,
+            "wrong_votes",
+            ((1 - table["accuracy"]) * table["n_votes"]).round().mask(outcome.result.votes.is_model),
+        )
     table = table.reindex(everybody.worker_names).assign(n_votes=everybody.per_worker)
     table["flag"] = table["flag"].fillna(EXCLUDED)
     if not table["n_gold"].any():
@@ -52,7 +55,7 @@ def _table(outcome: Outcome) -> pd.DataFrame:
 
 
 def workers_view(outcome: Outcome) -> View:
-    table = outcome.once(_table)
+    table = outcome.once(_table).drop(columns="others_accuracy", errors="ignore")  # each record has it
     names = [name for name in table.columns if pd.api.types.is_numeric_dtype(table[name])]
     columns: View = {}
     size = 0
@@ -126,18 +129,17 @@ def _contrast(given: Hashable, label: Hashable, kind: Kind) -> tuple[str, str]:
     return brief(given, kind), brief(label, kind)
 
 
-def _checkable(outcome: Outcome) -> np.ndarray:
-    return checkable(outcome.result.votes)
-
-
 def _confusion(outcome: Outcome, worker: int) -> View | None:
-    """The worker's own votes against the consensus, for the classes that they met or gave most."""
+    """The worker's own votes against the consensus, for the classes that they met or gave most.
+
+    Off the diagonal are exactly their disagreements. A lone vote that became the label is left out.
+    """
     votes = outcome.result.votes
-    rows = np.flatnonzero((votes.worker == worker) & outcome.once(_checkable))
-    if not len(rows):
+    task, given = votes.task[votes.worker == worker], votes.label[votes.worker == worker]
+    truth = outcome.result.fit.labels[task]
+    if not (counted := votes.informative[task] | (given != truth)).any():
         return None
-    fit = outcome.result.fit.of_people or outcome.result.fit
-    truth, given = fit.labels[votes.task[rows]], votes.label[rows]
+    truth, given = truth[counted], given[counted]
     met, uses = np.unique([*truth, *given], return_counts=True)
     kept = np.sort(met[np.argsort(-uses, kind="stable")[:MATRIX_CLASSES]])
     return {

@@ -9,8 +9,10 @@ import pandas as pd
 import scipy
 
 from .._core.arrays import Codes, Counts, Floats
-from .._core.groups import mean_by, ratio
+from .._core.groups import mean_by, ratio, sum_by
+from ..kinds import RegionKind
 from ..kinds.neighbours import ring
+from ..kinds.regions import Region
 from ..votes import Votes
 from . import coefficients as c
 from .answers import PARTNERS, answer_codes, count_alike, scale_values, vote_pairs
@@ -25,6 +27,7 @@ NOMINAL = {
 TITLES = {
     "raw": "raw",
     "f1": "pairwise F1",
+    "f1_marked": "pairwise F1 on marked tasks",
     "similarity": "pairwise similarity",
     "alpha": "Krippendorff's alpha",
     "alpha_ordinal": "ordinal alpha",
@@ -34,6 +37,7 @@ TITLES = {
 }
 NO_OVERLAP = "undefined: no task has two votes"
 NO_VARIETY = "undefined: all the compared votes are the same, so chance alone would agree"
+NO_MARKS = "undefined: nobody marked anything on the tasks with two votes"
 SKEWED = "one class dominates, which keeps this low even when workers mostly agree; see raw agreement and AC1"
 
 
@@ -63,12 +67,18 @@ class Agreement:
         return c.class_sums(self._shared.starts, *answer_codes(self._shared), self._shared.per_task)
 
     @cached_property
+    def _by_task(self) -> Floats:
+        return task_agreement(self._shared)
+
+    @cached_property
     def overall(self) -> pd.DataFrame:
         """By coefficient: value, low, high, and a note where it is undefined or would mislead."""
-        names = list(self.votes.kind.coefficients)
+        names = [*self.votes.kind.coefficients, *["f1_marked"] * isinstance(self.votes.kind, RegionKind)]
         found = [self._estimate(name) if len(self._shared) else (np.nan,) * 3 for name in names]
         table = pd.DataFrame(np.array(found), pd.Index(names, name="coefficient"), ["value", "low", "high"])
         table["note"] = np.where(table["value"].isna(), NO_VARIETY if len(self._shared) else NO_OVERLAP, "")
+        if "f1_marked" in names and table["note"]["f1_marked"] == NO_VARIETY:
+            table.loc["f1_marked", "note"] = NO_MARKS
         if "ac1" in names and table["value"]["ac1"] - table["value"]["alpha"] > 0.2 and self._is_skewed():
             table.loc[["alpha", "fleiss_kappa"], "note"] = SKEWED
         return table
@@ -81,16 +91,24 @@ class Agreement:
         if name in NOMINAL:
             return c.jackknife(NOMINAL[name], self._class_sums)
         if votes.kind.graded:
-            return c.jackknife(
-                ratio, (c.group_sums(task_agreement(votes)), c.group_sums(np.ones(votes.n_tasks)))
-            )
+            counted = np.ones(votes.n_tasks)
+            if name == "f1_marked":
+                counted *= sum_by(votes.task, np.fromiter(map(len, votes.label), float)) > 0
+            return _mean_similarity(c.group_sums(counted * self._by_task), c.group_sums(counted))
         values = _midranks(votes) if name == "alpha_ordinal" else scale_values(votes, votes.label)
         return c.jackknife(c.interval_alpha, c.interval_sums(values, votes.task, votes.per_task))
 
     @cached_property
     def by_class(self) -> pd.DataFrame:
-        """By class and coefficient, for that class against the rest. Empty for numbers and regions."""
+        """By class and coefficient, for that class against the rest. Empty for answers without classes.
+
+        Regions have the F1 of that class's regions, between two votes of which at least one has any.
+        """
         votes, columns = self._shared, ["value", "low", "high"]
+        if isinstance(votes.kind, RegionKind) and len(votes):
+            index = pd.MultiIndex.from_product([votes.classes, ["f1"]], names=["class", "coefficient"])
+            table = pd.DataFrame(np.transpose(_f1_by_class(votes)), index, columns)
+            return table.assign(note=np.where(table["value"].isna(), "undefined: never marked", ""))
         classes = votes.classes if len(votes) and not votes.kind.graded else votes.classes[:0]
         index = pd.MultiIndex.from_product([classes, list(NOMINAL)], names=["class", "coefficient"])
         table = pd.DataFrame(np.nan, index, columns)
@@ -170,6 +188,28 @@ def task_agreement(votes: Votes) -> Floats:
     return ratio(alike, votes.per_task * (votes.per_task - 1))
 
 
+def _mean_similarity(totals: Floats, counts: Floats) -> c.Estimate:
+    found = c.jackknife(ratio, (totals, counts))
+    return found._replace(low=np.maximum(found.low, 0))
+
+
+def _f1_by_class(votes: Votes) -> c.Estimate:
+    code = {name: position for position, name in enumerate(votes.classes)}
+    split: list[dict[int, list[Region]]] = [{} for _ in votes.label]
+    for parts, regions in zip(split, votes.label, strict=True):
+        for region in regions:
+            parts.setdefault(code[region[-1]], []).append(region)
+    first, second = ring(votes.starts, PARTNERS)
+    rows = [(a, b, k) for a, b in zip(first, second, strict=True) for k in split[a].keys() | split[b].keys()]
+    first, second, label = np.array(rows, np.int64).reshape(-1, 3).T
+    ours = np.fromiter((tuple(split[a].get(k, ())) for a, _, k in rows), object)
+    theirs = np.fromiter((tuple(split[b].get(k, ())) for _, b, k in rows), object)
+    groups = min(c.GROUPS, votes.n_tasks)
+    cell, size = votes.task[first] % groups * len(code) + label, groups * len(code)
+    sums = (sum_by(cell, each, size) for each in (votes.kind.similarities(ours, theirs), np.ones(len(cell))))
+    return _mean_similarity(*(each.reshape(groups, -1) for each in sums))
+
+
 def _members(votes: Votes) -> tuple[Counts, Codes]:
     """The classes that the sets or paths hold, and where each task's start."""
     code = {name: position for position, name in enumerate(votes.classes)}
@@ -207,6 +247,8 @@ def agreement_in_words(figures: dict[str, Figure], subject: str = "Agreement") -
     main = [name for name in figures if name != "fleiss_kappa"]
     if "alpha_ordinal" in main:
         main = ["raw", "alpha_ordinal"]
+    if "f1_marked" in main and figures["f1_marked"]["value"] == figures["f1"]["value"]:
+        main.remove("f1_marked")
     parts = [f"{TITLES[name]} {_show(name, **figures[name])}" for name in main]
     notes = [f"{TITLES[name]}: {figures[name]['note']}." for name in main if figures[name]["note"]]
     return "\n".join([f"{subject}: {', '.join(parts)}.", *dict.fromkeys(notes)])

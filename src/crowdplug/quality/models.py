@@ -5,15 +5,15 @@ from typing import TypedDict
 
 import numpy as np
 import pandas as pd
-import scipy
 
 from .._core.groups import mean_by
 from ..aggregation import Fit
 from ..aggregation.model_votes.sample import answered_by_models, sample_of
 from ..errors import plural, some
 from ..votes import Votes
-from .flags import MIN_VOTES, TOO_FEW
-from .workers import on_gold, worker_table
+from .evidence import MIN_VOTES
+from .flags import TOO_FEW
+from .workers import accuracy_columns, on_gold, worker_table
 
 PERSON, MODEL = "person", "model"
 SMALL_SAMPLE = 50
@@ -41,13 +41,7 @@ def everybody_table(votes: Votes, own: Fit) -> pd.DataFrame:
         columns = {"bias": bias, "noise": np.sqrt(mean_by(worker, (gaps - bias[worker]) ** 2, size))}
     else:
         accuracy = mean_by(worker, votes.kind.similarities(label, own.labels[task]), size)
-        right, wrong = count * accuracy + 0.5, count * (1 - accuracy) + 0.5
-        low, high = (scipy.special.betaincinv(right, wrong, tail) for tail in (0.05, 0.95))
-        columns = {
-            "accuracy": accuracy,
-            "accuracy_low": np.minimum(low, accuracy),
-            "accuracy_high": np.maximum(high, accuracy),
-        }
+        columns = accuracy_columns(accuracy, count)
     table = pd.DataFrame({"n_votes": models.per_worker, **columns, **on_gold(models)}, models.worker_names)
     blanks = {str(name): blank for name in people if (blank := _blank(people[name])) is not None}
     table = table.assign(**{**blanks, "flag": np.where(count < MIN_VOTES, TOO_FEW, "").astype(object)})

@@ -7,58 +7,87 @@ import pandas as pd
 import scipy
 
 from .._core.arrays import Floats
-from .._core.groups import first_appearances, mean_by
-from ..aggregation import Fit
+from .._core.groups import first_appearances, mean_by, ratio, sum_by
+from ..aggregation import Fit, Runtime
 from ..aggregation.engine.drift import WORSE_SINCE
+from ..aggregation.methods.one_coin import OneCoin
 from ..kinds import Kind
 from ..votes import Votes
-from .answers import checkable
-from .evidence import made_by_others, weigh_classes, weigh_numbers, weigh_structures
-from .fairness import checked_for_their_answer
-from .flags import GETTING_WORSE, TOO_FEW, flag_workers
+from .answers import checkable, count_alike
+from .flags import GETTING_WORSE, flag_workers
 
 
 def worker_table(votes: Votes, fit: Fit) -> pd.DataFrame:
-    table = pd.DataFrame({"n_votes": votes.per_worker}, index=votes.workers)
-    judged = _judge(votes, fit).reindex(votes.workers)
-    table = table.join(judged.drop(columns="flag")).assign(**on_gold(votes))
+    accuracy = {} if votes.kind.numeric else _accuracy(votes, fit)
+    table = pd.DataFrame({"n_votes": votes.per_worker, **accuracy, **on_gold(votes)})
     if votes.kind.questions:
         table["confusion"] = _commonest_confusion(votes, fit)
     table["median_seconds"] = np.nan
     if votes.seconds is not None:
         table["median_seconds"] = pd.Series(votes.seconds).groupby(votes.worker).median().to_numpy()
-    table["flag"] = judged["flag"].fillna(TOO_FEW)
+    table["flag"] = flag_workers(votes, checkable(votes), fit.labels)
     if WORSE_SINCE in fit.worker_columns:
         table.loc[~np.isnat(fit.worker_columns[WORSE_SINCE]), "flag"] = GETTING_WORSE
     return table.assign(**fit.worker_columns).set_axis(votes.worker_names)
 
 
-def _judge(everybody: Votes, whole: Fit) -> pd.DataFrame:
-    """Accuracy, its interval and the flag, for the workers whose votes somebody else can check."""
-    columns = ["flag"] if everybody.kind.numeric else ["accuracy", "accuracy_low", "accuracy_high", "flag"]
-    can_check = checkable(everybody)
-    checked = everybody if can_check.all() else everybody.select(can_check)
-    if not len(checked):
-        return pd.DataFrame(columns=columns, dtype=float).astype({"flag": object})
-    votes, kept = checked.answered(), checked.per_task > 0
-    rows = slice(None) if kept.all() else kept  # a copy of a large fit is worth sparing
-    fit = Fit(whole.labels[rows], whole.confidence[rows], whole.tied[rows])
+def vote_scores(votes: Votes, fit: Fit) -> Floats:
+    """By vote: the chance that its class is right, its similarity to the label, or a number's distance.
+
+    It is NaN where nobody else bears the vote out, as where the label is this vote and no other.
+    """
+    counted, labels = checkable(votes), np.repeat(fit.labels, votes.per_task)
+    if _has_chances(votes):
+        # A method that only counts votes can't say who is right on a split task, so a plain model stands in.
+        chances = (
+            OneCoin(even_classes=False).answer(votes, Runtime()).probas if fit.probas is None else fit.probas
+        )
+        assert chances is not None
+        return np.where(counted, chances[votes.task, votes.label], np.nan)
     if votes.kind.numeric:
-        evidence = weigh_numbers(votes)
-    elif votes.kind.categorical and votes.n_classes > 1 and votes.options is None:
-        evidence = weigh_classes(votes, None if whole.probas is None else whole.probas[rows])
-    else:
-        evidence = weigh_structures(votes, fit, made_by_others(votes, fit))
-    right, wrong = evidence.trials * evidence.accuracy + 0.5, evidence.trials * (1 - evidence.accuracy) + 0.5
+        return np.where(counted, votes.kind.distances(votes.label, labels), np.nan)
+    unsupported = fit.tied[votes.task] | (count_alike(votes) == 0) & (votes.label == labels)
+    counted = counted & (np.isin(votes.task, votes.gold.task) | ~unsupported)
+    scores = np.full(len(votes), np.nan)
+    scores[counted] = votes.kind.similarities(votes.label[counted], labels[counted])
+    return scores
+
+
+def colleagues_scores(votes: Votes, scores: Floats) -> Floats:
+    """By vote, the mean of the other scores on its task; NaN without any."""
+    total, count = (sum_by(votes.task, x)[votes.task] - x for x in (np.nan_to_num(scores), ~np.isnan(scores)))
+    return ratio(total, count)
+
+
+def mean_by_worker(votes: Votes, scores: Floats) -> Floats:
+    """Of the scores that are not NaN."""
+    return ratio(sum_by(votes.worker, np.nan_to_num(scores)), sum_by(votes.worker, ~np.isnan(scores)))
+
+
+def _has_chances(votes: Votes) -> bool:
+    return votes.kind.categorical and votes.n_classes > 1 and votes.options is None
+
+
+def _accuracy(votes: Votes, fit: Fit) -> dict[str, Floats]:
+    scores = vote_scores(votes, fit)
+    accuracy, trials = mean_by_worker(votes, scores), sum_by(votes.worker, ~np.isnan(scores))
+    if _has_chances(votes):  # Where the truth is in doubt, a vote is only part of a trial (Louis 1982).
+        centre = (accuracy * trials + 0.5) / (trials + 1)
+        doubt = mean_by_worker(votes, scores * (1 - scores)) / (centre * (1 - centre))
+        trials *= np.maximum(1 - doubt, 0.1)
+    others = mean_by_worker(votes, colleagues_scores(votes, scores))
+    return {**accuracy_columns(accuracy, trials), "others_accuracy": others}
+
+
+def accuracy_columns(accuracy: Floats, trials: np.ndarray) -> dict[str, Floats]:
+    """The accuracy, with Jeffreys' 90% interval for so many trials."""
+    right, wrong = trials * accuracy + 0.5, trials * (1 - accuracy) + 0.5
     low, high = (scipy.special.betaincinv(right, wrong, tail) for tail in (0.05, 0.95))
-    unfair = checked_for_their_answer(everybody, can_check)[everybody.workers.get_indexer(votes.workers)]
-    judged = {
-        "accuracy": evidence.accuracy,
-        "accuracy_low": np.minimum(low, evidence.accuracy),
-        "accuracy_high": np.maximum(high, evidence.accuracy),
-        "flag": flag_workers(votes, evidence, np.repeat(fit.labels, votes.per_task), unfair),
+    return {
+        "accuracy": accuracy,
+        "accuracy_low": np.minimum(low, accuracy),
+        "accuracy_high": np.maximum(high, accuracy),
     }
-    return pd.DataFrame(judged, index=votes.workers)[columns]
 
 
 def gold_scores(kind: Kind, answers: np.ndarray, truths: np.ndarray) -> tuple[str, Floats]:

@@ -13,10 +13,15 @@ export function agreementPanel(app) {
     return h("p.cp-note", `${capital(titles.join(", "))}: ${note}.`);
   });
   const rows = overall.map((row) => ({ ...row, title: capital(row.title) }));
-  const meaning =
-    rows.length > 1
+  const { regions } = app.views.overview.traits;
+  const meaning = regions
+    ? "1 is full agreement. Two empty votes agree fully, so the second figure leaves out the tasks on which nobody marked anything."
+    : rows.length > 1
       ? "Raw agreement is the share of pairs of votes that match. The others put chance at 0."
       : "1 is full agreement.";
+  const [perClass, measure] = regions
+    ? ["The F1 of each class's regions, where either of two workers marked one.", "Pairwise F1"]
+    : ["Each class against the rest.", "Alpha"];
   const lowest = n_classes > by_class.length ? ` The lowest ${by_class.length} of ${count(n_classes)}.` : "";
   return columns(
     stack(
@@ -29,8 +34,8 @@ export function agreementPanel(app) {
       by_class.length > 0 &&
         card(
           "By class",
-          `Each class against the rest. A low one may need a clearer guideline.${lowest}`,
-          intervalRows("Agreement by class", app.width.column, by_class, "Alpha, with its 95% interval"),
+          `${perClass} A low one may need a clearer guideline.${lowest}`,
+          intervalRows("Agreement by class", app.width.column, by_class, `${measure}, with its 95% interval`),
         ),
     ),
     stack(pairsCard(app, pairs), models.length > 0 && modelsCard(app, models)),

@@ -10,12 +10,14 @@ import { overTime } from "./timeline.js";
 const FIGURE_TITLES = {
   n_votes: "Votes",
   wrong_votes: "Wrong votes",
+  others_accuracy: "Colleagues",
   n_gold: "Gold tasks",
   gold_accuracy: "On gold",
   median_seconds: "Seconds",
 };
 const SHARES = [
   "accuracy",
+  "others_accuracy",
   "gold_accuracy",
   "dice",
   "precision",
@@ -57,6 +59,7 @@ export function recordCard(app) {
         {
           accuracy: `${percent(figures.accuracy_low)} to ${percent(figures.accuracy_high)}`,
           wrong_votes: "an estimate",
+          others_accuracy: "on the same tasks",
         }[key],
         key,
       );
@@ -145,7 +148,7 @@ function disagreementList(app, { disagreements: rows, n_disagreements: total }) 
       h("span.cp-hint", total > rows.length ? `the ${rows.length} ${first}` : `${first} first`),
     ),
     table(
-      ["Task", regions ? "Their regions" : "Their answer", "Consensus", { text: "Sure", number: true }],
+      ["Task", regions ? "Their regions" : "Their answer", "Consensus", { text: "Confidence", number: true }],
       rows.map(row),
       { class: "cp-tall", "data-table": "disagreements" },
     ),

@@ -182,7 +182,7 @@ function scatterCard(app, workers, choose) {
     }[measure] ?? `${title} with its 90% interval${intervals ? "" : ", drawn for the chosen worker"}.`;
   return card(
     "Whom to trust",
-    `${hint} Click a worker.`,
+    `${hint} Some may have had harder tasks than others. Click a worker for their record.`,
     chart(frame, draw),
     drawn.some((worker) => worker.flag || worker.model) &&
       legend(

@@ -4,25 +4,18 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from ..._core.arrays import Counts, Floats, Mask
+from ..._core.arrays import Counts, Floats
 from ..._core.changes import steepest_falls, unrushed
+from ..._core.groups import sum_by
 from ...votes import Votes
-from .peers import Peers
+from .peers import MARGIN, Peers, discoveries
 
 Times = NDArray[np.datetime64]
 
 FEWEST_VOTES = 20
 """On each side of a change."""
-OWN_FALL = 3.0
-"""In standard errors, at the date that makes the most of it."""
-ALONE, IN_COMPANY = 2.2, 3.2
-"""The standard errors by which a fall must exceed the others'. Where many fell, hard tasks are likelier."""
-COMPANY = 0.3
-"""The share of the other workers that counts as many."""
-LEAST_FALL = 0.25
-"""The share of a worker's agreement beyond chance that must be gone."""
-TOLERANCE = 1.25
-"""Hard tasks may cost one worker this many times what they cost the others."""
+LEAST_FALL = 0.1
+"""A smaller fall in agreement, which runs from 0 to 1, is not worth a flag however certain it is."""
 HUMAN_PACE = 100_000
 """Microseconds. Nobody gives two votes in less."""
 
@@ -45,8 +38,8 @@ def dated(votes: Votes) -> Counts:
 def worse_since(votes: Votes) -> Times:
     """By worker, the time of their first vote after a turn for the worse, or NaT.
 
-    They must agree less with the others than they did, and by more than the others' agreement with each other
-    accounts for. Harder tasks, or a colleague who slips, lower both.
+    Two things must be shown: that they agree less with the others than they did, and that their rivals on the
+    same tasks did not fall as they did. The larger of the two p-values is the worker's.
     """
     since = np.full(votes.n_workers, np.datetime64("NaT", "us"))
     if votes.times is None or votes.per_worker.max(initial=0) < 2 * FEWEST_VOTES:
@@ -54,24 +47,17 @@ def worse_since(votes: Votes) -> Times:
     if len(rows := dated(votes)) < 2 * FEWEST_VOTES:
         return since
     peers, clock = Peers(votes, rows), _clock(votes.times)
-    cuts, whole, before = steepest_falls(rows, clock, votes.worker, peers.own, votes.n_workers, FEWEST_VOTES)
-    if not (fell := _is_more_than_luck(whole, before)).any():
+    cuts, *sums = steepest_falls(rows, clock, votes.worker, peers.agreement(), votes.n_workers, FEWEST_VOTES)
+    p_values = _own_fall(*sums)
+    if not (fell := discoveries(p_values)).any():
         return since
-    n_judged = np.count_nonzero(whole[:, 0] >= 2 * FEWEST_VOTES)
-    needed = IN_COMPANY if fell.sum() - 1 > COMPANY * (n_judged - 1) else ALONE
-    suspect = rows[fell[votes.worker[rows]]]
-    suspect = suspect[np.argsort(votes.worker[suspect], kind="stable")]
-    others = peers.others(suspect)
-    suspect, others = suspect[~np.isnan(others)], others[~np.isnan(others)] - peers.chance
-    own, edges = (
-        peers.own[suspect] - peers.chance,
-        np.searchsorted(votes.worker[suspect], range(len(fell) + 1)),
-    )
-    for worker in np.flatnonzero(fell):
-        theirs = slice(edges[worker], edges[worker + 1])
-        cut = int(np.searchsorted(clock[suspect[theirs]], cuts[worker]))
-        if _fall_beyond_others(own[theirs], others[theirs], cut) > needed:
-            since[worker] = np.datetime64(int(cuts[worker]), "us")
+    rows = rows[fell[votes.worker[rows]]]
+    rows = rows[np.argsort(votes.worker[rows], kind="stable")]
+    for theirs in np.split(rows, np.flatnonzero(np.diff(votes.worker[rows])) + 1):
+        worker = votes.worker[theirs[0]]
+        p_values[worker] = max(p_values[worker], _fall_beyond_rivals(peers, theirs, clock, cuts[worker]))
+    changed = discoveries(p_values)
+    since[changed] = cuts[changed].view("datetime64[us]")
     return since
 
 
@@ -79,29 +65,47 @@ def _clock(times: Times) -> Counts:
     return times.astype("datetime64[us]", copy=False).view(np.int64)
 
 
-def _is_more_than_luck(whole: Floats, before: Floats) -> Mask:
-    """By the binomial deviance, which holds for a careful worker's rare slips where a normal curve won't."""
-    has_cut = before[:, 0] > 0
+def _own_fall(whole: Floats, before: Floats) -> Floats:
+    """By worker, the p-value of their steepest fall; NaN for those with too few votes.
+
+    z is the root of the quasi-binomial deviance, which holds for a careful worker's rare slips where a normal
+    curve won't.
+    """
+    p_values, has_cut = np.where(whole[:, 0] >= 2 * FEWEST_VOTES, 1, np.nan), before[:, 0] > 0
     (count, total, squares), (first, first_total) = whole[has_cut].T, before[has_cut].T
     sizes, sums = np.stack([first, count - first]), np.stack([first_total, total - first_total])
     means, mean = np.clip(sums / sizes, 0, 1), total / count
-    surprise = scipy.special.rel_entr(means, mean) + scipy.special.rel_entr(1 - means, 1 - mean)
+    deviance = scipy.special.rel_entr(means, mean) + scipy.special.rel_entr(1 - means, 1 - mean)
     dispersion = (squares - (sums * means).sum(axis=0)) / (count * mean * (1 - mean))
-    fell = np.zeros(len(whole), bool)
-    fell[has_cut] = 2 * (sizes * surprise).sum(axis=0) > OWN_FALL**2 * dispersion
-    return fell
+    z = np.sqrt(np.maximum(2 * (sizes * deviance).sum(axis=0) / np.maximum(dispersion, 1e-12), 0))
+    p_values[has_cut] = _at_any_date(z, count)
+    return p_values
 
 
-def _fall_beyond_others(own: Floats, others: Floats, cut: int) -> float:
-    """In standard errors, or 0 for a fall too small to matter.
+def _fall_beyond_rivals(peers: Peers, rows: Counts, clock: Counts, cut: int) -> float:
+    """The p-value of a paired test that these votes' agreement fell further at the cut than their rivals'.
 
-    Beyond chance, a steady worker's agreement keeps its ratio to the others' however hard the tasks are.
+    Harder tasks may cost one worker more than another, up to the margin.
     """
-    if min(cut, len(own) - cut) < FEWEST_VOTES or own[:cut].mean() <= 0:
-        return 0.0
-    ratio = float(np.clip(own.mean() / max(others.mean(), 1e-9), 0.5, 2))
-    fall, their_fall = (each[:cut].mean() - each[cut:].mean() for each in (own, ratio * others))
-    unexplained = fall - their_fall * (TOLERANCE if their_fall > 0 else 1)
-    error = np.std(own - ratio * others) * np.sqrt(1 / cut + 1 / (len(own) - cut))
-    matters = min(fall, unexplained) > LEAST_FALL * own[:cut].mean()
-    return float(matters * unexplained / max(error, 1e-9))
+    found = peers.comparisons(rows)
+    rows, vote = np.unique(found.answer[0], return_inverse=True)
+    late = clock[rows] >= cut
+    if min(late.sum(), (~late).sum()) < FEWEST_VOTES:
+        return 1.0
+    own, rivals = (sum_by(vote, found.share * x) for x in peers.similarity(found.answer, found.reference))
+    fall, their_fall = (each[~late].mean() - each[late].mean() for each in (own, rivals))
+    error = np.sqrt(sum(np.var((own - rivals)[part], ddof=1) / part.sum() for part in (late, ~late)))
+    z = max(fall - max(their_fall, their_fall / MARGIN), 0) / max(error, 1e-12) * (fall >= LEAST_FALL)
+    # The cut follows the worker's bad luck, of which rivals on other tasks have no share.
+    is_direct = found.share @ found.is_direct > len(rows) / 2
+    return float(scipy.special.ndtr(-z) if is_direct else _at_any_date(z, len(rows)))
+
+
+def _at_any_date(z: Floats, n: Floats | int) -> Floats:
+    """The chance that a steady record of n votes falls by z standard errors at some date.
+
+    With m votes kept on each side, the maximum of a standardised Brownian bridge has a tail of about
+    Phi(-z) + z phi(z) log(n / m - 1).
+    """
+    density = np.exp(-(z**2) / 2) / np.sqrt(2 * np.pi)
+    return scipy.special.ndtr(-z) + z * density * np.log(n / FEWEST_VOTES - 1)

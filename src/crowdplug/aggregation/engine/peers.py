@@ -1,91 +1,154 @@
-"""How each vote agrees with the rest of its task, and how the rest agree without it."""
+"""Each vote beside a colleague's, both measured against a third answer. Every verdict on a person uses it."""
 
 from functools import cached_property
+from operator import length_hint
+from typing import NamedTuple
 
 import numpy as np
 
-from ..._core.arrays import Counts, Floats
+from ..._core.arrays import Counts, Floats, Mask
+from ..._core.groups import ranges, sum_by
 from ..._core.records import alike_votes
 from ...votes import Votes
 
-NEARBY = (-2, -1, 1, 2)
-"""The places, among a partner's votes, of those that show how the partner was doing."""
-CHANCE_PAIRS = 500
+LEVEL = 0.025
+"""For the tests of whole records, and again for those of changes over time, which makes 5% in all."""
+MARGIN = 0.75
+"""Honest people differ. A worker's figure counts against them only beyond this ratio to their colleagues'.
+Chosen with benchmarks/workers.py: a higher one names weak workers, and a lower one misses guessers."""
+COMPARISONS = 10
+"""The most that are made for one vote, so that the work follows the number of votes."""
+
+
+class Comparisons(NamedTuple):
+    """Rows that ask whether a vote agrees with its reference as well as a rival vote does with its own.
+
+    `answer` and `reference` are (2, rows) of positions in `Peers.labels`: the vote's, and then the rival's.
+    The rows of one vote are adjacent, and have equal shares that sum to 1.
+    """
+
+    answer: Counts
+    reference: Counts
+    share: Floats
+
+    @property
+    def is_direct(self) -> Mask:
+        """Whether the rival answered the very same task."""
+        return self.reference[0] == self.reference[1]
 
 
 class Peers:
-    """Agreement runs from 0 to 1. `own` is each vote's, and NaN for a lone one.
+    """Pairs votes with their rivals.
 
-    `dated` are the rows whose times are evidence, earliest first.
+    The reference is the task's gold, or else a colleague's vote. The rival is another colleague's vote on the
+    same task. Two answers alone can't show who erred, so there the rivals are the people whom the same
+    colleague met just before and after, in the given `order` of rows or else in that of the tasks.
+    `labels`, `task` and `worker` are those of the votes, followed by the gold as one more worker's votes.
     """
 
-    def __init__(self, votes: Votes, dated: Counts) -> None:
-        self.votes, self._dated = votes, dated
-        self._unit: float | None = None
-        n = votes.per_task
-        # By task, the number of votes that each is compared with.
-        self._compared = np.where(n > 1, n - 1 if votes.kind.categorical else 2, np.nan)
-        self._sums = self._with_all() if votes.kind.categorical else self._with_two()
-        self.own: Floats = self._sums / np.repeat(self._compared, n)
+    def __init__(self, votes: Votes, order: Counts | None = None) -> None:
+        self.votes, self._order, gold = votes, order, votes.gold
+        self.labels, self.task, self.worker = votes.label, votes.task, votes.worker
+        if len(gold):
+            self.labels, self.task = np.append(votes.label, gold.label), np.append(votes.task, gold.task)
+            self.worker = np.pad(votes.worker, (0, len(gold)), constant_values=votes.n_workers)
+        self._gold = np.full(votes.n_tasks, -1)
+        self._gold[gold.task] = len(votes) + np.arange(len(gold))
 
-    def _with_all(self) -> np.ndarray:
-        return alike_votes(self.votes.starts, self.votes.label, self.votes.n_classes)
+    def comparisons(self, rows: Counts) -> Comparisons:
+        """For those of these votes that have a rival."""
+        n_others = self.votes.per_task[self.task[rows]] - 1
+        n_answers = n_others + (self._gold[self.task[rows]] >= 0)
+        count = np.minimum(n_others, COMPARISONS) * (n_answers > 1)
+        vote, step, count = rows.repeat(count), ranges(np.ones_like(count), count), count.repeat(count)
+        reference, rival = self._reference(vote, step), self.next_vote(vote, step % count + 1)
+        found = Comparisons(np.stack([vote, rival]), np.stack([reference, reference]), 1 / count)
+        if not (n_answers == 1).any():
+            return found
+        nearby = self._nearby(rows[n_answers == 1])
+        return Comparisons._make(np.hstack(each) for each in zip(found, nearby, strict=True))
 
-    def _with_two(self) -> np.ndarray:
-        """Every pair would take quadratic time. Who meets whom differs from task to task."""
+    def similarity(self, first: Counts, second: Counts) -> Floats:
+        """From 0 to 1. A gap between numbers counts as half a match if it is typical of one task's votes."""
+        kind, labels = self.votes.kind, self.labels
+        if kind.numeric:
+            return self._typical_gap / (self._typical_gap + kind.distances(labels[first], labels[second]))
+        if not kind.graded:
+            return kind.similarities(labels[first], labels[second])
+        pairs = np.minimum(first, second) * len(labels) + np.maximum(first, second)
+        pairs, places = np.unique(pairs, return_inverse=True)  # these are slow, and most come again
+        return kind.similarities(labels[pairs // len(labels)], labels[pairs % len(labels)])[places]
+
+    def agreement(self) -> Floats:
+        """Each vote's mean similarity to the rest of its task, or to two of them; NaN for a lone vote."""
         votes = self.votes
-        rows = np.flatnonzero((votes.per_task > 1)[votes.task])
-        task = votes.task[rows]
-        n, first = votes.per_task[task], votes.starts[task]
-        step = 1 + np.random.default_rng(0).integers(2**31, size=votes.n_tasks)[task] % (n - 1)
-        partner = first + (rows - first + step) % n
-        alike = self._similarities(rows, partner)
-        return np.bincount(np.concatenate([rows, partner]), np.tile(alike, 2), len(votes))
+        n_others = np.where(votes.per_task > 1, votes.per_task - 1, np.nan).repeat(votes.per_task)
+        if votes.kind.categorical:
+            return alike_votes(votes.starts, votes.label, votes.n_classes) / n_others
+        rows = np.flatnonzero(n_others > 0)
+        alike = self.similarity(rows, partner := self.next_vote(rows, 1))
+        return np.where(
+            n_others > 0, sum_by(np.append(rows, partner), np.tile(alike, 2), len(votes)) / 2, np.nan
+        )
 
-    def _similarities(self, first: Counts, second: Counts) -> Floats:
-        """A gap between numbers counts as half a match if it is typical of two votes on one task."""
-        kind, label = self.votes.kind, self.votes.label
-        distances = kind.distances(label[first], label[second])
-        if not kind.numeric:
-            return 1 - distances
-        if self._unit is None:
-            self._unit = float(np.median(distances[distances > 0])) if distances.any() else 1.0
-        return self._unit / (self._unit + distances)
+    def _nearby(self, rows: Counts) -> Comparisons:
+        (careers, place), reach = self._careers, COMPARISONS // 2
+        own = np.arange(len(rows)).repeat(2 * reach)
+        vote, reference = rows[own], self._reference(rows, 1)[own]
+        at = place[reference] + np.tile(np.r_[-reach:0, 1 : reach + 1], len(rows))
+        nearby = careers.take(at, mode="clip")
+        rival = self.next_vote(nearby, 1)
+        kept = (place[reference] >= 0) & (place[nearby] == at) & (rival != nearby)
+        kept &= (self.worker[nearby] == self.worker[reference]) & (self.worker[rival] != self.worker[vote])
+        share = 1 / np.bincount(own[kept])[own[kept]]
+        return Comparisons(np.stack([vote, rival])[:, kept], np.stack([reference, nearby])[:, kept], share)
 
     @cached_property
-    def chance(self) -> float:
-        """How well any two votes agree."""
-        if self.votes.kind.categorical:
-            return float(((np.bincount(self.votes.label) / len(self.votes)) ** 2).sum())
-        pairs = np.random.default_rng(0).integers(len(self.votes), size=(2, CHANCE_PAIRS))
-        return float(self._similarities(*pairs).mean())
+    def _careers(self) -> tuple[Counts, Counts]:
+        """The answers that share their task, by worker and then in order; and each one's place among them."""
+        rows = np.arange(len(self.votes)) if self._order is None else self._order
+        rows = np.append(rows, np.arange(len(self.votes), len(self.labels)))
+        rows = rows[(self.votes.informative & (self.votes.per_task > 0))[self.task[rows]]]
+        rows, place = rows[np.argsort(self.worker[rows], kind="stable")], np.full(len(self.labels), -1)
+        place[rows] = np.arange(len(rows))
+        return rows, place
 
-    def others(self, rows: Counts) -> Floats:
-        """How well the others agree without each of these votes; NaN where nothing shows it."""
-        task = self.votes.task[rows]
-        n, totals = self.votes.per_task[task], np.bincount(self.votes.task, self._sums) / 2
-        found = (totals[task] - self._sums[rows]) / np.where(
-            n > 2, self._compared[task] * (n / 2 - 1), np.nan
+    def _reference(self, rows: Counts, step: Counts | int) -> Counts:
+        gold = self._gold[self.task[rows]]
+        return np.where(gold < 0, self.next_vote(rows, step), gold)
+
+    def next_vote(self, rows: Counts, step: Counts | int) -> Counts:
+        """The vote that stands so many places further round the same task."""
+        (shuffled, place), task = self.shuffled, self.task[rows]
+        return shuffled[self.votes.starts[task] + (place[rows] + step) % self.votes.per_task[task]]
+
+    @cached_property
+    def shuffled(self) -> tuple[Counts, Counts]:
+        """Each task's votes in a random order, and each one's place in its task. The order is drawn from what
+        the workers did, so that their names only break exact ties."""
+        votes, place = self.votes, np.zeros(len(self.labels), np.int64)
+        luck = np.random.default_rng(0).random(votes.n_tasks)[votes.task]
+        answers = (
+            np.fromiter(map(length_hint, votes.label), int) if votes.label.dtype == object else votes.label
         )
-        if (n == 2).any():
-            found[n == 2] = self._with_third_parties()[self._partner(rows[n == 2])]
-        return found
+        rank = sum_by(votes.worker, luck * (1 + np.abs(answers))).argsort(kind="stable").argsort()
+        rows = np.argsort(2 * votes.task + np.modf((1 + rank)[votes.worker] * luck)[0], kind="stable")
+        place[rows] = np.arange(len(votes)) - votes.starts[votes.task]
+        return rows, place
 
-    def _partner(self, rows: Counts) -> Counts:
-        """The other vote of a task with two."""
-        return 2 * self.votes.starts[self.votes.task[rows]] + 1 - rows
+    @cached_property
+    def _typical_gap(self) -> float:
+        labels = self.votes.label
+        gaps = self.votes.kind.distances(labels, labels[self.next_vote(np.arange(len(labels)), 1)])
+        return float(np.median(gaps[gaps > 0])) if gaps.any() else 1.0
 
-    def _with_third_parties(self) -> Floats:
-        """For a vote with one partner: how its worker agreed with other partners just before and after."""
-        votes = self.votes
-        rows = self._dated[(votes.per_task == 2)[votes.task[self._dated]]]
-        rows = rows[np.argsort(votes.worker[rows], kind="stable")]
-        worker, partner, own = votes.worker[rows], votes.worker[self._partner(rows)], self.own[rows]
-        total, count = np.zeros((2, len(rows)))
-        for shift in NEARBY:
-            usable = (np.roll(worker, shift) == worker) & (np.roll(partner, shift) != partner)
-            total += usable * np.roll(own, shift)
-            count += usable
-        found = np.full(len(votes), np.nan)
-        found[rows] = total / np.where(count > 0, count, np.nan)
-        return found
+
+def discoveries(p_values: Floats) -> Mask:
+    """The tests that pass the step-up rule of Benjamini and Hochberg (1995) at `LEVEL`. NaN is no test.
+
+    If every null hypothesis holds, the chance of any discovery is at most the level, however many tests there
+    are. Otherwise the level bounds the expected share of the discoveries that are false.
+    """
+    ordered = np.sort(p_values[~np.isnan(p_values)])
+    passed = ordered * len(ordered) <= LEVEL * np.arange(1, len(ordered) + 1)
+    return p_values <= ordered[passed].max(initial=-1)
