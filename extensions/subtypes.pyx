@@ -204,7 +204,7 @@ def pull_rows(
     double strength,
     double[:, :, ::1] table,
 ):
-    """Add `strength` pseudo-votes to each state of `counts` (worker, answer, state), and write that to `table`.
+    """Write to `table` the `counts` (worker, answer, state), with `strength` pseudo-votes on each state.
 
     They fall as the `crowd`'s do (answer, class), with the odds of being right times the worker's `odds`.
     A worker's last row in `table` gets the sum over answers.

@@ -89,3 +89,8 @@ def test_a_prior_for_each_worker_says_whom_to_believe():
     votes = encode(votes_of(t1="ab", t2="ba", t3="aa", t4="bb"))
     for guessing, labels in ([0.05, 0.8], [0, 1, 0, 1]), ([0.8, 0.05], [1, 0, 0, 1]):
         assert fit_classes(votes, Runtime(), worker_prior=np.array(guessing)).labels.tolist() == labels
+
+
+def test_one_gold_task_does_not_unleash_a_model_that_the_votes_leave_open():
+    frame, truth = screening(3, [0.6] * 3, [0.02] * 3, 0)
+    assert cp.aggregate(frame, gold={0: truth[0]}).labels[1:].equals(cp.aggregate(frame).labels[1:])

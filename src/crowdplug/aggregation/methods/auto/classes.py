@@ -1,5 +1,8 @@
 """`auto` for classes: average the models of the workers, allow for shared errors, and choose the labels."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
@@ -15,6 +18,7 @@ from .camps import divided, smaller_camp
 from .decision import STANDARD_ERRORS, decide
 
 SUBTYPES = 3
+ON_A_SCALE = "crowd's confusions"
 MAX_WORKER_CELLS, MAX_TASK_CELLS = 2**23, 2**27
 """A model whose table by worker or by task would be larger is left out."""
 
@@ -26,42 +30,54 @@ def fit_classes(
 
     The models may overturn a majority only if the votes identify them. Where workers don't differ, the votes
     fit a crowd that overlooks a class as well as one that finds some tasks hard. Where they form two camps,
-    the votes can't say whose reading is true, so each vote counts the same on the tasks that divide
-    them. Gold can settle both questions.
+    the votes can't say whose reading is true, so every vote counts the same on the tasks that divide them.
+    Gold overrules both, if the models are clearly right on it more often than the majority.
     """
-    informed = task_prior is not None or np.ndim(worker_prior) > 0 or len(votes.gold) > 0
+    informed = task_prior is not None or np.ndim(worker_prior) > 0
     identified = informed or worker_differences(votes) > STANDARD_ERRORS
-    states = min(MAX_WORKER_CELLS / (votes.n_workers * votes.n_classes), MAX_TASK_CELLS / votes.n_tasks)
-    subtypes = [count for count in (1, SUBTYPES) if votes.n_classes * count <= states]
-    on_a_scale = votes.kind.ordered and bool(subtypes)
-    may_be_even = not (identified or on_a_scale)
-    n_rounds = ROUNDS * (1 + len(subtypes) + on_a_scale + may_be_even)
+    others = _further_models(votes, identified)
+    n_rounds = ROUNDS * (1 + len(others))
     models = ClassModels(votes, runtime, runtime.ticker("auto", n_rounds), task_prior, worker_prior)
     simplest = models.know_or_guess()
-    # Errors on a scale stay near the truth, which guesses don't.
-    found = (
-        {"crowd's confusions": models.confusions(strength=len(votes))}
-        if on_a_scale
-        else {"know or guess": simplest.posterior}
-    )
-    found |= zip(("confusions", "subtypes"), map(models.confusions, subtypes), strict=False)
-    if may_be_even:
-        found["even errors"] = models.even_errors()
+    found = {} if ON_A_SCALE in others else {"know or guess": simplest.posterior}
+    found |= {name: fit(models) for name, fit in others.items()}
     weights, logs = _weights(found), np.zeros((votes.n_tasks, votes.n_classes))
     for name, weight in weights[weights > 0].items():
         logs += weight * np.log(np.maximum(found[str(name)].chances, 1e-300))
+    chances, calibration = calibrated(votes, logs, simplest)
 
-    (chances, calibration), columns = calibrated(votes, logs, simplest), {}
-    if (camp := smaller_camp(votes)) is not None:
+    camp = smaller_camp(votes)
+    if _beats_majority_on_gold(votes, chances):
+        identified = True
+    elif camp is not None:
         # A class weighs by the pairs of votes that agree on it, with half a vote added to each class.
         plain = normalised((votes.shares() * votes.per_task[:, None] + 0.5) ** 2)
-        columns["camp"] = camp.astype(np.int64)
-        if not _better_on_gold(votes, chances, plain):
-            chances, identified = np.where(divided(votes, camp)[:, None], plain, chances), False
+        chances, identified = np.where(divided(votes, camp)[:, None], plain, chances), False
     labels, tied = decide(votes, chances, models.prior_ratio, identified)
-    confidence = chances[np.arange(votes.n_tasks), labels]
-    details = {"weights": Detail(weights.to_numpy(), (weights.index,)), "calibration": calibration}
-    return Fit(labels, confidence, tied, chances, worker_columns=columns, details=details, n_iter=n_rounds)
+    return Fit(
+        labels,
+        chances[np.arange(votes.n_tasks), labels],
+        tied,
+        chances,
+        worker_columns={} if camp is None else {"camp": camp.astype(np.int64)},
+        details={"weights": Detail(weights.to_numpy(), (weights.index,)), "calibration": calibration},
+        n_iter=n_rounds,
+    )
+
+
+def _further_models(votes: Votes, workers_differ: bool) -> dict[str, Callable[[ClassModels], Posterior]]:
+    """Those to fit after know-or-guess. Errors on a scale stay near the truth, which guesses don't."""
+    states = min(MAX_WORKER_CELLS / (votes.n_workers * votes.n_classes), MAX_TASK_CELLS / votes.n_tasks)
+    found: dict[str, Callable[[ClassModels], Posterior]] = {}
+    if votes.n_classes <= states:
+        if votes.kind.ordered:
+            found[ON_A_SCALE] = partial(ClassModels.confusions, strength=len(votes))
+        found["confusions"] = ClassModels.confusions
+    if votes.n_classes * SUBTYPES <= states:
+        found["subtypes"] = partial(ClassModels.confusions, subtypes=SUBTYPES)
+    if not workers_differ and ON_A_SCALE not in found:
+        found["even errors"] = ClassModels.even_errors
+    return found
 
 
 def _weights(found: dict[str, Posterior]) -> pd.Series:
@@ -82,9 +98,12 @@ def _weights(found: dict[str, Posterior]) -> pd.Series:
     return pd.Series(used / used.sum(), names)
 
 
-def _better_on_gold(votes: Votes, one: Floats, other: Floats) -> bool:
-    right = [each[votes.gold.task].argmax(axis=1) == votes.gold.label for each in (one, other)]
-    return _is_gain(1.0 * right[0] - right[1])
+def _beats_majority_on_gold(votes: Votes, chances: Floats) -> bool:
+    """By McNemar's test, at two standard errors. The chances are blind to each task's own gold."""
+    if not len(gold := votes.gold):
+        return False
+    ours, plain = (each[gold.task].argmax(axis=1) == gold.label for each in (chances, votes.shares()))
+    return bool(ours.sum() - plain.sum() > 2 * np.sqrt((ours != plain).sum()))
 
 
 def _is_gain(gains: Floats, standard_errors: float = 1) -> bool:
