@@ -6,6 +6,7 @@ import numpy as np
 
 from ..._core.arrays import Floats, Mask
 from ..._core.groups import sum_by
+from ..._core.records import alike_votes
 from ..._core.residuals import residuals_by_worker
 from ...votes import Votes
 
@@ -47,15 +48,15 @@ def second_looks(votes: Votes, part: Votes) -> Mask:
 
 
 def worker_differences(votes: Votes) -> float:
-    """The z score for workers differing on the same tasks, in the classes that they give or in how often they
-    side with the others. Neither depends on which tasks a worker was dealt."""
+    """The z score for workers differing, in the classes that they give to the same tasks or in how often the
+    others agree with them."""
     later = second_looks(votes, votes)
     if (part := _sampled(votes.select(~later) if later.any() else votes)) is None:
         return 0.0
-    shares = part.shares()
-    bias = _residuals(part, -shares, np.ones(part.n_tasks))
-    support = shares[part.task, part.label] - np.einsum("jc,jc->j", shares, shares)[part.task]
-    totals, squares = sum_by(part.worker, support), sum_by(part.worker, support**2)
+    bias = _residuals(part, -part.shares(), np.ones(part.n_tasks))
+    agreement = alike_votes(part.starts, part.label, part.n_classes) / (part.per_task[part.task] - 1)
+    agreement -= agreement.mean()
+    totals, squares = sum_by(part.worker, agreement), sum_by(part.worker, agreement**2)
     skill = _Residuals(totals**2 - squares, squares, (squares.sum() / len(part)) ** 2)
     return max(_consistency(each, len(part)) for each in (bias, skill))
 

@@ -46,7 +46,8 @@ def fit_classes(
         logs += weight * np.log(np.maximum(found[str(name)].chances, 1e-300))
     chances, calibration = calibrated(votes, logs, simplest)
 
-    camp = smaller_camp(votes)
+    # Strict and lenient workers can look like camps, but plain confusions then predict the votes well.
+    camp = smaller_camp(votes) if weights.get("subtypes") == 1 else None
     if _beats_majority_on_gold(votes, chances):
         identified = True
     elif camp is not None:
