@@ -17,7 +17,7 @@ import scipy
 from rapidfuzz.distance import Levenshtein
 
 import crowdplug as cp
-from crowdplug.aggregation.methods.text import evidence
+from crowdplug.aggregation.methods.text import ROUNDS, evidence
 from crowdplug.aggregation.methods.text.alignment import NOTHING, Slots, Texts
 from crowdplug.aggregation.methods.text.reliability import Reliability
 from crowdplug.aggregation.workers.voters import Voters
@@ -170,7 +170,7 @@ def beside_the_peer() -> None:
     )
 
 
-class Lesson:
+class FittedCrowd:
     """A crowd's contested slots, and which of their words leave the fewest errors."""
 
     def __init__(self, frame: pd.DataFrame, truth: pd.Series) -> None:
@@ -181,11 +181,12 @@ class Lesson:
         self.evidence = evidence.Evidence(texts, slots, Reliability(voters, texts, slots, None))
         code = {word: position for position, word in enumerate(texts.words)}
         self.truth = [[code.get(word, -1) for word in scored_words(text)] for text in truth[votes.tasks]]
-        self.is_taught = np.asarray(votes.tasks % 2 == 0)
+        self.is_training = np.asarray(votes.tasks % 2 == 0)
 
     def refit(self) -> None:
-        self.chances = self.slots.shares(self.evidence.scores(self.evidence.workers.chances))
-        self.scores = self.evidence.scores(self.chances)
+        self.scores = self.evidence.first_scores()
+        for _ in range(ROUNDS):
+            self.chances, self.scores = self.slots.shares(self.scores), self.evidence.scores(self.scores)
         self.best = self.slots.best(self.scores)
 
     def edits(self, task: int, slot: int = -1, word: int = NOTHING) -> int:
@@ -200,7 +201,7 @@ class Lesson:
         table = pd.DataFrame(self.evidence.features(self.chances)).assign(
             slot=slots.slot[at], word=slots.word[at]
         )
-        table = table[self.is_taught[slots.task[table["slot"]]]]
+        table = table[self.is_training[slots.task[table["slot"]]]]
         edits = pd.Series(
             map(self.edits, slots.task[table["slot"]], table["slot"], table["word"]), table.index
         )
@@ -209,8 +210,8 @@ class Lesson:
         return table.assign(is_best=edits == least, worth=worth)[least < most]
 
 
-def fit_weights(lessons: list[Lesson]) -> None:
-    table = pd.concat([each.examples() for each in lessons], ignore_index=True)
+def fit_weights(crowds: list[FittedCrowd]) -> None:
+    table = pd.concat([each.examples() for each in crowds], ignore_index=True)
     features, is_best = table[list(evidence.WEIGHTS)].to_numpy(), table["is_best"].to_numpy()
     slot = np.cumsum(table["slot"].diff().ne(0).to_numpy()) - 1
     worth = table["worth"].groupby(slot).first().to_numpy()
@@ -225,31 +226,32 @@ def fit_weights(lessons: list[Lesson]) -> None:
     evidence.WEIGHTS.update(zip(evidence.WEIGHTS, found.round(2).tolist(), strict=True))
 
 
-def fit_confidence(lessons: list[Lesson]) -> np.ndarray:
-    right = [np.array([each.edits(task) == 0 for task in np.flatnonzero(each.is_taught)]) for each in lessons]
+def fit_confidence(crowds: list[FittedCrowd]) -> np.ndarray:
+    right = [
+        np.array([each.edits(task) == 0 for task in np.flatnonzero(each.is_training)]) for each in crowds
+    ]
 
     def loss(constants: np.ndarray) -> float:
-        evidence.SHARPNESS, evidence.UNHEARD, evidence.UNHEARD_POWER = np.exp(constants)
+        evidence.SHARPNESS, evidence.UNHEARD = np.exp(constants)
         total = 0.0
-        for each, is_right in zip(lessons, right, strict=True):
+        for each, is_right in zip(crowds, right, strict=True):
             by_slot = each.evidence.chance_of_being_right(each.scores, each.best)
-            chance = np.multiply.reduceat(by_slot, each.slots.task_starts[:-1])[each.is_taught]
+            chance = np.multiply.reduceat(by_slot, each.slots.task_starts[:-1])[each.is_training]
             total -= np.log(np.where(is_right, chance, 1 - chance) + 1e-9).sum()
         return total
 
-    return np.exp(scipy.optimize.minimize(loss, np.zeros(3), method="L-BFGS-B", tol=1e-4).x)
+    return np.exp(scipy.optimize.minimize(loss, np.zeros(2), method="L-BFGS-B", tol=1e-4).x)
 
 
 def fit() -> None:
-    lessons = [Lesson(*public(name, most)) for name in SPEECH for most in (None, 3)]
+    crowds = [FittedCrowd(*public(name, most)) for name in SPEECH for most in (None, 3, 2)]
     for _ in range(2):
-        for each in lessons:
+        for each in crowds:
             each.refit()
-        fit_weights(lessons)
-    lessons += [Lesson(*public(name, 2)) for name in SPEECH]
-    for each in lessons:
+        fit_weights(crowds)
+    for each in crowds:
         each.refit()
-    print(evidence.WEIGHTS, fit_confidence(lessons).round(2), sep="\n")
+    print(evidence.WEIGHTS, fit_confidence(crowds).round(2), sep="\n")
 
 
 if __name__ == "__main__":

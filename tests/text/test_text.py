@@ -106,6 +106,13 @@ def test_gold_shows_whom_to_believe():
     assert taught < 3 < blind
 
 
+@pytest.mark.parametrize("accuracy", [0.3, 0.9])
+def test_of_equal_workers_none_is_taken_for_an_expert(accuracy):
+    frame, _ = simulated([accuracy] * 3, 3, 60)
+    errors = cp.aggregate(frame, "text", splice="always").workers["word_error"]
+    assert errors.min() > 0.6 * errors.max()
+
+
 @pytest.mark.slow
 def test_no_awkward_crowd_makes_it_clearly_worse_than_the_plain_vote():
     for name, (frame, truth, options) in awkward_crowds(200, seed=2).items():

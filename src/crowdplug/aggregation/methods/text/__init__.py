@@ -17,7 +17,8 @@ from .evidence import Evidence
 from .reliability import Reliability
 from .splicing import splice
 
-ROUNDS = 2
+ROUNDS = 3
+"""Of the logit model, whose features depend on its own posteriors."""
 
 
 class Rover(Aggregator):
@@ -63,10 +64,10 @@ class Text(Aggregator):
             return choose_whole(voters, texts)
         slots = Slots(texts)
         workers = Reliability(voters, texts, slots, votes.options)
-        evidence, chances = Evidence(texts, slots, workers), workers.chances
+        evidence = Evidence(texts, slots, workers)
+        scores = evidence.first_scores()
         for done in range(ROUNDS):
-            scores = evidence.scores(chances)
-            chances = slots.shares(scores)
+            scores = evidence.scores(scores)
             runtime.report(Progress(self.name, 1, 1, done + 1, ROUNDS))
         best = slots.best(scores)
         right = evidence.chance_of_being_right(scores, best)

@@ -16,7 +16,6 @@ NOTHING = 0
 """The word of a text that has none in a slot."""
 MOST_BUILDERS = 16
 """Only a task's most typical texts make slots, so that more voters don't mean more slots."""
-TIE = 1e-9
 LONG, REACH = 100, 20
 """In a task with a text of LONG words, a word is sought only within REACH words of its rough place."""
 
@@ -121,18 +120,14 @@ class Slots:
         odds = np.exp(log_odds - np.maximum.reduceat(log_odds, self.first)[self.slot])
         return odds / np.add.reduceat(odds, self.first)[self.slot]
 
-    def ranked(self, scores: Floats) -> Counts:
-        """The candidates slot by slot, each slot's best first."""
-        return np.lexsort((-scores, self.slot))
-
     def best(self, scores: Floats) -> Counts:
         """By slot, the candidate with the best score."""
-        leaders = np.flatnonzero(scores >= np.maximum.reduceat(scores, self.first)[self.slot] - TIE)
+        leaders = np.flatnonzero(scores >= np.maximum.reduceat(scores, self.first)[self.slot] - 1e-9)
         return leaders[np.diff(self.slot[leaders], prepend=-1) > 0]
 
     def tied(self, scores: Floats, best: Counts) -> Mask:
         """By task, whether any slot has two candidates with the best score."""
-        leaders = np.bincount(self.slot, scores >= scores[best][self.slot] - TIE)
+        leaders = np.bincount(self.slot, scores >= scores[best][self.slot] - 1e-9)
         return np.bincount(self.task, leaders > 1) > 0
 
 

@@ -2,16 +2,12 @@
 
 import numpy as np
 
-from ...._core.groups import ranges
+from ...._core.groups import ranges, sum_by
 from ....kinds.words import closeness
 from ...engine.fit import Fit
+from ...workers.pooling import pooled
 from ...workers.voters import GOLD_WEIGHT, Voters
 from .alignment import MOST_BUILDERS, Texts
-
-WORKER_PRIOR = 3
-"""Imagined tasks on which a worker was as far from the others as anybody."""
-OWN_SAY = 0.3
-"""How much of its usual weight a vote has for itself, so that a good worker wins a near thing."""
 
 
 def choose_whole(voters: Voters, texts: Texts) -> Fit:
@@ -27,15 +23,16 @@ def choose_whole(voters: Voters, texts: Texts) -> Fit:
     n_others = np.bincount(text, others)[texts.of_vote]
     distance = np.bincount(text, others * (1 - alike))[texts.of_vote] / np.maximum(n_others, 1)
     usual = (np.bincount(voters.task, distance) / np.bincount(voters.task))[voters.task]
-    prior = WORKER_PRIOR * max(usual.mean(), 0.01)
-    own, expected = (np.bincount(voters.worker, each, voters.n_workers) + prior for each in (distance, usual))
-    skill = (expected / own) ** 2
+    # A worker's weight is the inverse square of their distance from the others, relative to the usual one.
+    own, expected = (sum_by(voters.worker, each, voters.n_workers) for each in (distance, usual))
+    unit = max(usual.mean(), 1e-9)
+    skill = pooled(own / unit, expected / unit, 1.0).by_worker ** -2
     weight = np.bincount(texts.of_vote, np.where(voters.is_gold, GOLD_WEIGHT, skill[voters.worker]))
 
-    # Each text is backed by the others as far as they are like it, and by its further copies.
+    # Each text is backed by every vote as far as that is like it: the winner is the weighted medoid.
     backing = np.bincount(typical, weight[text] * alike, len(sizes))
     first_copy = weight / texts.copies
-    scores = np.where(texts.rank < MOST_BUILDERS, backing - (1 - OWN_SAY) * first_copy, -1).round(9)
+    scores = np.where(texts.rank < MOST_BUILDERS, backing, -1).round(9)
     best = np.lexsort((-scores, texts.task))[texts.task_starts[:-1]]
     rest = np.bincount(texts.task, weight) - first_copy[best]
     confidence = np.divide(backing[best] - first_copy[best], rest, np.full(len(best), 0.5), where=rest > 1e-9)

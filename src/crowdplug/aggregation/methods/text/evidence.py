@@ -4,42 +4,29 @@ import numpy as np
 import pandas as pd
 
 from ...._core.arrays import Counts, Floats
-from ...._core.groups import ranges, starts_of
-from .alignment import NOTHING, Slots, Texts
-from .reliability import Reliability
+from ...._core.groups import ranges, starts_of, sum_by
+from .alignment import MOST_BUILDERS, NOTHING, Slots, Texts
+from .reliability import PRIOR_ERROR, PRIOR_WORDS, Reliability
 
 WEIGHTS = {
-    "support": 1.09,
-    "votes": 0.91,
-    "form": 0.37,
-    "cut_short": -0.45,
-    "astray": -0.61,
-    "nothing": -0.08,
-    "nothing_share": -1.55,
-    "length": 0.29,
-    "spelt_alike": 0.46,
-    "record": 2.15,
-    "mistaken_for": 0.58,
-    "context": 0.08,
+    "support": 1.25,
+    "votes": 0.52,
+    "cut_short": -0.43,
+    "astray": -0.58,
+    "nothing": -0.58,
+    "nothing_share": -0.34,
+    "length": 0.26,
+    "spelt_alike": 0.45,
+    "record": 1.73,
+    "context": 0.07,
+    "mistaken_for": 1.29,
 }
-"""Of a logit model of the right word. `python -m benchmarks.text --fit` finds them, and the three below."""
-SHARPNESS, UNHEARD, UNHEARD_POWER = 1.19, 0.36, 0.85
-"""The scores are log odds once multiplied by the first. The odds that nobody has the right word are the
-second times its voters' error rate, over their number to the power of the third."""
-
-CONTENDING = 0.2
-"""A candidate with less than this share of the leader's weight loses, whatever else speaks for it."""
-SKIPPING = 0.8
-"""How much of its say a text loses in the middle of a passage that it lacks."""
-MOST_CONTENDERS = 8
+"""`python -m benchmarks.text --fit` finds them, and the two below, on CrowdSpeech's even-numbered tasks."""
+SHARPNESS, UNHEARD = 1.14, 0.28
+"""For confidence, the scores are log odds once multiplied by the first. The odds that nobody has the right
+word are the second times its voters' error rate, over their number."""
 GATHERED = 1.2
-"""From this many times chance, mistakes count as gathered on the hard words."""
-KEPT = 0.4
-"""Where mistakes are independent the votes' weights add up as log odds, with this much of the model."""
-RARE_MISTAKE = 0.005
-"""One word that is typed for another less often than this tells little."""
-CONTEXT_PRIOR = 100
-"""Imagined uses of a word, after which other words follow as often as they occur."""
+"""From this many times chance, mistakes count as gathered on the hard words. CrowdSpeech has 1.2 to 1.7."""
 
 
 class Elsewhere:
@@ -51,6 +38,7 @@ class Elsewhere:
         own, cells = pd.factorize(codes * self._n_tasks + task)
         self._cells = pd.Index(cells)
         self._total, self._own = (np.append(np.bincount(each, weight), 0.0) for each in (codes, own))
+        self.by_row: Floats = np.maximum(self._total[codes] - self._own[own], 0)
 
     def __call__(self, keys: Counts, task: Counts) -> Floats:
         codes = self._keys.get_indexer(pd.Index(keys))
@@ -59,84 +47,76 @@ class Elsewhere:
 
 
 class Evidence:
-    """`contenders` are the candidates that stand a chance in a slot that has several such."""
+    """A conditional logit model of which candidate in a slot is right:
+
+        P(candidate) is proportional to exp((1 - i / 2) * WEIGHTS . features + i * its voters' weights)
+
+    Listeners go wrong on the same hard words, so the features count agreement only by its logarithm. Where
+    mistakes are independent, as typing slips are, the votes' weights add up in full: i goes from 0 to 1.
+
+    `contenders` are the candidates of the slots that have several.
+    """
 
     def __init__(self, texts: Texts, slots: Slots, workers: Reliability) -> None:
         self.texts, self.slots, self.workers = texts, slots, workers
-        weight = slots.totals(workers.weight).round(9)
-        order = slots.ranked(weight)
-        rank = np.empty_like(order)
-        rank[order] = np.arange(len(order)) - slots.first[slots.slot]
-        self._listed = rank < MOST_CONTENDERS
-        self._stands = self._listed & (weight >= CONTENDING * weight[order[slots.first]][slots.slot])
-        self.contenders = np.flatnonzero(
-            self._stands & (np.bincount(slots.slot, self._stands)[slots.slot] > 1)
-        )
-        self._count = slots.totals(workers.count)
-        self._share = self._count / np.bincount(slots.slot, self._count)[slots.slot]
-        self._task = slots.task[slots.slot]
-        self._support = np.log(slots.totals(workers.precision))
-        self._written = Elsewhere(slots.word, self._task, self._share)
+        self.contenders = np.flatnonzero((np.bincount(slots.slot) > 1)[slots.slot])
+        self._task, self._count = slots.task[slots.slot], slots.totals(workers.count)
+        self._precision = slots.totals(workers.precision)
+        self._share = self._count / sum_by(slots.slot, self._count)[slots.slot]
+        self._written = Elsewhere(slots.word, self._task, self._share).by_row
         self._length = np.log(np.maximum(texts.word_length, 1))
         self._length -= self._length[texts.word].mean()
-        self._independence = self._find_independence(order[slots.first])
-        self._learn_word_pairs()
+        self._independence = self._find_independence(slots.best(slots.totals(workers.weight)))
         self._learn_rivals()
+        self._learn_word_pairs()
 
-    def scores(self, chances: Floats) -> Floats:
-        """By candidate, given the chances so far."""
-        features = self.features(chances)
-        scores = np.zeros(len(chances))
+    def first_scores(self) -> Floats:
+        """By candidate, from its voters alone."""
+        return np.log(self._precision * self._count)
+
+    def scores(self, before: Floats) -> Floats:
+        """By candidate, given the scores so far."""
+        features, scores = self.features(self.slots.shares(before)), np.zeros(len(before))
         modelled = sum(weight * features[name] for name, weight in WEIGHTS.items())
-        added_up = features["weight"] + KEPT * modelled
-        scores[self.contenders] = modelled + self._independence * (added_up - modelled)
-        # The others go by their support alone, and stay behind.
-        lowest = np.minimum.reduceat(np.where(self._stands, scores, np.inf), self.slots.first)
-        behind = self._support - np.maximum.reduceat(self._support, self.slots.first)[self.slots.slot]
-        return np.where(self._stands, scores, lowest[self.slots.slot] + WEIGHTS["support"] * behind - 1)
+        scores[self.contenders] = modelled + self._independence * (features["weight"] - modelled / 2)
+        return scores
 
     def chance_of_being_right(self, scores: Floats, best: Counts) -> Floats:
         """By slot."""
-        among_given = self.slots.shares((SHARPNESS + self._independence) * scores)[best]
-        count = self._count[best]
-        error = count / self.slots.totals(self.workers.precision_here)[best]
-        unheard = UNHEARD * error / count ** (UNHEARD_POWER + self._independence)
+        slots, count = self.slots, self._count[best]
+        error = count / self._precision[best] * self.workers.difficulty.clip(min=1)[slots.task]
         is_alone = np.bincount(self.texts.task, self.texts.copies) == 1
-        unheard = np.where(is_alone[self.slots.task], error, unheard)
-        return among_given / (1 + unheard * (self.slots.word[best] != NOTHING))
+        unheard = np.where(is_alone[slots.task], error, UNHEARD * error / count ** (1 + self._independence))
+        return slots.shares(SHARPNESS * scores)[best] / (1 + unheard * (slots.word[best] != NOTHING))
 
     def features(self, chances: Floats) -> dict[str, Floats]:
-        """By contender. Only the first three grow with the number of votes, so a large majority wins."""
+        """By contender."""
         slots, workers, at = self.slots, self.workers, self.contenders
-        word, task = slots.word[at], self._task[at]
-        is_word = word != NOTHING
-        right = Elsewhere(slots.word, self._task, chances)(word, task)
+        is_word, right = slots.word[at] != NOTHING, Elsewhere(slots.word, self._task, chances).by_row
         skipped, astray = self._doubts_beside(chances)
-        # Whoever has skipped a passage has little say in what it holds.
-        say = 1 - SKIPPING * (skipped / 2) ** 2 * (slots.token < 0)
+        # Whoever has skipped a passage has no say in what it holds.
+        say = np.maximum(1 - (skipped / 2) ** 2 * (slots.token < 0), 1e-6)
 
-        def total(values: Floats, by_cell: Floats | float = 1.0) -> Floats:
-            return slots.totals_of_cells(values[slots.text] * say * by_cell)
+        def total(by_text: Floats, by_cell: Floats | float = 1.0) -> Floats:
+            return slots.totals_of_cells(by_text[slots.text] * say * by_cell)[at]
 
-        counts = total(workers.count)
-        count = counts[at]
+        count = total(workers.count)
         return {
-            "weight": total(workers.weight)[at],
-            "support": np.log(total(workers.precision)[at]),
+            "weight": total(workers.weight),
+            "support": np.log(total(workers.precision)),
             "votes": np.log(count),
-            # How well its voters did on the rest of this task, and on the words next to it.
-            "form": total(workers.weight_here)[at] / count,
-            "astray": total(workers.count, astray)[at] / count,
-            "cut_short": total(workers.count, skipped)[at] / count * np.minimum(count, 4),
+            # How its voters did on the words next to it.
+            "cut_short": total(workers.count, skipped),
+            "astray": total(workers.count, astray) / count,
             # Leaving a word out is easier than making one up, and a long one is harder still.
             "nothing": 1.0 * ~is_word,
-            "nothing_share": ~is_word * count / np.bincount(slots.slot, counts)[slots.slot[at]],
-            "length": is_word * self._length[word],
+            "nothing_share": ~is_word * self._share[at],
+            "length": is_word * self._length[slots.word[at]],
             "spelt_alike": self._spelt_alike,
-            # In other tasks: how often it was right when written, and when its rivals here were written.
-            "record": is_word * np.log((right + 0.5) / (self._written(word, task) + 0.5)),
-            "mistaken_for": self._mistaken_for(chances, right),
+            # In other tasks: how often it was right when written, the words beside it, and its rivals.
+            "record": is_word * np.log((right[at] + 0.5) / (self._written[at] + 0.5)),
             "context": self._context(chances),
+            "mistaken_for": self._mistaken_for(chances, right)[at],
         }
 
     def _find_independence(self, leaders: Counts) -> float:
@@ -149,7 +129,7 @@ class Evidence:
         in_slot, in_text = np.bincount(slot, wrong * texts.copies[slots.text]), slots.by_text(1.0 * wrong)
         total, squares = (np.bincount(texts.task, texts.copies * in_text**power) for power in (1, 2))
         by_chance = ((total**2 - squares) / np.maximum(np.bincount(slots.task, counts), 1)).sum()
-        gathering = (in_slot @ (in_slot - 1) + 10 * GATHERED) / (by_chance + 10)
+        gathering = (in_slot @ (in_slot - 1) + PRIOR_WORDS * GATHERED) / (by_chance + PRIOR_WORDS)
         return float(np.clip((GATHERED - gathering) / (GATHERED - 1), 0, 1))
 
     def _doubts_beside(self, chances: Floats) -> tuple[Floats, Floats]:
@@ -164,7 +144,8 @@ class Evidence:
     def _learn_rivals(self) -> None:
         """Every two unlike words that share a slot, either way round."""
         slots = self.slots
-        listed = np.flatnonzero(self._listed & (slots.word != NOTHING))
+        is_listed = np.arange(len(slots.slot)) - slots.first[slots.slot] < MOST_BUILDERS
+        listed = np.flatnonzero(is_listed & (slots.word != NOTHING))
         sizes = np.bincount(slots.slot[listed])
         own = sizes[slots.slot[listed]]
         one, other = listed.repeat(own), listed[ranges(starts_of(sizes)[slots.slot[listed]], own)]
@@ -175,12 +156,9 @@ class Evidence:
 
     def _mistaken_for(self, chances: Floats, right: Floats) -> Floats:
         words, one, other = self.slots.word, self._one, self._other
-        keys, task = words[one] * len(self.texts.words) + words[other], self._task[one]
-        times_right = np.zeros(len(words))
-        times_right[self.contenders] = right
-        rate = Elsewhere(keys, task, chances[one] * self._share[other])(keys, task) / (times_right[one] + 1)
-        found = np.bincount(one, self._share[other] * np.log1p(rate / RARE_MISTAKE), len(words))
-        return found[self.contenders].astype(np.float64)
+        keys, share = words[one] * len(self.texts.words) + words[other], self._share[other]
+        rate = Elsewhere(keys, self._task[one], chances[one] * share).by_row / (right[one] + 1)
+        return sum_by(one, share * np.log1p(rate / PRIOR_ERROR), len(words))
 
     def _learn_word_pairs(self) -> None:
         """Which word follows which in the votes. NOTHING stands for the start and the end of a text."""
@@ -207,9 +185,9 @@ class Evidence:
         )
 
         def follows(first: Counts, second: Counts) -> Floats:
-            usual = (self._uses[second] + 0.3) / self._uses.sum()
+            usual = (self._uses[second] + 0.5) / self._uses.sum()
             seen = self._pairs(first * len(self.texts.words) + second, task)
-            return np.log((seen + CONTEXT_PRIOR * usual) / (self._uses[first] + CONTEXT_PRIOR))
+            return np.log((seen + PRIOR_WORDS * usual) / (self._uses[first] + PRIOR_WORDS))
 
         return np.where(word == NOTHING, follows(before, after), follows(before, word) + follows(word, after))
 
