@@ -11,15 +11,12 @@ from ...engine.base import Aggregator
 from ...engine.fit import Fit
 from ...engine.runtime import Progress, Runtime
 from ...workers.one_coin import OneCoin
-from ...workers.pooling import PRIOR_TRIALS
 from .lists import Lists, Pairs
 from .unread import Unread
 
 REACH = 12
 """Items further apart than this by their mean places are not compared, which keeps long lists cheap."""
 ROUNDS = 15
-ARBITRARY = 0.58
-"""If two workers agree on fewer of the pairs in a bucket than this, they did not rank within buckets."""
 
 
 class Borda(Aggregator):
@@ -85,7 +82,8 @@ class Orders(Aggregator):
         is_clear = np.abs(scipy.special.logit(ahead)) > weights[votes.worker].mean() / 2
         lead = means[line[pairs.second]] - means[line[pairs.first]]
         line = np.lexsort((_places(line, pairs, np.where(is_clear, 2 * ahead - 1, lead)), bucket, lists.task))
-        if lists.buckets == [None] or _agreement(pairs.model) >= ARBITRARY:
+        # If the order within buckets is mostly guessed, the workers were not asked for one.
+        if lists.buckets == [None] or pairs.model.guessing[votes.worker].mean() < 0.5:
             # Neighbours are harder to tell apart than other pairs, so the workers are judged again on them.
             near = lists.pairs(line, bucket, 1)
             near.model.guessing = pairs.model.guessing
@@ -118,10 +116,3 @@ def _places(line: Counts, pairs: Pairs, lead: Floats) -> Floats:
     places = np.empty(len(line))
     places[line] = np.arange(len(line)) + moves.round(6)
     return places
-
-
-def _agreement(model: OneCoin) -> float:
-    """How often two claims on one question are the same."""
-    alike = np.bincount(model.candidate)
-    total = np.bincount(model.question, alike)
-    return float((alike @ (alike - 1) + PRIOR_TRIALS) / (total @ (total - 1) + PRIOR_TRIALS))
