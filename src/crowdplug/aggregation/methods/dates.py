@@ -16,7 +16,7 @@ from ..engine.fit import Fit
 from ..engine.loop import Iterative, Round
 from ..engine.runtime import Runtime
 from ..workers.one_coin import OneCoin
-from ..workers.pooling import PRIOR_TRIALS
+from ..workers.pooling import pooled
 from ..workers.voters import Voters
 
 
@@ -50,7 +50,7 @@ class Dates(Iterative):
 
     def rounds(self, votes: Votes, rng: np.random.Generator, runtime: Runtime) -> Iterator[Round]:
         model, dates, times = _candidates(votes)
-        by_chance = _same_offset(model, times)
+        by_chance, (same, pairs) = _same_offset(model, times), _wrong_pairs(model)
         model.n_answers, model.habits = 1 + 1 / by_chance, _habits(model)
 
         def fit() -> Fit:
@@ -62,7 +62,8 @@ class Dates(Iterative):
 
         while True:
             before, posterior = model.guessing, model.learn()
-            model.n_answers = 1 + 1 / max(by_chance, _same_mistake(model, posterior, by_chance))
+            coincide = pooled(posterior * same, posterior * pairs, by_chance).crowd
+            model.n_answers = 1 + 1 / max(by_chance, coincide)
             yield Round(np.abs(model.guessing - before).max(), 1 - model.guessing.mean(), fit)
 
 
@@ -110,13 +111,11 @@ def _same_offset(model: OneCoin, times: Floats) -> float:
     return float((alike @ alike + 1) / 2 / (alike.sum() ** 2 + 1))
 
 
-def _same_mistake(model: OneCoin, posterior: Floats, prior: float) -> float:
-    """The posterior mean of the probability that two wrong answers to one task are the same."""
+def _wrong_pairs(model: OneCoin) -> tuple[Floats, Floats]:
+    """By candidate, if it is right: the pairs of wrong votes on its task that are the same, and all such."""
     count = np.bincount(model.candidate)
-    pairs = count * (count - 1)
-    wrong = sum_by(model.question, count)[model.question] - count
-    alike = posterior @ (sum_by(model.question, pairs)[model.question] - pairs)
-    return float((alike + PRIOR_TRIALS * prior) / (posterior @ (wrong * (wrong - 1)) + PRIOR_TRIALS))
+    pairs, wrong = count * (count - 1), sum_by(model.question, count)[model.question] - count
+    return sum_by(model.question, pairs)[model.question] - pairs, wrong * (wrong - 1)
 
 
 def _middle_leader(model: OneCoin, counts: Floats) -> tuple[Counts, Mask]:

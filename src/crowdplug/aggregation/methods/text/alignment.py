@@ -106,10 +106,7 @@ class Slots:
 
     def totals(self, weight: Floats) -> Floats:
         """By candidate, from a weight for each text."""
-        return self.totals_of_cells(weight.repeat(self.width))
-
-    def totals_of_cells(self, weight: Floats) -> Floats:
-        return sum_by(self.candidate, weight)
+        return sum_by(self.candidate, weight.repeat(self.width))
 
     def by_text(self, values: Floats) -> Floats:
         """The sum over each text's cells."""

@@ -59,7 +59,8 @@ class Evidence:
 
     def __init__(self, texts: Texts, slots: Slots, workers: Reliability) -> None:
         self.texts, self.slots, self.workers = texts, slots, workers
-        self.contenders = np.flatnonzero((np.bincount(slots.slot) > 1)[slots.slot])
+        contends = (np.bincount(slots.slot) > 1)[slots.slot]
+        self.contenders, self._cells = np.flatnonzero(contends), np.flatnonzero(contends[slots.candidate])
         self._task, self._count = slots.task[slots.slot], slots.totals(workers.count)
         self._precision = slots.totals(workers.precision)
         self._share = self._count / sum_by(slots.slot, self._count)[slots.slot]
@@ -93,12 +94,13 @@ class Evidence:
         """By contender."""
         slots, workers, at = self.slots, self.workers, self.contenders
         is_word, right = slots.word[at] != NOTHING, Elsewhere(slots.word, self._task, chances).by_row
-        skipped, astray = self._doubts_beside(chances)
+        skipped, astray = (each[self._cells] for each in self._doubts_beside(chances))
+        text, candidate = slots.text[self._cells], slots.candidate[self._cells]
         # Whoever has skipped a passage has no say in what it holds.
-        say = np.maximum(1 - (skipped / 2) ** 2 * (slots.token < 0), 1e-6)
+        say = np.maximum(1 - (skipped / 2) ** 2 * (slots.word[candidate] == NOTHING), 1e-6)
 
         def total(by_text: Floats, by_cell: Floats | float = 1.0) -> Floats:
-            return slots.totals_of_cells(by_text[slots.text] * say * by_cell)[at]
+            return sum_by(candidate, by_text[text] * say * by_cell)[at]
 
         count = total(workers.count)
         return {
