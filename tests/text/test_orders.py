@@ -137,3 +137,13 @@ def test_a_default_date_that_some_always_submit_does_not_beat_rough_answers():
 def test_two_equal_workers_meet_at_the_mean_places():
     frame = frame_of(*[[[*"abc"], [*"abc"]]] * 5, [[*"cab"], [*"abc"]], [[*"cba"], [*"bac"]])
     assert cp.aggregate(frame, kind="orders").labels[5:].tolist() == [tuple("acb"), tuple("bca")]
+
+
+def test_a_narrow_majority_of_many_on_close_items_is_not_accepted():
+    rng = np.random.default_rng(0)
+    scores = rng.normal(size=(300, 1, 4))
+    result = cp.aggregate(frame_of(*np.argsort(rng.normal(scores, 0.3, (300, 9, 4))).tolist()), kind="orders")
+    is_right = (np.array(result.labels.tolist()) == np.argsort(scores[:, 0])).all(axis=1)
+    accepted = (result.actions == "accept").to_numpy()
+    assert accepted.mean() > 0.25
+    assert is_right[accepted].mean() > 0.93

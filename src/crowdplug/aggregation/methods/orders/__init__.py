@@ -87,7 +87,10 @@ class Orders(Aggregator):
             # Neighbours are harder to tell apart than other pairs, so the workers are judged again on them.
             near = lists.pairs(line, bucket, 1)
             near.model.guessing = pairs.model.guessing
-            ahead = np.nan_to_num(near.ahead(fitted(near.model, omission**near.omitted)), nan=0.5)
+            trust = omission**near.omitted
+            posterior = fitted(near.model, trust)
+            posterior += (0.5 - posterior) * _too_close(near.model, trust * unread.read[near.model.vote])
+            ahead = np.nan_to_num(near.ahead(posterior), nan=0.5)
             chance[line[near.first]] *= ahead
             torn[line[near.first]] |= np.isclose(ahead, 0.5, rtol=0, atol=1e-9)
         confidence = np.exp(np.bincount(lists.task, np.log(np.maximum(chance, 1e-300))))
@@ -116,3 +119,20 @@ def _places(line: Counts, pairs: Pairs, lead: Floats) -> Floats:
     places = np.empty(len(line))
     places[line] = np.arange(len(line)) + moves.round(6)
     return places
+
+
+def _too_close(model: OneCoin, trust: Floats) -> Floats:
+    """By candidate, the posterior that its pair is one of those that are so close that everybody guesses.
+
+    Without them, the model would be sure of six votes against three. Their share is fitted on a grid.
+    """
+    totals, size = model.totals(trust * model.weights()[model.worker]), model.question.max(initial=-1) + 1
+    sides = np.zeros((2, size))
+    sides[model.answer, model.question] = totals
+    log_ratio = np.logaddexp(*sides) - np.log(2)
+    log_ratio += np.bincount(
+        model.question[model.candidate], trust * np.log(model.guessing)[model.worker], size
+    )
+    ratio = np.exp(log_ratio.clip(-100, 100))
+    share = max(np.arange(20) / 20, key=lambda x: np.log((1 - x) * ratio + x).sum() + np.log1p(-x))
+    return (share / (share + (1 - share) * ratio))[model.question]
