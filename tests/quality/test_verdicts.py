@@ -11,7 +11,7 @@ from benchmarks.projects import Team, second_look, tie_breaks
 from benchmarks.regions import read_chest
 from benchmarks.workers import is_flagged, names_an_equal, to_retrain
 from crowdplug.aggregation.engine.peers import LEVEL, Peers, discoveries
-from crowdplug.quality.evidence import Evidence
+from crowdplug.quality.evidence import MOST_VOTES, Evidence, sampled
 from crowdplug.quality.flags import GUESSES, REVERSED, TOO_FEW
 from crowdplug.votes import encode
 
@@ -163,3 +163,23 @@ def test_the_flagged_workers_of_a_real_crowd_are_bad_ones(public_set, name):
     assert flagged.sum() >= 3
     assert right[flagged].max() < right[~flagged].median()
     assert right[flagged].mean() < right[~flagged].mean() - 0.15
+
+
+def test_a_long_record_is_sampled_and_a_short_one_beside_it_is_kept_whole():
+    rng = np.random.default_rng(0)
+    answers = Team(rng, rng.integers(3, size=30_000), 5, 0.9).answers
+    answers[:, 3:] = rng.integers(3, size=(30_000, 2))
+    answers[100:, 4] = -1
+    votes = encode(table(answers))
+    kept = sampled(votes, np.ones(len(votes), bool))[0].per_worker
+    assert kept.tolist() == [pytest.approx(MOST_VOTES, rel=0.1)] * 4 + [100]
+    assert cp.aggregate(votes).workers["flag"].tolist() == ["", "", "", GUESSES, GUESSES]
+
+
+def test_somebody_who_misses_most_regions_has_not_swapped_classes():
+    rng = np.random.default_rng(0)
+    found = (rng.random((600, 1)) < 0.75) & (rng.random((600, 3)) < [0.3, 0.95, 0.95])
+    rows = [(task, w, [(task, task + 1, "a")] * int(hit)) for (task, w), hit in np.ndenumerate(found)]
+    result = cp.aggregate(pd.DataFrame(rows, columns=["task", "worker", "label"]), kind="spans")
+    assert result.workers["flag"].tolist() == ["", "", ""]
+    assert named(result) == [0]

@@ -10,6 +10,7 @@ import scipy
 from .._core.arrays import Counts, Floats, Mask
 from .._core.groups import ratio, sum_by
 from ..aggregation.engine.peers import Peers, discoveries
+from ..votes import Votes
 
 MIN_VOTES = 10
 """Nobody is tested on fewer."""
@@ -17,6 +18,21 @@ MOST_VOTES = 3000
 """A longer record is sampled, which bounds the work."""
 SHARED_VIEW = 0.15
 """The share of a worker's colleagues who must side with them, as one other in a team of seven does."""
+
+
+def sampled(votes: Votes, checked: Mask) -> tuple[Votes, Mask]:
+    """The checked votes on the tasks that some worker's sample holds; and by worker, who has any."""
+    count = np.bincount(votes.worker[checked], minlength=votes.n_workers)
+    if count.max() > MOST_VOTES:
+        needed = np.zeros(votes.n_tasks, bool)
+        needed[votes.task[checked & _in_sample(votes, count)]] = True
+        checked = checked & needed[votes.task]
+    return votes if checked.all() else votes.select(checked), count > 0
+
+
+def _in_sample(votes: Votes, count: Counts) -> Mask:
+    luck = np.random.default_rng(1).random(votes.n_tasks, np.float32)
+    return luck[votes.task] < (MOST_VOTES / np.maximum(count, 1)).astype(np.float32)[votes.worker]
 
 
 class Standing(NamedTuple):
@@ -47,8 +63,7 @@ class Evidence:
 
     def __init__(self, peers: Peers, chosen: Mask, trust: Floats | None = None) -> None:
         votes, self._peers, self._size = peers.votes, peers, peers.votes.n_workers
-        luck = np.random.default_rng(1).random(votes.n_tasks)
-        rows = np.flatnonzero(luck[votes.task] < (chosen * MOST_VOTES / votes.per_worker)[votes.worker])
+        rows = np.flatnonzero(chosen[votes.worker] & _in_sample(votes, votes.per_worker))
         self._answer, self._reference, self._share = self._found = peers.comparisons(rows)
         self._worker = peers.worker[self._answer[0]].astype(np.int64)
         weight = np.stack([self._share, self._share])

@@ -15,7 +15,7 @@ from .._core.groups import mean_by, ratio, sum_by
 from ..aggregation.engine.peers import LEVEL, MARGIN, Peers, discoveries
 from ..votes import Votes
 from .answers import answer_codes
-from .evidence import MIN_VOTES, Evidence, Standing
+from .evidence import MIN_VOTES, Evidence, Standing, sampled
 
 GUESSES = "guesses"
 ONE_ANSWER = "always one answer"
@@ -39,8 +39,7 @@ def flag_workers(everybody: Votes, checked: Mask, labels: np.ndarray) -> np.ndar
     flags = np.full(everybody.n_workers, TOO_FEW, object)
     if not checked.any():
         return flags
-    votes = everybody if checked.all() else everybody.select(checked)
-    present = np.unique(everybody.worker[checked]) if votes.n_workers < len(flags) else slice(None)
+    votes, present = sampled(everybody, checked)
     steady, unfair = (each[present] for each in habits(everybody, checked))
     skill, fair, p_values = _tests(votes, ~unfair)
     untested = np.where(votes.per_worker < MIN_VOTES, np.nan, 1)
@@ -135,4 +134,5 @@ def _swaps(votes: Votes, labels: np.ndarray, named: Mask, opposed: Mask) -> Mask
     found, possible = pairs(truth, answer), pairs(truth)
     expected = possible * ratio(pairs(answer), pairs())
     beyond_luck = scipy.special.gammainc(found, expected) < LEVEL  # the tail of a Poisson count
-    return mostly_wrong & (opposed | beyond_luck & (found - expected > CONSISTENT * (possible - expected)))
+    steadily = beyond_luck & (found - expected > CONSISTENT * (possible - expected))
+    return mostly_wrong & (opposed | steadily & (not votes.kind.graded))  # there only empty answers recur

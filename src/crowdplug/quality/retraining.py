@@ -9,7 +9,7 @@ from ..aggregation.engine.drift import WORSE_SINCE
 from ..aggregation.engine.peers import MARGIN, Peers, discoveries
 from ..votes import Votes
 from .answers import checkable
-from .evidence import MIN_VOTES, Evidence
+from .evidence import MIN_VOTES, Evidence, sampled
 from .flags import GUESSES, ONE_ANSWER, TOO_FEW, habits
 from .workers import colleagues_scores, mean_by_worker, vote_scores
 
@@ -48,7 +48,7 @@ def _clearly_worse(everybody: Votes, suspects: Mask) -> Mask:
     if not suspects.any():
         return suspects
     checked = checkable(everybody)
-    votes, present = everybody.select(checked), np.unique(everybody.worker[checked])
+    votes, present = sampled(everybody, checked)
     evidence = Evidence(Peers(votes), (suspects & ~habits(everybody, checked)[1])[present])
     scores = evidence.agreement()
     p_values = np.where(evidence.is_shared(scores), 1, evidence.standing(scores).p_value(1, 1))

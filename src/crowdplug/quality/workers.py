@@ -55,13 +55,17 @@ def vote_scores(votes: Votes, fit: Fit) -> Floats:
 
 def colleagues_scores(votes: Votes, scores: Floats) -> Floats:
     """By vote, the mean of the other scores on its task; NaN without any."""
-    total, count = (sum_by(votes.task, x)[votes.task] - x for x in (np.nan_to_num(scores), ~np.isnan(scores)))
-    return ratio(total, count)
+    known = ~np.isnan(scores)
+    others = sum_by(votes.task, np.where(known, scores, 0))[votes.task]
+    np.subtract(others, scores, out=others, where=known)  # in place, since there may be very many votes
+    count = np.bincount(votes.task[known], minlength=votes.n_tasks).astype(np.float32)[votes.task] - known
+    return np.divide(others, np.where(count > 0, count, np.nan), out=others)
 
 
 def mean_by_worker(votes: Votes, scores: Floats) -> Floats:
     """Of the scores that are not NaN."""
-    return ratio(sum_by(votes.worker, np.nan_to_num(scores)), sum_by(votes.worker, ~np.isnan(scores)))
+    known = ~np.isnan(scores)
+    return ratio(sum_by(votes.worker, np.where(known, scores, 0)), sum_by(votes.worker, known))
 
 
 def _has_chances(votes: Votes) -> bool:
