@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
+import crowdplug as cp
+from crowdplug.kinds import KINDS
 from crowdplug.votes import encode
 
 ROWS = {"task": [2, 1, 1, 2], "worker": ["b", "b", "a", "a"], "label": ["x", "y", "x", "x"]}
@@ -38,3 +40,11 @@ def test_repeated_answers_carry_their_own_kept_in_any_row_order():
     assert_array_equal(encode(frame, duplicates="last").kept, [0])
     for rows in frame, frame[::-1]:
         assert_array_equal(encode(rows, duplicates="keep").kept, [0, 1])
+
+
+@pytest.mark.parametrize("kind", KINDS, ids=str)
+def test_no_kind_accepts_labels_whose_votes_were_all_kept(kind):
+    frame = cp.datasets.simulate(12, 4, kind=kind, votes_per_task=3)[0]
+    result = cp.aggregate(frame.assign(kept=True), kind=kind)
+    assert not (result.actions == "accept").any()
+    assert list(result.figures()["kept_pre_annotations"].values()) == [1] * 4

@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy import nan
 from numpy.testing import assert_array_equal
@@ -12,7 +13,7 @@ from crowdplug.labelstudio.sandbox import choice
 
 from .annotators import Form, Hand
 from .fixtures import submit
-from .helpers import CONFIG, EXPORTS, Trial, export_of, item, write_export
+from .helpers import CONFIG, EXPORTS, NAMES, Trial, email, export_of, item, write_export
 from .test_templates import N_TEMPLATES, templates  # noqa: F401
 
 CAT, DOG = choice("pet", "cat"), choice("pet", "dog")
@@ -129,6 +130,61 @@ def every_source(trial, cli, folder):
     (folder / "own.json").write_text(json.dumps(exported))
     files = (read_export(folder / name, config=folder / "pulled.xml") for name in ("pulled.json", "own.json"))
     return [trial.connect().pull(), *files]
+
+
+def anchored_crowd(n_tasks):
+    """The truth, a model that is 80% right, and three people who keep its answer unseen 70% of the time."""
+    rng = np.random.default_rng(0)
+    truth = rng.integers(2, size=n_tasks)
+    model = truth ^ (rng.random(n_tasks) < 0.2)
+    own = truth ^ (rng.random((3, n_tasks)) < 0.05)
+    return truth, model, np.where(rng.random((3, n_tasks)) < 0.7, model, own)
+
+
+def kept_sentence(model, given):
+    shares = sorted(zip((given == model).mean(axis=1), NAMES, strict=False), key=lambda each: -each[0])
+    return ", ".join(f"{email(name)!r} {share:.0%}" for share, name in shares)
+
+
+def test_an_export_accepts_no_label_that_rests_on_kept_pre_annotations(tmp_path, cli):
+    truth, model, given = anchored_crowd(1000)
+    tasks = [
+        task([(CAT, DOG)[shown]], *(saved([(CAT, DOG)[each]], "prediction-changed") for each in answers))
+        for shown, answers in zip(model, given.T, strict=True)
+    ]
+    said = cli("aggregate", write_export(tmp_path / "export.json", *tasks), "-o", tmp_path / "labels.csv")
+    table = pd.read_csv(tmp_path / "labels.csv")
+    assert ((table["label"] == "dog") != truth).sum() > 100
+    assert not (table["action"] == "accept")[(table["label"] == "dog") == model].any()
+    assert "There is no estimate of wrong labels" in said
+    assert f"Pre-annotations kept unchanged: {kept_sentence(model, given)}." in said
+
+
+def test_a_detail_that_was_only_kept_sends_its_task_to_review(tmp_path):
+    def marked(predicted_start):
+        shown = [*name_at(0, "up"), *name_at(predicted_start, "down")]
+        return task(shown, *[saved(name_at(8, "down"), "prediction-changed")] * 3)
+
+    predictions = export_of(tmp_path, CONTROLS, *[marked(8), marked(4)] * 20).aggregate().predictions()
+    in_review = [predictions.needs_review(id, each.parts) for id, each in predictions.proposals.items()]
+    assert in_review == [True, False] * 20
+
+
+def test_a_live_project_sends_labels_that_rest_on_kept_pre_annotations_to_review(pets):
+    _, model, given = anchored_crowd(12)
+    trial = pets(*[""] * 12, *["ccc", "ddd"] * 30)
+    trial.add_model("model", ["cd"[each] for each in model])
+    for position, row in enumerate(trial.listed()):
+        for name, answer in zip(NAMES, given[:, position], strict=False):
+            trial.annotate(position, name, ("cat", "dog")[answer], parent_prediction=row["id"])
+    report = trial.connect().sync(review_tab=True)
+    result = report.results["pet"]
+    repeats_the_model = result.labels[:12].index[(result.labels[:12] == "dog") == model]
+    assert len(repeats_the_model) >= 10
+    assert (result.actions[repeats_the_model] == "review").all()
+    assert (result.actions[12:] == "accept").all()
+    assert set(repeats_the_model) <= set(trial.in_tab(trial.tabs()[-1]["id"])) <= set(trial.tasks[:12])
+    assert f"Pre-annotations kept unchanged: {kept_sentence(model, given)}." in report.summary()
 
 
 def test_annotations_that_the_data_manager_made_from_predictions_are_kept(pets, cli, tmp_path):

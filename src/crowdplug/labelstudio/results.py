@@ -242,7 +242,10 @@ class Results(Mapping[str, Consensus]):
         accepted = {
             name: self._accepted(name)
             for name, fit in self.items()
-            if _overrules_scores(fit) and not self._controls[name].codec.is_remark(fit.votes.kind)
+            if (
+                _overrules_scores(fit) or any(each.repeated.any() for each in self.detail_fits[name].values())
+            )
+            and not self._controls[name].codec.is_remark(fit.votes.kind)
         }
         decisions = decisions_behind(self, self.project_votes)
         return Predictions(project, proposals, self.covers, min_votes, target, decisions, accepted)

@@ -42,6 +42,13 @@ class DetailFit(NamedTuple):
         """By row, the confidence that counts towards the task's score."""
         return np.ones(len(self.table)) if self.is_remark else self.table["confidence"].to_numpy()
 
+    @property
+    def repeated(self) -> np.ndarray:
+        """By row, whether the label rests on answers that only repeat a pre-annotation."""
+        if self.result is None or self.is_remark or self.result.votes.kept is None:
+            return np.zeros(len(self.table), bool)
+        return self.result.claims.repeated
+
 
 class _Mark(NamedTuple):
     """One person's region, with its items, and the region of the consensus that it was paired with.
@@ -68,10 +75,10 @@ def fit_details(control: ControlVotes, consensus: Consensus, fitting: Fitting) -
 
 
 def least_scores(fits: Iterable[DetailFit]) -> dict[Hashable, float]:
-    """By unit, the score of its least sure detail."""
+    """By unit, the score of its least sure detail. One that only repeats a pre-annotation counts as 0."""
     least: dict[Hashable, float] = {}
     for fit in fits:
-        for key, score in zip(fit.table["key"], fit.scores.tolist(), strict=True):
+        for key, score in zip(fit.table["key"], np.where(fit.repeated, 0, fit.scores).tolist(), strict=True):
             least[key] = min(least.get(key, 1.0), score)
     return least
 
