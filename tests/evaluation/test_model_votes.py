@@ -175,6 +175,36 @@ def test_a_model_that_nobody_checked_gets_none_of_the_others_trust(kind):
     assert (result.labels[stranger["task"]].to_numpy() == stranger["label"].to_numpy()).mean() > 0.8
 
 
+@pytest.mark.parametrize("fault", ["guesses", "typos"])
+def test_a_person_s_wild_numbers_do_not_make_poor_models_count_more(fault):
+    crowd, rng = judged_numbers(0, shared=3), np.random.default_rng(0)
+    truth = crowd.truth[:200]
+    wild = {
+        "guesses": rng.uniform(-10, 30, 200),
+        "typos": (truth + rng.normal(0, 1, 200)) * np.where(rng.random(200) < 0.05, 10, 1),
+    }
+    third = pd.DataFrame({"task": truth.index, "worker": "c", "label": wild[fault]})
+    found = benchmark.scores(crowd._replace(frame=pd.concat([crowd.frame, third])), "numbers")
+    assert found["declared"] < 1.05 * found["people"]
+
+
+def test_unanimous_people_keep_their_label_but_not_their_confidence_against_good_models():
+    crowd = judged_classes(0, n_tasks=600, per_task=2, seen=1, people=0.7, models=0.97, shared=0)
+    result, alone = cp.aggregate(crowd.frame, models=crowd.models), cp.aggregate(crowd.people)
+    both_wrong = (alone.tasks["agreement"] == 1) & (alone.labels != crowd.truth)
+    assert both_wrong.sum() > 10
+    assert result.labels[both_wrong].equals(alone.labels[both_wrong])
+    assert result.tasks["confidence"][both_wrong].median() < 0.2
+
+
+def test_gold_alone_can_check_the_models():
+    crowd = judged_classes(0, n_tasks=900, models=0.9)
+    frame = crowd.frame[crowd.frame["worker"].isin(crowd.models)]
+    result = cp.aggregate(frame, models=crowd.models, gold=crowd.truth[:200])
+    accuracy = (result.labels == crowd.truth)[200:].mean()
+    assert result.tasks["confidence"][200:].mean() == pytest.approx(accuracy, abs=0.05)
+
+
 def test_counts_stay_whole():
     crowd = judged_numbers(0, n_tasks=200)
     frame = crowd.frame.assign(label=crowd.frame["label"].round())
@@ -215,5 +245,5 @@ def test_the_regression_has_the_slopes_of_its_scores(n_classes):
     models = encode(crowd.frame, kind="ordinal", exclude=list("abcdef"))
     regression, rng = Regression(models, np.array([0, 4, 90])), np.random.default_rng(0)
     step, by_score = rng.normal(size=len(regression.parameters)), rng.normal(size=(200, models.n_classes))
-    moved = regression._scores(models, step) - regression._scores(models, 0 * step)
+    moved = regression.scores(models, step) - regression.scores(models, 0 * step)
     assert regression._slopes(models, by_score) @ step == pytest.approx((moved * by_score).sum())

@@ -5,7 +5,6 @@ sample of tasks that people or gold answered too, for all the models together, s
 once.
 """
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -15,14 +14,15 @@ from ...votes import Votes
 from ..engine.fit import Detail, Fit
 from .classes import join_classes
 from .numbers import join_numbers
+from .sample import Answer
 from .structures import join_structures
 
 
-def with_models(votes: Votes, answer: Callable[[Votes], Fit], probabilistic: bool) -> Fit:
+def with_models(votes: Votes, answer: Answer, probabilistic: bool) -> Fit:
     """`answer` is the method, and `probabilistic` what it declares."""
     own = _fit_people(votes, answer, probabilistic)
     if votes.kind.numeric:
-        fit = join_numbers(votes, own)
+        fit = join_numbers(votes, own, answer)
     elif votes.kind.categorical and votes.options is None:
         fit = join_classes(votes, own)
     else:
@@ -31,7 +31,7 @@ def with_models(votes: Votes, answer: Callable[[Votes], Fit], probabilistic: boo
     return replace(_over_all_workers(fit, votes), of_people=own)
 
 
-def _fit_people(votes: Votes, answer: Callable[[Votes], Fit], probabilistic: bool) -> Fit:
+def _fit_people(votes: Votes, answer: Answer, probabilistic: bool) -> Fit:
     """The fit that there would be without the models, in the class codes of all the votes."""
     people, is_class = votes.people, votes.kind.categorical
     if not len(people):

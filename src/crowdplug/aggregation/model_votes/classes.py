@@ -1,109 +1,97 @@
-"""Models beside people, where an answer is one class."""
+"""Models beside people, where an answer is one class.
+
+The models' votes give each task a prior, P(class | models), which replaces the class shares in the method's
+posterior:
+
+    P(class | people, models) is proportional to P(class | people) * P(class | models) / P(class)
+"""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 import scipy
 
-from ..._core.arrays import Floats, Mask
+from ..._core.arrays import Codes, Floats, Mask
+from ..._core.groups import normalised
 from ...votes import Votes
 from ..engine.fit import Fit
-from .people import People
-from .regression import Regression, validated
-from .sample import (
-    FEWEST_CHECKS,
-    answered_by_checked_models,
-    answered_by_models,
-    answered_by_people,
-    at_most,
-    on_tasks,
-    sample_of,
-    unanimous,
-)
+from ..engine.runtime import start_runtime
+from ..workers.classes import ClassModels
+from .regression import Regression, predicted
+from .sample import FEWEST_CHECKS, answered_by_models, at_most, checked_models, on_tasks, sample_of, unanimous
 
-MOST_TASKS, MOST_CELLS = 20_000, 1_000_000
-"""The regression learns from no more tasks, or tasks x classes, than these."""
-ONLY_JUST = 1.01
-
-
-class Chances(NamedTuple):
-    """Our own, by task of the sample and class: of the truth `without` the models and with them, and of the
-    `next_vote` by a person."""
-
-    without: Floats
-    joint: Floats
-    next_vote: Floats
+MOST_CELLS = 200_000
+"""The regression learns from no more tasks x classes than these, which bounds its time."""
 
 
 def join_classes(votes: Votes, own: Fit) -> Fit:
     """`own` is the fit of the people's votes."""
     assert own.scores is not None
-    sample, models = sample_of(votes), replace(votes.select(votes.by_model), models=frozenset())
-    scores, labels, tied = own.scores.copy(), own.labels.copy(), own.tied.copy()
-    alone, backed = answered_by_models(votes) & ~sample, answered_by_checked_models(models, sample)
-    if sample.any():
-        regression, ours = _learn(votes, models, sample, own.scores)
-        scores[alone & backed] = np.exp(regression.logs(on_tasks(models, alone & backed)))
-        is_enough = sample.sum() >= FEWEST_CHECKS
-        if own.probabilistic and is_enough:
-            moved = _moved(scores[sample], ours.without, ours.joint)
-            scores[sample] = _defended(moved, own.labels[sample], ours, unanimous(votes.people)[sample])
-            best = Fit.from_scores(scores[sample])
-        else:  # the people's scores stand, and the models break their ties
-            top = np.isclose(scores[sample], scores[sample].max(axis=1, keepdims=True), rtol=1e-12, atol=0)
-            best = Fit.from_scores(top * (1 + (ours.joint if is_enough else _unchecked(models, sample))))
-        labels[sample], tied[sample] = best.labels, best.tied
-    if (alone & ~backed).any():
-        scores[alone & ~backed] = _unchecked(models, alone & ~backed)
-    best = Fit.from_scores(scores[alone])
-    labels[alone], tied[alone] = best.labels, best.tied
-    confidence = np.where(sample | alone, scores[np.arange(votes.n_tasks), labels], own.confidence)
+    people, voted, sample = votes.people, answered_by_models(votes), sample_of(votes)
+    prior = _prior(votes, sample)
+    scores = np.where((voted & ~sample)[:, None], prior, own.scores)
+    labels, tied, free = own.labels.copy(), own.tied.copy(), voted & ~unanimous(people)
+    merit = scores.copy()
+    if own.probabilistic and min(sample.sum(), _n_checked(people)) >= FEWEST_CHECKS:
+        scores[sample] = normalised(scores[sample] * prior[sample] / prior[sample].mean(axis=0))
+        merit[sample] = _next_vote(on_tasks(people, sample), scores[sample], labels[sample])
+    # The models also break ties, which is all that they do to a method's shares of the votes.
+    top = np.isclose(merit[free], merit[free].max(axis=1, keepdims=True), rtol=1e-12, atol=0)
+    best = Fit.from_scores(top * (1 + prior[free]))
+    labels[free], tied[free] = best.labels, best.tied
+    confidence = np.where(voted, scores[np.arange(votes.n_tasks), labels], own.confidence)
     return replace(own, labels=labels, confidence=confidence, tied=tied, scores=scores)
 
 
-def _unchecked(models: Votes, tasks: Mask) -> Floats:
-    """The chances of the classes on these tasks, with nothing learnt about the models."""
-    own = on_tasks(models, tasks)
-    return np.exp(Regression(own, np.zeros(own.n_workers, np.int64)).logs(own))
+def _prior(votes: Votes, sample: Mask) -> Floats:
+    """Tasks x classes: the chances by the models' votes. Nothing is learnt of a model that nobody checked."""
+    models = replace(votes.select(votes.by_model), models=frozenset())
+    n_checked, backed = checked_models(models, sample)
+    if sample.sum() < FEWEST_CHECKS:  # so few would mostly teach their own class shares
+        backed &= ~sample
+    prior = np.empty((votes.n_tasks, votes.n_classes))
+    unchecked = Regression(models, n_checked).scores(on_tasks(models, ~backed))
+    prior[~backed] = scipy.special.softmax(unchecked, axis=1)
+    if backed.any():
+        training = at_most(sample, MOST_CELLS // votes.n_classes)
+        prior[backed] = predicted(models, n_checked, training, _likelihood(votes.people), backed)
+    return prior
 
 
-def _learn(votes: Votes, models: Votes, sample: Mask, scores: Floats) -> tuple[Regression, Chances]:
-    """First how far to trust the people, then what the models' votes say. `scores` are the method's."""
-    by_people = answered_by_people(votes)
-    people = People(votes.people.select_tasks(by_people))
-    people.learn_from_each_other()
-    lesson = at_most(sample, min(MOST_TASKS, MOST_CELLS // models.n_classes))
-    n_checked = np.bincount(models.worker[sample[models.task]], minlength=models.n_workers)
-    first = Regression(models, n_checked)
-    first.fit(on_tasks(models, lesson), people.evidence()[lesson[by_people]])
-    people.take_credit(first.logs(on_tasks(models, by_people)))
-
-    evidence = people.best_evidence(scores[by_people])
-    regression = validated(models, n_checked, lesson, evidence[lesson[by_people]])
-    regression.fit(on_tasks(models, lesson), evidence[lesson[by_people]])
-    evidence, logs = evidence[sample[by_people]], regression.logs(on_tasks(models, sample))
-    usual = scipy.special.logsumexp(logs, axis=0)
-    without, joint = (scipy.special.softmax(evidence + prior, axis=1) for prior in (usual, logs))
-    return regression, Chances(without, joint, people.next_vote(joint))
+def _n_checked(people: Votes) -> int:
+    """The tasks on which a person's vote meets another's, or gold."""
+    return int(people.per_task[people.informative].astype(bool).sum())
 
 
-def _moved(chances: Floats, before: Floats, after: Floats) -> Floats:
-    """The method's chances, moved as the models move ours from `before` to `after`.
+def _likelihood(people: Votes) -> Floats:
+    """Tasks x classes: that of the people's votes and gold, up to a factor for each task.
 
-    A class that loses a share of its chance there loses the same share here, to the classes that gain. Where
-    the models change nothing for us, they thus change nothing for a method that is less sure than we are.
+    It comes from the shared model in which a person knows or guesses, whatever the method. The models have no
+    say in it, or people would be blamed for the errors that models share. The fewer tasks there are on
+    which people check each other, the more they are taken at their word.
     """
-    lost = chances * np.maximum(before - after, 0) / np.maximum(before, 1e-300)
-    gains = np.maximum(after - before, 0) + 1e-300
-    return chances - lost + lost.sum(axis=1, keepdims=True) * gains / gains.sum(axis=1, keepdims=True)
+    likelihood = np.nan_to_num(people.shares())
+    if n_checked := _n_checked(people):
+        with start_runtime(1, 0, None) as runtime:
+            _, knowing, habit = ClassModels(people.answered(), runtime, lambda: None).know_or_guess()
+        weights = np.log1p((knowing / (1 - knowing))[:, None] / habit).ravel()[people.cell]
+        logs = np.bincount(people.task * np.int64(people.n_classes) + people.label, weights, likelihood.size)
+        modelled = scipy.special.softmax(logs.reshape(likelihood.shape), axis=1)
+        likelihood += (modelled - likelihood) * n_checked / (n_checked + FEWEST_CHECKS)
+    likelihood[people.gold.task] = people.gold.label[:, None] == np.arange(people.n_classes)
+    return likelihood
 
 
-def _defended(chances: Floats, label: np.ndarray, ours: Chances, stays: Mask) -> Floats:
-    """The label also `stays`, if only just, where we find it truer, or likelier from one more person."""
-    rows, winner = np.arange(len(chances)), chances.argmax(axis=1)
-    for witness in ours.joint, ours.next_vote:
-        stays = stays | (witness[rows, label] > witness[rows, winner])
-    rows = rows[stays & (winner != label)]
-    chances[rows, label[rows]] = ONLY_JUST * chances[rows, winner[rows]]
-    return chances / chances.sum(axis=1, keepdims=True)
+def _next_vote(people: Votes, posterior: Floats, labels: Codes) -> Floats:
+    """Tasks x classes: the chance of one more person's vote, or 0 for a class that can't become the label.
+
+    People define the answer, so a latent class that they would not name is no reason to change a label. The
+    candidates are the people's label, the likeliest class, and those that share the most votes.
+    """
+    counts = scipy.sparse.csr_array((np.ones(len(people)), people.label, people.starts), posterior.shape)
+    confusion = normalised((counts.T @ posterior).T + np.eye(people.n_classes))
+    tasks, dense = np.arange(len(labels)), counts.toarray()
+    candidates = dense == dense.max(axis=1, keepdims=True)
+    candidates &= candidates.sum(axis=1, keepdims=True) > 1
+    candidates[tasks, labels] = candidates[tasks, posterior.argmax(axis=1)] = True
+    return candidates * (posterior @ confusion)

@@ -1,5 +1,11 @@
-"""Models beside people, where an answer is a number."""
+"""Models beside people, where an answer is a number.
 
+The models become one answer for each task, the panel's. If that is worth k people, the label of n people
+becomes (n * label + k * panel) / (n + k). The worth is found by stacking (Wolpert 1992): it is the one that
+best predicts a person who is held out.
+"""
+
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -10,21 +16,22 @@ from ...votes import Votes
 from ..engine.fit import Fit
 from .sample import (
     FEWEST_CHECKS,
-    answered_by_checked_models,
+    MOST_CHECKS,
+    Answer,
     answered_by_models,
+    at_most,
+    checked_models,
     hold_out,
-    is_a_gain,
     sample_of,
     unanimous,
 )
 
-WORTHS = np.array([0.125, 0.25, 0.5, 1, 2, 4])
-"""How many people the models together may count as."""
-PENALTIES = 10.0 ** np.arange(-2, 3)
+PENALTIES = 10.0 ** np.arange(-1, 3)
+"""The ridge penalties among which leave-one-out errors choose. Any single one did worse on small samples."""
 
 
-def join_numbers(votes: Votes, own: Fit) -> Fit:
-    """`own` is the fit of the people's votes."""
+def join_numbers(votes: Votes, own: Fit, answer: Answer) -> Fit:
+    """`own` is the fit of the people's votes, and `answer` the method."""
     people, voted, sample = votes.people, answered_by_models(votes), sample_of(votes)
     models = votes.select(votes.by_model)
     table = np.full((votes.n_tasks, models.n_workers), np.nan)
@@ -33,19 +40,13 @@ def join_numbers(votes: Votes, own: Fit) -> Fit:
     panel[voted] = _panel(table[voted], own.labels[voted], sample[voted])
     spread[voted] = np.nanstd(table[voted], axis=1)
 
-    checked = sample & (people.per_task > 1)
-    rest, rows = hold_out(people, checked)
-    others = pd.Series(rest.label).groupby(rest.task).median().to_numpy()[checked[rest.per_task > 0]]
-    held, count = people.label[rows], rest.per_task[checked]
-    errors = np.abs(others + WORTHS[:, None] / (WORTHS[:, None] + count) * (panel[checked] - others) - held)
-    best = errors.sum(axis=1).argmin()
-
-    labels, confidence, alone = own.labels.copy(), own.confidence.copy(), voted & ~sample
-    if is_a_gain(np.abs(others - held) - errors[best]):
-        moved = sample & ~unanimous(people)
-        labels[moved] += WORTHS[best] / (WORTHS[best] + people.per_task[moved]) * (panel - labels)[moved]
+    checked, alone = sample & (people.per_task > 1), voted & ~sample
+    labels, confidence = own.labels.copy(), own.confidence.copy()
+    moved = sample & ~unanimous(people) & (people.per_task > 0)
+    weights = _weights(people, panel, at_most(checked, MOST_CHECKS), answer)
+    labels[moved] += (weights * (panel - labels))[moved]
     labels[alone] = panel[alone]
-    unchecked = alone & ~answered_by_checked_models(models, sample)
+    unchecked = alone & ~checked_models(models, sample)[1]
     labels[unchecked] = np.nanmedian(table[unchecked], axis=1) if unchecked.any() else 0
     if len(people) and not (people.label % 1).any():  # counts and ratings stay whole
         labels = np.where(labels == own.labels, labels, labels.round() + 0.0)
@@ -54,38 +55,46 @@ def join_numbers(votes: Votes, own: Fit) -> Fit:
     return replace(own, labels=labels, confidence=confidence, tied=own.tied.copy())
 
 
-def _panel(table: Floats, truth: Floats, known: Mask) -> Floats:
-    """The models' one answer to each task, from a table of tasks x models.
+def _weights(people: Votes, panel: Floats, checks: Mask, answer: Answer) -> Floats:
+    """By task, k / (n + k). The least absolute error of a weight is at a weighted median."""
+    if checks.sum() < FEWEST_CHECKS:
+        return np.zeros(people.n_tasks)
+    rest, rows = hold_out(people, checks)
+    others = answer(rest.select_tasks(checks)).labels
+    step, wanted = panel[checks] - others, people.label[rows] - others
+    ratios = np.divide(wanted, step, out=np.zeros(len(step)), where=step != 0)
+    order = np.argsort(ratios)
+    reach = np.cumsum(np.abs(step[order]))
+    weight = np.clip(ratios[order[np.searchsorted(reach, reach[-1] / 2)]], 0, 1)
+    worth = weight * rest.per_task[checks].mean()
+    return worth / (worth + (1 - weight) * np.maximum(people.per_task, 1))
 
-    It is their median, one model's answer, or a regression on them all, whichever is nearest to the people.
-    On the sample the regression leaves out the task that it predicts, so that it can be judged there.
-    """
+
+def _panel(table: Floats, truth: Floats, known: Mask) -> Floats:
+    """From a table of tasks x models: their median, one model, or a regression, whichever is nearest."""
     middle = np.nanmedian(table, axis=1)
     if known.sum() < FEWEST_CHECKS:
         return middle
     table = np.where(np.isnan(table), middle[:, None], table)
-    candidates = [middle, *table.T, *_regressions(table, middle, truth, known)]
+    candidates = [middle, *table.T, *_corrected(table, middle, truth, known)]
     return min(candidates, key=lambda answers: np.abs(answers - truth)[known].sum())
 
 
-def _regressions(table: Floats, middle: Floats, truth: Floats, known: Mask) -> list[Floats]:
-    """Ridge regressions that correct the median, for each of the penalties."""
+def _corrected(table: Floats, middle: Floats, truth: Floats, known: Mask) -> Iterator[Floats]:
+    """The median, corrected by each ridge regression. A known task is left out of its own prediction."""
     # A wild answer counts as one at the edge of what the sample shows.
     apart = table - middle[:, None]
-    apart = np.clip(apart, *np.quantile(apart[known], [0.01, 0.99], axis=0))
-    features = np.column_stack([middle, apart])
+    features = np.column_stack([middle, np.clip(apart, *np.percentile(apart[known], [1, 99], axis=0))])
     features = (features - features[known].mean(axis=0)) / (middle[known].std() or 1.0)
     features = np.column_stack([np.ones(len(table)), features])
     seen, gaps = features[known], (truth - middle)[known]
     limits = min(truth[known].min(), middle.min()), max(truth[known].max(), middle.max())
-    found = []
     for penalty in PENALTIES:
-        inverse = np.linalg.inv(seen.T @ seen + np.diag([0.01] + [penalty] * (seen.shape[1] - 1)))
+        inverse = np.linalg.inv(seen.T @ seen + penalty * np.diag(np.arange(seen.shape[1]) > 0))
         correction = features @ (inverse @ (seen.T @ gaps))
         leverage = np.einsum("jf,jf->j", seen @ inverse, seen)
         correction[known] = (correction[known] - leverage * gaps) / (1 - leverage)
-        found.append(np.clip(middle + correction, *limits))
-    return found
+        yield np.clip(middle + correction, *limits)
 
 
 def _relative_error(people: Votes, panel: Floats, checked: Mask) -> float:

@@ -1,83 +1,57 @@
-"""The chance of each class, given the models' votes: a logistic regression on labels that are in doubt.
-
-A regression takes the votes as given, and makes no claim that they are independent. A copy of a model adds
-nothing to it, and people may be sent to any tasks that the models' votes single out.
-"""
-
-from typing import NamedTuple
+"""The chance of each class given the models' votes, by logistic regression on labels that are uncertain."""
 
 import numpy as np
 import scipy
 
 from ..._core.arrays import Counts, Floats, Mask
+from ..._core.groups import normalised
 from ...votes import Votes
-from .sample import at_most, on_tasks
+from ..workers.pooling import PRIOR_TRIALS
+from .sample import MOST_CHECKS, UNCHECKED, at_most, on_tasks
 
-UNCHECKED = 0.7
-"""The chance that the models are right when they all agree, before anybody has checked them."""
-HALF_KNOWN = 5
-"""The checked votes at which a model has half a part in what is learnt of the models together."""
-MOST_CELLS = 20_000
+SPREAD = 1.5
+"""The prior deviation of a coefficient, in log odds. It was chosen on the four public sets with judges."""
+NARROW_SPREAD = 0.3
+"""The same for a confusion table, if the models err evenly. Cross-validation chooses between the two."""
+SHARPNESS_SPREAD = 0.5
+"""The prior deviation of the inverse temperature about 1. Twice as much gave the same results."""
+FOLDS = 5
+MOST_PARAMETERS = 20_000
 """With larger tables of models x classes x classes, only each model's weight is learnt."""
 
 
-class Spread(NamedTuple):
-    """The prior deviation, in log odds, of what holds for all models and of what sets each apart."""
-
-    shared: float
-    own: float
-
-
-WEIGHT, NEARNESS = Spread(2.5, 2.0), Spread(1.0, 1.0)
-CONFUSIONS = Spread(0.3, 0.3), Spread(1.0, 0.7), Spread(3.0, 1.0)
-"""Cross-validation chooses among these, since some models err evenly and others always the same way."""
-CLASS_SPREAD = 1.0
-FOLDS, MOST_TO_VALIDATE = 5, 1_500
-SHARPNESS = np.linspace(0, 1.5, 31)
-
-
 class Regression:
-    """A vote adds its model's weight to its own class, and a row of its model's table to every class.
+    """Multinomial logistic regression on uncertain labels, as in Raykar and others (2010).
 
-    On a scale, the table also falls with the distance from the vote. Each of these terms is a sum of a part
-    that the models share and a part of the model's own. Their priors are for the whole panel, whatever its
-    size.
+        score[j, c] = intercept[c] + sum over task j's votes, k by model m, of table[m, k, c]
+        table[m, k, c] = weight[m] * (k == c) - slope[m] * |k - c| + confusion[m, k, c]
+
+    The slope is for ordinal classes. Each term is the sum of a part of the model's own and a part that
+    the models share, as far as each was checked. Their priors are normal, and scaled to the panel's size.
+    The fit maximises the priors times, for each task j, the sum of softmax(score[j]) * likelihood[j].
+
+    A regression takes the votes as given, and makes no claim that they are independent. A copy of a model
+    adds nothing to it, and people may be sent to any tasks that the models' votes single out.
     """
 
-    def __init__(self, models: Votes, n_checked: Counts, confusions: Spread = CONFUSIONS[0]) -> None:
-        n_classes, steps = models.n_classes, np.arange(models.n_classes)
-        self.n_classes, self.n_models = n_classes, models.n_workers
-        self.panel_size = len(models) / np.count_nonzero(models.per_task)
-        self.part = n_checked / (n_checked + HALF_KNOWN) / self.panel_size
-        self.start = np.log(UNCHECKED / (1 - UNCHECKED) * max(n_classes - 1, 1)) / self.panel_size
-        self.has_tables = self.n_models * n_classes**2 <= MOST_CELLS
-        spreads = [WEIGHT]
+    def __init__(self, models: Votes, n_checked: Counts, table_spread: float = SPREAD) -> None:
+        self.n_classes, self.n_models = size, _ = models.n_classes, models.n_workers
+        panel_size = len(models) / np.count_nonzero(models.per_task)
+        self.part = n_checked / (n_checked + PRIOR_TRIALS) / panel_size
+        self.start = np.log(UNCHECKED / (1 - UNCHECKED) * max(size - 1, 1)) / panel_size
+        self.has_tables = self.n_models * size**2 <= MOST_PARAMETERS
+        self.shared = np.array([SPREAD])
         if self.has_tables:
-            self.nearness = -np.abs(steps[:, None] - steps).ravel() * models.kind.ordered * 4 / n_classes
-            spreads += [NEARNESS] + [confusions] * n_classes**2
-        self.shared, self.own = np.array(spreads).T / [[1], [np.sqrt(self.panel_size)]]
-        self.parameters = np.zeros(n_classes + (1 + self.n_models) * len(spreads))
-        self.sharpness = 1.0
+            steps = np.linspace(0, 1, size) * models.kind.ordered
+            self.nearness = -np.abs(steps[:, None] - steps).ravel()
+            self.shared = np.array([SPREAD, SPREAD, *[table_spread] * size**2])
+        self.own = self.shared / np.sqrt(panel_size)
+        self.parameters = np.zeros(size + (1 + self.n_models) * len(self.shared))
 
-    def logs(self, models: Votes) -> Floats:
-        """Tasks x classes: the log chances."""
-        return scipy.special.log_softmax(self.sharpness * self._scores(models, self.parameters), axis=1)
-
-    def fit(self, models: Votes, evidence: Floats) -> None:
-        """`evidence` is the log likelihood of the people's votes, by task and class."""
-
-        def loss(parameters: Floats) -> tuple[float, Floats]:
-            scores = self._scores(models, parameters)
-            (before, total), (after, explained) = _normalised(scores), _normalised(scores + evidence)
-            slopes = self._slopes(models, before - after)
-            return total - explained + float(parameters @ parameters) / 2, slopes + parameters
-
-        found = scipy.optimize.minimize(loss, self.parameters, jac=True, method="L-BFGS-B", tol=1e-7)
-        self.parameters = found.x
-
-    def _scores(self, models: Votes, parameters: Floats) -> Floats:
-        size = self.n_classes
-        rows = parameters[size:].reshape(1 + self.n_models, -1)
+    def scores(self, models: Votes, parameters: Floats | None = None) -> Floats:
+        """Tasks x classes, in log odds. The parameters are in units of their prior deviations."""
+        intercepts, rest = np.split(self.parameters if parameters is None else parameters, [self.n_classes])
+        rows, size = rest.reshape(1 + self.n_models, -1), self.n_classes
         terms = self.part[:, None] * self.shared * rows[0] + self.own * rows[1:]
         weights = self.start + terms[:, 0]
         if self.has_tables:
@@ -87,7 +61,17 @@ class Regression:
         else:
             cell = models.task * np.int64(size) + models.label
             scores = np.bincount(cell, weights[models.worker], models.n_tasks * size).reshape(-1, size)
-        return scores + CLASS_SPREAD * parameters[:size]
+        return scores + SPREAD * intercepts
+
+    def fit(self, models: Votes, likelihood: Floats) -> "Regression":
+        def loss(parameters: Floats) -> tuple[float, Floats]:
+            value, by_score = _log_loss(self.scores(models, parameters), likelihood)
+            return value + float(parameters @ parameters) / 2, self._slopes(models, by_score) + parameters
+
+        self.parameters = scipy.optimize.minimize(
+            loss, self.parameters, jac=True, method="L-BFGS-B", tol=1e-7
+        ).x
+        return self
 
     def _slopes(self, models: Votes, by_score: Floats) -> Floats:
         """From slopes by score to slopes by parameter."""
@@ -95,7 +79,7 @@ class Regression:
         if self.has_tables:
             tables = (self._given(models).T @ by_score).reshape(self.n_models, -1)
             terms = np.column_stack([terms, tables @ self.nearness, tables])
-        by_class = CLASS_SPREAD * by_score.sum(axis=0)
+        by_class = SPREAD * by_score.sum(axis=0)
         return np.concatenate([by_class, self.shared * (self.part @ terms), (self.own * terms).ravel()])
 
     def _given(self, models: Votes) -> "scipy.sparse.csr_array":
@@ -103,35 +87,35 @@ class Regression:
         return scipy.sparse.csr_array((np.ones(len(models)), models.cell, models.starts), shape)
 
 
-def validated(models: Votes, n_checked: Counts, lesson: Mask, evidence: Floats) -> Regression:
-    """A regression whose prior and sharpness do best on tasks that it has not seen. It is yet to be fitted.
+def predicted(models: Votes, n_checked: Counts, training: Mask, likelihood: Floats, tasks: Mask) -> Floats:
+    """The chances on `tasks`, with the tables' prior and a temperature set by cross-validation.
 
-    `evidence` has a row for each task of the `lesson`.
+    `likelihood` has a row for every task, and counts on those for `training`.
     """
-    tasks = at_most(lesson, MOST_TO_VALIDATE)
-    evidence, folds = evidence[tasks[lesson]], np.cumsum(tasks) % FOLDS
-    found = []
-    for confusions in CONFUSIONS:
-        regression, unseen = Regression(models, n_checked, confusions), np.empty_like(evidence)
-        for fold in range(FOLDS):
-            held = folds == fold
-            regression.parameters[:] = 0
-            regression.fit(on_tasks(models, tasks & ~held), evidence[~held[tasks]])
-            unseen[held[tasks]] = regression.logs(on_tasks(models, tasks & held))
-        logs = np.array(
-            [_normalised(s * unseen + evidence)[1] - _normalised(s * unseen)[1] for s in SHARPNESS]
+    checks = at_most(training, MOST_CHECKS)
+    fold = np.cumsum(checks) % FOLDS
+
+    def fitted(on: Mask, spread: float) -> Regression:
+        return Regression(models, n_checked, spread).fit(on_tasks(models, on), likelihood[on])
+
+    def validated(spread: float) -> tuple[float, float, float]:
+        unseen = np.empty((checks.sum(), models.n_classes))
+        for held in (checks & (fold == number) for number in range(FOLDS)):
+            unseen[held[checks]] = fitted(checks & ~held, spread).scores(on_tasks(models, held))
+        best = scipy.optimize.minimize_scalar(
+            lambda s: _log_loss(s * unseen, likelihood[checks])[0] + ((s - 1) / SHARPNESS_SPREAD) ** 2 / 2,
+            bounds=(0, 2),
         )
-        logs -= ((SHARPNESS - 1) / 0.5) ** 2 / 2
-        regression.sharpness = 1 + (scipy.special.softmax(logs) @ SHARPNESS - 1) * tasks.sum() / lesson.sum()
-        found.append((scipy.special.logsumexp(logs), regression))
-        if not regression.has_tables:
-            break
-    return max(found, key=lambda pair: pair[0])[1]
+        return best.fun, best.x, spread
+
+    spreads = (NARROW_SPREAD, SPREAD) if Regression(models, n_checked).has_tables else (SPREAD,)
+    _, sharpness, spread = min(map(validated, spreads))
+    sharpness = 1 + (sharpness - 1) * checks.sum() / training.sum()  # a larger sample is overfitted less
+    return scipy.special.softmax(sharpness * fitted(training, spread).scores(on_tasks(models, tasks)), axis=1)
 
 
-def _normalised(logs: Floats) -> tuple[Floats, float]:
-    """Each row as chances, and the sum of the logarithms of the rows' totals."""
-    top = logs.max(axis=1, keepdims=True)
-    chances = np.exp(logs - top)
-    totals = chances.sum(axis=1, keepdims=True)
-    return chances / totals, float((top + np.log(totals)).sum())
+def _log_loss(scores: Floats, likelihood: Floats) -> tuple[float, Floats]:
+    """Minus the log marginal likelihood, and its slopes by score."""
+    prior = normalised(np.exp(scores - scores.max(axis=1, keepdims=True)) + 1e-300)
+    evidence = np.einsum("jc,jc->j", prior, likelihood)[:, None]
+    return -float(np.log(evidence).sum()), prior * (1 - likelihood / evidence)

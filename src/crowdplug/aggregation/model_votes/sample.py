@@ -1,40 +1,41 @@
 """The tasks on which models can be checked, and ways to check them."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from ..._core.arrays import Counts, Floats, Mask
+from ..._core.arrays import Counts, Mask
 from ..._core.groups import starts_of
 from ...votes import Gold, Votes
+from ..engine.fit import Fit
 
+Answer = Callable[[Votes], Fit]
+"""The method that the user chose."""
+
+UNCHECKED = 0.7
+"""The prior chance that the models are right when they all agree. It is about that of one crowd worker."""
 FEWEST_CHECKS = 10
-SAME = 1 - 1e-9
-"""The similarity from which two answers are one."""
+"""With fewer tasks to check on, the models change no label that people settled."""
+MOST_CHECKS = 2_000
+"""A check that refits uses no more tasks than these, which bounds its time."""
 
 
 def answered_by_models(votes: Votes) -> Mask:
     return votes.per_task > votes.people.per_task
 
 
-def answered_by_people(votes: Votes) -> Mask:
-    """Gold is a person's answer too."""
+def sample_of(votes: Votes) -> Mask:
+    """The tasks that a model and a person answered. Gold is a person's answer too."""
     answered = votes.people.per_task > 0
     answered[votes.gold.task] = True
-    return answered
+    return answered & answered_by_models(votes)
 
 
-def sample_of(votes: Votes) -> Mask:
-    return answered_by_models(votes) & answered_by_people(votes)
-
-
-def by_checked_model(models: Votes, sample: Mask) -> Mask:
-    """By vote, whether its model has any vote on the sample."""
-    return np.bincount(models.worker, sample[models.task], models.n_workers)[models.worker] > 0
-
-
-def answered_by_checked_models(models: Votes, sample: Mask) -> Mask:
-    return np.bincount(models.task, by_checked_model(models, sample), models.n_tasks) > 0
+def checked_models(models: Votes, sample: Mask) -> tuple[Counts, Mask]:
+    """By model, its votes on the sample; and by task, whether a model that has any answered it."""
+    n_checked = np.bincount(models.worker[sample[models.task]], minlength=models.n_workers)
+    return n_checked, np.bincount(models.task, n_checked[models.worker], models.n_tasks) > 0
 
 
 def at_most(tasks: Mask, most: int) -> Mask:
@@ -56,7 +57,8 @@ def on_tasks(models: Votes, tasks: Mask) -> Votes:
 
 def unanimous(people: Votes) -> Mask:
     """The tasks to which two people or more gave the same answer, and nobody another."""
-    dissent = people.kind.similarities(people.label, people.label[people.starts[people.task]]) < SAME
+    first = people.label[people.starts[people.task]]
+    dissent = ~np.isclose(people.kind.similarities(people.label, first), 1, rtol=0, atol=1e-9)
     return (people.per_task > 1) & (np.bincount(people.task, dissent, people.n_tasks) == 0)
 
 
@@ -67,8 +69,3 @@ def hold_out(people: Votes, tasks: Mask) -> tuple[Votes, Counts]:
     kept = np.ones(len(people), bool)
     kept[rows] = False
     return replace(people.select(kept), gold=Gold(label=people.label[:0])), rows
-
-
-def is_a_gain(gains: Floats) -> bool:
-    """Whether their mean is above 0 by more than its standard error."""
-    return len(gains) >= FEWEST_CHECKS and bool(gains.mean() > gains.std() / np.sqrt(len(gains)))

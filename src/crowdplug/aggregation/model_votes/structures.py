@@ -1,6 +1,5 @@
 """Models beside people, for answers that can only be compared: the models become one worker, the panel."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -10,22 +9,19 @@ from ..._core.arrays import Floats, Mask
 from ..._core.groups import starts_of
 from ...votes import Gold, Votes
 from ..engine.fit import Fit
-from .regression import UNCHECKED
+from .regression import SPREAD
 from .sample import (
     FEWEST_CHECKS,
-    SAME,
+    MOST_CHECKS,
+    UNCHECKED,
+    Answer,
     answered_by_models,
     at_most,
-    by_checked_model,
+    checked_models,
     hold_out,
-    is_a_gain,
     sample_of,
     unanimous,
 )
-
-Answer = Callable[[Votes], Fit]
-
-MOST_CHECKS = 2_000
 
 
 def join_structures(votes: Votes, own: Fit, answer: Answer) -> Fit:
@@ -42,11 +38,12 @@ def join_structures(votes: Votes, own: Fit, answer: Answer) -> Fit:
     base = own if len(people) else replace(joint, worker_columns={}, details={})
     fit = _spliced(base, joint, taken)
 
-    concord = _concord(models, panel, checks)
+    agreement = _agreement(models, panel, checks)
     nearness = votes.kind.similarities(_answers(panel)[checks], own.labels[checks])
-    sure = np.where(people.per_task > 1, own.confidence, 1)[checks]
-    likeness = _supported(nearness, np.ones(len(sure)), concord[checks], concord)
-    right = _supported(nearness > SAME, sure, concord[checks], concord) if fit.probabilistic else likeness
+    likeness = right = _calibrated(nearness, 1.0, agreement, checks)
+    if fit.probabilistic:
+        sure = np.where(people.per_task > 1, own.confidence, 1)[checks]
+        right = _calibrated(np.isclose(nearness, 1, rtol=0, atol=1e-9), sure, agreement, checks)
     _limit_confidence(fit, votes, alone, right, likeness)
     return fit
 
@@ -103,7 +100,8 @@ def _helps(people: Votes, panel: Votes, tasks: Mask, answer: Answer) -> bool:
     own, joint = answer(rest), answer(_together(rest, panel))
     moved = np.where(_may_move(rest, own, joint), joint.labels, own.labels)
     after, before = (people.kind.similarities(labels, people.label[rows]) for labels in (moved, own.labels))
-    return is_a_gain(after - before)
+    gains = after - before
+    return bool(gains.mean() > gains.std() / np.sqrt(len(gains)))  # the one-standard-error rule
 
 
 def _may_move(people: Votes, own: Fit, joint: Fit) -> Mask:
@@ -134,52 +132,51 @@ def _spliced(fit: Fit, other: Fit, taken: Mask) -> Fit:
     )
 
 
-def _concord(models: Votes, panel: Votes, checks: Mask) -> Floats:
+def _agreement(models: Votes, panel: Votes, checks: Mask) -> Floats:
     """By task, how far the models back the panel's answer, from 0 to 1.
 
     A model that nobody checked backs nothing, and one model backs less than the many that were checked.
     """
-    alike = models.kind.similarities(models.label, _answers(panel)[models.task])
-    usual = 1.0
+    alike, usual = models.kind.similarities(models.label, _answers(panel)[models.task]), 1.0
     if checks.any():
-        alike, usual = alike * by_checked_model(models, checks), float(np.median(models.per_task[checks]))
+        alike = alike * (checked_models(models, checks)[0] > 0)[models.worker]
+        usual = float(np.median(models.per_task[checks]))
     return np.bincount(models.task, alike, models.n_tasks) / np.maximum(models.per_task, usual)
 
 
-def _supported(matched: np.ndarray, sure: Floats, seen: Floats, concord: Floats) -> Floats:
-    """By task, the chance that the panel is right, as a logistic curve in the concord of the models.
+def _calibrated(matched: np.ndarray, sure: Floats | float, agreement: Floats, checks: Mask) -> Floats:
+    """By task, the chance that the panel is right: Platt scaling of the models' agreement.
 
-    On the sample, where the concord was `seen`, the panel can match only a label that is itself right, which
-    has the chance `sure`. Every curve of a grid counts by how well it explains the matches.
+        chance = expit(logit(UNCHECKED) + a + b * agreement as a z score),  a, b ~ Normal(0, SPREAD)
+
+    On the `checks` the panel can match only a label that is itself right, which has the chance `sure`. Below
+    any agreement that was checked, the chance falls in proportion to it.
     """
-    shift, slope = (
-        axis.reshape(-1, 1) for axis in np.meshgrid(np.linspace(-8, 6, 57), np.linspace(0, 16, 17))
-    )
+    if not checks.any():
+        return UNCHECKED * agreement
+    seen = agreement[checks]
+    z = (np.clip(agreement, seen.min(), seen.max()) - seen.mean()) / max(seen.std(), 1e-6)
 
-    def curves(at: Floats) -> Floats:
-        return scipy.special.expit(scipy.special.logit(UNCHECKED) + shift + slope * (at - 1))
+    def curve(weights: Floats, at: Floats) -> Floats:
+        return scipy.special.expit(scipy.special.logit(UNCHECKED) + SPREAD * (weights[0] + weights[1] * at))
 
-    chances = np.clip(curves(seen) * sure, 1e-12, None)
-    logs = np.log(chances) @ matched + np.log1p(-chances) @ (1.0 - matched)
-    weights = scipy.special.softmax(logs - ((shift / 1.5) ** 2 + ((slope - 3) / 4) ** 2).ravel() / 2)
-    steps = np.linspace(0, 1, 51)
-    return np.interp(concord, steps, weights @ curves(steps))
+    def loss(weights: Floats) -> float:
+        chances = np.clip(curve(weights, z[checks]) * sure, 1e-12, 1 - 1e-12)
+        return weights @ weights / 2 - np.log(chances) @ matched - np.log1p(-chances) @ (1.0 - matched)
+
+    best = scipy.optimize.minimize(loss, np.zeros(2), bounds=[(None, None), (0, None)]).x
+    return curve(best, z) * np.minimum(agreement / max(seen.min(), 1e-6), 1)
 
 
 def _limit_confidence(fit: Fit, votes: Votes, alone: Mask, right: Floats, likeness: Floats) -> None:
     """Where the panel voted alone, the sample says how sure its answer and the parts of that are."""
     fit.confidence[alone] = right[alone]
     if fit.regions is not None:
-        task, confidence = fit.regions["task"], fit.regions["confidence"]
-        np.minimum(confidence, likeness[task], out=confidence, where=alone[task] & fit.regions["kept"])
-    if fit.scores is not None and votes.kind.categorical:
-        tasks, label = np.flatnonzero(alone), fit.labels[alone]
-        rest = fit.scores[tasks]
-        for row, offered in zip(rest, () if votes.options is None else votes.options[tasks], strict=False):
-            row[list(offered)] += 1e-9
-        rest[np.arange(len(tasks)), label] = 0
-        rest /= np.maximum(rest.sum(axis=1, keepdims=True), 1e-300)
-        least = rest.max(axis=1) / (1 + rest.max(axis=1))  # the label stays the likeliest class
-        fit.confidence[tasks] = np.where(least > 0, np.maximum(right[tasks], 1.01 * least), 1)
-        fit.scores[tasks] = rest * (1 - fit.confidence[tasks, None])
-        fit.scores[tasks, label] = fit.confidence[tasks]
+        owner, confidence = fit.regions["task"], fit.regions["confidence"]
+        np.minimum(confidence, likeness[owner], out=confidence, where=alone[owner] & fit.regions["kept"])
+    if fit.scores is not None and votes.kind.categorical and votes.options is not None:
+        for task in np.flatnonzero(alone):
+            offered = list(votes.options[task])
+            fit.confidence[task] = max(right[task], 1 / len(offered))
+            fit.scores[task, offered] = (1 - fit.confidence[task]) / max(len(offered) - 1, 1)
+            fit.scores[task, fit.labels[task]] = fit.confidence[task]
