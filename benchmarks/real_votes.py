@@ -36,7 +36,7 @@ ABLATIONS: dict[str, dict[str, object]] = {
     "the weighted vote": {"PLAIN_WEIGHT": 0},
     "the test that workers differ": {"worker_differences": lambda votes: np.inf},
     "the camps": {"smaller_camp": lambda votes: None},
-    "the clear odds": {"CLEAR_ODDS": 1},
+    "the odds against two votes": {"TWO_VOTE_ODDS": 1 + 1e-9},
 }
 
 

@@ -11,13 +11,15 @@ STANDARD_ERRORS = 3.0
 """The z score from which workers, or camps of them, are taken to differ."""
 CLEAR_ODDS = 2.0
 """Odds under this don't tell two classes apart."""
+TWO_VOTE_ODDS = 1.5
+"""It was chosen on real votes that were thinned to two a task."""
 
 
 def decide(votes: Votes, chances: Floats, prior_ratio: Floats | None, identified: bool) -> tuple[Codes, Mask]:
     """The labels, and which of them are ties. The likeliest class wins, with three exceptions.
 
     1. The majority stands if the votes have not `identified` the model.
-    2. One or two votes don't identify error rates, so they are overturned only at clear odds.
+    2. One or two votes don't identify error rates, so they are overturned only at `TWO_VOTE_ODDS`.
     3. Giving up a label helps its class's F1 only if its chance is under half that F1 (Lipton and others
        2014). A unanimous task keeps its label otherwise, or a rare class would lose all its lone votes.
     """
@@ -35,7 +37,7 @@ def decide(votes: Votes, chances: Floats, prior_ratio: Floats | None, identified
         likeliest, best, _ = winners(chances)
         size = votes.n_classes
         f1 = ratio(2 * sum_by(plain, own, size), np.bincount(plain, minlength=size) + column_sums(chances))
-        overturned = best > own * np.where(votes.per_task > 2, 1 + 1e-9, CLEAR_ODDS)
+        overturned = best > own * np.where(votes.per_task > 2, 1 + 1e-9, TWO_VOTE_ODDS)
         labels = np.where(overturned & ((most < 1) | (own < f1[plain] / 2)), likeliest, plain)
 
     rivals = leading * chances[level_rows]
