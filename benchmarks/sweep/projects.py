@@ -110,6 +110,12 @@ class Plan:
                 rows.append((task, worker, given[-1]))
         return pd.DataFrame(rows, columns=["task", "worker", "label"])
 
+    def guessers(self, rng: np.random.Generator, traits: list[str]) -> np.ndarray:
+        """By worker. In some projects, up to a third of them don't look at the tasks."""
+        count = int(self.n_workers * rng.uniform(0, 1 / 3)) * (rng.random() < 0.25)
+        traits += [f"{count} guess"] * bool(count)
+        return rng.permutation(self.n_workers) < count
+
     def _queues(self, rng: np.random.Generator) -> np.ndarray:
         """Tasks x turns: who would be asked. A batch is a run of tasks that all go to the same people."""
         run = max(self.n_tasks // int(rng.integers(2, 12)), 1) if self.dealing == "batches" else 1

@@ -66,20 +66,13 @@ def _perceived(rng, plan, truth, n_classes, traits):
     return scores, not shared
 
 
-def _guessers(rng, plan, traits) -> np.ndarray:
-    """In some projects, up to a third of the workers don't look at the tasks."""
-    count = int(plan.n_workers * rng.uniform(0, 1 / 3)) * (rng.random() < 0.25)
-    traits += [f"{count} guess"] * bool(count)
-    return rng.permutation(plan.n_workers) < count
-
-
 def classes(rng, most_tasks, name=int) -> Project:
     plan, n_classes = Plan.draw(rng, most_tasks), int(rng.choice([2, 2, 2, 3, 3, 4, 5, 8, 20]))
     traits = [str(plan)]
     truth = _truth(rng, plan, n_classes, traits)
     (scores, independent), guesses = (
         _perceived(rng, plan, truth, n_classes, traits),
-        _guessers(rng, plan, traits),
+        plan.guessers(rng, traits),
     )
 
     def answer(task, worker):
@@ -99,7 +92,7 @@ def ordinal(rng, most_tasks) -> Project:
     """Workers see a quantity through noise, and each cuts it into steps at places of their own."""
     plan, n_steps = Plan.draw(rng, most_tasks), int(rng.choice([3, 4, 5, 5, 7]))
     traits = [str(plan)]
-    truth, guesses = _truth(rng, plan, n_steps, traits), _guessers(rng, plan, traits)
+    truth, guesses = _truth(rng, plan, n_steps, traits), plan.guessers(rng, traits)
     noise = rng.uniform(0.25, 0.7) * rng.lognormal(0, rng.choice([0, 0.3]), plan.n_workers)
     shift = rng.normal(0, rng.choice([0, 0.15, 0.3]), plan.n_workers)
     between = rng.choice([0, 0, 0.5])

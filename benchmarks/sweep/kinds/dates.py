@@ -4,7 +4,6 @@ from collections import Counter
 from datetime import datetime, timedelta
 
 from ..projects import Marked, Plan, Project, log_uniform, marked_exactly
-from .classes import _guessers
 
 FORMATS = {
     "%Y-%m-%d": timedelta(days=1),
@@ -21,7 +20,7 @@ def dates(rng, most_tasks) -> Project:
     plan, form = Plan.draw(rng, min(most_tasks, 20_000)), str(rng.choice(list(FORMATS)))
     traits, moments = [str(plan), form], {}
     truth = rng.integers(400, 400 + rng.choice([10, 100, 700]), plan.n_tasks)
-    guesses, lazy = _guessers(rng, plan, traits), rng.random() < 0.5
+    guesses, lazy = plan.guessers(rng, traits), rng.random() < 0.5
     care = rng.lognormal(0, rng.choice([0, 0.3, 0.7]), plan.n_workers)
     spread = log_uniform(rng, 0.5, 20) * (rng.random() < 0.4)
     slips = log_uniform(rng, 0.02, 0.35) * (not spread or rng.random() < 0.3)

@@ -5,7 +5,6 @@ from statistics import median
 import numpy as np
 
 from ..projects import Marked, Plan, Project, log_uniform, marked_exactly
-from .classes import _guessers
 
 JOBS = "copied prices", "estimated prices", "measurements", "counts", "ratings"
 
@@ -45,7 +44,7 @@ def numbers(rng, most_tasks) -> Project:
     if plan.dealing == "batches" and rng.random() < 0.5:
         traits.append("sorted by value")
         truth = np.sort(truth)
-    guesses = _guessers(rng, plan, traits)
+    guesses = plan.guessers(rng, traits)
     noise = rng.lognormal(0, rng.choice([0, 0.3, 0.7]), plan.n_workers)
     bias = rng.normal(0, rng.choice([0, 0, 0.5, 1.5]), plan.n_workers)
     tails = rng.choice([3, 100])

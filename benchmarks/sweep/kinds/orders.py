@@ -7,7 +7,6 @@ from statistics import mean
 import numpy as np
 
 from ..projects import Marked, Plan, Project, log_uniform, marked_exactly
-from .classes import _guessers
 
 
 def orders(rng, most_tasks) -> Project:
@@ -15,7 +14,7 @@ def orders(rng, most_tasks) -> Project:
     listed = int(rng.integers(2, n_items)) if n_items > 3 and rng.random() < 0.2 else n_items
     traits = [str(plan), f"the best {listed} of {n_items}"]
     worth = rng.standard_normal((plan.n_tasks, n_items))
-    guesses, care = _guessers(rng, plan, traits), rng.lognormal(0, rng.choice([0, 0.3, 0.7]), plan.n_workers)
+    guesses, care = plan.guessers(rng, traits), rng.lognormal(0, rng.choice([0, 0.3, 0.7]), plan.n_workers)
     noise, slips = (log_uniform(rng, 0.1, 1), 0) if rng.random() < 0.6 else (0, log_uniform(rng, 0.05, 0.5))
     traits.append(f"noise {noise:.2f}, slips {slips:.2f}, ± {care.std():.1f}")
     shared = str(rng.choice(["", "hard tasks", "misleading items", "anchored"], p=[0.55, 0.15, 0.15, 0.15]))

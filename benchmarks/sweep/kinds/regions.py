@@ -10,7 +10,6 @@ from functools import partial
 import numpy as np
 
 from ..projects import Marked, Plan, Project, log_uniform
-from .classes import _guessers
 from .shapes import SHAPES, WORD, Shape, pixels
 
 MOMENTS = 600
@@ -136,7 +135,7 @@ def scattered(kind: str, rng, most_tasks) -> Project:
     busy = rng.uniform(0.05, 0.3) if style == "mostly empty" else 1
     plan = _plan(rng, kind, most_tasks, mean * busy)
     traits = [str(plan), style]
-    shares, guesses = _shares(rng, traits), _guessers(rng, plan, traits)
+    shares, guesses = _shares(rng, traits), plan.guessers(rng, traits)
     grid = (6 if long else 36 if kind == "spans" else 20, 1) if kind in ("spans", "segments") else (5, 5)
 
     def sometimes(trait, chance):
@@ -208,7 +207,7 @@ def full_cover(kind: str, rng, most_tasks) -> Project:
     n_parts, together = round(log_uniform(rng, 3, 40)), rng.choice([1, 4])
     plan, side = _plan(rng, kind, most_tasks, n_parts), 48 if kind == "masks" else 60
     traits = [str(plan), f"full cover in {n_parts} parts, {together} to a region"]
-    shares, guesses = _shares(rng, traits, fewest=2), _guessers(rng, plan, traits)
+    shares, guesses = _shares(rng, traits, fewest=2), plan.guessers(rng, traits)
     care = rng.lognormal(0, rng.choice([0, 0.4]), (2, plan.n_workers))
     slip, shake = np.minimum(care * [[log_uniform(rng, 0.02, 0.3)], [log_uniform(rng, 0.003, 0.03)]], 0.45)
     traits.append(f"slips {slip.mean():.2f} ± {slip.std():.2f}, shake {shake.mean():.3f}")

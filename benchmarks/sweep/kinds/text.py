@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from rapidfuzz.distance import Levenshtein
 
 from ..projects import Marked, Plan, Project, log_uniform, marked_exactly
-from .classes import _guessers, commonest
+from .classes import commonest
 
 LETTERS = list("etaoinshrdlucmfwyp")
 
@@ -53,7 +53,7 @@ def text(rng, most_tasks) -> Project:
         return [lexicon[int(len(lexicon) ** u) - 1] for u in rng.random(n_words)]
 
     truth = [phrase(1 + rng.poisson(length - 1)) for _ in range(plan.n_tasks)]
-    guesses, excuse = _guessers(rng, plan, traits), phrase(3) if rng.random() < 0.5 else None
+    guesses, excuse = plan.guessers(rng, traits), phrase(3) if rng.random() < 0.5 else None
     error = log_uniform(rng, 0.01, 0.25) * rng.lognormal(0, rng.choice([0, 0.3, 0.7]), plan.n_workers)
     stops = rng.choice([0, 0, 0.1]) * rng.random(plan.n_workers)
     traits.append(f"errors {error.mean():.2f} ± {error.std():.2f}, stops early {stops.mean():.2f}")
