@@ -28,7 +28,7 @@ RARE = 0.03
 
 ABLATIONS: dict[str, dict[str, object]] = {
     "nothing": {},
-    "the subtypes": {"SUBTYPES": 1},
+    "the subtypes": {"SUBTYPES": 10**9},
     "the prior on class shares": {"PRIOR_TASKS": 0},
     "the batches' class shares": {"batch_concentration": lambda votes: np.inf},
     "knowing second looks": {"SECOND_LOOKS": 0},

@@ -82,10 +82,11 @@ def _further_models(votes: Votes, workers_differ: bool) -> dict[str, Callable[[C
 
 
 def _weights(found: dict[str, Posterior]) -> pd.Series:
-    """Each model's part in a geometric mean of the posteriors. They go wrong in different ways.
+    """Each model's part in a geometric mean of the posteriors.
 
-    Even errors stand alone unless another model predicts the votes clearly better. Subtypes stand alone if
-    they predict better than plain confusions, as that refutes the independence which the others assume.
+    Even errors stand unless another model predicts the votes clearly better. Subtypes stand if they predict
+    better than plain confusions, as that refutes the independence which the others assume. Otherwise the
+    remaining two, which go wrong in different ways, count equally.
     """
     names, fit = pd.Index([*found], name="model"), {name: each.log_likelihood for name, each in found.items()}
     if "even errors" in fit and not any(
@@ -95,7 +96,7 @@ def _weights(found: dict[str, Posterior]) -> pd.Series:
     elif "subtypes" in fit and _is_gain(fit["subtypes"] - fit["confusions"]):
         used = names == "subtypes"
     else:
-        used = names != "even errors"
+        used = ~names.isin(["even errors", "subtypes"])
     return pd.Series(used / used.sum(), names)
 
 

@@ -1,0 +1,31 @@
+"""A seeded slice of the sweep: whole projects of every kind, drawn at random, beside the plain baseline."""
+
+import ast
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from benchmarks import sweep
+from benchmarks.sweep.judging import generators, judged, overall
+from crowdplug.kinds import KINDS
+
+
+def test_every_kind_has_a_generator_that_knows_nothing_of_the_models():
+    assert set(generators()) == set(KINDS)
+    folder = Path(sweep.__file__).parent
+    for path in [folder / "projects.py", *folder.glob("kinds/*.py")]:
+        nodes = ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+        imports = [ast.unparse(node) for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
+        assert [line for line in imports if "crowdplug" in line] == []
+
+
+@pytest.mark.slow
+def test_the_default_holds_its_own_on_random_projects():
+    table = pd.DataFrame([judged(kind, seed, most_tasks=400) for kind in generators() for seed in range(12)])
+    found = overall(table)
+    assert found["default"] > found["baseline"]
+    assert found["under baseline"] <= 1.1
+    assert found["accepted"] > 15
+    assert found["accepted right"] >= 93
+    assert found["false name"] <= 5
