@@ -83,6 +83,7 @@ def project(
     regions: float = 2.0,
     mixes: tuple = ((1, 1, 1),),
     hard: float = 0.0,
+    empty: float = 0.0,
     followers: int = 0,
     source: Habits = Habits(0.25, 0.4, 0.15, 0.15),
     follow: float = 0.8,
@@ -90,6 +91,7 @@ def project(
 ) -> Project:
     """Each row of `mixes` is a team's mean count of each class, scaled so that all teams average `regions`.
 
+    A share `empty` of the tasks has no region, besides those that have none by chance.
     `followers` accept a pre-annotation on a share `follow` of their tasks. With `more_if`, only the tasks
     that are "positive" by the first vote, "hard", "checked" at random or "disputed" get all `n_votes`.
     """
@@ -98,7 +100,8 @@ def project(
     rows, truths, is_hard = [], [], rng.random(n_tasks) < hard
     for task in range(n_tasks):
         team = task * len(mixes) // n_tasks
-        truths.append(random_truth(rng, kind, rng.poisson(mixes[team].sum()), mixes[team]))
+        mean = 0 if task % 10 < 10 * empty else mixes[team].sum()
+        truths.append(random_truth(rng, kind, rng.poisson(mean), mixes[team]))
         suggested = draw(truths[-1], source)
         for worker in rng.permutation(n_workers)[:n_votes]:
             accepts = worker < followers and rng.random() < follow
@@ -148,6 +151,9 @@ PROJECTS: dict[str, Callable[..., Project]] = {
     "two of five follow a model": partial(project, followers=2, n_workers=5, n_votes=5),
     "everybody starts from a model": partial(project, followers=6, follow=0.5),
     "two votes, a stray in each": partial(project, habits=Habits(0.02, 1, 0.02, 0.02), n_votes=2, regions=3),
+    "two votes, strays on empty tasks too": partial(
+        project, habits=Habits(0.02, 1, 0.02, 0.02), n_votes=2, regions=6, empty=0.5
+    ),
     "two votes, many misses": partial(project, habits=Habits(0.35, 0.05), n_votes=2),
     "30 voters": partial(project, habits=Habits(0.2, 3), n_tasks=30, n_workers=30, n_votes=30),
     "300 voters": partial(project, habits=Habits(0.2, 3), n_tasks=3, n_workers=300, n_votes=300, regions=4),
@@ -174,7 +180,7 @@ def scores(votes: Votes, truth: pd.Series) -> dict[str, float]:
         "by majority": plain_right.mean(),
         "task conf.": tasks["confidence"].mean(),
         "accepted": accepted.mean(),
-        "of them right": right[accepted].mean() if accepted.sum() >= 20 else np.nan,
+        "of them right": right[accepted].mean() if accepted.any() else np.nan,
         "flagged": flagged(result),
     }
     return {name: 100 * share for name, share in shares.items()}

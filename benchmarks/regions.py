@@ -65,6 +65,30 @@ def pooled_f1(labels: pd.Series, truth: pd.Series, kind: str) -> float:
     return 2 * sum(kind.count_matches(*pair) for pair in pairs) / sum(len(a) + len(b) for a, b in pairs)
 
 
+def character_f1(labels: pd.Series, truth: pd.Series) -> float:
+    """Over all characters of the tasks that have truth, for spans so long that edges seldom match."""
+    pairs = [(_characters(labels.get(task) or []), _characters(true)) for task, true in truth.items()]
+    return 2 * sum(len(a & b) for a, b in pairs) / sum(len(a) + len(b) for a, b in pairs)
+
+
+def _characters(spans: list) -> set:
+    return {(at, name) for start, end, name in spans for at in range(start, end)}
+
+
+def character_majority(votes: Votes) -> pd.Series:
+    """The characters that more than half of a task's workers mark, each as a span."""
+    labels = []
+    for first, last in pairwise(votes.starts):
+        counts = Counter(each for label in votes.label[first:last] for each in _characters(label))
+        labels.append([(at, at + 1, name) for (at, name), n in counts.items() if 2 * n > last - first])
+    return pd.Series(labels, votes.tasks)
+
+
+def thinned(votes: Votes, n_votes: int, seed: int) -> Votes:
+    frame = votes.to_frame().sample(frac=1, random_state=seed).groupby("task").head(n_votes)
+    return replace(encode(frame, kind=votes.kind), texts=votes.texts)
+
+
 def majority(votes: Votes) -> pd.Series:
     """What more than half of a task's workers mark: the very span, or the median of matched marks."""
     if votes.kind == "spans":
@@ -112,6 +136,23 @@ def public(folder: Path) -> pd.DataFrame:
     return pd.DataFrame(rows).T
 
 
+def long_spans(folder: Path, n_seeds: int = 8) -> pd.DataFrame:
+    """F1 by character on the trial abstracts. Thinned votes are drawn several times."""
+    votes, truth = read_public(folder, "trials")
+    ways = {"all votes": [votes]} | {
+        f"{n} votes": [thinned(votes, n, seed) for seed in range(n_seeds)] for n in (3, 2)
+    }
+    methods = {"crowdplug": lambda each: cp.aggregate(each).labels, "majority": character_majority}
+    return pd.DataFrame(
+        {
+            name: {
+                way: np.mean([character_f1(method(v), truth) for v in drawn]) for way, drawn in ways.items()
+            }
+            for name, method in methods.items()
+        }
+    )
+
+
 def simulated() -> pd.DataFrame:
     rows = {}
     for kind, simulate in SIMULATE.items():
@@ -143,9 +184,10 @@ def growth() -> pd.DataFrame:
 
 def main() -> int:
     if not (folder := os.environ.get("CROWDPLUG_DATA")):
-        sys.exit("Set CROWDPLUG_DATA to a folder with the ner and boxes sets.")
+        sys.exit("Set CROWDPLUG_DATA to a folder with the ner, trials and boxes sets.")
     figures = public(Path(folder))
     print(f"Public sets\n{figures.round(3).to_string()}\n", flush=True)
+    print(f"Long spans\n{long_spans(Path(folder)).round(3).to_string()}\n", flush=True)
     print(f"Simulated crowds, mean of five\n{simulated().round(3).to_string()}\n", flush=True)
     print(f"Time of a fit\n{growth().round(2).to_string(index=False)}")
     return int((figures["crowdplug F1"] < figures["target F1"]).any())

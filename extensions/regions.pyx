@@ -97,62 +97,29 @@ def count_believed(
     return result
 
 
-def weigh_sites(
-    const int64_t[::1] site_marks,
-    const int64_t[::1] vote,
-    const double[:, ::1] log_odds,
-    const int32_t[::1] task,
-    const double[:, ::1] log_nobody,
-    double[:, ::1] chance,
-):
-    """Turn each site's log prior of each type, in `chance`, into its chance. Returns the log evidence.
-
-    A type is weighed by the log chance that nobody on the task marks it, and each marking vote's log odds.
-    """
-    cdef Py_ssize_t s, n, k, n_types = chance.shape[1]
-    cdef double evidence = 0
-    with nogil:
-        for s in range(chance.shape[0]):
-            for k in range(n_types):
-                chance[s, k] += log_nobody[task[s], k]
-            for n in range(site_marks[s], site_marks[s + 1]):
-                for k in range(n_types):
-                    chance[s, k] += log_odds[vote[n], k]
-            evidence += normalise(&chance[s, 0], n_types)
-    return evidence
-
-
 def weigh_options(
     const int64_t[::1] site_options,
     const int64_t[::1] option_pairs,
-    const int64_t[::1] cell,
-    const double[::1] log_table,
+    const double[::1] log_pairs,
     const double[::1] log_prior,
-    const double[::1] site_weight,
 ):
-    """Choose among each site's options. A pair is an option with a mark, and has a cell of `log_table`.
-
-    Returns each option's chance, each site's log evidence, and the weighted count of each cell.
-    """
+    """The posterior of each option and the log evidence of each site. A pair is an option with a mark."""
     cdef Py_ssize_t s, c, n
-    chances, evidences = np.array(log_prior), np.empty(site_weight.shape[0])
-    counts = np.zeros(log_table.shape[0])
-    cdef double[::1] chance = chances, evidence = evidences, count = counts
+    chances, evidences = np.array(log_prior), np.empty(site_options.shape[0] - 1)
+    cdef double[::1] chance = chances, evidence = evidences
     with nogil:
-        for s in range(site_weight.shape[0]):
+        for s in range(evidence.shape[0]):
             for c in range(site_options[s], site_options[s + 1]):
                 for n in range(option_pairs[c], option_pairs[c + 1]):
-                    chance[c] += log_table[cell[n]]
+                    chance[c] += log_pairs[n]
             evidence[s] = normalise(&chance[site_options[s]], site_options[s + 1] - site_options[s])
-            for c in range(site_options[s], site_options[s + 1]):
-                for n in range(option_pairs[c], option_pairs[c + 1]):
-                    count[cell[n]] += site_weight[s] * chance[c]
-    return chances, evidences, counts
+    return chances, evidences
 
 
 def average_marks(
     const int64_t[::1] site_marks,
     const int32_t[::1] marker,
+    const double[::1] share,
     const double[:, ::1] shape,
     const signed char[::1] known,
     const double[::1] site_weight,
@@ -166,8 +133,8 @@ def average_marks(
     """Move each `centre` that is not gold to its marks' weighted mean, then renew their `weight`.
 
     A coordinate's error, in the site's `unit`, follows Student's t with `tail` degrees of freedom and the
-    worker's `variance`. Returns each worker's squared errors, in the first `n_judged` coordinates, and their
-    degrees of freedom.
+    worker's `variance`. A mark counts as a `share` of one measurement. Returns each worker's squared errors,
+    in the first `n_judged` coordinates, and their degrees of freedom.
     """
     cdef Py_ssize_t s, n, k
     cdef double total, shift, error, leverage, noise
@@ -194,6 +161,6 @@ def average_marks(
                     noise = variance[marker[n]]
                     if k < n_judged:
                         squares[marker[n]] += site_weight[s] * weight[n, k] * noise * error * error
-                        freedom[marker[n]] += site_weight[s] * (1 - leverage)
-                    weight[n, k] = (tail + 1) / ((tail + leverage) * noise + error * error)
+                        freedom[marker[n]] += site_weight[s] * max(share[n] - leverage, 0)
+                    weight[n, k] = share[n] * (tail + 1) / ((tail + leverage) * noise + error * error)
     return tables[0], tables[1]

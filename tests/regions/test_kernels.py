@@ -75,32 +75,14 @@ def test_count_believed(rng, sites):
     np.testing.assert_array_equal(found, believed.sum(axis=1))
 
 
-def test_weigh_sites(rng, sites):
-    odds, nobody, chance = (
-        rng.normal(size=(n, 4)) for n in (len(sites.votes), sites.votes.n_tasks, len(sites))
-    )
-    chance[0, 0] = -np.inf
-    logits = chance + nobody[sites.task] + (sites.site == np.arange(len(sites))[:, None]) @ odds[sites.vote]
-    evidence = kernels.weigh_sites(sites.site_marks, sites.vote, odds, sites.task, nobody, chance)
-    np.testing.assert_allclose(chance, softmax(logits, axis=1))
-    assert evidence == pytest.approx(logsumexp(logits, axis=1).sum())
-
-
 def test_weigh_options(rng):
     site_options, option_pairs = np.array([0, 1, 4, 6]), np.array([0, 0, 3, 6, 9, 11, 13])
-    cell, table, prior, weight = (
-        rng.integers(5, size=13),
-        rng.normal(size=5),
-        rng.normal(size=6),
-        rng.random(3),
-    )
+    pairs, prior = rng.normal(size=13), rng.normal(size=6)
     option = np.repeat(np.arange(6), np.diff(option_pairs))
-    logits = np.split(prior + np.bincount(option, table[cell]), site_options[1:-1])
-    chance = np.concatenate([softmax(each) for each in logits])
-    counts = np.bincount(cell, (chance * np.repeat(weight, np.diff(site_options)))[option], 5)
-    found = kernels.weigh_options(site_options, option_pairs, cell, table, prior, weight)
-    for ours, twin in zip(found, (chance, [logsumexp(each) for each in logits], counts), strict=True):
-        np.testing.assert_allclose(ours, twin)
+    logits = np.split(prior + np.bincount(option, pairs), site_options[1:-1])
+    chance, evidence = kernels.weigh_options(site_options, option_pairs, pairs, prior)
+    np.testing.assert_allclose(chance, np.concatenate([softmax(each) for each in logits]))
+    np.testing.assert_allclose(evidence, [logsumexp(each) for each in logits])
 
 
 def test_average_marks(rng, sites):
@@ -112,11 +94,11 @@ def test_average_marks(rng, sites):
     unit = rng.uniform(10, 99, centre.shape)
     error = ((sites.shape - moved[sites.site]) / unit[sites.site]) ** 2
     leverage = weight / total[sites.site] * ~sites.gold[sites.site, None]
-    noise = variance[sites.worker, None]
+    noise, share = variance[sites.worker, None], rng.choice([0.5, 1], (len(sites.site), 1))
     squares = sites.by_worker(real[sites.site] * (weight * noise * error).sum(axis=1))
-    freedom = sites.by_worker(real[sites.site] * (1 - leverage).sum(axis=1))
-    marks = sites.site_marks, sites.worker, sites.shape
+    freedom = sites.by_worker(real[sites.site] * np.maximum(share - leverage, 0).sum(axis=1))
+    marks = sites.site_marks, sites.worker, share[:, 0], sites.shape
     found = kernels.average_marks(*marks, sites.known, real, unit, variance, 4, 4, centre, weight)
-    twins = squares, freedom, moved, 5 / ((4 + leverage) * noise + error)
+    twins = squares, freedom, moved, 5 * share / ((4 + leverage) * noise + error)
     for ours, twin in zip((*found, centre, weight), twins, strict=True):
         np.testing.assert_allclose(ours, twin)

@@ -82,6 +82,7 @@ def test_one_worker_is_believed_and_not_judged(kind):
     result = cp.aggregate(frame, kind)
     assert [set(label) for label in result.labels] == [set(label) for label in frame["label"]]
     assert result.workers[["precision", "recall"]].isna().all(axis=None)
+    assert 0.5 < result.fit.regions["confidence"].mean() < 0.8
 
 
 @both
@@ -112,6 +113,19 @@ def test_one_place_can_have_two_classes(kind):
     result = cp.aggregate(one_task(label, label[::-1], label[1:]), kind)
     assert result.labels["t"] == label
     assert list(result.regions["n_votes"]) == [2, 3]
+
+
+@both
+@pytest.mark.parametrize(("given", "kept"), [("ab ab ab c c", "ab"), ("ab bc ac", "abc")])
+def test_the_classes_that_most_stack_on_one_place_are_all_kept(kind, given, kept):
+    """On the other tasks, the first two workers often take class a for b."""
+    votes = given.split()
+    rows = [(0, w, [at(kind, 0, name) for name in names]) for w, names in enumerate(votes)]
+    rows += [
+        (t, w, [at(kind, 0, "b" if w < 2 or t % 2 else "a")]) for t in range(1, 60) for w in range(len(votes))
+    ]
+    label = cp.aggregate(pd.DataFrame(rows, columns=["task", "worker", "label"]), kind).labels[0]
+    assert set(label) >= {at(kind, 0, name) for name in kept}
 
 
 @both

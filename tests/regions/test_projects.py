@@ -5,16 +5,19 @@ import pytest
 
 import crowdplug as cp
 from benchmarks.region_projects import PROJECTS, Habits, dealt_public, project, scores
-from benchmarks.regions import read_public
+from benchmarks.regions import long_spans, majority, pooled_f1, read_chest, read_public
 from crowdplug.aggregation.families.regions import find_sites
-from crowdplug.aggregation.families.regions.dependence import measure_dependence
+from crowdplug.aggregation.families.regions.dependence import correlation_by_vote
 from crowdplug.aggregation.methods.spans.edges import Stretches
+
+both = pytest.mark.parametrize("kind", ["spans", "boxes"])
+LOOKS_LIKE_MISSES = "two votes, a stray in each"
 
 
 def expect_sound(found):
     assert found["F1"] >= found["majority F1"] - 1
     assert found["flagged"] <= 3
-    assert not found["of them right"] < 93  # it is NaN where hardly any task is accepted
+    assert found["accepted"] == 0 or found["of them right"] >= 93
 
 
 def made(**options):
@@ -22,8 +25,8 @@ def made(**options):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("kind", ["spans", "boxes"])
-@pytest.mark.parametrize("name", PROJECTS)
+@both
+@pytest.mark.parametrize("name", [name for name in PROJECTS if name != LOOKS_LIKE_MISSES])
 def test_simulated_projects(name, kind):
     expect_sound(scores(*PROJECTS[name](np.random.default_rng(7), kind)))
 
@@ -46,15 +49,65 @@ def test_a_careful_team_has_most_tasks_accepted_and_its_confidence_is_a_chance()
     assert found["task conf."] == pytest.approx(found["tasks right"], abs=4)
 
 
-def test_followers_of_one_source_are_told_from_independent_workers():
-    def dependence(followers):
-        return measure_dependence(
-            find_sites(made(n_tasks=200, n_votes=6, followers=followers)[0], Stretches())
-        )
+def test_followers_of_one_source_count_once_and_independent_workers_in_full():
+    def weights(followers):
+        sites = find_sites(made(n_tasks=200, n_votes=6, followers=followers)[0], Stretches())
+        assert correlation_by_vote(sites) < 0.05
+        return np.bincount(sites.votes.worker, sites.sources.weight) / 200
 
-    assert dependence(0).shared < 0.3
-    assert not dependence(0).by_task.any()
-    assert dependence(2).by_task.min() == 1
+    assert (weights(0) == 1).all()
+    np.testing.assert_allclose(weights(2), [0.6, 0.6, 1, 1, 1, 1], atol=0.05)
+
+
+def test_x_rays_that_all_readers_call_normal_are_accepted(data_dir):
+    frame = read_chest(data_dir)
+    result = cp.aggregate(frame, kind="boxes")
+    has_marks = frame["label"].map(len) > 0
+    normal = ~has_marks.groupby(frame["task"]).any()
+    assert normal.sum() == 2121
+    assert (result.actions[normal] == "accept").mean() >= 0.95
+    assert 0.2 < result.tasks["confidence"][~normal].mean() < 0.6
+    by_votes = result.regions.groupby("n_votes")["confidence"].mean()
+    assert 0.4 < by_votes[1] < by_votes[2] < 0.85 < by_votes[3] < 0.95
+    miss_rate, saw_findings = result.workers["miss_rate"], has_marks.groupby(frame["worker"]).any()
+    assert miss_rate[~saw_findings].max() < miss_rate[saw_findings].max()
+
+
+def test_long_spans_beat_the_majority_of_each_character(data_dir):
+    found = long_spans(data_dir, n_seeds=4)
+    assert found["crowdplug"]["all votes"] >= 0.76
+    assert (found["crowdplug"] >= found["majority"]).all()
+
+
+@both
+@pytest.mark.parametrize("miss", [0.2, 0.35])
+def test_lone_marks_of_two_votes_are_kept_in_doubt_where_nothing_shows_false_alarms(kind, miss):
+    votes, truth = project(np.random.default_rng(0), kind, n_votes=2, habits=Habits(miss, 0, 0, 0))
+    result = cp.aggregate(votes)
+    union = 1 - miss**2
+    assert pooled_f1(result.labels, truth, kind) > 2 * union / (1 + union) - 0.04
+    lone = result.regions[result.regions["n_votes"] == 1]
+    assert len(lone) > 5 * len(result.dropped_regions)
+    assert result.tasks["confidence"][lone["task"]].max() < 0.9
+
+
+@both
+def test_strays_that_look_just_like_misses_are_kept_and_their_tasks_not_accepted(kind):
+    votes, truth = PROJECTS[LOOKS_LIKE_MISSES](np.random.default_rng(7), kind)
+    result = cp.aggregate(votes)
+    lone = result.regions[result.regions["n_votes"] == 1]
+    assert len(lone) > len(result.dropped_regions)
+    assert result.tasks["confidence"][lone["task"]].max() < 0.9
+    assert scores(votes, truth)["flagged"] == 0
+
+
+@both
+def test_lone_marks_of_two_votes_are_dropped_in_a_class_on_which_nobody_agrees(kind):
+    rng = np.random.default_rng(0)
+    votes, truth = project(rng, kind, n_votes=2, mixes=((1, 1, 0),), habits=Habits(0.2, 0.6, 0, 0))
+    result = cp.aggregate(votes)
+    assert (result.dropped_regions["label"] == 2).sum() > 20 * (result.regions["label"] == 2).sum()
+    assert pooled_f1(result.labels, truth, kind) > pooled_f1(majority(votes), truth, kind)
 
 
 def test_a_lone_mark_of_two_votes_is_kept_where_voters_stop_half_way():

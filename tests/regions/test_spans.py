@@ -102,3 +102,10 @@ def test_texts_may_cover_only_some_tasks():
 def test_texts_that_do_not_fit_are_refused(text, message):
     with pytest.raises(InputError, match=message):
         cp.aggregate(one_task([(2, 4, "a")]), "spans", texts={"t": text})
+
+
+def test_edges_on_which_no_two_agree_fall_in_the_middle():
+    spans = [(10, 90), (18, 120), (20, 95), (24, 100), (45, 104)]
+    assert cp.aggregate(one_task(*[[(*span, "a")] for span in spans]), "spans").labels["t"] == [
+        (20, 100, "a")
+    ]

@@ -16,20 +16,13 @@ def assign(mark: Counts, near: Counts, vote: Counts, n_sites: int) -> Counts: ..
 def count_believed(
     task_votes: Counts, voter: Codes, task_sites: Counts, chance: Floats, weight: Floats
 ) -> Counts: ...
-def weigh_sites(
-    site_marks: Counts, vote: Counts, log_odds: Floats, task: Codes, log_nobody: Floats, chance: Floats
-) -> float: ...
 def weigh_options(
-    site_options: Counts,
-    option_pairs: Counts,
-    cell: Counts,
-    log_table: Floats,
-    log_prior: Floats,
-    site_weight: Floats,
-) -> tuple[Floats, Floats, Floats]: ...
+    site_options: Counts, option_pairs: Counts, log_pairs: Floats, log_prior: Floats
+) -> tuple[Floats, Floats]: ...
 def average_marks(
     site_marks: Counts,
     marker: Codes,
+    share: Floats,
     shape: Floats,
     known: NDArray[np.int8],
     site_weight: Floats,

@@ -28,8 +28,8 @@ class Rectangles(Turnable):
 
     def aligned(self, shapes: Shapes, site: Counts) -> Shapes:
         """An upright box does not say what the aspect is, so it takes that of its site's turned ones."""
-        if shapes.shape[1] > self.ANGLE:
-            aspect, turned = np.zeros(site.max(initial=0) + 1), shapes[:, self.ANGLE] != 0
+        if shapes.shape[1] > self.angle:
+            aspect, turned = np.zeros(site.max(initial=0) + 1), shapes[:, self.angle] != 0
             np.maximum.at(aspect, site[turned], shapes[turned, -1])
             shapes = np.column_stack([shapes[:, :-1], np.where(aspect, aspect, 1)[site]])
         return super().aligned(shapes, site)

@@ -8,7 +8,7 @@ import numpy as np
 from ...._core.arrays import Counts, Floats, Mask
 from ...._core.regions import average_marks
 from ....kinds.regions import Shapes
-from .choices import WORKER_PRIOR
+from ...workers.pooling import pooled
 from .geometry import Geometry, Overlapping
 from .places import Placed
 from .sites import Sites
@@ -52,8 +52,12 @@ class Measured(Geometry):
 class Turnable(Overlapping, Measured):
     """Four measurements and then, unless all are upright, an angle. A quarter turn swaps a shape's sides."""
 
-    ANGLE: ClassVar[int] = 4
     ANGLE_UNIT: ClassVar[float] = 60.0
+
+    @property
+    def angle(self) -> int:
+        """The column of the angle."""
+        return len(self.kind.coordinates)
 
     @abstractmethod
     def turned_least(self, shapes: Shapes, near: Floats) -> Shapes:
@@ -61,29 +65,29 @@ class Turnable(Overlapping, Measured):
 
     def n_judged(self, shapes: Shapes) -> int:
         """Everybody gets an upright shape's angle right, so angles say little of a worker."""
-        return self.ANGLE
+        return self.angle
 
     def aligned(self, shapes: Shapes, site: Counts) -> Shapes:
         """Angles go near their site's mean, or to 0 if most of its marks are upright."""
-        if shapes.shape[1] == self.ANGLE:
+        if shapes.shape[1] == self.angle:
             return shapes
-        angle = shapes[:, self.ANGLE]
+        angle = shapes[:, self.angle]
         sine, cosine = (np.bincount(site, part(np.radians(4 * angle))) for part in (np.sin, np.cos))
         upright = np.bincount(site, np.where(angle == 0, 1, -1)) > 0
         shapes = self.turned_least(
             shapes, np.where(upright, 0, np.degrees(np.arctan2(sine, cosine)) / 4)[site]
         )
-        shapes[upright[site], self.ANGLE] = 0
+        shapes[upright[site], self.angle] = 0
         return shapes
 
     def moved(self, before: Shapes, after: Shapes) -> Floats:
         """Overlaps of turned shapes are too slow to ask for in every round."""
-        if before.shape[1] == self.ANGLE:
+        if before.shape[1] == self.angle:
             return super().moved(before, after)
         return np.minimum(np.abs(after - before) / np.maximum(self.units(before), 1e-300), 0.25).sum(axis=1)
 
     def mended(self, shapes: Shapes) -> Shapes:
-        if shapes.shape[1] == self.ANGLE:
+        if shapes.shape[1] == self.angle:
             return shapes
         return self.kind.shapes([(*place, None) for place in map(self.kind.read_place, shapes.tolist())])
 
@@ -92,20 +96,26 @@ class Turnable(Overlapping, Measured):
 
 
 class Averages:
-    """The mean of a site's marks, weighted by each worker's precision, with wild coordinates discounted."""
+    """The mean of a site's marks, weighted by each worker's precision, with wild coordinates discounted.
+
+        (mark - centre) / unit  ~  Student's t with TAIL degrees of freedom and the worker's variance
+
+    Reweighted least squares fit it (Lange, Little and Taylor 1989). Workers' variances are `pooled`.
+    """
 
     def __init__(self, sites: Sites, geometry: Measured) -> None:
         self.sites, self.geometry = sites, geometry
         self.marks, self.centre = geometry.aligned(sites.shape, sites.site), sites.centre.copy()
         self.n_judged = geometry.n_judged(sites.shape)
-        self.variance = self.measured = np.full(sites.votes.n_workers, geometry.typical_error**2)
-        self.weight = np.full_like(sites.shape, 1 / geometry.typical_error**2)
+        self.variance = np.full(sites.votes.n_workers, geometry.typical_error**2)
+        self.weight = np.outer(sites.weight, np.full(sites.shape.shape[1], geometry.typical_error**-2))
 
-    def step(self, real: Floats, distrust: Floats) -> float:
+    def step(self, real: Floats) -> float:
         sites, geometry, before = self.sites, self.geometry, self.centre.copy()
         squares, freedom = average_marks(
             sites.site_marks,
             sites.worker,
+            sites.weight,
             self.marks,
             sites.known,
             real,
@@ -116,18 +126,15 @@ class Averages:
             self.centre,
             self.weight,
         )
-        prior = WORKER_PRIOR * self.n_judged
-        crowd = (squares.sum() + prior * geometry.typical_error**2) / (freedom.sum() + prior)
-        own = (squares + prior * crowd) / (freedom + prior)
-        self.measured, self.variance = own, (1 - distrust) * own + distrust * crowd
+        n_judged, prior = self.n_judged, geometry.typical_error**2
+        self.variance = pooled(squares / n_judged, freedom / n_judged, prior).by_worker
         return float((real * geometry.moved(before, self.centre)).mean())
 
     def decide(self, real: Floats) -> Placed:
         return Placed.at(self.geometry.mended(self.centre), self.sites, real, self.agrees_with_others())
 
     def worker_errors(self) -> Floats:
-        """As measured, also where that is not trusted enough to weigh the marks."""
-        return np.sqrt(self.measured)
+        return np.sqrt(self.variance)
 
     def agrees_with_others(self) -> Mask:
         sites = self.sites
@@ -142,5 +149,5 @@ class Averages:
         centre = self.centre[sites.site]
         return self.geometry.same(sites.shape, centre + share * (centre - self.marks))
 
-    def ruled_out(self, shapes: Shapes, kept: Mask, confidence: Floats) -> Floats:
-        return np.zeros(len(kept))
+    def rivals(self, shapes: Shapes, kept: Mask, support: Floats) -> Counts:
+        return np.full(len(kept), -1)

@@ -12,8 +12,8 @@ from ...._core.arrays import Counts, Floats, Mask
 from ...._core.groups import starts_of
 from ....kinds.neighbours import ring
 from ....kinds.regions import Shapes
+from ...workers.pooling import pooled
 from .averages import TAIL
-from .choices import WORKER_PRIOR
 from .geometry import Overlapping
 from .places import Placed
 from .sites import Sites
@@ -22,10 +22,6 @@ Shape = TypeVar("Shape")
 
 PARTNERS = 2
 """Each mark is held against this many others of its site on either side, so five marks have all pairs."""
-WILD = 4.0
-"""A gap counts as at most this many times the square that was expected."""
-OWN_FIT = 0.5
-"""How far a mark's weight goes by its own gap to the others, and not by its worker's record."""
 
 
 class Blended(Overlapping, Generic[Shape]):
@@ -71,12 +67,14 @@ class Blends(Generic[Shape]):
 
     The gap between two marks is what they lack of a full overlap, and its square is taken to be the sum of
     their workers' variances. Nobody is judged by a blend that they helped to make, which would reward itself.
+    Large gaps are discounted as under Student's t, like those of `Averages`.
     """
 
     def __init__(self, sites: Sites, geometry: Blended[Shape]) -> None:
         self.sites, self.geometry = sites, geometry
         i, j = ring(sites.site_marks, PARTNERS)
         free, on_gold = ~sites.gold[sites.site[i]], np.flatnonzero(sites.gold[sites.site])
+        free &= np.maximum(sites.weight[i], sites.weight[j]) == 1  # copies agree without being precise
         i, j = i[free], j[free]
         between = geometry.overlaps(sites.shape[i], sites.shape[j])
         with_gold = geometry.overlaps(sites.shape[on_gold], sites.centre[sites.site[on_gold]])
@@ -87,22 +85,21 @@ class Blends(Generic[Shape]):
         # Gold is one more worker, the last, whose variance is 0.
         self.partner = np.concatenate([sites.worker[j], sites.worker[i], np.full(len(on_gold), -1)])
         self.n_partners = np.bincount(self.mark, minlength=len(sites.site))
-        self.variance = self.measured = np.full(sites.votes.n_workers, geometry.typical_error**2)
+        self.variance = np.full(sites.votes.n_workers, geometry.typical_error**2)
 
     def _shares(self) -> Floats:
         """By pair, the share of its gap that is put down to the mark."""
         own = self.variance[self.sites.worker[self.mark]]
         return own / (own + np.append(self.variance, 0)[self.partner])
 
-    def step(self, real: Floats, distrust: Floats) -> float:
+    def step(self, real: Floats) -> float:
         sites, before = self.sites, self.variance
         worker, share = sites.worker[self.mark], self._shares()
         weight = share * (real[sites.site] / np.maximum(self.n_partners, 1))[self.mark]
-        square = np.minimum(share * (1 - self.overlap) ** 2, WILD * before[worker])
+        square = share * (1 - self.overlap) ** 2
+        square *= (TAIL + 1) / (TAIL + square / before[worker])
         squares, count = (np.bincount(worker, x, len(before)) for x in (weight * square, weight))
-        crowd = (squares.sum() + self.geometry.typical_error**2) / (count.sum() + 1)
-        own = (squares + WORKER_PRIOR / 4 * crowd) / (count + WORKER_PRIOR / 4)
-        self.measured, self.variance = own, (1 - distrust) * own + distrust * crowd
+        self.variance = pooled(squares, count, self.geometry.typical_error**2).by_worker
         return float(np.abs(np.sqrt(self.variance) - np.sqrt(before)).mean())
 
     def decide(self, real: Floats) -> Placed:
@@ -110,7 +107,7 @@ class Blends(Generic[Shape]):
         sites, shapes, usual = self.sites, self.sites.centre.copy(), self.variance[self.sites.worker]
         own = np.where(self.n_partners, 1, usual)
         np.minimum.at(own, self.mark, self._shares() * (1 - self.overlap) ** 2)
-        precision = 1 / (usual + OWN_FIT * (own - usual))
+        precision = sites.weight * (TAIL + 1) / (TAIL * usual + own)
         room = (1 - self.geometry.kind.same_overlap) * np.sqrt(np.bincount(sites.site, precision, len(sites)))
         chance = 2 * np.asarray(scipy.special.stdtr(TAIL, room), np.float64) - 1
         # Weights move in steps, so that a new vote elsewhere seldom changes a region.
@@ -127,15 +124,14 @@ class Blends(Generic[Shape]):
         return Placed.at(shapes, sites, real, self.agrees_with_others())._replace(chance=chance)
 
     def worker_errors(self) -> Floats:
-        """As measured, also where that is not trusted enough to weigh the marks."""
-        return np.sqrt(self.measured)
+        return np.sqrt(self.variance)
 
     def agrees_with_others(self) -> Mask:
         same = self.overlap >= self.geometry.kind.same_overlap
         return 2 * np.bincount(self.mark, same, len(self.n_partners)) >= self.n_partners
 
-    def ruled_out(self, shapes: Shapes, kept: Mask, confidence: Floats) -> Floats:
-        return np.zeros(len(kept))
+    def rivals(self, shapes: Shapes, kept: Mask, support: Floats) -> Counts:
+        return np.full(len(kept), -1)
 
 
 def column(shapes: Iterable[object]) -> Shapes:
@@ -151,7 +147,7 @@ def steady_mean(values: Floats, weights: Floats) -> Floats:
     for _ in range(4):
         squares = weights * ((values - mean) ** 2).sum(axis=2)
         steady = weights / (
-            1 + squares / (WILD * np.median(squares[weights > 0]) + 1e-12 * squares.max() + 1e-100)
+            1 + squares / (TAIL * np.median(squares[weights > 0]) + 1e-12 * squares.max() + 1e-100)
         )
         mean += np.einsum("mp,mpc->pc", steady, values - mean) / steady.sum(axis=0)[:, None]
     return mean

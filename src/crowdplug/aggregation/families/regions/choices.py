@@ -1,19 +1,20 @@
-"""Choosing a site's class, or its edges, among those that its marks give."""
+"""Choosing a site's class, or an edge of a span, among those that its marks give."""
 
 import numpy as np
-import scipy
+import pandas as pd
 
 from ...._core.arrays import Codes, Counts, Floats, Mask
 from ...._core.groups import starts_of
 from ...._core.regions import weigh_options
+from ...workers.pooling import PRIOR_TRIALS, pooled
+from .dependence import PRIOR_ERROR
 from .sites import Sites
 
 MOST_OPTIONS = 16
+"""A limit on the work for a site that thousands marked."""
 TIE = 1e-9
-TYPICAL_SLIPS = 0.2
-MIX_PRIORS = 2.0, 200.0
-WORKER_PRIOR = 5.0
-"""How many regions' worth of the crowd's rates each worker starts with."""
+CLASS_PRIOR_STRENGTH = 100.0
+"""Pseudo-counts of the crowd's class shares in those of a part. It is high, as a task's classes are alike."""
 
 
 class Options:
@@ -38,13 +39,20 @@ class Options:
         shift = sites.site_marks[self.site] - self.option_pairs[:-1]
         self.pair_mark = np.arange(len(self.pair_option)) + shift[self.pair_option]
         self.pair_agrees = given[self.pair_mark] == self.value[self.pair_option]
+        self.pair_weight = sites.weight[self.pair_mark]
+        self.contested = np.diff(self.site_options)[self.site] > 1
 
 
 class Choice:
-    """Each worker's chance of giving each answer, by what is true.
+    """The confusion model of Dawid and Skene (1979), with each worker's rows shrunk towards the crowd's.
 
-    The table has only the cells that some pair needs, so it stays small for hundreds of classes. A worker's
-    row leans on their own rate of slips, spread over the wrong answers as the crowd spreads its slips.
+        P(option o | marks)  ∝  prior[o] * product over marks of C[worker, truth of o, answer] ** weight
+        C[w, t, a]           =  (count[w, t, a] + s * M[w, t, a]) / (count[w, t] + s)
+
+    The prior mean M is 1 - e[w] for the right answer, where e is the worker's pooled error rate. The wrong
+    answers share e[w] as they do in the whole crowd. The strength s is that of `pooled`. Where marks differ,
+    each is left out of the counts that weigh it, or a guess would confirm itself. Only the cells that some
+    pair needs are held, so the table stays small for hundreds of classes.
 
     Parameters
     ----------
@@ -55,39 +63,37 @@ class Choice:
     def __init__(self, sites: Sites, options: Options, truth: Counts, answer: Counts, n_answers: int) -> None:
         self.sites, self.options, self.n_answers = sites, options, n_answers
         row = sites.worker[options.pair_mark].astype(np.int64) * n_answers + truth
-        cells, first, self._cell = np.unique(row * n_answers + answer, return_index=True, return_inverse=True)
-        self._wrong = ~options.pair_agrees[first]
+        self._cell, cells = pd.factorize(row * n_answers + answer)
+        self._wrong = np.bincount(self._cell, ~options.pair_agrees) > 0
         self._worker, self._truth = np.divmod(cells // n_answers, n_answers)
-        self._row = np.unique(cells // n_answers, return_inverse=True)[1]
-        self._slip = np.unique(cells % n_answers**2, return_inverse=True)[1]
-        self._counts = np.zeros(len(cells))
+        self._row, self._slip = pd.factorize(cells // n_answers)[0], pd.factorize(cells % n_answers**2)[0]
+        self._found = np.zeros(len(row))
+        # Only where there is a choice need the pairs be weighed anew in each round.
+        self._open = np.flatnonzero(options.contested[options.pair_option])
+        mark, cell = options.pair_mark[self._open] * len(cells), self._cell[self._open]
+        self._own_cell, self._own_row = pd.factorize(mark + cell)[0], pd.factorize(mark + self._row[cell])[0]
 
-    def step(self, real: Floats, distrust: Floats, log_prior: Floats) -> None:
+    def step(self, real: Floats, log_prior: Floats) -> None:
         """Estimate the table from the last counts, then weigh the options by it."""
-        counts, slips, n_workers = self._counts, self._counts * self._wrong, self.sites.votes.n_workers
-        crowd = (slips.sum() + WORKER_PRIOR * TYPICAL_SLIPS) / (counts.sum() + WORKER_PRIOR)
-        self.slip_rate = (np.bincount(self._worker, slips, n_workers) + WORKER_PRIOR * crowd) / (
-            np.bincount(self._worker, counts, n_workers) + WORKER_PRIOR
+        options, n_workers = self.options, self.sites.votes.n_workers
+        counts = np.bincount(self._cell, self._found).astype(np.float64)
+        slips = counts * self._wrong
+        wrong, made = (np.bincount(self._worker, each, n_workers) for each in (slips, counts))
+        self.slip_rate, self.crowd_slip_rate = pooled(wrong, made, PRIOR_ERROR)
+        evenly, rate = 1 / max(self.n_answers - 1, 1), self.slip_rate[self._worker]
+        spread = shrunk(_totals(self._slip, slips), _totals(self._truth, slips), evenly)
+        mean, in_row = np.where(self._wrong, rate * spread, 1 - rate), _totals(self._row, counts)
+
+        log_pairs = np.log(shrunk(counts, in_row, mean))[self._cell]
+        cell, own = self._cell[self._open], self._found[self._open]
+        others = np.maximum(counts[cell] - _totals(self._own_cell, own), 0)
+        log_pairs[self._open] = np.log(shrunk(others, in_row[cell] - _totals(self._own_row, own), mean[cell]))
+        self._log_pairs, self._log_prior = options.pair_weight * log_pairs, log_prior
+        self.chance, self.evidence = weigh_options(
+            options.site_options, options.option_pairs, self._log_pairs, log_prior
         )
-        spread = (_totals(self._slip, slips) + WORKER_PRIOR / max(self.n_answers - 1, 1)) / (
-            _totals(self._truth, slips) + WORKER_PRIOR
-        )
-        rate = self.slip_rate[self._worker]
-        usual = np.where(self._wrong, rate * spread, 1 - rate)
-        table = (counts + WORKER_PRIOR * usual) / (_totals(self._row, counts) + WORKER_PRIOR)
-        plain = np.where(self._wrong, crowd / max(self.n_answers - 1, 1), 1 - crowd)
-        table += distrust[self._worker] * (plain - table)
-        self.crowd_slip_rate = float(crowd)
-        self._log_table, self._log_prior = np.log(table), log_prior
-        options = self.options
-        self.chance, self.evidence, self._counts = weigh_options(
-            options.site_options,
-            options.option_pairs,
-            self._cell,
-            self._log_table,
-            log_prior,
-            real * self.sites.witnessed,
-        )
+        found = self.chance * (real * self.sites.witnessed)[options.site]
+        self._found = options.pair_weight * found[options.pair_option]
 
     def decide(self, unlisted: Floats, n_slips: int) -> tuple[Counts, Floats, Mask]:
         """Each site's best value, its chance, and whether it is tied, in which case the lowest is taken.
@@ -99,34 +105,28 @@ class Choice:
         top = np.maximum.reduceat(self.chance, starts)
         near = self.chance >= top[options.site] - TIE
         first = np.flatnonzero(near)[starts_of(np.bincount(options.site[near]))[:-1]]
-        all_slip = np.bincount(sites.site, np.log(self.slip_rate / max(n_slips, 1))[sites.worker], len(sites))
+        slips = sites.weight * np.log(self.slip_rate / max(n_slips, 1))[sites.worker]
+        all_slip = np.bincount(sites.site, slips, len(sites))
         rest = unlisted * ~sites.gold * np.exp(np.minimum(all_slip - self.evidence, 100))
         return options.value[first], top / (1 + rest), np.bincount(options.site[near]) > 1
 
     def agrees_with_others(self) -> Mask:
         """Whether each mark gives what the site's other marks, or gold, make likeliest."""
-        sites, options = self.sites, self.options
-        own = self._log_table[self._cell]
-        score = (self._log_prior + np.bincount(options.pair_option, own, len(options.site)))[
-            options.pair_option
-        ]
-        only_own = (
-            options.pair_agrees & ((options.count == 1) & ~sites.gold[options.site])[options.pair_option]
-        )
-        score = np.where(only_own, -np.inf, score - own)
+        sites, options, own = self.sites, self.options, self._log_pairs
+        total = self._log_prior + np.bincount(options.pair_option, own, len(options.site))
+        alone = (options.count == 1) & ~sites.gold[options.site]
+        only_own = options.pair_agrees & alone[options.pair_option]
+        score = np.where(only_own, -np.inf, total[options.pair_option] - own)
         best = np.full(len(sites.site), -np.inf)
         np.maximum.at(best, options.pair_mark, score)
-        agrees = np.zeros(len(sites.site), bool)
-        agrees[
-            options.pair_mark[options.pair_agrees & ~only_own & (score >= best[options.pair_mark] - TIE)]
-        ] = True
-        return agrees
+        wins = options.pair_agrees & ~only_own & (score >= best[options.pair_mark] - TIE)
+        return np.bincount(options.pair_mark, wins, len(best)) > 0
 
 
 class Classes:
     """Each site's class, by each worker's confusions.
 
-    Teams may be given different material, so a site's prior is the mix of classes that its markers meet.
+    Teams may be given different material, so a site's prior is the class shares that its markers meet.
     """
 
     def __init__(self, sites: Sites) -> None:
@@ -135,18 +135,19 @@ class Classes:
         self.options = options = Options(sites, given, sites.label.astype(np.int64))
         truth, self._worker = options.value[options.pair_option], sites.worker[options.pair_mark]
         self.choice = Choice(sites, options, truth, given[options.pair_mark], self.n_classes)
-        self._cell = np.unique(self._worker * np.int64(self.n_classes) + truth, return_inverse=True)[1]
-        self._mix_prior = _mix_prior(sites)
+        self._cell = pd.factorize(self._worker * np.int64(self.n_classes) + truth)[0]
         self._prior = np.full(len(options.site), 1 / self.n_classes)
 
-    def step(self, real: Floats, distrust: Floats) -> None:
+    def step(self, real: Floats) -> None:
         options = self.options
-        self.choice.step(real, distrust, np.log(self._prior))
+        self.choice.step(real, np.log(self._prior))
         found = self.choice.chance * real[options.site]
-        counts = np.bincount(options.value, found, self.n_classes) + WORKER_PRIOR
+        counts = np.bincount(options.value, found, self.n_classes) + PRIOR_TRIALS
         crowd, own = (counts / counts.sum())[options.value], found[options.pair_option]
-        met = _totals(self._cell, own) - own + self._mix_prior * crowd[options.pair_option]
-        met /= _totals(self._worker, own) - real[options.site[options.pair_option]] + self._mix_prior
+        elsewhere = _totals(self._worker, own) - real[options.site[options.pair_option]]
+        met = shrunk(
+            _totals(self._cell, own) - own, elsewhere, crowd[options.pair_option], CLASS_PRIOR_STRENGTH
+        )
         size = self.sites.size[options.site]
         self._prior = np.where(
             size, np.bincount(options.pair_option, met, len(size)) / np.maximum(size, 1), crowd
@@ -157,21 +158,9 @@ class Classes:
         return self.choice.decide(unlisted, self.n_classes - 1)
 
 
-def _mix_prior(sites: Sites) -> float:
-    """How many regions' worth of the crowd's mix of classes each worker starts with.
-
-    It is small if the regions that workers meet differ as much as those of topic teams. It grows fast as they
-    differ less, since the regions of one task are alike and so make random shares look different too.
-    """
-    met = sites.marks.T @ scipy.sparse.csr_array((np.ones(len(sites)), (np.arange(len(sites)), sites.label)))
-    by_worker, by_class = met.sum(axis=1), met.sum(axis=0)
-    worker, label = met.nonzero()
-    total, n_workers, n_classes = by_worker.sum(), np.count_nonzero(by_worker), np.count_nonzero(by_class)
-    if n_classes < 2 or n_workers < 2:
-        return MIX_PRIORS[1]
-    chi_square = total * ((met[worker, label] ** 2 / (by_worker[worker] * by_class[label])).sum() - 1)
-    unlike = (chi_square / (n_classes - 1) - (n_workers - 1)) / total
-    return float(np.clip(1 / (3 * max(unlike, 1e-3) ** 2), *MIX_PRIORS))
+def shrunk(counts: Floats, totals: Floats, prior: Floats | float, strength: float = PRIOR_TRIALS) -> Floats:
+    """The posterior mean of a share under a Dirichlet prior."""
+    return (counts + strength * prior) / (totals + strength)
 
 
 def _totals(group: Counts | Codes, values: Floats) -> Floats:

@@ -15,13 +15,10 @@ class Geometry(ABC):
 
     Attributes
     ----------
-    freehand
-        Whether shapes are drawn by hand, so that two equal ones must be copies.
     sampled_votes
         On a task with more votes, seeds are first sought among as many marks as this many votes make.
     """
 
-    freehand: ClassVar[bool] = True
     sampled_votes: ClassVar[int] = 32
 
     @abstractmethod

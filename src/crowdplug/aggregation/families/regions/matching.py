@@ -46,15 +46,18 @@ def find_sites(votes: Votes, geometry: Geometry) -> Sites:
     )
     order = np.lexsort((marks.label, *marks.shape.T[::-1], marks.task))
     marks, vote = marks.take(order), vote[order]
-    is_gold = vote >= len(votes)
+    is_gold, stacked = vote >= len(votes), _stacked(geometry, marks, vote)
 
     # A site is named after the mark that seeded it and the pass in which it did.
-    name = PASSES * _seeds(votes, geometry, marks, vote)
+    name = PASSES * _seeds(votes, geometry, marks, vote, stacked)
     voted = np.flatnonzero(~is_gold)
     for number in range(1, PASSES):
         seeds, site, centres = _centres(geometry, marks, name, is_gold)
         size = np.where(is_gold[seeds], votes.per_task[centres.task] + 1.0, np.bincount(site))
         mark, near, similarity = similar_pairs(geometry, marks.take(voted), centres)
+        is_stack = stacked[voted][mark] | (np.bincount(site, stacked) > 0)[near]
+        allowed = ~is_stack | (marks.label[voted][mark] == centres.label[near])
+        mark, near, similarity = mark[allowed], near[allowed], similarity[allowed]
         best_first = np.lexsort((near, mark, -size[near] * similarity**3, vote[voted][mark]))
         chosen = assign(mark[best_first], near[best_first], vote[voted], len(seeds))
         name[voted] = np.where(chosen < 0, PASSES * voted + number, np.unique(name)[chosen])
@@ -79,7 +82,17 @@ def similar_pairs(geometry: Geometry, first: Marks, second: Marks) -> tuple[Coun
     return i, j, similarity[found] * np.where(first.label[i] == second.label[j], 1, OTHER_CLASS)
 
 
-def _seeds(votes: Votes, geometry: Geometry, marks: Marks, vote: Counts) -> Counts:
+def _stacked(geometry: Geometry, marks: Marks, vote: Counts) -> Mask:
+    """Whether a mark's vote gives its place another class too. Such a mark matches only its own class."""
+    extents = geometry.extents(marks.shape)
+    i, j = touching(vote, extents, vote, extents)
+    unlike = marks.label[i] < marks.label[j]
+    i, j = i[unlike], j[unlike]
+    same = geometry.same(marks.shape[i], marks.shape[j])
+    return np.bincount(np.append(i[same], j[same]), minlength=len(vote)) > 0
+
+
+def _seeds(votes: Votes, geometry: Geometry, marks: Marks, vote: Counts, stacked: Mask) -> Counts:
     """The mark that each mark gathers around. Those that a sample leaves over get a denser sample."""
     seed = np.full(len(vote), -1, np.int64)
     is_gold = vote >= len(votes)
@@ -90,7 +103,9 @@ def _seeds(votes: Votes, geometry: Geometry, marks: Marks, vote: Counts) -> Coun
             is_gold[free] | ((np.arange(len(free)) - np.searchsorted(task, task)) % step[task] == 0)
         ]
         i, j, similarity = similar_pairs(geometry, marks.take(sample), marks.take(free))
-        order = np.argsort(i * len(free) + j)
+        a, b = sample[i], free[j]
+        order = np.flatnonzero(~(stacked[a] | stacked[b]) | (marks.label[a] == marks.label[b]))
+        order = order[np.argsort((i * len(free) + j)[order])]
         i, j, similarity = i[order], j[order], similarity[order]
         typical_first = np.lexsort((-np.bincount(i, similarity**2, len(sample)), ~is_gold[sample]))
         pairs = starts_of(np.bincount(i, minlength=len(sample)))

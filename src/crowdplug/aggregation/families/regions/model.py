@@ -19,15 +19,11 @@ from ...engine.fit import Fit
 from ...engine.loop import Iterative, Round
 from ...engine.runtime import Runtime
 from .choices import TIE, Classes
-from .dependence import SHARED_SLIPS, measure_dependence
 from .places import Places
 from .presence import Presence
 from .sites import Sites
 
 Table = dict[str, NDArray[np.generic]]
-
-IN_DOUBT = 0.6
-"""A kept region must be wholly right with this share of the threshold."""
 
 
 def min_overlap(default: float) -> float:
@@ -38,6 +34,15 @@ def min_overlap(default: float) -> float:
 
 class RegionMethod(Iterative):
     """A subclass supplies a geometry, and a model of where its regions lie.
+
+    Marks are matched into sites. `Presence` gives the chance that a site is a real region, `Classes` its
+    class and `Places` its place, and the three are fitted in turn. They take voters to be independent. Real
+    ones also err all together, which leaves no trace. Confidence allows for that on a share s of the tasks,
+    at the crowd's own rates of misses, and of wrong classes or places (e). For a task that keeps k regions:
+
+        P(a region is right)  =  P(real) * P(class) * P(place) * (1 - s * e)
+        P(a task is right)    =  product over its sites of P(the decision is right)
+                                 * ((1 - s) * P(none missed apart) + s * (1 - e) ** k * P(nor together))
 
     Attributes
     ----------
@@ -62,13 +67,12 @@ class RegionMethod(Iterative):
             yield Round(0, 0, partial(self._nothing_marked, votes))
             return
         sites, places = self.match(votes)
-        dependence = measure_dependence(sites)
-        presence, classes = Presence(sites, dependence), Classes(sites)
+        presence, classes = Presence(sites), Classes(sites)
         before = np.zeros(len(sites) + len(classes.options.site))
         while True:
             real = presence.real
-            moved = places.step(real, dependence.by_worker)
-            classes.step(real, dependence.by_worker)
+            moved = places.step(real)
+            classes.step(real)
             beliefs = np.concatenate([real, classes.choice.chance])
             change = moved + np.abs(beliefs - before).sum() / len(sites)
             yield Round(change, presence.log_likelihood, partial(self._fit, presence, classes, places))
@@ -93,18 +97,18 @@ class RegionMethod(Iterative):
         sites, votes, real = presence.sites, presence.sites.votes, presence.real
         code, class_chance, class_tied = classes.decide()
         shapes, place_chance, place_tied, misplaced = places.decide(real)
-        slip_rates = classes.choice.crowd_slip_rate * (votes.n_classes > 1), misplaced
-        right = real * class_chance * place_chance
-        for rate in slip_rates:
-            right *= 1 - presence.dependence.unseen(rate, SHARED_SLIPS)
-        right[sites.gold] = 1
-        # A region whose class and place are both in doubt does more harm than good, unless its vote is alone.
-        placed = (right >= IN_DOUBT * self.threshold) | (votes.per_task[sites.task] == 1)
-        kept = (real >= self.threshold) & placed & (sites.known >= 0)
-        rival = places.ruled_out(shapes, kept, right)
-        kept &= rival == 0
-        confidence = np.where(kept, right, 1 - real * (1 - rival))
-        tied = (kept & (class_tied | place_tied)) | ((rival > 0) & (rival - right < TIE))
+        no_slip = (1 - classes.choice.crowd_slip_rate * (votes.n_classes > 1)) * (1 - misplaced)
+        right = np.where(sites.gold, 1, real * class_chance * place_chance)
+        # Nothing contradicts a lone vote, and the tasks that were checked may be no fair sample.
+        least = 0.5 * (votes.per_task[sites.task] == 1)
+        kept = (np.maximum(real, least) >= self.threshold) & (sites.known >= 0)
+        support: Floats = np.multiply(real, sites.size)
+        rival = places.rivals(shapes, kept, support)
+        beaten = rival >= 0
+        kept &= ~beaten
+        decided = np.where(kept, right, 1 - real * (1 - beaten * right[rival]))
+        confidence = decided * (1 - presence.shared * (1 - no_slip) * (kept & ~sites.gold))
+        tied = (kept & (class_tied | place_tied)) | (beaten & (support[rival] - support < TIE))
 
         rank = np.argsort(np.argsort([str(name) for name in votes.classes], kind="stable"))
         order = np.lexsort((-confidence, ~kept, rank[code], *shapes.T[::-1], sites.task))
@@ -116,16 +120,19 @@ class RegionMethod(Iterative):
         table |= {"label": _names(votes)[code], "confidence": confidence, "n_votes": sites.size, "kept": kept}
         table = _rows(table, order)
 
-        whole = presence.nothing_missed()
-        np.multiply.at(whole, sites.task[order], confidence[order])
+        apart, together = presence.nothing_missed()
+        together *= no_slip ** np.bincount(sites.task, kept, votes.n_tasks)
+        whole = (1 - presence.shared) * apart + presence.shared * together
+        np.multiply.at(whole, sites.task[order], decided[order])
         right_marks = classes.choice.agrees_with_others() & places.agrees_with_others()
         wrong_class = classes.choice.slip_rate * (votes.n_classes > 1)
+        false_alarms = sites.by_worker(1 - real[sites.site]) / votes.per_worker
         return Fit(
             labels_in(table, votes),
             whole,
             np.bincount(sites.task, tied, votes.n_tasks) > 0,
-            worker_columns=_scores(presence, right_marks, rival > 0)
-            | presence.worker_columns()
+            worker_columns=_scores(presence, right_marks, beaten)
+            | {"miss_rate": presence.miss_rates, "false_alarms": false_alarms}
             | {"wrong_class": wrong_class, self.error_column: places.worker_errors()},
             regions=table,
         )

@@ -4,9 +4,11 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ...._core.arrays import Floats, Mask
+from ...._core.arrays import Counts, Floats, Mask
+from ....kinds.neighbours import touching
 from ....kinds.regions import Shapes
-from .choices import TYPICAL_SLIPS, WORKER_PRIOR
+from ...workers.pooling import pooled
+from .dependence import PRIOR_ERROR
 from .sites import Sites
 
 
@@ -25,18 +27,16 @@ class Placed(NamedTuple):
     def at(cls, shapes: Shapes, sites: Sites, real: Floats, agrees: Mask) -> "Placed":
         """An average is wrong if most of its marks are, at the rate at which marks lie off the others."""
         weight = (real * sites.witnessed)[sites.site]
-        slips = (weight @ ~agrees + WORKER_PRIOR * TYPICAL_SLIPS) / (weight.sum() + WORKER_PRIOR)
-        return cls(shapes, 1 - slips ** ((sites.size + 1) / 2), np.zeros(len(sites), bool), slips)
+        slips = pooled(weight * ~agrees, weight, PRIOR_ERROR).crowd
+        size = np.bincount(sites.site, sites.weight, len(sites))
+        return cls(shapes, 1 - slips ** ((size + 1) / 2), np.zeros(len(sites), bool), slips)
 
 
 class Places(Protocol):
     """A model of where each site's region lies, and of how exactly each worker draws."""
 
-    def step(self, real: Floats, distrust: Floats) -> float:
-        """Improve the places, given each site's chance of being real, and give the mean change of a site.
-
-        `distrust` says, by worker, how far their own record must give way to the crowd's.
-        """
+    def step(self, real: Floats) -> float:
+        """Improve the places, given each site's chance of being real, and give the mean change of a site."""
 
     def decide(self, real: Floats) -> Placed: ...
 
@@ -46,5 +46,27 @@ class Places(Protocol):
     def agrees_with_others(self) -> Mask:
         """Whether each mark lies where the site's other marks, or gold, put it."""
 
-    def ruled_out(self, shapes: Shapes, kept: Mask, confidence: Floats) -> Floats:
-        """For a kept site that can't stand beside a surer one, that one's confidence; otherwise 0."""
+    def rivals(self, shapes: Shapes, kept: Mask, support: Floats) -> Counts:
+        """For a kept site that can't stand beside one with more support, that site; otherwise -1."""
+
+
+def rivals_on_a_line(sites: Sites, shapes: Shapes, kept: Mask, support: Floats, slack: float) -> Counts:
+    """Stretches are rivals if they overlap by more than the slack, or half of one, but in no vote."""
+
+    def clash(first: Shapes, second: Shapes) -> Mask:
+        both = np.minimum(first[:, 1], second[:, 1]) - np.maximum(first[:, 0], second[:, 0])
+        return both > np.minimum(np.minimum(np.diff(first), np.diff(second))[:, 0] / 2, slack)
+
+    order = np.flatnonzero(kept & ~sites.gold)
+    order = order[np.lexsort((shapes[order, 0], -support[order].round(9)))]
+    i, j = touching(sites.task[order], shapes[order], sites.task[order], shapes[order])
+    found = (i < j) & clash(shapes[order[i]], shapes[order[j]])
+    rival = np.full(len(kept), -1)
+    for pair in sorted(zip(i[found].tolist(), j[found].tolist(), strict=True)):
+        winner, loser = order[list(pair)]
+        if rival[winner] < 0 and rival[loser] < 0:
+            a, b = (np.arange(*sites.site_marks[site : site + 2]) for site in (winner, loser))
+            _, in_a, in_b = np.intersect1d(sites.vote[a], sites.vote[b], return_indices=True)
+            if not clash(sites.shape[a[in_a]], sites.shape[b[in_b]]).any():
+                rival[loser] = winner
+    return rival

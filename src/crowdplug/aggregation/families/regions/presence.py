@@ -5,91 +5,183 @@ import scipy
 
 from ...._core.arrays import Counts, Floats, Mask
 from ...._core.regions import count_believed
-from .dependence import Dependence
-from .detection import Detection, Leaning, Meetings
-from .matching import Marks, similar_pairs
+from ...workers.pooling import pooled
+from .choices import CLASS_PRIOR_STRENGTH, shrunk
+from .dependence import PRIOR_ERROR, correlation_by_site, correlation_by_vote
 from .sites import Sites
 
-TRUST_IN_MARKS = 0.15, 0.7
-"""The weight of the account with few false alarms, in a crowd without lapses and in one with them."""
-TYPICAL_MEETING, MOST_MEETING = 0.02, 0.25
-MARKS_COMPARED = 200
-MAJORITY_SLOPE = 8.0
+LOADS = np.append(0, 2.0 ** np.arange(-3, 4))
+"""The grid on which the distribution of tasks' loads is estimated. At 0 a task is empty."""
+VISIBILITY = np.array([1, 0.5])
+"""The chance that a plain region, and a faint one, catches the eye of a worker who misses nothing."""
+MOST_FAINT = 0.6
+"""The largest share of faint regions. With more, votes that agree well cannot be explained."""
+PRIOR_MISS = 0.3
+"""The prior mean of a worker's miss rate. The public sets are fitted with about this."""
+FEWEST_SPOTS = 25
+"""How many places of a task invite false alarms. The public sets do about equally well from 20 to 40."""
+PRIOR_WEIGHT = 0.05
+"""The prior's weight on a lone mark. Without it, sampling noise decides whether such marks are kept."""
 
 
 class Presence:
-    """The average of two accounts of the votes, one with few misses and one with few false alarms.
+    """A capture-recapture mixture (Pledger 2000), in which some of the captures are false. EM fits it.
 
-    With two or three votes a task, either can fit as well as the other. With more, they come to agree.
+        load of task t          θ[t] ~ a distribution on LOADS, which is estimated (Laird 1978)
+        its real regions        Poisson(rate * θ[t]), of which a share h is faint
+        its spots               Poisson(n_spots * (1 + θ[t] / mean θ) / 2)
+        P(w marks a region)     (1 - miss[w]) * VISIBILITY[plain or faint]
+        P(w marks a spot)       false_rate[w]
+
+    A site is a region or a spot that somebody marked, and marks on spots are false alarms. Regions and spots
+    each have their own shares of the classes, and two marks on a spot agree in class and place half as often
+    as marks do overall. Workers' rates are `pooled`. Tasks with one vote or no mark count too, so the number
+    of votes may depend on the answers.
+
+    Counts of marks cannot tell faint regions from false alarms, so h is not fitted. It is twice the
+    correlation of a vote's errors, a factor that suits the public sets, and so 0 for independent errors.
+
+    With two or three votes, misses and false alarms can have the same likelihood. A lone mark on such a task
+    is therefore counted with PRIOR_WEIGHT of its prior chance of being real. One of two is then kept, in
+    doubt, unless such marks gather on one worker, in classes of their own, or on otherwise empty tasks.
+
+    Each vote's likelihood is raised to its weight from `find_sources`. Where three or more votes come from
+    only one or two sources, the rates are not identified, and a site's share of the votes stands in.
+
+    Attributes
+    ----------
+    real : (sites,)
+        The posterior chance of being a region.
+    shared
+        The share of tasks on which voters also err all together. It is twice the sum of the errors'
+        correlations by vote and by site, a factor that calibrates the confidence on the public sets.
     """
 
-    def __init__(self, sites: Sites, dependence: Dependence) -> None:
-        self.sites, self.dependence = sites, dependence
-        meetings = _chance_meetings(sites)
-        self.accounts = [Detection(sites, meetings, dependence, leaning) for leaning in Leaning]
-        misses = np.interp(dependence.lapses, (0, 1), TRUST_IN_MARKS)
-        self.weights = 1 - misses, misses
+    def __init__(self, sites: Sites) -> None:
+        self.sites, votes = sites, sites.votes
+        by_vote = correlation_by_vote(sites)
+        faint = np.clip(2 * by_vote, 1e-9, MOST_FAINT)
+        self.shares = np.array([1 - faint, faint])
+        self.shared = min(2 * (by_vote + correlation_by_site(sites)), 1)
+        self.marks_per_vote = (len(sites.site) + 1) / len(votes)
+        self.n_spots = max(FEWEST_SPOTS, self.marks_per_vote)
 
-    def _average(self, values: list[Floats]) -> Floats:
-        return self.weights[0] * values[0] + self.weights[1] * values[1]
+        weight, n_votes = sites.sources.weight, votes.per_task[sites.task]
+        self._voters = scipy.sparse.csr_array((weight, (votes.task, votes.worker)))
+        shape = len(sites), votes.n_workers
+        self._markers = scipy.sparse.csr_array((sites.weight, (sites.site, sites.worker)), shape)
+        self._lone = np.isin(n_votes, (2, 3)) & (sites.size == 1) & (sites.known == 0)
+        odds = (1 - PRIOR_ERROR) / PRIOR_ERROR * PRIOR_MISS ** (n_votes - 1)
+        self._prior_real = odds / (1 + odds)
+        self._by_share = (sites.sources.per_task[sites.task] < 3) & (n_votes >= 3) & (sites.known == 0)
+        self._share = (sites.size + 0.5) / (n_votes + 1)
+        alike, unlike = np.maximum(sites.n_agreeing - 1, 0), sites.size - sites.n_agreeing
+        rate = pooled(unlike, alike + unlike, PRIOR_ERROR).crowd
+        self._log_likeness = unlike * np.log((1 + rate) / (2 * rate)) - alike * np.log(2)
+
+        self.real = np.where(sites.known, sites.gold, sites.size / n_votes)
+        self._types = np.tile(self.shares, (len(sites), 1))
+        self._unmarked, self.rate = np.zeros((votes.n_tasks, len(VISIBILITY))), 0.0
+        self.miss = np.full(votes.n_workers, PRIOR_MISS)
+        self.load, self._mix = np.ones(votes.n_tasks), np.full(len(LOADS), 1 / len(LOADS))
+        self._counted = 1.0 * votes.informative  # at first, or a vote that is alone would look flawless
+        self.step()
+        self._counted = np.ones(votes.n_tasks)
 
     @property
-    def real(self) -> Floats:
-        """Where some voters follow one source, nobody's record can be trusted, and the share decides."""
-        sites = self.sites
-        n_votes = sites.votes.per_task[sites.task]
-        by_share = scipy.special.expit(MAJORITY_SLOPE * ((sites.size - 0.25) / n_votes - 0.5))
-        by_share *= 1 - self.accounts[0].by_chance
-        distrust = self.dependence.by_task[sites.task] * (sites.known == 0)
-        by_model = self._average([account.real for account in self.accounts])
-        # Nothing contradicts a lone vote, and the tasks that were checked may be no fair sample.
-        least = 0.5 * ((n_votes == 1) & (sites.known == 0))
-        return np.clip((1 - distrust) * by_model + distrust * by_share, least, 1)
+    def _rates(self) -> Floats:
+        """Workers x (plain region, faint region, spot): the chance of a mark."""
+        return np.column_stack([np.outer(1 - self.miss, VISIBILITY), self.false_rate])
 
     @property
-    def log_likelihood(self) -> float:
-        return sum(w * each.log_likelihood for w, each in zip(self.weights, self.accounts, strict=True))
+    def miss_rates(self) -> Floats:
+        """By worker, over plain and faint regions."""
+        return 1 - (1 - self.miss) * (VISIBILITY @ self.shares)
 
     def step(self) -> None:
-        for account in self.accounts:
-            account.step()
+        real = self.real + PRIOR_WEIGHT * self._lone * (self._prior_real - self.real)
+        self._estimate_workers(real)
+        self._weigh_sites(real)
 
-    def worker_columns(self) -> dict[str, Floats]:
+    def _estimate_workers(self, real: Floats) -> None:
+        sites, votes, counted = self.sites, self.sites.votes, self._counted[self.sites.task]
+        regions = (real * counted)[:, None] * self._types
+        found = sites.by_task(regions)
+        # Unmarked regions are placed where marked ones are. Who was dealt only empty tasks is not to blame.
+        unseen = found * self._unmarked / (1 - self._unmarked)
+        expected = self.rate * self.shares * ((votes.per_task * self.load) @ self._unmarked)
+        unseen *= expected / (votes.per_task @ unseen + 1e-100)
+        hits = self._markers.T @ regions
+        passed = np.maximum(self._voters.T @ (found + unseen) - hits, 0)
+        # A faint region that was passed over may never have caught the eye, which is no miss.
+        overlooked = np.outer(self.miss, VISIBILITY)
+        missed = (passed * overlooked / (overlooked + (1 - VISIBILITY))).sum(axis=1)
+        self.miss = pooled(missed, missed + hits.sum(axis=1), PRIOR_MISS).by_worker
+
+        made = self._markers.T @ ((1 - real) * counted)
+        exposure = self._voters.T @ (self._counted * self._spots(self.load))
+        per_vote = pooled(made, exposure, PRIOR_ERROR * self.marks_per_vote).by_worker
+        self.false_rate = np.minimum(per_vote / self.n_spots, VISIBILITY[-1])
+
+    def _spots(self, load: Floats) -> Floats:
+        """The number of spots at each load, as a multiple of `n_spots`."""
+        return (1 + load / self.load.mean()) / 2
+
+    def _weigh_sites(self, real: Floats) -> None:
+        """Each site's posterior at a load of 1, and then over its task's loads."""
+        sites, votes, rates = self.sites, self.sites.votes, self._rates
+        log_unmarked = self._voters @ np.log1p(-rates)
+        self._unmarked = np.exp(log_unmarked[:, :-1])
+        self._unmarked[votes.gold.task] = 0
+        seen = 1 - self._unmarked @ self.shares
+        self.rate = (real.sum() + PRIOR_ERROR) / (self.load @ seen)
+
+        log_joint = log_unmarked[sites.task] + self._markers @ scipy.special.logit(rates)
+        log_joint += np.log([*self.rate * self.shares, self.n_spots])
+        as_region = np.logaddexp(*log_joint[:, :-1].T)
+        self._types = np.exp(log_joint[:, :-1] - as_region[:, None])
+        as_region += self._log_class_shares(real)
+        as_spot = log_joint[:, -1] + self._log_class_shares(1 - real) + self._log_likeness
+        chance = np.where(sites.known, sites.gold, scipy.special.expit(as_region - as_spot))
+
+        spots = self._spots(LOADS)
+        by_load = np.column_stack([chance, 1 - chance]) @ np.stack([LOADS, spots]) + 1e-100
+        log_loads = np.log(self._mix) + sites.by_task(np.log(by_load)) - np.outer(self.rate * seen, LOADS)
+        log_loads += np.outer(self.n_spots * np.expm1(log_unmarked[:, -1]), spots)
+        top = log_loads.max(axis=1, keepdims=True)
+        loads = np.exp(log_loads - top)
+        total = loads.sum(axis=1, keepdims=True)
+        self._loads = loads / total
+        real = np.minimum(chance * ((self._loads[sites.task] / by_load) @ LOADS), 1)
+        self.real = np.where(self._by_share, self._share, real)
+        self.real[sites.gold], self.load = 1, self._loads @ LOADS
+        self._mix = (self._loads.sum(axis=0) + 1 / len(LOADS)) / (votes.n_tasks + 1)
+        self.log_likelihood = float((top + np.log(total)).sum() + np.logaddexp(as_region, as_spot).sum())
+
+    def _log_class_shares(self, chance: Floats) -> Floats:
+        """The log share of each site's class among the other sites, which count with these chances."""
         sites = self.sites
-        return {
-            "miss_rate": self._average([account.miss_rates() for account in self.accounts]),
-            "false_alarms": sites.by_worker(1 - self.real[sites.site]) / sites.votes.per_worker,
-        }
+        label, part = sites.mark_label, 1 / sites.size[sites.site]
+        own = chance[sites.site] * part
+        usual = np.bincount(label, part)[label] / part.sum()
+        share = shrunk(np.bincount(label, own)[label] - own, own.sum() - own, usual, CLASS_PRIOR_STRENGTH)
+        return np.bincount(sites.site, part * np.log(share), len(sites)).astype(np.float64)
 
-    def nothing_missed(self) -> Floats:
-        """By task. It is the lower of the two accounts' chances, since a label that is accepted must hold."""
-        return np.min([account.nothing_missed() for account in self.accounts], axis=0)
+    def nothing_missed(self) -> tuple[Floats, Floats]:
+        """The chance that no region escaped all of a task's voters, if they miss apart, or also together."""
+        apart, weights = self._unmarked @ self.shares, self.sites.votes.per_worker
+        if_apart = self._loads * np.exp(-self.rate * np.outer(apart, LOADS))
+        together = np.exp(-self.rate * np.average(self.miss_rates, weights=weights) * LOADS)
+        return if_apart.sum(axis=1), if_apart @ together
 
     def believed_by_others(self, ruled_out: Mask) -> tuple[Mask, Counts]:
         """Without a vote's own say: whether each mark's site is real, and each vote's count of real sites."""
-        sites, votes = self.sites, self.sites.votes
-        odds = np.hstack([account.odds for account in self.accounts])
-        reality = np.hstack([account.reality for account in self.accounts])
-        chance = np.hstack([w * each.chance for w, each in zip(self.weights, self.accounts, strict=True)])
-        chance *= np.where(sites.known[:, None], sites.known[:, None], 2 * reality - 1) * ~ruled_out[:, None]
-        count = count_believed(votes.starts, votes.worker, sites.task_sites, chance, 1 + odds)
-        terms = chance[sites.site] * (1 + odds)[sites.worker]
-        believed = ((terms / odds[sites.worker]).sum(axis=1) > 0) & sites.witnessed[sites.site]
+        sites, votes, rates = self.sites, self.sites.votes, self._rates
+        # Dividing the posterior by a vote's likelihood leaves it out. A positive sum means real.
+        signed = np.column_stack([self.real[:, None] * self._types, self.real - 1]) * ~ruled_out[:, None]
+        count = count_believed(votes.starts, votes.worker, sites.task_sites, signed, 1 / (1 - rates))
+        signed, rates = signed[sites.site], rates[sites.worker]
+        believed = ((signed / rates).sum(axis=1) > 0) & sites.witnessed[sites.site]
         # The kernel took every site for one that the vote missed. That is put right for those it marked.
-        correction = believed.astype(np.int64) - (terms.sum(axis=1) > 0)
+        correction = believed.astype(np.int64) - ((signed / (1 - rates)).sum(axis=1) > 0)
         return believed, count + np.bincount(sites.vote, correction, len(votes)).astype(np.int64)
-
-
-def _chance_meetings(sites: Sites) -> Meetings:
-    """False alarms meet about as often as the doubtful marks of different tasks would."""
-    doubtful = np.flatnonzero(np.where(sites.known, ~sites.gold, ~sites.majority)[sites.site])
-    task = np.unique(sites.task[sites.site[doubtful]], return_inverse=True)[1].astype(np.int32)
-    sample = np.flatnonzero(np.arange(len(task)) % (1 + np.bincount(task) // MARKS_COMPARED)[task] == 0)
-    marks = Marks(task, sites.shape[doubtful], sites.mark_label[doubtful]).take(sample)
-    counts = np.bincount(marks.task)
-    i, j, _ = similar_pairs(
-        sites.geometry, marks, marks._replace(task=(marks.task + 1) % max(len(counts), 1))
-    )
-    rate = (len(i) + 2) / (counts @ np.roll(counts, 1) + 2 / TYPICAL_MEETING)
-    same_class = (marks.label[i] == marks.label[j]).sum()
-    return Meetings(min(float(rate), MOST_MEETING), (same_class + 1) / (len(i) + 2))

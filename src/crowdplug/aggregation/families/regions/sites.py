@@ -12,6 +12,7 @@ from ...._core.groups import starts_of
 from ....kinds.regions import Shapes
 from ....votes import Votes
 from .geometry import Geometry
+from .sources import Sources, find_sources
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,43 +81,25 @@ class Sites:
         return 2 * self.size > self.votes.per_task[self.task]
 
     @cached_property
-    def marks(self) -> "scipy.sparse.csr_array":
-        return self.marks_among(np.ones(len(self.site), bool))
+    def sources(self) -> Sources:
+        return find_sources(
+            self.votes, self.vote, self.site, self.shape, self.agrees, ~self.majority[self.site]
+        )
 
     @cached_property
-    def voters(self) -> "scipy.sparse.csr_array":
-        """Tasks x workers: who voted on it."""
-        votes = self.votes
-        shape = votes.n_tasks, votes.n_workers
-        return scipy.sparse.csr_array((np.ones(len(votes)), (votes.task, votes.worker)), shape)
-
-    def marks_among(self, which: Mask) -> "scipy.sparse.csr_array":
-        """Sites x workers: who made these marks."""
-        places = self.site[which], self.worker[which]
-        return scipy.sparse.csr_array((np.ones(which.sum()), places), (len(self), self.votes.n_workers))
+    def weight(self) -> Floats:
+        """By mark: 1, or less if its vote repeats a source that others repeat too."""
+        return self.sources.weight[self.vote]
 
     def by_task(self, values: Floats) -> Floats:
         """A row per site, summed by task."""
         return self._of_task @ values
 
-    def by_label(self, values: Floats) -> Floats:
-        """A row per site, summed by its typical class."""
-        return self._of_label @ values
-
     @cached_property
     def _of_task(self) -> "scipy.sparse.csc_array":
-        return _members(self.task, self.votes.n_tasks)
-
-    @cached_property
-    def _of_label(self) -> "scipy.sparse.csc_array":
-        return _members(self.label, self.votes.n_classes)
+        places = np.ones(len(self)), self.task, np.arange(len(self) + 1)
+        return scipy.sparse.csc_array(places, (self.votes.n_tasks, len(self)))
 
     def by_worker(self, values: Floats | Mask) -> Floats:
         """A value per mark, summed by worker."""
         return np.bincount(self.worker, values, self.votes.n_workers).astype(np.float64)
-
-
-def _members(group: Codes, n_groups: int) -> "scipy.sparse.csc_array":
-    return scipy.sparse.csc_array(
-        (np.ones(len(group)), group, np.arange(len(group) + 1)), (n_groups, len(group))
-    )

@@ -7,16 +7,17 @@ from typing import cast
 import numpy as np
 import scipy
 
-from ...._core.arrays import Counts, Floats
+from ...._core.arrays import Counts, Floats, Mask
 from ....kinds import segments
 from ....kinds.regions import Place, Region
 from ....votes import Votes
 from ...families.partitions import Line
 from ...families.regions import Averages, Measured, Overlapping, Placed, Shapes, Sites
+from ...families.regions.places import rivals_on_a_line
 
 
 class Intervals(Overlapping, Measured):
-    """Stretches of time that were drawn by hand."""
+    """Stretches of time."""
 
     kind: segments.Segments
     typical_error = 0.3
@@ -28,18 +29,9 @@ class Intervals(Overlapping, Measured):
         return np.sort(shapes)
 
 
-class GridIntervals(Intervals):
-    """Times that snap to frames or samples, where equal marks need not be copies."""
-
-    freehand = False
-
-
 def intervals_of(votes: Votes) -> Intervals:
-    """Times that a hand draws have many decimals."""
-    times = np.array([segment[1] for label in votes.label for segment in label])
     kind = cast(segments.Segments, votes.kind)
-    is_drawn = 2 * np.count_nonzero(times != times.round(3)) > len(times)
-    return (Intervals if is_drawn else GridIntervals)(kind, kind.loose_overlap)
+    return Intervals(kind, kind.loose_overlap)
 
 
 class Timeline(Line):
@@ -94,6 +86,12 @@ class Times(Averages):
         if self.line.is_whole:
             shapes[~sites.gold] = np.floor(shapes[~sites.gold] + 0.5)
         return placed._replace(shapes=shapes, chance=placed.chance * self._breaks_are_right())
+
+    def rivals(self, shapes: Shapes, kept: Mask, support: Floats) -> Counts:
+        """Segments overlap, by more than their edges are loose, only where some vote has them do so."""
+        return rivals_on_a_line(
+            self.sites, shapes, kept, support, cast(Intervals, self.geometry).kind.tolerance
+        )
 
     def worker_errors(self) -> Floats:
         return super().worker_errors() * self.line.tolerance

@@ -4,18 +4,17 @@ from typing import cast
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from ...._core.arrays import Floats, Mask
+from ...._core.arrays import Counts, Floats, Mask
 from ...families.regions import Geometry, Placed, Shapes, Sites
-from ...families.regions.choices import WORKER_PRIOR, Choice, Options
-from .words import edge_kinds
+from ...families.regions.choices import Choice, Options
+from ...families.regions.places import rivals_on_a_line
+from ...workers.pooling import PRIOR_TRIALS
+from .words import edge_kind
 
 
 class Stretches(Geometry):
     """Runs of characters. Any two that share one may mean the same span."""
-
-    freehand = False
 
     def extents(self, shapes: Shapes) -> Floats:
         return shapes
@@ -29,91 +28,79 @@ class Stretches(Geometry):
         return (first == second).all(axis=1)
 
 
-class Edges:
-    """A span's edges, by each worker's habit of starting and ending early, exactly or late.
+class Edge:
+    """Where spans start, or where they end: at one of the offsets x that a site's marks m give.
 
-    With texts, it also learns between which kinds of word this project's spans tend to start and end.
+        P(x | marks)  ∝  a[kind of x] * product over m of C[worker, sign(m - x)] * exp(-|m - x| / b)
+
+    C is each worker's chance of being early, exact or late, as in `Choice`. The Laplace term, whose scale b
+    is the mean size of an error, favours the median where no two marks agree. With texts, a is a weight for
+    the kinds of word on the two sides of x, as in the choice model of Luce (1959).
     """
 
-    NEAR_MISSES = 4
-    """A word too many or too few, at either end."""
+    def __init__(self, sites: Sites, side: int) -> None:
+        given, centre = sites.shape[:, side].astype(np.int64), sites.centre[:, side].astype(np.int64)
+        self.options = options = Options(sites, given, centre)
+        error = given[options.pair_mark] - options.value[options.pair_option]
+        self.choice = Choice(sites, options, np.zeros_like(error), np.sign(error) + 1, 3)
+        self.chance = np.zeros(len(options.site))
 
-    def __init__(self, sites: Sites) -> None:
-        self.sites = sites
-        given, true = (
-            span[:, 0].astype(np.int64) << 32 | span[:, 1].astype(np.int64)
-            for span in (sites.shape, sites.centre)
-        )
-        self.options = options = Options(sites, given, true)
-        extents = _extents(options.value)
-        early_or_late = np.sign(_extents(given)[options.pair_mark] - extents[options.pair_option]) + 1
-        answer = early_or_late @ (3, 1)
-        self.choice = Choice(sites, options, np.zeros_like(answer), answer, 9)
-        self.chance = np.zeros(len(extents))
+        distance = np.bincount(options.pair_option, np.abs(error) * options.pair_weight, len(options.site))
+        least = np.minimum.reduceat(distance, options.site_options[:-1])
+        scale = (least.sum() + 1) / (np.count_nonzero(given != centre[sites.site]) + 1)
+        self.log_nearness = (least[options.site] - distance) / scale
 
-        self.contested = np.flatnonzero(np.diff(options.site_options)[options.site] > 1)
-        texts = sites.votes.texts
+        self.contested = np.flatnonzero(options.contested)
+        texts, tasks = sites.votes.texts, sites.task[options.site[self.contested]]
         kinds = [
-            edge_kinds(texts[task], *extent) if texts is not None and texts[task] else ("", "")
-            for task, extent in zip(
-                sites.task[options.site[self.contested]], extents[self.contested].tolist(), strict=True
-            )
+            edge_kind(texts[task], at) if texts is not None and texts[task] else ""
+            for task, at in zip(tasks, options.value[self.contested].tolist(), strict=True)
         ]
-        self.kinds = [pd.factorize(np.array([kind[side] for kind in kinds], object))[0] for side in (0, 1)]
-        self.appeal = [np.ones(kind.max(initial=-1) + 1) for kind in self.kinds]
+        self.kind = pd.factorize(np.array(kinds, object))[0]
+        self.appeal = np.ones(self.kind.max(initial=-1) + 1)
 
-    def step(self, real: Floats, distrust: Floats) -> float:
-        before = self.chance
-        self.choice.step(real, distrust, np.log(self._prior()))
+    def step(self, real: Floats) -> float:
+        before, site = self.chance, self.options.site
+        prior = np.ones(len(site))
+        prior[self.contested] = self.appeal[self.kind]
+        prior /= np.bincount(site, prior)[site]
+        self.choice.step(real, np.log(prior) + self.log_nearness)
         self.chance = self.choice.chance
-        weight = real[self.options.site]
-        for kind, appeal in zip(self.kinds, self.appeal, strict=True):
-            chosen, expected = (
-                np.bincount(kind, (weight * c)[self.contested]) for c in (self.chance, self._prior())
-            )
-            appeal *= (chosen + WORKER_PRIOR) / (expected + WORKER_PRIOR * appeal)
+        chosen, expected = (
+            np.bincount(self.kind, (real[site] * x)[self.contested]) for x in (self.chance, prior)
+        )
+        self.appeal *= (chosen + PRIOR_TRIALS) / (expected + PRIOR_TRIALS * self.appeal)
         return float(np.abs(self.chance - before).sum() / len(real))
 
-    def _prior(self) -> Floats:
-        prior = np.ones(len(self.chance))
-        prior[self.contested] = self.appeal[0][self.kinds[0]] * self.appeal[1][self.kinds[1]]
-        return prior / np.bincount(self.options.site, prior)[self.options.site]
+    def decide(self) -> tuple[Counts, Floats, Mask]:
+        """The truth may also be a word earlier or later than any mark has it."""
+        return self.choice.decide(2 / np.diff(self.options.site_options), 2)
+
+
+class Edges:
+    """A span's start and its end, which are chosen apart."""
+
+    def __init__(self, sites: Sites) -> None:
+        self.sites, self.start, self.end = sites, Edge(sites, 0), Edge(sites, 1)
+
+    def step(self, real: Floats) -> float:
+        return (self.start.step(real) + self.end.step(real)) / 2
 
     def decide(self, real: Floats) -> Placed:
-        n_options = np.diff(self.options.site_options)
-        value, chance, tied = self.choice.decide(self.NEAR_MISSES / n_options**2, self.NEAR_MISSES)
-        return Placed(cast(Shapes, _extents(value)), chance, tied, self.choice.crowd_slip_rate)
+        (start, p_start, start_tied), (end, p_end, end_tied) = self.start.decide(), self.end.decide()
+        span, chance = np.column_stack([start, end]), p_start * p_end
+        # Marks that share no character can give an end before the start. The site's first mark stands in.
+        crossed = start >= end
+        span[crossed], chance[crossed] = self.sites.shape[self.sites.site_marks[:-1][crossed]], 0
+        exact = (1 - self.start.choice.crowd_slip_rate) * (1 - self.end.choice.crowd_slip_rate)
+        return Placed(cast(Shapes, span), chance, start_tied | end_tied, 1 - exact)
 
     def worker_errors(self) -> Floats:
-        return self.choice.slip_rate
+        return 1 - (1 - self.start.choice.slip_rate) * (1 - self.end.choice.slip_rate)
 
     def agrees_with_others(self) -> Mask:
-        return self.choice.agrees_with_others()
+        return self.start.choice.agrees_with_others() & self.end.choice.agrees_with_others()
 
-    def ruled_out(self, shapes: Shapes, kept: Mask, confidence: Floats) -> Floats:
+    def rivals(self, shapes: Shapes, kept: Mask, support: Floats) -> Counts:
         """Spans may nest or overlap only where some vote has them do so. Elsewhere they are rivals."""
-        sites, by = self.sites, np.zeros(len(kept))
-        order = np.flatnonzero(kept & ~sites.gold)
-        order = order[np.lexsort((shapes[order, 0], sites.task[order]))]
-        start, end = (shapes[order] + (sites.task[order].astype(np.int64) << 32)[:, None]).T
-        last = np.searchsorted(start, end)
-        rank = np.argsort(np.argsort(-confidence[order].round(9), kind="stable"))
-        clashes = [
-            sorted([(rank[i], order[i]), (rank[j], order[j])])
-            for i in np.flatnonzero(last > np.arange(len(order)) + 1).tolist()
-            for j in range(i + 1, last[i])
-        ]
-        for (_, winner), (_, loser) in sorted(clashes):
-            if not by[winner] and not by[loser] and not self._overlap_in_a_vote(winner, loser):
-                by[loser] = confidence[winner]
-        return by
-
-    def _overlap_in_a_vote(self, *pair: int) -> bool:
-        sites = self.sites
-        a, b = (np.arange(sites.site_marks[site], sites.site_marks[site + 1]) for site in pair)
-        _, in_a, in_b = np.intersect1d(sites.vote[a], sites.vote[b], assume_unique=True, return_indices=True)
-        return bool(Stretches().similarity(sites.shape[a[in_a]], sites.shape[b[in_b]]).any())
-
-
-def _extents(packed: NDArray[np.int64]) -> NDArray[np.int64]:
-    return np.stack(np.divmod(packed, 2**32), axis=1)
+        return rivals_on_a_line(self.sites, shapes, kept, support, 0)

@@ -57,18 +57,12 @@ def word_edge(text: str, at: int, step: int) -> int:
     return at
 
 
-def edge_kinds(text: str, start: int, end: int) -> tuple[str, str]:
-    """For each edge, how the words on its two sides begin: by Unicode category, such as Lu for a capital."""
-
-    def before(at: int) -> str:
-        at = max(at - LONGEST_WORD, 0) + len(text[max(at - LONGEST_WORD, 0) : at].rstrip())
-        return unicodedata.category(text[word_edge(text, at - 1, -1)]) if at else "--"
-
-    def after(at: int) -> str:
-        rest = text[at : at + LONGEST_WORD].lstrip()
-        return unicodedata.category(rest[0]) if rest else "--"
-
-    return before(start) + after(start), before(end) + after(end)
+def edge_kind(text: str, at: int) -> str:
+    """How the words on the two sides of an edge begin: by Unicode category, such as Lu for a capital."""
+    reach = max(at - LONGEST_WORD, 0)
+    end, rest = reach + len(text[reach:at].rstrip()), text[at : at + LONGEST_WORD].lstrip()
+    before = unicodedata.category(text[word_edge(text, end - 1, -1)]) if end else "--"
+    return before + (unicodedata.category(rest[0]) if rest else "--")
 
 
 def tidied(votes: Votes, whole_words: bool) -> Votes:
