@@ -82,7 +82,8 @@ def test_one_worker_is_believed_and_not_judged(kind):
     result = cp.aggregate(frame, kind)
     assert [set(label) for label in result.labels] == [set(label) for label in frame["label"]]
     assert result.workers[["precision", "recall"]].isna().all(axis=None)
-    assert 0.5 < result.fit.regions["confidence"].mean() < 0.8
+    assert (result.fit.regions["confidence"] == 0.9).all()
+    np.testing.assert_allclose(result.fit.confidence, 2 / 3 * 0.9 ** result.labels.map(len))
 
 
 @both
@@ -93,6 +94,12 @@ def test_nothing_marked_is_an_answer(kind):
     assert 1 > result.tasks["confidence"][1] > result.tasks["confidence"][2] > 0.5
     assert result.regions.empty
     assert list(result.workers) == list(cp.aggregate(one_task([at(kind, 0)]), kind).workers)
+
+
+@both
+def test_a_crowd_that_agrees_on_finding_nothing_anywhere_is_believed(kind):
+    frame = pd.DataFrame([(t, w, []) for t in range(50) for w in "pqr"], columns=["task", "worker", "label"])
+    assert (cp.aggregate(frame, kind).actions == "accept").all()
 
 
 @both

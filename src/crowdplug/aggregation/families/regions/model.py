@@ -19,6 +19,7 @@ from ...engine.fit import Fit
 from ...engine.loop import Iterative, Round
 from ...engine.runtime import Runtime
 from .choices import TIE, Classes
+from .dependence import PRIOR_ERROR
 from .places import Places
 from .presence import Presence
 from .sites import Sites
@@ -108,6 +109,13 @@ class RegionMethod(Iterative):
         kept &= ~beaten
         decided = np.where(kept, right, 1 - real * (1 - beaten * right[rival]))
         confidence = decided * (1 - presence.shared * (1 - no_slip) * (kept & ~sites.gold))
+        apart, together = presence.nothing_missed()
+        together *= no_slip ** np.bincount(sites.task, kept, votes.n_tasks)
+        whole = (1 - presence.shared) * apart + presence.shared * together
+        if not votes.informative.any():
+            # No vote was checked. Compounding the priors on every error would only look like evidence.
+            decided = confidence = np.where(kept, 1 - PRIOR_ERROR, PRIOR_ERROR)
+            whole = _by_succession(votes.per_task)
         tied = (kept & (class_tied | place_tied)) | (beaten & (support[rival] - support < TIE))
 
         rank = np.argsort(np.argsort([str(name) for name in votes.classes], kind="stable"))
@@ -120,9 +128,6 @@ class RegionMethod(Iterative):
         table |= {"label": _names(votes)[code], "confidence": confidence, "n_votes": sites.size, "kept": kept}
         table = _rows(table, order)
 
-        apart, together = presence.nothing_missed()
-        together *= no_slip ** np.bincount(sites.task, kept, votes.n_tasks)
-        whole = (1 - presence.shared) * apart + presence.shared * together
         np.multiply.at(whole, sites.task[order], decided[order])
         right_marks = classes.choice.agrees_with_others() & places.agrees_with_others()
         wrong_class = classes.choice.slip_rate * (votes.n_classes > 1)
@@ -143,10 +148,14 @@ class RegionMethod(Iterative):
         columns = {
             name: np.full(votes.n_workers, 0.0 if name == "false_alarms" else np.nan) for name in names
         }
-        # By the rule of succession, since nothing is known of how much these workers miss.
-        confidence = 1 - 1 / (votes.per_task + 2)
+        confidence = _by_succession(votes.per_task + (votes.per_task @ votes.informative))
         labels, tied = labels_in(table, votes), np.zeros(votes.n_tasks, bool)
         return Fit(labels, confidence, tied, worker_columns=columns, regions=table)
+
+
+def _by_succession(n_votes: Counts) -> Floats:
+    """The chance that nothing was missed, by Laplace's rule, where these many votes show no miss."""
+    return 1 - 1 / (n_votes + 2.0)
 
 
 def _kind(votes: Votes) -> RegionKind:

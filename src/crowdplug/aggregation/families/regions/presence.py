@@ -10,7 +10,7 @@ from .choices import CLASS_PRIOR_STRENGTH, shrunk
 from .dependence import PRIOR_ERROR, correlation_by_site, correlation_by_vote
 from .sites import Sites
 
-LOADS = np.append(0, 2.0 ** np.arange(-3, 4))
+LOADS = np.append(0, 2.0 ** np.arange(-2, 3))
 """The grid on which the distribution of tasks' loads is estimated. At 0 a task is empty."""
 VISIBILITY = np.array([1, 0.5])
 """The chance that a plain region, and a faint one, catches the eye of a worker who misses nothing."""
