@@ -7,7 +7,7 @@ import crowdplug as cp
 from benchmarks.region_projects import PROJECTS, Habits, dealt_public, project, scores
 from benchmarks.regions import long_spans, majority, pooled_f1, read_chest, read_public
 from crowdplug.aggregation.families.regions import find_sites
-from crowdplug.aggregation.families.regions.dependence import correlation_by_vote
+from crowdplug.aggregation.families.regions.dependence import errors_by_vote
 from crowdplug.aggregation.methods.spans.edges import Stretches
 
 both = pytest.mark.parametrize("kind", ["spans", "boxes"])
@@ -52,7 +52,7 @@ def test_a_careful_team_has_most_tasks_accepted_and_its_confidence_is_a_chance()
 def test_followers_of_one_source_count_once_and_independent_workers_in_full():
     def weights(followers):
         sites = find_sites(made(n_tasks=200, n_votes=6, followers=followers)[0], Stretches())
-        assert correlation_by_vote(sites) < 0.05
+        assert errors_by_vote(sites)[1] < 0.05
         return np.bincount(sites.votes.worker, sites.sources.weight) / 200
 
     assert (weights(0) == 1).all()
@@ -116,6 +116,14 @@ def test_a_lone_mark_of_two_votes_is_kept_where_voters_stop_half_way():
     frame["label"] = [label[:1] if row % 5 == 0 else label for row, label in enumerate(frame["label"])]
     found = scores(cp.aggregate(frame, kind="spans").votes, truth)
     assert found["F1"] > 97 > 85 > found["majority F1"]
+
+
+def test_one_voter_of_three_who_stops_half_way_does_not_make_strays_real():
+    votes, truth = made(n_tasks=200, n_workers=3, regions=4, habits=Habits(0.02, 0.5, 0, 0))
+    frame = votes.to_frame()
+    stops = (frame["worker"] == 0) & (frame["task"] % 2 == 0)
+    frame["label"] = [label[:1] if stop else label for label, stop in zip(frame["label"], stops, strict=True)]
+    expect_sound(scores(cp.aggregate(frame, kind="spans").votes, truth))
 
 
 def test_a_worker_who_marks_at_random_is_flagged_and_one_who_finds_little_is_not():

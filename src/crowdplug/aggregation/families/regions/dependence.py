@@ -12,10 +12,11 @@ PRIOR_CORRELATION = 0.15
 """The prior mean of the correlation of one vote's errors. The chest X-rays have this, and other sets more."""
 
 
-def correlation_by_vote(sites: Sites) -> float:
-    """The intraclass correlation of the errors of one vote, as when a voter stops half way through a task.
+def errors_by_vote(sites: Sites) -> tuple[Floats, float]:
+    """The error rate of each vote's worker, and the intraclass correlation of the errors of one vote.
 
     A vote is tried on the sites that most of the other votes mark. It errs by a miss, or by an unlike mark.
+    Errors are correlated where some tasks are hard, or where voters stop half way.
     """
     votes = sites.votes
     others = votes.per_task[sites.task] - 1
@@ -27,7 +28,7 @@ def correlation_by_vote(sites: Sites) -> float:
     crowd = pooled(errors, trials, PRIOR_ERROR).crowd
     wrong, tried = (np.bincount(votes.worker, each)[votes.worker] - each for each in (errors, trials))
     rate = (wrong + PRIOR_TRIALS * crowd) / (tried + PRIOR_TRIALS)
-    return _correlation(errors, trials, rate, PRIOR_CORRELATION)
+    return rate, _correlation(errors, trials, rate, PRIOR_CORRELATION)
 
 
 def correlation_by_site(sites: Sites) -> float:

@@ -7,15 +7,15 @@ from ...._core.arrays import Counts, Floats, Mask
 from ...._core.regions import count_believed
 from ...workers.pooling import pooled
 from .choices import CLASS_PRIOR_STRENGTH, shrunk
-from .dependence import PRIOR_ERROR, correlation_by_site, correlation_by_vote
+from .dependence import PRIOR_ERROR, correlation_by_site, errors_by_vote
 from .sites import Sites
 
 LOADS = np.append(0, 2.0 ** np.arange(-2, 3))
 """The grid on which the distribution of tasks' loads is estimated. At 0 a task is empty."""
 VISIBILITY = np.array([1, 0.5])
 """The chance that a plain region, and a faint one, catches the eye of a worker who misses nothing."""
-MOST_FAINT = 0.6
-"""The largest share of faint regions. With more, votes that agree well cannot be explained."""
+FAINT_PER_ERROR = 4.0
+"""Bounds the share of faint regions by the better workers' error rate. Less costs F1 on the public sets."""
 PRIOR_MISS = 0.3
 """The prior mean of a worker's miss rate. The public sets are fitted with about this."""
 FEWEST_SPOTS = 25
@@ -40,6 +40,7 @@ class Presence:
 
     Counts of marks cannot tell faint regions from false alarms, so h is not fitted. It is twice the
     correlation of a vote's errors, a factor that suits the public sets, and so 0 for independent errors.
+    Everybody misses faint regions, so the lower quartile of the workers' error rates also bounds it.
 
     With two or three votes, misses and false alarms can have the same likelihood. A lone mark on such a task
     is therefore counted with PRIOR_WEIGHT of its prior chance of being real. One of two is then kept, in
@@ -59,8 +60,8 @@ class Presence:
 
     def __init__(self, sites: Sites) -> None:
         self.sites, votes = sites, sites.votes
-        by_vote = correlation_by_vote(sites)
-        faint = np.clip(2 * by_vote, 1e-9, MOST_FAINT)
+        error_rate, by_vote = errors_by_vote(sites)
+        faint = np.clip(min(2 * by_vote, FAINT_PER_ERROR * np.quantile(error_rate, 1 / 4)), 1e-9, 1 - 1e-9)
         self.shares = np.array([1 - faint, faint])
         self.shared = min(2 * (by_vote + correlation_by_site(sites)), 1)
         self.marks_per_vote = (len(sites.site) + 1) / len(votes)
