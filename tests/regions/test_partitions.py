@@ -84,11 +84,12 @@ def test_label_maps_with_a_background_get_no_holes_and_no_pixel_with_two_classes
     st.lists(st.lists(st.integers(1, 3), min_size=6, max_size=6), min_size=2, max_size=5),
     st.sampled_from(["seconds", "label maps"]),
 )
-def test_any_partitions_give_a_partition(votes, form):
+def test_any_partitions_give_a_partition_whoever_made_them(votes, form):
     given = np.array(votes).repeat(3, axis=1)[:, None]
     result, covered = aggregate(given, form)
     assert (covered.sum(axis=1) == 1).all()
     assert (given == covered.argmax(axis=1)).any(axis=0).all()
+    assert (covered == aggregate(given[::-1], form)[1]).all()
     assert result.regions["confidence"].between(0, 1).all()
 
 
