@@ -151,3 +151,9 @@ def test_dice_counts_a_missed_class_as_0_and_goes_by_gold():
     car, bus = (paint((10, 40)), "car"), (paint((70, 110)), "bus")
     result = cp.aggregate(one_task([car], [car], [car, bus]), kind="masks", gold={"t": [car, bus]})
     assert result.workers["dice"].tolist() == [0.5, 0.5, 1]
+
+
+@pytest.mark.slow
+def test_heavy_noise_is_not_taken_for_many_small_objects():
+    frame, truth = shapes.pixel_crowd(seed=2, votes_per_task=5, specks=True)
+    assert shapes.pixel_overlap(cp.aggregate(frame, kind="masks").labels.map(shapes.painted), truth) > 0.95

@@ -22,6 +22,12 @@ from ...families.regions.model import Table
 from .paint import SPECK, Paint
 from .regrouping import best_of_each, same_paint
 
+SMALLEST, SPECKLED = 0.02, 0.1
+"""The share of the largest part under which a part is a speck, and the most specks in a mask that parts.
+
+Without both, the clumps in masks whose pixels are wrong at random count as objects, and the real one is lost.
+"""
+
 
 def by_class(regions: Iterable[Region]) -> dict[Hashable, Pixels]:
     masks = defaultdict(list)
@@ -51,8 +57,8 @@ def _pieces(mask: Pixels, ends: Codes, island: Counts) -> list[Pixels]:
     """
     part = np.unique(island[np.searchsorted(ends, mask.edges[:, 1])], return_inverse=True)[1]
     area = np.bincount(part, mask.edges[:, 1] - mask.edges[:, 0])
-    small = area < SPECK
-    if np.count_nonzero(~small) < 2:
+    small = area < max(SMALLEST * area.max(), SPECK)
+    if np.count_nonzero(~small) < 2 or area @ small > SPECKLED * mask.area:
         return [mask]
     part = np.where(small[part], area.argmax(), part)
     order = np.argsort(part, kind="stable")

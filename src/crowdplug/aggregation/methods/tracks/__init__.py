@@ -16,13 +16,13 @@ class Courses(Blended[Track]):
     typical_error = 0.2
 
     def blend(self, shapes: list[Track], weights: Floats) -> Track | None:
-        """The mean box, on the frames where at least half of the tracks have one."""
+        """The mean box, on the frames where at least half of the weighted vote has one."""
         timed = shapes[: self.sampled_votes]
         frames = np.unique(
             [f for each in timed for f in (*each.keys[:, 0], *each.changes, *each.changes - 1)]
         )
-        shown = np.stack([each.shown(frames) for each in shapes])
-        kept = np.flatnonzero(2 * shown.sum(axis=0) >= len(shapes))
+        shown, say = np.stack([each.shown(frames) for each in shapes]), np.sqrt(weights)
+        kept = np.flatnonzero(say @ shown >= say.sum() / 2 - 1e-9)
         if not len(kept):
             return None
         frames, weight = frames[kept], weights[:, None] * shown[:, kept]
