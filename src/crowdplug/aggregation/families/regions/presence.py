@@ -5,7 +5,7 @@ import scipy
 
 from ...._core.arrays import Counts, Floats, Mask
 from ...._core.regions import count_believed
-from ...workers.pooling import pooled
+from ...workers.pooling import PRIOR_TRIALS, pooled
 from .choices import CLASS_PRIOR_STRENGTH, shrunk
 from .dependence import PRIOR_ERROR, correlation_by_site, errors_by_vote
 from .sites import Sites
@@ -21,7 +21,7 @@ PRIOR_MISS = 0.3
 FEWEST_SPOTS = 25
 """How many places of a task invite false alarms. The public sets do about equally well from 20 to 40."""
 PRIOR_WEIGHT = 0.05
-"""The prior's weight on a lone mark. Without it, sampling noise decides whether such marks are kept."""
+"""The least weight of the prior on a lone mark. Without it, noise decides whether such marks are kept."""
 
 
 class Presence:
@@ -43,7 +43,7 @@ class Presence:
     Everybody misses faint regions, so the lower quartile of the workers' error rates also bounds it.
 
     With two or three votes, misses and false alarms can have the same likelihood. A lone mark on such a task
-    is therefore counted with PRIOR_WEIGHT of its prior chance of being real. One of two is then kept, in
+    is therefore shrunk towards its prior chance of being real, by PRIOR_WEIGHT. One of two is then kept, in
     doubt, unless such marks gather on one worker, in classes of their own, or on otherwise empty tasks.
 
     Each vote's likelihood is raised to its weight from `find_sources`. Where three or more votes come from
@@ -71,7 +71,8 @@ class Presence:
         self._voters = scipy.sparse.csr_array((weight, (votes.task, votes.worker)))
         shape = len(sites), votes.n_workers
         self._markers = scipy.sparse.csr_array((sites.weight, (sites.site, sites.worker)), shape)
-        self._lone = np.isin(n_votes, (2, 3)) & (sites.size == 1) & (sites.known == 0)
+        lone = np.isin(n_votes, (2, 3)) & (sites.size == 1) & (sites.known == 0)
+        self._prior_weight = lone * max(PRIOR_WEIGHT, PRIOR_TRIALS / (lone.sum() + PRIOR_TRIALS))
         odds = (1 - PRIOR_ERROR) / PRIOR_ERROR * PRIOR_MISS ** (n_votes - 1)
         self._prior_real = odds / (1 + odds)
         self._by_share = (sites.sources.per_task[sites.task] < 3) & (n_votes >= 3) & (sites.known == 0)
@@ -100,7 +101,7 @@ class Presence:
         return 1 - (1 - self.miss) * (VISIBILITY @ self.shares)
 
     def step(self) -> None:
-        real = self.real + PRIOR_WEIGHT * self._lone * (self._prior_real - self.real)
+        real = self.real + self._prior_weight * (self._prior_real - self.real)
         self._estimate_workers(real)
         self._weigh_sites(real)
 
