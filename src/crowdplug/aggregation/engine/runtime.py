@@ -43,7 +43,7 @@ class Runtime:
         return self.pool.map(work, items) if self.pool and len(items) > 1 else map(work, items)
 
     def ticker(self, method: str, n_rounds: int) -> Callable[[], None]:
-        """A function to call after each round, for a fit that is made of several models."""
+        """A function to call after each round, for a fit with a fixed number of them."""
         rounds = count(1)
         return lambda: self.report(Progress(method, 1, 1, next(rounds), n_rounds))
 

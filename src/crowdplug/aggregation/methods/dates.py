@@ -15,7 +15,7 @@ from ..engine.base import Aggregator
 from ..engine.fit import Fit
 from ..engine.loop import Iterative, Round
 from ..engine.runtime import Runtime
-from ..workers.one_coin import OneCoin
+from ..workers.one_coin import OneCoinModel
 from ..workers.pooling import pooled
 from ..workers.voters import Voters
 
@@ -67,17 +67,17 @@ class Dates(Iterative):
             yield Round(np.abs(model.guessing - before).max(), 1 - model.guessing.mean(), fit)
 
 
-def _candidates(votes: Votes) -> tuple[OneCoin, np.ndarray, Floats]:
+def _candidates(votes: Votes) -> tuple[OneCoinModel, np.ndarray, Floats]:
     """The model, and each candidate's text and time. A task's candidates are in order of time."""
     voters = Voters.of(votes)
     codes, dates = pd.factorize(voters.label, sort=True)
     times = moments(dates)
     order = np.argsort(times, kind="stable")
-    model = OneCoin(voters, np.arange(len(codes)), voters.task, np.argsort(order)[codes], 2)
+    model = OneCoinModel(voters, np.arange(len(codes)), voters.task, np.argsort(order)[codes], 2)
     return model, dates[order[model.answer]], times[order[model.answer]]
 
 
-def _habits(model: OneCoin) -> tuple[Counts, Floats]:
+def _habits(model: OneCoinModel) -> tuple[Counts, Floats]:
     """The votes for a date that their worker gives to most tasks and the others don't, such as a default."""
     date, n_votes = model.answer[model.candidate], np.bincount(model.worker)[model.worker]
     cell = pd.factorize(date * len(model.guessing) + model.worker)[0]
@@ -87,7 +87,7 @@ def _habits(model: OneCoin) -> tuple[Counts, Floats]:
     return rows, excess[rows]
 
 
-def _either_side(model: OneCoin) -> Floats:
+def _either_side(model: OneCoinModel) -> Floats:
     """By candidate: how likely the other votes are to split as they do, if early and late are equally likely.
 
     It is the log of that binomial probability over its mean for all splits, and 0 for a task's likeliest.
@@ -100,7 +100,7 @@ def _either_side(model: OneCoin) -> Floats:
     return logs - model.largest(logs)
 
 
-def _same_offset(model: OneCoin, times: Floats) -> float:
+def _same_offset(model: OneCoinModel, times: Floats) -> float:
     """The probability that two errors on any tasks have the same size and, by an even chance, direction.
 
     Agreement alone can't show whether two workers agree by knowledge or by luck, but near misses do.
@@ -111,14 +111,14 @@ def _same_offset(model: OneCoin, times: Floats) -> float:
     return float((alike @ alike + 1) / 2 / (alike.sum() ** 2 + 1))
 
 
-def _wrong_pairs(model: OneCoin) -> tuple[Floats, Floats]:
+def _wrong_pairs(model: OneCoinModel) -> tuple[Floats, Floats]:
     """By candidate, if it is right: the pairs of wrong votes on its task that are the same, and all such."""
     count = np.bincount(model.candidate)
     pairs, wrong = count * (count - 1), sum_by(model.question, count)[model.question] - count
     return sum_by(model.question, pairs)[model.question] - pairs, wrong * (wrong - 1)
 
 
-def _middle_leader(model: OneCoin, counts: Floats) -> tuple[Counts, Mask]:
+def _middle_leader(model: OneCoinModel, counts: Floats) -> tuple[Counts, Mask]:
     leaders = np.flatnonzero(counts == model.largest(counts))
     size = np.bincount(model.question[leaders])
     return leaders[size.cumsum() - size + (size - 1) // 2], size > 1

@@ -23,7 +23,7 @@ PRIOR_GUESSING = 0.3
 """The prior mean of the crowd's rate of guessing. It is a round figure, and matters only in tiny projects."""
 
 
-class OneCoin:
+class OneCoinModel:
     """A claim is one vote's answer to one question. A candidate is a question with an answer that it got.
 
     Attributes

@@ -1,7 +1,5 @@
 """Orders: a weighted vote on each item's bucket and on each pair of items, and the plain mean of places."""
 
-from itertools import count
-
 import numpy as np
 import scipy
 
@@ -9,8 +7,8 @@ from ...._core.arrays import Counts, Floats, Mask
 from ....votes import Votes
 from ...engine.base import Aggregator
 from ...engine.fit import Fit
-from ...engine.runtime import Progress, Runtime
-from ...workers.one_coin import OneCoin
+from ...engine.runtime import Runtime
+from ...workers.one_coin import OneCoinModel
 from .lists import Lists, Pairs
 from .unread import Unread
 
@@ -55,16 +53,16 @@ class Orders(Aggregator):
 
     def estimate(self, votes: Votes, runtime: Runtime) -> Fit:
         lists = Lists(votes)
-        unread, rounds = Unread(votes, lists.voters), count(1)
+        unread, tick = Unread(votes, lists.voters), runtime.ticker(self.name, 3 * ROUNDS)
 
-        def fitted(model: OneCoin, trust: np.ndarray | float, telling: Mask | None = None) -> Floats:
+        def fitted(model: OneCoinModel, trust: np.ndarray | float, telling: Mask | None = None) -> Floats:
             """The posterior. The `telling` claims also show which lists were read."""
             earlier = unread.evidence
             for _ in range(ROUNDS):
                 posterior = model.learn(trust * unread.read[model.vote])
                 if telling is not None and unread.untouched.any():
                     unread.learn(earlier + unread.evidence_of(model, posterior, telling))
-                runtime.report(Progress(self.name, 1, 1, next(rounds), 3 * ROUNDS))
+                tick()
             return posterior
 
         placed = np.ones(len(lists.task))
@@ -121,7 +119,7 @@ def _places(line: Counts, pairs: Pairs, lead: Floats) -> Floats:
     return places
 
 
-def _too_close(model: OneCoin, trust: Floats) -> Floats:
+def _too_close(model: OneCoinModel, trust: Floats) -> Floats:
     """By candidate, the posterior that its pair is one of those that are so close that everybody guesses.
 
     Without them, the model would be sure of six votes against three. Their share is fitted on a grid.

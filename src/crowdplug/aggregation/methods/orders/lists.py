@@ -8,7 +8,7 @@ from ...._core.arrays import Counts, Floats, Mask
 from ....errors import InputError
 from ....kinds.orders import UNSORTED, arranged, placed
 from ....votes import Votes
-from ...workers.one_coin import OneCoin
+from ...workers.one_coin import OneCoinModel
 from ...workers.voters import Voters
 
 
@@ -21,7 +21,7 @@ class Pairs(NamedTuple):
 
     first: Counts
     second: Counts
-    model: OneCoin
+    model: OneCoinModel
     omitted: Mask
     adjacent: Mask
 
@@ -72,7 +72,7 @@ class Lists:
         self._item = np.arange(sizes.sum()) - self._row[self._vote]
         self._rank, self._bucket = np.full((2, sizes.sum()), -1)
         self._rank[self._row[vote] + item], self._bucket[self._row[vote] + item] = rank, bucket
-        self.placing = OneCoin(voters, vote, item, bucket, len(self.buckets))
+        self.placing = OneCoinModel(voters, vote, item, bucket, len(self.buckets))
 
         # An item's place in its bucket, from 0 to 1.
         _, first, group, size = np.unique(
@@ -120,7 +120,7 @@ class Lists:
         together = (self._bucket[one] == self._bucket[other]) & (self._bucket[one] != self.unsorted)
         said = omitted | (together & (rank >= 0))
         ahead = np.where(omitted, rank >= 0, rank < next_rank)
-        model = OneCoin(self.voters, vote[said], pair[said], ahead[said].astype(np.int64), 2)
+        model = OneCoinModel(self.voters, vote[said], pair[said], ahead[said].astype(np.int64), 2)
         return Pairs(first, second, model, omitted[said], (np.abs(rank - next_rank) == 1)[said])
 
     def best_buckets(self, scores: Floats) -> tuple[Counts, Floats, Mask]:

@@ -5,7 +5,7 @@ import numpy as np
 from ...._core.arrays import Floats, Mask
 from ...._core.groups import sum_by
 from ....votes import Votes
-from ...workers.one_coin import OneCoin
+from ...workers.one_coin import OneCoinModel
 from ...workers.pooling import pooled
 from ...workers.voters import Voters
 
@@ -38,7 +38,7 @@ class Unread:
         self.read = 1 - PRIOR_UNREAD * self.untouched
         self.evidence = np.zeros((4, len(self.read)))
 
-    def evidence_of(self, model: OneCoin, posterior: Floats, among: Mask) -> Floats:
+    def evidence_of(self, model: OneCoinModel, posterior: Floats, among: Mask) -> Floats:
         """Four log probabilities by untouched vote, with its claims taken as independent: that it is right
         by luck, that it is right given the other votes, that a reader gives it then, and that a reader
         gives it in any case."""

@@ -9,7 +9,7 @@ from ....votes import Votes
 from ...engine import parameters as p
 from ...engine.base import Aggregator
 from ...engine.fit import Fit
-from ...engine.runtime import Progress, Runtime
+from ...engine.runtime import Runtime
 from ...workers.voters import Voters
 from .alignment import NOTHING, Slots, Texts
 from .choosing import choose_whole
@@ -65,10 +65,10 @@ class Text(Aggregator):
         slots = Slots(texts)
         workers = Reliability(voters, texts, slots, votes.options)
         evidence = Evidence(texts, slots, workers)
-        scores = evidence.first_scores()
-        for done in range(ROUNDS):
+        scores, tick = evidence.first_scores(), runtime.ticker(self.name, ROUNDS)
+        for _ in range(ROUNDS):
             scores = evidence.scores(scores)
-            runtime.report(Progress(self.name, 1, 1, done + 1, ROUNDS))
+            tick()
         best = slots.best(scores)
         right = evidence.chance_of_being_right(scores, best)
         length = np.maximum(np.bincount(slots.task, slots.word[best] != NOTHING), 1)

@@ -17,7 +17,7 @@ import scipy
 from ....._core.arrays import Floats, Mask
 from ....._core.groups import sum_by
 from .....votes import Votes
-from ....engine.runtime import Progress, Runtime
+from ....engine.runtime import Runtime
 from ....workers.pooling import pooled
 from .middle import PRIOR_OUTLIERS
 from .robust import BY_CHANCE, WILD, established, spread_of
@@ -59,7 +59,8 @@ def fit_workers(
     if_outlier = width / (np.pi * (width**2 + label**2))
     bias, variance, rate = np.array([[0], [1], [PRIOR_OUTLIERS]]).repeat(votes.n_workers, axis=1)
     values, residual, inlier, crowd, tau2 = start, label - with_gold(start), np.ones(len(votes)), 1.0, 1.0
-    for done in range(ROUNDS):
+    tick = runtime.ticker("auto", ROUNDS)
+    for _ in range(ROUNDS):
         if outliers:
             odds = ((1 / rate - 1) / np.sqrt(2 * np.pi * variance))[worker]
             odds *= np.exp(residual**2 / (-2 * variance)[worker])
@@ -77,7 +78,7 @@ def fit_workers(
             step -= np.average(bias + step, weights=seen)
             bias, residual = bias + step, residual - step[worker]
             tau2 = float(np.mean((bias**2 + 1 / certainty)[seen > 0]))
-        runtime.report(Progress("auto", 1, 1, done + 1, ROUNDS))
+        tick()
 
     zero, zero_error = _typical_of_team(votes, bias, checked)
     values, bias = values + zero[worker[votes.starts[:-1]]], bias - zero
