@@ -16,6 +16,7 @@ from .files.sources import STANDARD, Location
 from .files.writing.training import FORMATS, Answer, Control, Example, Format, Table
 from .files.writing.training.examples import Examples, answers_of, image_size
 from .jobs import Pairing, Use
+from .kinds import RegionKind
 from .tables import TableResults
 
 if TYPE_CHECKING:
@@ -144,6 +145,11 @@ def dataset(
     if not kept:
         remedy = " To keep ties, give " + option("keep_ties", True) + "." if left_out[TIED] else ""
         raise InputError(f"No task is left for a training set: {_counted(left_out)}." + remedy)
+    if min_confidence and _has_regions(examples, writer.controls) and not _has_regions(kept, writer.controls):
+        raise InputError(
+            f"Only tasks with nothing marked are left for a training set: {_counted(left_out)}. A task with "
+            "regions is seldom sure as a whole, so ask for a lower confidence."
+        )
     target = None if path is None else Path(path).expanduser()
     if target:
         writer.write(kept, target)
@@ -170,6 +176,11 @@ def choose_format(
     if path is not None:
         FORMATS[name].check_target(Path(path).expanduser())
     return FORMATS[name]
+
+
+def _has_regions(examples: Sequence[Example], controls: Sequence[Control]) -> bool:
+    names = [each.name for each in controls if isinstance(each.kind, RegionKind)]
+    return any(answer.label for one in examples for name in names for answer in one.answers.get(name, ()))
 
 
 def _is_tied(example: Example, controls: Sequence[Control]) -> bool:
