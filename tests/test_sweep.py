@@ -29,3 +29,8 @@ def test_the_default_holds_its_own_on_random_projects():
     assert found["accepted"] > 15
     assert found["accepted right"] >= 93
     assert found["false name"] <= 5
+
+
+@pytest.mark.parametrize(("kind", "seed"), [("spans", 9687), ("segments", 9944), ("boxes", 10089)])
+def test_errors_that_cluster_only_by_vote_do_not_make_one_mark_of_three_real(kind, seed):
+    assert judged(kind, seed, most_tasks=3000)["gap"] == 0

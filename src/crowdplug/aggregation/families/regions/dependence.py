@@ -8,8 +8,8 @@ from .sites import Sites
 
 PRIOR_ERROR = 0.1
 """The prior mean of the share of marks that are false, and of those with a wrong class or a wrong edge."""
-PRIOR_CORRELATION = 0.15
-"""The prior mean of the correlation of one vote's errors. The chest X-rays have this, and other sets more."""
+PRIOR_BY_VOTE, PRIOR_BY_SITE = 0.15, 0.1
+"""The prior means of the correlation of errors in a vote and at a site. Public sets have these, or more."""
 
 
 def errors_by_vote(sites: Sites) -> tuple[Floats, float]:
@@ -28,13 +28,13 @@ def errors_by_vote(sites: Sites) -> tuple[Floats, float]:
     crowd = pooled(errors, trials, PRIOR_ERROR).crowd
     wrong, tried = (np.bincount(votes.worker, each)[votes.worker] - each for each in (errors, trials))
     rate = (wrong + PRIOR_TRIALS * crowd) / (tried + PRIOR_TRIALS)
-    return rate, _correlation(errors, trials, rate, PRIOR_CORRELATION)
+    return rate, _correlation(errors, trials, rate, PRIOR_BY_VOTE)
 
 
-def correlation_by_site(sites: Sites) -> float:
+def correlation_by_site(sites: Sites, prior: float = PRIOR_BY_SITE) -> float:
     """The intraclass correlation of wrong classes and places, among the marks of a site that most mark."""
     trials, errors = sites.majority * (sites.size - 1.0), sites.majority * (sites.size - sites.n_agreeing)
-    return _correlation(errors, trials, pooled(errors, trials, PRIOR_ERROR).crowd, 0)
+    return _correlation(errors, trials, pooled(errors, trials, PRIOR_ERROR).crowd, prior)
 
 
 def _correlation(errors: np.ndarray, trials: np.ndarray, rate: Floats | float, prior: float) -> float:

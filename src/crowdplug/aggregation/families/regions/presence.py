@@ -14,8 +14,8 @@ LOADS = np.append(0, 2.0 ** np.arange(-2, 3))
 """The grid on which the distribution of tasks' loads is estimated. At 0 a task is empty."""
 VISIBILITY = np.array([1, 0.5])
 """The chance that a plain region, and a faint one, catches the eye of a worker who misses nothing."""
-FAINT_PER_ERROR = 4.0
-"""Bounds the share of faint regions by the better workers' error rate. Less costs F1 on the public sets."""
+FAINT_PER_SIGN = np.array([2, 6, 4])
+"""The share of faint regions that each of their three signs allows. Less costs F1 on the public sets."""
 PRIOR_MISS = 0.3
 """The prior mean of a worker's miss rate. The public sets are fitted with about this."""
 FEWEST_SPOTS = 25
@@ -38,9 +38,9 @@ class Presence:
     as marks do overall. Workers' rates are `pooled`. Tasks with one vote or no mark count too, so the number
     of votes may depend on the answers.
 
-    Counts of marks cannot tell faint regions from false alarms, so h is not fitted. It is twice the
-    correlation of a vote's errors, a factor that suits the public sets, and so 0 for independent errors.
-    Everybody misses faint regions, so the lower quartile of the workers' error rates also bounds it.
+    Counts of marks cannot tell faint regions from false alarms, so h is not fitted. Hard material has three
+    signs: errors cluster by vote, they cluster by site, and even the better workers make them. Each alone
+    has other causes, such as a voter who stops half way, so h goes by the weakest of the three.
 
     With two or three votes, misses and false alarms can have the same likelihood. A lone mark on such a task
     is therefore shrunk towards its prior chance of being real, by PRIOR_WEIGHT. One of two is then kept, in
@@ -61,9 +61,10 @@ class Presence:
     def __init__(self, sites: Sites) -> None:
         self.sites, votes = sites, sites.votes
         error_rate, by_vote = errors_by_vote(sites)
-        faint = np.clip(min(2 * by_vote, FAINT_PER_ERROR * np.quantile(error_rate, 1 / 4)), 1e-9, 1 - 1e-9)
+        signs = by_vote, correlation_by_site(sites), np.quantile(error_rate, 1 / 4)
+        faint = np.clip(min(FAINT_PER_SIGN * signs), 1e-9, 1 - 1e-9)
         self.shares = np.array([1 - faint, faint])
-        self.shared = min(2 * (by_vote + correlation_by_site(sites)), 1)
+        self.shared = min(2 * (by_vote + correlation_by_site(sites, prior=0)), 1)
         self.marks_per_vote = (len(sites.site) + 1) / len(votes)
         self.n_spots = max(FEWEST_SPOTS, self.marks_per_vote)
 
