@@ -21,6 +21,7 @@ class Options:
     """The values that a site may take: those given most, in rising order, or for gold the true one.
 
     Each option is weighed against each of its site's marks, and a pair is one such option with one mark.
+    A pair is alone if its mark is all that speaks for its option.
     """
 
     def __init__(self, sites: Sites, given: Counts, true: Counts) -> None:
@@ -40,6 +41,7 @@ class Options:
         self.pair_mark = np.arange(len(self.pair_option)) + shift[self.pair_option]
         self.pair_agrees = given[self.pair_mark] == self.value[self.pair_option]
         self.pair_weight = sites.weight[self.pair_mark]
+        self.pair_alone = self.pair_agrees & ((self.count == 1) & ~sites.gold[self.site])[self.pair_option]
         self.contested = np.diff(self.site_options)[self.site] > 1
 
 
@@ -51,8 +53,9 @@ class Choice:
 
     The prior mean M is 1 - e[w] for the right answer, where e is the worker's pooled error rate. The wrong
     answers share e[w] as they do in the whole crowd. The strength s is that of `pooled`. Where marks differ,
-    each is left out of the counts that weigh it, or a guess would confirm itself. Only the cells that some
-    pair needs are held, so the table stays small for hundreds of classes.
+    each is left out of the counts that weigh it, or a guess would confirm itself. Nor does a mark count
+    as right with no other to bear it out, or one of many rough workers would pass for exact. Only the cells
+    that some pair needs are held, so the table stays small for hundreds of classes.
 
     Parameters
     ----------
@@ -93,7 +96,7 @@ class Choice:
             options.site_options, options.option_pairs, self._log_pairs, log_prior
         )
         found = self.chance * (real * self.sites.witnessed)[options.site]
-        self._found = options.pair_weight * found[options.pair_option]
+        self._found = options.pair_weight * found[options.pair_option] * ~options.pair_alone
 
     def decide(self, unlisted: Floats, n_slips: int) -> tuple[Counts, Floats, Mask]:
         """Each site's best value, its chance, and whether it is tied, in which case the lowest is taken.
@@ -114,12 +117,10 @@ class Choice:
         """Whether each mark gives what the site's other marks, or gold, make likeliest."""
         sites, options, own = self.sites, self.options, self._log_pairs
         total = self._log_prior + np.bincount(options.pair_option, own, len(options.site))
-        alone = (options.count == 1) & ~sites.gold[options.site]
-        only_own = options.pair_agrees & alone[options.pair_option]
-        score = np.where(only_own, -np.inf, total[options.pair_option] - own)
+        score = np.where(options.pair_alone, -np.inf, total[options.pair_option] - own)
         best = np.full(len(sites.site), -np.inf)
         np.maximum.at(best, options.pair_mark, score)
-        wins = options.pair_agrees & ~only_own & (score >= best[options.pair_mark] - TIE)
+        wins = options.pair_agrees & ~options.pair_alone & (score >= best[options.pair_mark] - TIE)
         return np.bincount(options.pair_mark, wins, len(best)) > 0
 
 
