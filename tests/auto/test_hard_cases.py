@@ -6,7 +6,8 @@ import pytest
 
 import crowdplug as cp
 from crowdplug.aggregation import Runtime
-from crowdplug.aggregation.methods.auto.classes import fit_classes
+from crowdplug.aggregation.methods.auto.classes import WORKERS_DIFFER, fit_classes
+from crowdplug.aggregation.workers.residuals import worker_differences
 from crowdplug.votes import encode
 
 from ..core.crowds import accuracy, votes_of
@@ -94,3 +95,14 @@ def test_a_prior_for_each_worker_says_whom_to_believe():
 def test_one_gold_task_does_not_unleash_a_model_that_the_votes_leave_open():
     frame, truth = screening(3, [0.6] * 3, [0.02] * 3, 0)
     assert cp.aggregate(frame, gold={0: truth[0]}).labels[1:].equals(cp.aggregate(frame).labels[1:])
+
+
+@pytest.mark.parametrize("n_workers", [2, 3, 10])
+def test_equal_workers_are_seldom_taken_to_differ_however_few(n_workers):
+    def differ(seed):
+        frame, _ = cp.datasets.simulate(
+            300, n_workers, classes=2, votes_per_task=2, accuracy=(0.85, 0.85), random_state=seed
+        )
+        return worker_differences(encode(frame)) > WORKERS_DIFFER
+
+    assert np.mean([differ(seed) for seed in range(200)]) <= 0.03

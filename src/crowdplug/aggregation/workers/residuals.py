@@ -94,9 +94,16 @@ def _residuals(votes: Votes, base: Floats, step: Floats) -> _Residuals:
 
 
 def _consistency(found: _Residuals, n_votes: int) -> float:
-    """The z score for a worker's residuals on two tasks pointing the same way."""
+    """The z score for a worker's residuals on two tasks pointing the same way.
+
+    Among equal workers the statistic is chi-squared. A small team gives it few degrees of freedom and a long
+    tail, so its cube root is taken, which is nearly normal (Wilson and Hilferty 1931).
+    """
     own = found.squares
     if own.sum() < 1e-9:
         return 0.0
-    variance = 2 * found.squared_covariance / (own.sum() / n_votes) ** 2 * ((own / (own + 1)) ** 2).sum()
-    return float((found.products / (own + 1)).sum() / np.sqrt(variance))
+    dimensions = (own.sum() / n_votes) ** 2 / found.squared_covariance
+    n_workers = ((own / (own + 1)) ** 2).sum()
+    variance = 2 / (9 * dimensions * max(n_workers - 1, 1))
+    mean_square = 1 + (found.products / (own + 1)).sum() / n_workers
+    return float((np.cbrt(mean_square) - 1 + variance) / np.sqrt(variance))

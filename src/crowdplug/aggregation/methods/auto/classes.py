@@ -17,6 +17,8 @@ from .calibration import calibrated
 from .camps import divided, smaller_camp
 from .decision import STANDARD_ERRORS, decide
 
+WORKERS_DIFFER = 2.5
+"""The z score from which workers are taken to differ. More costs accuracy on thinned real votes."""
 SUBTYPES = 3
 ON_A_SCALE = "crowd's confusions"
 MAX_WORKER_CELLS, MAX_TASK_CELLS = 2**23, 2**27
@@ -34,7 +36,7 @@ def fit_classes(
     Gold overrules both, if the models are clearly right on it more often than the majority.
     """
     informed = task_prior is not None or np.ndim(worker_prior) > 0
-    identified = informed or worker_differences(votes) > STANDARD_ERRORS
+    identified = informed or worker_differences(votes) > WORKERS_DIFFER
     others = _further_models(votes, identified)
     n_rounds = ROUNDS * (1 + len(others))
     models = ClassModels(votes, runtime, runtime.ticker("auto", n_rounds), task_prior, worker_prior)

@@ -8,7 +8,7 @@ from ...._core.tally import column_sums, winners
 from ....votes import Votes
 
 STANDARD_ERRORS = 3.0
-"""The z score from which workers, or camps of them, are taken to differ."""
+"""The z score from which camps of workers, or two models, are taken to differ."""
 CLEAR_ODDS = 2.0
 """Odds under this don't tell two classes apart."""
 TWO_VOTE_ODDS = 1.5
