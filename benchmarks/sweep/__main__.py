@@ -38,8 +38,11 @@ def main() -> None:
         print(f"\n{title}: {len(rows)}")
         if len(rows):
             print(rows[SHOWN].head(15).round(1).to_string(index=False))
-    by_kind = {kind: overall(rows) for kind, rows in [*table.groupby("kind"), ("all", table)]}
-    print(f"\nIn %\n{pd.DataFrame(by_kind).T.round(1).to_string()}")
+    votes = table["most votes"].clip(upper=3).map({1: "one vote", 2: "two votes", 3: "more votes"})
+    parts = {
+        name: overall(rows) for name, rows in [*table.groupby("kind"), *table.groupby(votes), ("all", table)]
+    }
+    print(f"\nIn %\n{pd.DataFrame(parts).T.round(1).to_string()}")
 
 
 main()

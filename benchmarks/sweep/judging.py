@@ -59,6 +59,7 @@ def judged(kind: str, seed: int, most_tasks: int = 50_000) -> dict:
         "wrong": 100 * (1 - right.mean()),
         "estimated": np.nan if estimate is None else 100 * estimate / len(right),
         "tasks": len(right),
+        "most votes": max(map(len, given.values())),
         "accepted": int(accepted.sum()),
         "accepted right": int(right[accepted].sum()),
         "independent": project.independent,
