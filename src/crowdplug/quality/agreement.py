@@ -202,8 +202,8 @@ def _f1_by_class(votes: Votes) -> c.Estimate:
     first, second = ring(votes.starts, PARTNERS)
     rows = [(a, b, k) for a, b in zip(first, second, strict=True) for k in split[a].keys() | split[b].keys()]
     first, second, label = np.array(rows, np.int64).reshape(-1, 3).T
-    ours = np.fromiter((tuple(split[a].get(k, ())) for a, _, k in rows), object)
-    theirs = np.fromiter((tuple(split[b].get(k, ())) for _, b, k in rows), object)
+    ours = np.fromiter((split[a].get(k, ()) for a, _, k in rows), object)
+    theirs = np.fromiter((split[b].get(k, ()) for _, b, k in rows), object)
     groups = min(c.GROUPS, votes.n_tasks)
     cell, size = votes.task[first] % groups * len(code) + label, groups * len(code)
     sums = (sum_by(cell, each, size) for each in (votes.kind.similarities(ours, theirs), np.ones(len(cell))))
