@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 from itertools import count
 from pathlib import Path
 
@@ -84,6 +85,7 @@ class Trial:
     def edit(self, position, which, label):
         """As the administrator, change somebody's annotation."""
         annotation = self.annotations(position)[which]["id"]
+        time.sleep(0.1)  # A save within 50 ms of the first is taken for part of the same request.
         self.server.call("PATCH", f"annotations/{annotation}/", {"result": [choice("pet", label)]})
 
     def is_closed(self, position):
