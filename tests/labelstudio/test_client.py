@@ -65,6 +65,17 @@ def test_every_request_goes_through_the_clients_proxy(pets, proxy, client, token
     assert any(map(is_import, proxy.seen))
 
 
+@pytest.mark.parametrize(("is_direct", "wanted"), [(True, "close"), (False, "keep-alive")])
+def test_connections_are_reused_except_with_djangos_own_server(pets, proxy, client, is_direct, wanted):
+    trial, sent = pets("ccc"), []
+    with httpx.Client(timeout=600, event_hooks={"request": [sent.append]}) as http:
+        url = trial.server.url if is_direct else proxy.url
+        Project.connect(trial.id, client=client(base_url=url, httpx_client=http)).sync(MV)
+        assert http.headers["Connection"] == "keep-alive"
+    assert trial.labels() == ["cat"]
+    assert {request.headers["Connection"] for request in sent[1:]} == {wanted}
+
+
 def test_the_clients_certificate_authority(pets, client):
     trial, authority = pets("ccc"), trustme.CA()
     tls, trust = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), ssl.create_default_context()

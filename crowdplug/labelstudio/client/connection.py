@@ -75,7 +75,7 @@ class Connection(httpx.Client):
                 "The token holds spaces or other stray characters" if self._token else "There is no token"
             )
             raise InputError(f"{problem}. Copy yours from Account & Settings into " + _TOKEN + ".")
-        self._pauses, self._has_answered = pauses, False
+        self._pauses, self._has_answered, self._reconnects = pauses, False, False
         self._log_in()
 
     def fetch(self, path: str, params: Mapping[str, object] | None = None, **options: Any) -> httpx.Response:
@@ -146,6 +146,9 @@ class Connection(httpx.Client):
     def _attempt(self, method: str, url: str, options: dict[str, Any]) -> httpx.Response:
         # A redirect could carry the token off, so none is followed.
         options = options | {"timeout": self.timeout, "follow_redirects": False}
+        if self._reconnects:
+            options["headers"] = httpx.Headers(options["headers"])
+            options["headers"]["Connection"] = "close"
         try:
             if options.pop("stream", False):
                 del options["follow_redirects"]
@@ -161,6 +164,9 @@ class Connection(httpx.Client):
         except httpx.HTTPStatusError as refusal:  # from a hook of the user's client
             return httpx.Response(refusal.response.status_code, headers=refusal.response.headers)
         self._has_answered = True
+        # `label-studio start` runs Django's own server, which leaves Nagle's algorithm on. On a reused
+        # connection each answer then waits 40 ms for our delayed ACK, so a new connection is faster.
+        self._reconnects = response.headers.get("server", "").startswith("WSGIServer/")
         # The stream and the response refer to each other, which would keep the body until a collection.
         response.stream = httpx.ByteStream(b"")
         return response
