@@ -9,7 +9,7 @@ import pytest
 import crowdplug as cp
 from crowdplug.labelstudio import Annotations, Project
 from crowdplug.labelstudio.options import ProjectOptions, Pushing
-from crowdplug.labelstudio.project import Job
+from crowdplug.labelstudio.syncing import Job
 from crowdplug.sources.options import TableOptions
 from crowdplug.study.jobs import Deciding, Fitting
 from crowdplug.votes import VoteOptions

@@ -10,7 +10,8 @@ from .. import files
 from ..errors import CrowdplugError, InputError, message_of, plural
 from ..labelstudio import Predictions, Project, ServerError
 from ..labelstudio.options import MODEL_VERSION, ExportOptions, Pushing
-from ..labelstudio.project import INTERVAL, Job, Look, SyncStopped
+from ..labelstudio.syncing import Job
+from ..labelstudio.watching import INTERVAL, Look, SyncStopped
 from . import messages, terminal
 from . import options as o
 from .declared import declared_option

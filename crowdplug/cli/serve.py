@@ -7,7 +7,8 @@ from typing import Annotated
 
 from ..errors import InputError, some
 from ..labelstudio.options import ProjectOptions
-from ..labelstudio.project import INTERVAL, Job
+from ..labelstudio.syncing import Job
+from ..labelstudio.watching import INTERVAL
 from ..study.jobs import AUTOSAVE, Deciding
 from . import messages, stopping, terminal
 from . import options as o

@@ -13,11 +13,12 @@ if TYPE_CHECKING:
     from .model.config import LabelConfig
     from .options import MODEL_VERSION
     from .progress import Report
-    from .project import Project, SyncReport
+    from .project import Project
     from .push.guard import WouldUndo
     from .push.plan import NeedsMinVotes
     from .push.predictions import Predictions
     from .push.report import PushFailed, PushReport
+    from .syncing import SyncReport
     from .voting.states import State
 else:
     __getattr__, __dir__ = on_first_use(
@@ -31,11 +32,12 @@ else:
             ".model.config": ["LabelConfig"],
             ".options": ["MODEL_VERSION"],
             ".progress": ["Report"],
-            ".project": ["Project", "SyncReport"],
+            ".project": ["Project"],
             ".push.guard": ["WouldUndo"],
             ".push.plan": ["NeedsMinVotes"],
             ".push.predictions": ["Predictions"],
             ".push.report": ["PushFailed", "PushReport"],
+            ".syncing": ["SyncReport"],
             ".voting.states": ["State"],
         },
     )

@@ -1,134 +1,35 @@
-"""A live project: pull, push, sync and watch."""
+"""The public interface to a live project."""
 
-import time
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from ..aggregation import DEFAULT_METHOD, Method
 from ..consensus import TARGET_ACCURACY
-from ..errors import CrowdplugError, InputError, option
+from ..errors import InputError
 from ..files.opening import Location
-from ..study import Results, Study
+from ..study import Results
 from ..study.content import Given
 from ..study.entries import Entry
-from ..study.jobs import Deciding, Fitting
 from ..study.options import whole_number
-from ..study.results import summarize
 from ..votes import Duplicates, GoldInput, GroupInput
-from .advice import next_step
 from .annotations import Annotations
 from .auditing import AuditReport, keep_audit
 from .client.downloads import write_export
-from .client.mirror import Mirror
-from .client.server import Server, ServerError
-from .exports.joins import join
-from .options import MODEL_VERSION, ProjectOptions, Pushing
+from .client.server import Server
+from .options import MODEL_VERSION, Pushing
 from .progress import Report, silent
-from .push import tabs
 from .push.keeping import keep
 from .push.overlap import set_overlap, set_overlap_in_view
 from .push.predictions import Predictions
 from .push.report import PushReport
-from .sending import Sender
 from .source import ProjectSource
+from .syncing import Job, Syncer, SyncReport
+from .watching import INTERVAL, Look, Partner, watch
 
 if TYPE_CHECKING:
     from label_studio_sdk import LabelStudio
-
-INTERVAL = 10.0
-
-
-class Job(NamedTuple):
-    """The options of a sync."""
-
-    reading: ProjectOptions
-    deciding: Deciding
-    fitting: Fitting
-    pushing: Pushing
-
-    @classmethod
-    def of_call(cls, given: Mapping[str, Any]) -> "Job":
-        return cls(
-            ProjectOptions.among(given), Deciding.among(given), Fitting.of_call(given), Pushing.among(given)
-        )
-
-    def continued(self) -> "Job":
-        """The job for the later syncs of a watch, which must not discard decisions made since the first."""
-        return self._replace(
-            deciding=replace(self.deciding, replace=False), pushing=replace(self.pushing, replace=False)
-        )
-
-
-class Partner(Protocol):
-    """An app or panel in which people make decisions while the project is being watched."""
-
-    def revision(self) -> object:
-        """When this changes, there is something to push."""
-
-    def postpones(self, annotations: Annotations, revisions: object) -> bool:
-        """Whether to put off fitting and pushing this state until a later check."""
-
-    def fit(self, study: Study) -> Results:
-        """The results to push. It is called for each new state of the project."""
-
-
-class SyncStopped(CrowdplugError):
-    """The watch has ended, but the program that started it is still running."""
-
-
-@dataclass(repr=False)
-class SyncReport:
-    """What a sync found and wrote.
-
-    Attributes
-    ----------
-    results
-        The consensus on each control.
-    push
-        What was written to the project, and which tasks were held back.
-
-    Examples
-    --------
-    >>> from crowdplug.labelstudio import Project
-    >>> project = Project.connect(1)
-    >>> report = project.sync(dry_run=True)
-    >>> report.summary().startswith("Merged 480 votes from 6 workers")
-    True
-    >>> report.figures()["push"]["dry_run"]
-    True
-    """
-
-    results: Results
-    push: PushReport
-
-    def summary(self, verbose: bool = False, *, watching: bool = False) -> str:
-        """Say how good the labels are, what was written to the project, and what to do next.
-
-        Parameters
-        ----------
-        verbose
-            Also give the details, such as agreement, ties and differences from the majority.
-        watching
-            Whether a watch is running, in which case there is no advice to sync again.
-        """
-        found = summarize(self.results, verbose)
-        # Both parts name the tasks that can't be read, and once is enough.
-        pushed = [line for line in self.push.lines() if line not in found.lines]
-        return found.text(pushed, next_step(found.need, self.push, watching))
-
-    def figures(self) -> dict[str, object]:
-        """The summary as plain data, for scripts."""
-        return {**self.results.figures(), "push": self.push.figures()}
-
-    def __repr__(self) -> str:
-        return self.summary()
-
-
-Look = SyncReport | CrowdplugError | None
 
 
 class Project:
@@ -160,9 +61,8 @@ class Project:
         self.joined = list(
             dict.fromkeys([self.id, *(whole_number("A project's id", other) for other in join)])
         )
-        self._mirrors: dict[int, Mirror] = {}
-        self._own = self._mirror(self.id)
-        self._sender = Sender(self._own, self._mirror)
+        self._syncer = Syncer(server, self.joined, match_on)
+        self._own = self._syncer.own
 
     @classmethod
     def connect(
@@ -236,12 +136,7 @@ class Project:
         >>> len(project.pull().tasks)
         120
         """
-        for mirror in map(self._mirror, self.joined):
-            is_first = not mirror.tasks
-            mirror.refresh(progress or silent)
-            if is_first:  # People may have annotated during a long first download.
-                mirror.refresh(progress or silent, list_predictions=False)
-        return self._annotations()
+        return self._syncer.pull(progress or silent)
 
     def export(self, path: Location, progress: Report | None = None) -> dict[str, int]:
         """Write a JSON export that includes the annotators' e-mail addresses and the predictions.
@@ -345,7 +240,7 @@ class Project:
         self, results: Results | Predictions, pushing: Pushing, progress: Report | None = None
     ) -> PushReport:
         """`push`, for options that are already built."""
-        return self._sender.send(results, pushing, progress or silent)
+        return self._syncer.sender.send(results, pushing, progress or silent)
 
     def sync(
         self,
@@ -428,7 +323,7 @@ class Project:
 
     def run(self, job: Job, progress: Report | None = None) -> SyncReport:
         """`sync`, for a job that is already built."""
-        return self._aggregate_and_push(self.pull(progress), job, progress or silent)
+        return self._syncer.aggregate_and_push(self.pull(progress), job, progress or silent)
 
     def watch(
         self,
@@ -521,41 +416,7 @@ class Project:
         partner: Partner | None = None,
     ) -> Iterator[Look]:
         """`watch`, for a job that is already built."""
-        if not interval >= 0:
-            raise InputError(option("interval") + " must be a number of seconds.")
-        progress = progress or silent
-        annotations = self.pull(progress)
-        synced = self._revisions(partner)
-        with self._followed(job):
-            first = self._aggregate_and_push(annotations, job, progress, partner)
-        yield first
-        del annotations, first
-        job = job.continued()
-        while True:
-            time.sleep(interval)
-            outcome: Look = None
-            now = synced
-            try:
-                with self._followed(job):
-                    for id in self.joined:
-                        self._mirrors[id].refresh(progress, list_predictions=bool(job.reading.with_model))
-                    if job.pushing.max_votes:
-                        self._own.revision += self._own.members.refresh()
-                    now = self._revisions(partner)
-                    if now != synced and partner and partner.postpones(self._annotations(), now):
-                        now = synced
-                    if now != synced or self._has_audit_changed():
-                        outcome = self._aggregate_and_push(self._annotations(), job, progress, partner)
-                    elif not job.pushing.dry_run:
-                        self._sender.restore_tabs(job.pushing)
-            except ServerError as error:
-                if error.status in (401, 403, 404):
-                    raise
-                outcome, now = error, synced if error.may_pass else now
-            except InputError as error:  # Somebody may be halfway through changing the project.
-                outcome = error
-            synced = now
-            yield outcome
+        return watch(self._syncer, job, interval, progress or silent, partner)
 
     def set_overlap(
         self,
@@ -660,47 +521,3 @@ class Project:
         finished = {row["task"] for row in self._own.predictions if row["model_version"] == model_version}
         if not keep(self._own, model_version, entries, finished):
             raise InputError(f"Project {self.id} has no task on which to record that. Nothing was written.")
-
-    def _aggregate_and_push(
-        self, annotations: Annotations, job: Job, progress: Report, partner: Partner | None = None
-    ) -> SyncReport:
-        # Even without votes there is work to do, since earlier predictions must be withdrawn.
-        study = annotations.study(job.reading, job.deciding, needs_votes=False)
-        if partner and study.answered:
-            results = partner.fit(study)
-        else:
-            results = Results.fit(
-                study, job.fitting, lambda now: progress(f"Fitting {now.method}", now.round, now.n_iter)
-            )
-        return SyncReport(results, self.send(results, job.pushing, progress))
-
-    @contextmanager
-    def _followed(self, job: Job) -> Iterator[None]:
-        """Within this, mirrors fetch only what has changed since the watch's last check.
-
-        A model's predictions can be replaced in bulk unnoticed, so if they vote, all are listed each time.
-        """
-        for id in self.joined:
-            self._mirrors[id].is_followed = not job.reading.with_model
-        try:
-            yield
-        finally:
-            for id in self.joined:
-                self._mirrors[id].is_followed = False
-
-    def _mirror(self, id: int) -> Mirror:
-        if id not in self._mirrors:
-            self._mirrors[id] = Mirror(self.server, id)
-        return self._mirrors[id]
-
-    def _annotations(self) -> Annotations:
-        parts = {f"project {id}": self._mirrors[id].snapshot() for id in self.joined}
-        snapshot, address = join(parts, self.match_on, self.id), f"{self.server.url}/projects/{self.id}"
-        return Annotations.of(snapshot, title=self.title, address=address, server=self.server)
-
-    def _has_audit_changed(self) -> bool:
-        """Deleting the audit's tab leaves no other trace, so it is checked while it lists any task."""
-        return bool(self._sender.in_audit) and tabs.in_audit(self._own) != self._sender.in_audit
-
-    def _revisions(self, partner: Partner | None) -> list[object]:
-        return [*(self._mirrors[id].revision for id in self.joined), partner and partner.revision()]

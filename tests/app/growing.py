@@ -13,8 +13,8 @@ from crowdplug.labelstudio import Annotations
 from crowdplug.labelstudio.model.config import LabelConfig
 from crowdplug.labelstudio.model.decoding import tasks_from
 from crowdplug.labelstudio.options import ProjectOptions, Pushing
-from crowdplug.labelstudio.project import Job
 from crowdplug.labelstudio.sandbox import choice
+from crowdplug.labelstudio.syncing import Job
 from crowdplug.study.jobs import Deciding, Fitting
 
 PETS = ["cat", "dog", "rat"]

@@ -15,7 +15,7 @@ from playwright.sync_api import expect
 
 import crowdplug as cp
 from crowdplug.labelstudio.options import ProjectOptions, Pushing
-from crowdplug.labelstudio.project import Job
+from crowdplug.labelstudio.syncing import Job
 from crowdplug.study.jobs import Deciding, Fitting
 from tests.labelstudio.helpers import CONFIG, Trial, item, pet_tasks
 from tests.widgets.projects import write

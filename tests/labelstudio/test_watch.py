@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 from crowdplug import InputError
-from crowdplug.labelstudio import ServerError, project
+from crowdplug.labelstudio import ServerError, watching
 from crowdplug.labelstudio.client import server
 from crowdplug.labelstudio.sandbox import sandbox
 
@@ -124,7 +124,7 @@ def test_the_command_says_when_the_server_is_back(pets, proxy, cli, monkeypatch)
             raise KeyboardInterrupt
         proxy.on(lambda request: is_down, lambda request: DROP, times=99)
 
-    monkeypatch.setattr(project, "time", SimpleNamespace(sleep=pause))
+    monkeypatch.setattr(watching, "time", SimpleNamespace(sleep=pause))
     *_, down, back, _ = cli("sync", "--project", trial.id, "--url", proxy.url, "--watch").splitlines()
     assert "Can't reach" in down
     assert back.endswith(f"{proxy.url} is back.")

@@ -14,7 +14,7 @@ from starlette.routing import Route
 
 from crowdplug.errors import InputError
 from crowdplug.labelstudio import Project
-from crowdplug.labelstudio.project import Job
+from crowdplug.labelstudio.syncing import Job
 from crowdplug.study import Study
 from crowdplug.study.jobs import Fitting
 

@@ -8,8 +8,9 @@ from typing import cast
 
 from crowdplug.errors import CrowdplugError, message_of
 from crowdplug.labelstudio import Annotations, Project, ServerError
-from crowdplug.labelstudio.project import Job, Look, SyncReport, SyncStopped
 from crowdplug.labelstudio.source import ProjectSource
+from crowdplug.labelstudio.syncing import Job, SyncReport
+from crowdplug.labelstudio.watching import Look, SyncStopped
 from crowdplug.study import Results, Study
 
 from ..state.feedback import explain, with_field_names
