@@ -8,21 +8,31 @@ import pytest
 import crowdplug as cp
 from crowdplug import InputError
 from crowdplug.labelstudio import NeedsMinVotes, Results, WouldUndo
-from crowdplug.labelstudio.sandbox import choice, crowd_tasks
+from crowdplug.labelstudio.sandbox import choice, crowd_tasks, sandbox
 
 from .helpers import CONFIG, Trial, email, pet_tasks
 
 MV = "majority_vote"
 
 
-def test_a_public_crowd_goes_through_sync(label_studio_env, public_set, cli):
+@pytest.fixture
+def own_server(monkeypatch):
+    """Each sync lists the organization's members, so a crowd on the shared server slows all later tests."""
+    with sandbox() as server:
+        monkeypatch.setenv("LABEL_STUDIO_URL", server.url)
+        monkeypatch.setenv("LABEL_STUDIO_API_KEY", server.api_key)
+        yield server
+
+
+@pytest.mark.server
+def test_a_public_crowd_goes_through_sync(public_set, own_server, cli):
     votes, truth = public_set("d_possent")
     classes = "".join(f'<Choice value="{name}"/>' for name in sorted(set(votes["label"])))
     config = (
         f'<View><Text name="text" value="$text"/><Choices name="pet" toName="text">{classes}</Choices></View>'
     )
     tasks = crowd_tasks(votes, "pet")
-    trial = Trial(label_studio_env, tasks, config, overlap=20)
+    trial = Trial(own_server, tasks, config, overlap=20)
     other = [
         {"task": task, "result": tasks[0]["annotations"][0]["result"], "model_version": "other"}
         for task in trial.tasks[:50]
