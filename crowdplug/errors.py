@@ -134,7 +134,8 @@ def plural(count: int, noun: str) -> str:
 
 def unknown(what: str, name: object, known: Collection[str]) -> InputError:
     """The error for a misspelt name, with the nearest valid one."""
-    near = difflib.get_close_matches(str(name).lower(), known, n=1)
-    hint = f" Did you mean {near[0]!r}?" if near else ""
+    spellings = {each.casefold(): each for each in known}
+    near = difflib.get_close_matches(str(name).casefold(), spellings, n=1)
+    hint = f" Did you mean {spellings[near[0]]!r}?" if near else ""
     choices = f"Choose from: {', '.join(known)}." if known else "There are none to choose from."
     return InputError(f"Unknown {what} {name!r}.{hint} {choices}")

@@ -10,6 +10,7 @@ import pytest
 
 import crowdplug as cp
 from crowdplug.aggregation import BCC, MACE, DawidSkene, MajorityVote, passes
+from crowdplug.errors import unknown
 
 from ..comparing import assert_allclose, assert_array_equal
 from .crowds import accuracy, base, votes_of, with_rows
@@ -250,3 +251,8 @@ def test_with_one_vote_a_task_the_rarer_class_does_not_die_out(method):
         600, 6, classes=2, class_shares=[85, 15], votes_per_task=1, accuracy=(0.9, 1)
     )
     assert cp.aggregate(frame, method).labels.to_dict() == frame.set_index("task")["label"].to_dict()
+
+
+@pytest.mark.parametrize("typed", ["note", "NOTE", "Notte"])
+def test_a_suggestion_ignores_case(typed):
+    assert "Did you mean 'NOTe'?" in str(unknown("field", typed, ["ID", "NOTe"]))
