@@ -34,9 +34,12 @@ MIN_GUESSING = 0.2
 With a higher one, content overruled accurate workers in simulations.
 """
 SHARED_UNCERTAINTY = 0.3
-"""Content learns the errors that people share, so this share of the votes' mean uncertainty must remain."""
+"""Content learns the errors that people share, so this share of the votes' mean uncertainty must remain.
+
+The votes can't identify it. It was chosen with the public sets `weather` and `news` in view.
+"""
 PRIOR_GUESSING = 0.15
-"""The prior mean of how often the crowd guesses."""
+"""The prior mean of how often the crowd guesses. It was chosen with the same sets in view."""
 MAX_CELLS = 2**26
 """The most votes x classes, or workers x classes x classes. Such a table of floats takes 512 MB."""
 
