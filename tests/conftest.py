@@ -18,6 +18,12 @@ QUIET = ["--no-first-run", *(f"--disable-{feature}" for feature in UNWANTED)]
 MARK_BY_FIXTURE = {"label_studio": "server", "browser": "browser", "data_dir": "data"}
 
 
+def pytest_configure():
+    """The tests already run in a process for each core. Those processes inherit this setting."""
+    for name in "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS":
+        os.environ.setdefault(name, "1")
+
+
 @pytest.hookimpl(tryfirst=True)  # `-m` selects in this hook too, and must find the marks in place
 def pytest_collection_modifyitems(items):
     """A test is marked by the fixtures that it uses. One with none of these marks, nor `slow`, is quick."""
