@@ -27,8 +27,13 @@ COMMANDS = {
     "report": ["-o", "report.html"],
     "agreement": [],
 }
-FAMILIES = 60
-"""A public set's tasks are dealt into so many families, each with its own copy of the classes."""
+STAND_INS = "speech_clean", "speech_other", *THIRTEEN_SETS
+CUTS = {
+    "60 copies, all votes": (60, None),
+    "60 copies, two votes": (60, 2),
+    "10 copies, three votes": (10, 3),
+}
+"""The `copies` and `most_votes` of `stand_in`. With 10 copies, no public set has more than 100 classes."""
 
 
 def whole_job(frame: pd.DataFrame, method: str) -> object:
@@ -129,19 +134,28 @@ def simulated() -> None:
         _row(name, *crowd.draw(seed=2), crowd.gold)
 
 
+def stand_in(folder: Path, copies: int, most_votes: int | None) -> tuple[pd.DataFrame, pd.Series]:
+    """No public set has many classes. Whole transcripts stand in, as do sets whose classes are multiplied.
+
+    Such a set's tasks are dealt into groups, and each group gets its own copy of the classes.
+    """
+    frame, truth = (pd.read_csv(folder / f"{each}.csv", dtype=str).dropna() for each in ("labels", "truth"))
+    for table in frame, truth:
+        if folder.name.startswith("speech"):
+            table["label"] = table["label"].str.lower().str.findall(r"[\w']+").str.join(" ")
+        else:
+            group = pd.util.hash_array(table["task"].to_numpy(object)) % np.uint64(copies)
+            table["label"] += "/" + group.astype(str)
+    if most_votes:
+        frame = frame.sample(frac=1, random_state=0).groupby("task").head(most_votes)
+    return frame, truth.set_index("task")["label"]
+
+
 def real() -> None:
-    """No public set has many classes. Whole transcripts stand in, as do sets whose classes are multiplied."""
-    _heading("Real votes, percent")
-    for name in ["speech_clean", "speech_other", *THIRTEEN_SETS]:
-        folder = Path(os.environ["CROWDPLUG_DATA"], name)
-        frame, truth = (
-            pd.read_csv(folder / f"{each}.csv", dtype=str).dropna() for each in ("labels", "truth")
-        )
-        for table in frame, truth:
-            family = pd.util.hash_array(table["task"].to_numpy(object)) % np.uint64(FAMILIES)
-            words = table["label"].str.lower().str.findall(r"[\w']+").str.join(" ")
-            table["label"] = words if name.startswith("speech") else table["label"] + "/" + family.astype(str)
-        _row(name, frame, truth.set_index("task")["label"])
+    for title, cut in CUTS.items():
+        _heading(f"Real, {title}")
+        for name in STAND_INS:
+            _row(name, *stand_in(Path(os.environ["CROWDPLUG_DATA"], name), *cut))
 
 
 if __name__ == "__main__":

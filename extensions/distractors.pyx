@@ -27,20 +27,20 @@ def distractor_pass(
     const double[:, ::1] miss,
     const double[::1] shares,
 ):
-    """Compute the posteriors of the true class, the distractor and the task's type.
+    """Compute the posteriors of the true class and of the task's type.
 
     `prior` and `errors` are each candidate's prior probabilities of being the true class and the distractor.
     `odds` are each vote's odds against being a guess, if it is right. Tasks are of several types, with these
     `shares` and rates of `miss` (workers x types). `gold` is the position of a task's known class, or -1.
 
-    Returns three posteriors. By candidate: that it is the true class, and that it is the distractor. By task:
-    that of each type. By vote: that it is no guess, that it is no guess on a task of the first type, and that
-    it is a near miss on such a task.
+    Returns three posteriors. By candidate: that it is the true class. By task: that of each type. By vote:
+    that it is no guess, that it is no guess on a task of the first type, and that it is a near miss on such a
+    task.
     """
     cdef Py_ssize_t j, n, c, t, m, first, T = shares.shape[0], width = np.diff(firsts).max() + 1
-    found = np.zeros((2, prior.shape[0])), np.zeros((gold.shape[0], T)), np.zeros((3, worker.shape[0]))
-    cdef double[::1] other_true = np.empty(width), other_near = np.empty(width)
-    cdef double[:, ::1] belief = found[0], types = found[1], by_vote = found[2]
+    found = np.zeros(prior.shape[0]), np.zeros((gold.shape[0], T)), np.zeros((3, worker.shape[0]))
+    cdef double[::1] belief = found[0], other_true = np.empty(width), other_near = np.empty(width)
+    cdef double[:, ::1] types = found[1], by_vote = found[2]
     cdef double[:, ::1] true = np.empty((T, width)), near = np.empty((T, width))
     cdef double power, total, right, wrong, both, rest_true, rest_near
     with nogil:
@@ -72,8 +72,7 @@ def distractor_pass(
             for t in range(T):
                 types[j, t] *= total
                 for c in range(m):
-                    belief[0, first + c] += true[t, c] * total
-                    belief[1, first + c] += near[t, c] * total
+                    belief[first + c] += true[t, c] * total
                 for n in range(starts[j], starts[j + 1]):
                     both, c = min(odds[n], LARGEST_ODDS), candidate[n] - first
                     right, wrong = both * (1 - miss[worker[n], t]), both * miss[worker[n], t]

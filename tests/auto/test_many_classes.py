@@ -53,7 +53,7 @@ def test_the_pass_sums_over_every_pair_of_classes():
             joint *= (~is_voted if gold[j] == len(own) else np.arange(n_classes) == own[gold[j]])[:, None]
         joint /= joint.sum()
         rights, nears = ((joint * each / (1 + right + near)).sum(axis=(2, 3)) for each in (right, near))
-        assert_allclose(belief[:, listed.task == j], [joint.sum((0, 2))[own], joint.sum((0, 1))[own]])
+        assert_allclose(belief[listed.task == j], joint.sum((0, 2))[own])
         assert_allclose(types[j], joint.sum(axis=(1, 2)))
         assert_allclose(by_vote[:, rows], [(rights + nears).sum(1), (rights + nears)[:, 0], nears[:, 0]])
 

@@ -150,6 +150,13 @@ class SparseScores:
         listed = sum_by(self.task, self.usual[self.code], len(self.rest))
         return self.rest * np.maximum(self.usual.sum() - listed, 0)
 
+    def with_probabilities(self, value: Floats) -> "SparseScores":
+        """With these for the listed classes. Each task's other classes share what remains of 1."""
+        left, others = (
+            1 - sum_by(self.task, each, len(self.rest)) for each in (value, self.usual[self.code])
+        )
+        return replace(self, value=value, rest=np.maximum(left, 0) / np.maximum(others, 1e-12))
+
     def entropy_of_absence(self) -> Floats:
         """Like `entropy`, but of 1 minus each score, for sets. A small score p contributes about p."""
         listed = scipy.special.entr(1 - np.clip(self.value, 0, 1))

@@ -26,16 +26,14 @@ from ..engine.scores import SparseScores
 from .classes import PRIOR_VOTES, ROUNDS
 from .pooling import pooled
 
-PRIOR_GUESSING, PRIOR_NEAR_MISS, PRIOR_HARD = 0.2, 0.08, 0.1
-"""The prior means of the rates of guesses and of near misses, and of the share of hard tasks."""
+PRIOR_GUESSING, PRIOR_NEAR_MISS, PRIOR_HARD = 0.1, 0.15, 0.2
+"""The prior means of the rates of guesses and of near misses, and of the share of hard tasks.
+
+With two votes on a task, a near miss looks just like a guess, so these decide how much agreement is worth.
+They favour near misses, because real errors mostly coincide. They were chosen on the public sets.
+"""
 HARD_NEAR_MISS = 0.4
 """The rate of near misses on a hard task, which is also the upper limit of a worker's own rate."""
-SHARED_MISS = 0.4
-"""Scales the probability that all of a task's voters mistake the distractor for the truth.
-
-That probability is this factor times the crowd's rate of near misses, over the square root of the number of
-votes. The votes can't identify it, so it was chosen on the public sets.
-"""
 STRENGTHS = 4.0 ** np.arange(-3, 5)
 """The candidate strengths of the Dirichlet prior on the class shares, in pseudo-counts per class."""
 SAMPLE_SIZE = 5000
@@ -73,7 +71,8 @@ def distractor_posterior(
     def by_worker(values: Floats, rows: Counts | slice = slice(None)) -> Floats:
         return sum_by(counted[rows], values[rows], votes.n_workers + 1)[:-1]
 
-    n_votes, not_guessed = by_worker(np.ones(len(votes))), plain[candidate]
+    # EM stays near its start where the votes can't decide, so only half of the errors start as guesses.
+    n_votes, not_guessed = by_worker(np.ones(len(votes))), (1 + plain[candidate]) / 2
     miss, hard = np.full(votes.n_workers, PRIOR_NEAR_MISS), PRIOR_HARD
     for _ in range(ROUNDS):
         guesses, repeats = by_worker(1 - not_guessed), by_worker(1 - not_guessed, favoured)
@@ -84,7 +83,7 @@ def distractor_posterior(
         guessing[favoured] += (guess * habit)[worker[favoured]]
         misses = np.column_stack([miss, np.full(votes.n_workers, HARD_NEAR_MISS)])
         model = prior, errors, (1 - guess)[worker] / guessing, misses, np.array([1 - hard, hard])
-        (posterior, distractor), types, (not_guessed, ordinary, missed) = distractor_pass(
+        posterior, types, (not_guessed, ordinary, missed) = distractor_pass(
             votes.starts, votes.worker, candidate, firsts, gold, *model
         )
         found = pooled(by_worker(missed), by_worker(ordinary), PRIOR_NEAR_MISS, PRIOR_VOTES)
@@ -92,13 +91,8 @@ def distractor_posterior(
         hard = pooled(1 - types[votes.informative, 0], np.ones(votes.informative.sum()), PRIOR_HARD).crowd
         tick()
     misses[:, 0] = found.crowd
-    if_alike = distractor_pass(votes.starts, votes.worker, candidate, firsts, gold, *model)[0][0]
-    shared_miss = (
-        SHARED_MISS * (found.crowd + hard * (HARD_NEAR_MISS - found.crowd)) / np.sqrt(votes.per_task)
-    )
-    posterior += shared_miss[task] * (distractor - posterior)
-    rest = np.maximum(1 - sum_by(task, posterior), 0) / np.maximum(1 - sum_by(task, usual[code]), 1e-12)
-    return replace(shares, value=posterior, rest=rest, usual=usual), if_alike
+    if_alike = distractor_pass(votes.starts, votes.worker, candidate, firsts, gold, *model)[0]
+    return replace(shares, usual=usual).with_probabilities(posterior), if_alike
 
 
 def _class_shares(code: Counts, counts: Floats, means: list[Floats]) -> tuple[Floats, Floats]:

@@ -16,6 +16,7 @@ from ...workers.residuals import worker_differences
 from .calibration import calibrated
 from .camps import divided, smaller_camp
 from .decision import STANDARD_ERRORS, decide
+from .near_misses import with_near_misses
 
 WORKERS_DIFFER = 2.5
 """The z score above which workers count as different. A higher one lost accuracy on subsampled real votes."""
@@ -50,10 +51,12 @@ def fit_classes(
     for name, weight in weights[weights > 0].items():
         logs += weight * np.log(np.maximum(found[str(name)].probs, 1e-300))
     probs, calibration = calibrated(votes, logs, simplest)
+    is_proven = _beats_majority_on_gold(votes, probs)
+    probs = with_near_misses(votes, probs, simplest, task_prior, runtime)
 
     # Strict and lenient workers can look like camps, but then the model without subtypes fits well.
     camp = smaller_camp(votes) if weights.get("subtypes") == 1 else None
-    if _beats_majority_on_gold(votes, probs):
+    if is_proven:
         identified = True
     elif camp is not None:
         # Each class's probability is proportional to its squared count, with a pseudo-count of 0.5.

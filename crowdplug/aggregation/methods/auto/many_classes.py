@@ -14,6 +14,7 @@ from ...workers.classes import ROUNDS
 from ...workers.distractors import distractor_posterior
 from .camps import divided, smaller_camp
 from .decision import CLEAR_ODDS
+from .near_misses import calibrated_distractors
 
 
 def fit_many_classes(votes: Votes, runtime: Runtime) -> Fit:
@@ -23,14 +24,15 @@ def fit_many_classes(votes: Votes, runtime: Runtime) -> Fit:
     tasks that divide two camps.
     """
     shares = SparseScores.of_votes(votes)
-    probs, if_alike = distractor_posterior(votes, shares, runtime.ticker("auto", ROUNDS))
-    task = shares.task
+    posterior, if_alike = distractor_posterior(votes, shares, runtime.ticker("auto", ROUNDS))
+    task, probs = shares.task, calibrated_distractors(posterior, if_alike, votes.per_task)
     if (camp := smaller_camp(votes)) is not None:
-        even = sum_by(task, probs.value)[task] * shares.value**2 / sum_by(task, shares.value**2)[task]
-        probs.value = np.where(divided(votes, camp)[task], even, probs.value)
+        is_divided, even = divided(votes, camp)[task], shares.value**2 / sum_by(task, shares.value**2)[task]
+        for each in posterior, probs:
+            each.value = np.where(is_divided, even * sum_by(task, each.value)[task], each.value)
 
     is_leading = shares.value == shares.winners()[1][task]
-    labels = _decide(probs, if_alike, is_leading)
+    labels = _decide(posterior, if_alike, is_leading)
     confidence = probs.at(np.arange(votes.n_tasks), labels).clip(0, 1)
     is_rival = is_leading & (shares.code != labels[task]) & (confidence[task] < CLEAR_ODDS * probs.value)
     tied = (sum_by(task, is_rival) > 0) & (sum_by(task, is_leading) > 1)
