@@ -99,10 +99,7 @@ class Syncer:
 
     def pull(self, progress: Report) -> Annotations:
         for mirror in self.mirrors:
-            is_first = not mirror.tasks
-            mirror.refresh(progress)
-            if is_first:  # People may have annotated during a long first download.
-                mirror.refresh(progress, list_predictions=False)
+            mirror.pull(progress)
         return self.annotations()
 
     def annotations(self) -> Annotations:

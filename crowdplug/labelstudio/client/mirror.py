@@ -64,6 +64,13 @@ class Mirror:
         """Every model's, as the server last listed them."""
         return self.listing.rows
 
+    def pull(self, progress: Report) -> None:
+        """Refresh, and again after a first download of several pages, during which people go on working."""
+        is_first = not self.tasks
+        self.refresh(progress)
+        if is_first and len(self.tasks) >= PAGE:
+            self.refresh(progress, list_predictions=False)
+
     def refresh(self, progress: Report = silent, *, list_predictions: bool = True) -> None:
         """Catch up with the server. Without `list_predictions`, finding no change takes two requests."""
         settings = self.server.project(self.id)
