@@ -111,27 +111,32 @@ def peer() -> None:
         print(f"{name:34}{seconds:12.3f}{accuracy(work(), truth):10.1f}")
 
 
-def _heading(title: str) -> None:
-    print(f"{title:32} classes  majority   auto  confidence  accepted  of which right")
-
-
-def _row(name: str, frame: pd.DataFrame, truth: pd.Series, n_gold: int = 0) -> None:
+def _row(frame: pd.DataFrame, truth: pd.Series, n_gold: int = 0) -> dict[str, float]:
     gold, truth = truth.iloc[:n_gold] if n_gold else None, truth.iloc[n_gold:]
     result = cp.aggregate(frame, kind="classes", gold=gold)
     truth = truth[truth.index.isin(result.labels.index)]
     tasks, plain = result.tasks.loc[truth.index], cp.aggregate(result.votes, "majority_vote").labels
     accepted = tasks["action"] == "accept"
-    print(
-        f"{name:32}{result.votes.n_classes:8,}{accuracy(plain, truth):10.1f}"
-        f"{accuracy(result.labels, truth):7.1f}{100 * tasks['confidence'].mean():12.1f}"
-        f"{100 * accepted.mean():10.1f}{accuracy(result.labels, truth[accepted]):16.1f}"
-    )
+    return {
+        "classes": result.votes.n_classes,
+        "majority": accuracy(plain, truth),
+        "auto": accuracy(result.labels, truth),
+        "confidence": 100 * tasks["confidence"].mean(),
+        "accepted": 100 * accepted.mean(),
+        "of which right": accuracy(result.labels, truth[accepted]),
+    }
+
+
+def _show(title: str, rows: dict[str, dict[str, float]]) -> None:
+    """In the mean, the accuracy of the accepted labels is weighted by the share that was accepted."""
+    table = pd.DataFrame(rows).T
+    right = (table["accepted"] * table["of which right"]).sum() / table["accepted"].sum()
+    table.loc["mean"] = table.mean().to_dict() | {"of which right": right}
+    print(f"{title}, in percent\n{table.round(1).to_string()}")
 
 
 def simulated() -> None:
-    _heading("Simulated crowds, percent")
-    for name, crowd in CROWDS.items():
-        _row(name, *crowd.draw(seed=2), crowd.gold)
+    _show("Simulated crowds", {name: _row(*crowd.draw(seed=2), crowd.gold) for name, crowd in CROWDS.items()})
 
 
 def stand_in(folder: Path, copies: int, most_votes: int | None) -> tuple[pd.DataFrame, pd.Series]:
@@ -152,10 +157,9 @@ def stand_in(folder: Path, copies: int, most_votes: int | None) -> tuple[pd.Data
 
 
 def real() -> None:
+    folder = Path(os.environ["CROWDPLUG_DATA"])
     for title, cut in CUTS.items():
-        _heading(f"Real, {title}")
-        for name in STAND_INS:
-            _row(name, *stand_in(Path(os.environ["CROWDPLUG_DATA"], name), *cut))
+        _show(f"Real votes, {title}", {name: _row(*stand_in(folder / name, *cut)) for name in STAND_INS})
 
 
 if __name__ == "__main__":

@@ -7,17 +7,18 @@ import pytest
 import crowdplug as cp
 from benchmarks.many_class_crowds import Crowd
 from benchmarks.many_classes import CUTS, STAND_INS, stand_in
+from benchmarks.timing import THIRTEEN_SETS, accuracy
 from crowdplug.aggregation.methods.auto import near_misses
 
 N_TASKS = 3000
 
 
-def confused_pairs(n_classes, n_votes, accuracy):
+def confused_pairs(n_classes, n_votes, skill):
     """Every wrong vote goes to the other class of a pair. Gives the tasks, and which labels are right."""
     rng = np.random.default_rng(0)
     truth, task = rng.integers(n_classes, size=N_TASKS), np.arange(N_TASKS).repeat(n_votes)
     worker = rng.permuted(np.tile(np.arange(5), (N_TASKS, 1)), axis=1)[:, :n_votes].ravel()
-    label = truth[task] ^ (rng.random(len(task)) > accuracy)
+    label = truth[task] ^ (rng.random(len(task)) > skill)
     tasks = cp.aggregate(pd.DataFrame({"task": task, "worker": worker, "label": label}), kind="classes").tasks
     return tasks, tasks["label"].astype(int) == truth
 
@@ -57,3 +58,10 @@ def test_few_wrong_labels_are_accepted_on_real_votes(data_dir, cut):
         wrong = (accepted["label"].astype(str) != accepted["truth"]).sum()
         excess.append(max(wrong - 0.05 * len(accepted), 0) / len(tasks))
     assert np.mean(excess) < 0.015
+
+
+@pytest.mark.parametrize("name", THIRTEEN_SETS)
+def test_dozens_of_classes_are_labelled_about_as_well_as_by_the_majority(data_dir, name):
+    frame, truth = stand_in(data_dir / name, *CUTS["10 copies, three votes"])
+    ours, plain = (cp.aggregate(frame, each, kind="classes").labels for each in ("auto", "majority_vote"))
+    assert accuracy(ours, truth) > accuracy(plain, truth) - 2

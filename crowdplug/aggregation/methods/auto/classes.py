@@ -16,7 +16,7 @@ from ...workers.residuals import worker_differences
 from .calibration import calibrated
 from .camps import divided, smaller_camp
 from .decision import STANDARD_ERRORS, decide
-from .near_misses import with_near_misses
+from .near_misses import near_miss_weight, with_near_misses
 
 WORKERS_DIFFER = 2.5
 """The z score above which workers count as different. A higher one lost accuracy on subsampled real votes."""
@@ -36,8 +36,9 @@ def fit_classes(
 
     The models may overturn a majority only if the votes identify them. If workers don't differ, a crowd that
     overlooks a class explains the votes as well as a crowd that finds some tasks hard. If they form two
-    camps, the votes can't say which is right, so all votes count equally on the tasks that divide them. Gold
-    overrides both rules if the models are significantly more accurate on it than the majority.
+    camps, the votes can't say which is right, so all votes count equally on the tasks that divide them. If
+    most errors are near misses, each pair of similar classes has too few votes to show a worker's bias. Gold
+    overrides these rules if the models are significantly more accurate on it than the majority.
     """
     informed = task_prior is not None or np.ndim(worker_prior) > 0
     identified = informed or worker_differences(votes) > WORKERS_DIFFER
@@ -51,8 +52,9 @@ def fit_classes(
     for name, weight in weights[weights > 0].items():
         logs += weight * np.log(np.maximum(found[str(name)].probs, 1e-300))
     probs, calibration = calibrated(votes, logs, simplest)
-    is_proven = _beats_majority_on_gold(votes, probs)
-    probs = with_near_misses(votes, probs, simplest, task_prior, runtime)
+    is_proven, near_misses = _beats_majority_on_gold(votes, probs), near_miss_weight(votes, simplest)
+    probs = with_near_misses(votes, probs, near_misses, task_prior, runtime)
+    identified &= informed or near_misses < 0.5
 
     # Strict and lenient workers can look like camps, but then the model without subtypes fits well.
     camp = smaller_camp(votes) if weights.get("subtypes") == 1 else None

@@ -22,18 +22,20 @@ MIN_WEIGHT = 0.05
 """The distractor model is not worth fitting for a smaller weight."""
 
 
-def with_near_misses(
-    votes: Votes, probs: Floats, model: KnowOrGuess, task_prior: Floats | None, runtime: Runtime
-) -> Floats:
-    """Average `probs` with the distractor model's, which weighs more as the errors are more concentrated.
+def near_miss_weight(votes: Votes, model: KnowOrGuess) -> float:
+    """The distractor model's weight, which grows as the errors are more concentrated.
 
-    Two classes need none of this, and the models for ordinal classes already expect near misses.
+    Two classes need none of this, and the models for ordinal classes already expect near misses. Squaring
+    keeps the weight small for mild concentration, which the confusion matrices learn better.
     """
-    if (
-        votes.n_classes < 3
-        or votes.kind.ordered
-        or (weight := _concentration(votes, model) ** 2) < MIN_WEIGHT
-    ):
+    return 0 if votes.n_classes < 3 or votes.kind.ordered else _concentration(votes, model) ** 2
+
+
+def with_near_misses(
+    votes: Votes, probs: Floats, weight: float, task_prior: Floats | None, runtime: Runtime
+) -> Floats:
+    """Average `probs` with the distractor model's, which get this `weight`."""
+    if weight < MIN_WEIGHT:
         return probs
     found = distractor_posterior(votes, SparseScores.of_votes(votes), runtime.ticker("auto", ROUNDS))
     other = calibrated_distractors(*found, votes.per_task).rows(np.arange(votes.n_tasks))
