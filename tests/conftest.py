@@ -19,7 +19,7 @@ MARK_BY_FIXTURE = {"label_studio": "server", "browser": "browser", "data_dir": "
 
 
 def pytest_configure():
-    """The tests already run in a process for each core. Those processes inherit this setting."""
+    """The tests already keep every core busy. The processes that run them inherit this setting."""
     for name in "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS":
         os.environ.setdefault(name, "1")
 
