@@ -48,6 +48,15 @@ def test_random_errors_are_not_taken_for_near_misses(n_classes, skew, monkeypatc
     assert found.equals(cp.aggregate(frame).probas)
 
 
+def test_probabilities_sum_to_one_where_every_class_has_a_vote():
+    rng, (task, worker) = np.random.default_rng(0), np.indices((300, 30)).reshape(2, -1)
+    near = rng.integers(4, size=300)[task] ^ (rng.random(len(task)) < 0.3)
+    label = np.where(rng.random(len(task)) < 0.05, rng.integers(4, size=len(task)), near)
+    result = cp.aggregate(pd.DataFrame({"task": task, "worker": worker, "label": label}), kind="classes")
+    assert (result.shares > 0).all(axis=1).any()
+    assert (result.probas.sum(axis=1) - 1).abs().max() < 1e-12
+
+
 @pytest.mark.parametrize("cut", CUTS)
 def test_few_wrong_labels_are_accepted_on_real_votes(data_dir, cut):
     excess = []

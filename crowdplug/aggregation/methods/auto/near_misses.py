@@ -40,8 +40,9 @@ def with_near_misses(
     found = distractor_posterior(votes, SparseScores.of_votes(votes), runtime.ticker("auto", ROUNDS))
     other = calibrated_distractors(*found, votes.per_task).rows(np.arange(votes.n_tasks))
     if task_prior is not None:
-        other = normalised(other * task_prior / task_prior.mean(axis=0))
-    return probs + weight * (other - probs)
+        other *= task_prior / task_prior.mean(axis=0)
+    # The model always keeps a little for the classes without votes, and a task may have none of those.
+    return probs + weight * (normalised(other) - probs)
 
 
 def calibrated_distractors(posterior: SparseScores, if_alike: Floats, n_votes: Counts) -> SparseScores:
