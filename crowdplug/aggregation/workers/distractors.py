@@ -30,7 +30,8 @@ PRIOR_GUESSING, PRIOR_NEAR_MISS, PRIOR_HARD = 0.1, 0.15, 0.2
 """The prior means of the rates of guesses and of near misses, and of the share of hard tasks.
 
 With two votes on a task, a near miss looks just like a guess, so these decide how much agreement is worth.
-They favour near misses, because real errors mostly coincide. They were chosen on the public sets.
+They favour near misses, because real errors mostly coincide. They were chosen by log loss on real votes, with
+the classes multiplied as in `benchmarks/many_classes.py`.
 """
 HARD_NEAR_MISS = 0.4
 """The rate of near misses on a hard task, which is also the upper limit of a worker's own rate."""

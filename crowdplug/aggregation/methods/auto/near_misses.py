@@ -17,9 +17,12 @@ from ...workers.pooling import PRIOR_TRIALS
 from ...workers.residuals import sample_of_tasks
 
 DISCOUNT = 0.35
-"""A task's n votes count as n ** (1 - DISCOUNT) independent ones. It was chosen on the public sets."""
+"""A task's n votes count as n ** (1 - DISCOUNT) independent ones.
+
+It was chosen by log loss on real votes, with the classes multiplied as in `benchmarks/many_classes.py`.
+"""
 MIN_WEIGHT = 0.05
-"""The distractor model is not worth fitting for a smaller weight."""
+"""The distractor model is not worth fitting for a smaller weight. It is a round figure, set for speed."""
 
 
 def near_miss_weight(votes: Votes, model: KnowOrGuess) -> float:
